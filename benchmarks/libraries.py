@@ -62,7 +62,7 @@ def log_alone():
     from foreseal.ledger.log.keys import PrivateKey
     from foreseal.ledger.log.offload import Hasher
     from foreseal.ledger.log.tree import Tree
-    from foreseal.ledger.store import Store
+    from foreseal.ledger.storage.store import Store
 
     size = 0
     with Store.creating(Path("other.db")) as store, store.transaction(), Hasher() as hasher:

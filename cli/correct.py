@@ -33,7 +33,7 @@ def correction(*parameters: options.Decorator) -> Callable[[options.Command], cl
         @prints_table
         @functools.wraps(call)
         def command(ledger: foreseal.Ledger, output: Output, **rest: Any) -> None:
-            from foreseal.report.boards import corrected_view
+            from foreseal.report.terminal.boards import corrected_view
 
             output.show(call(ledger, **rest), corrected_view)
 

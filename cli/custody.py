@@ -54,7 +54,7 @@ def restore(ledger: Path, **rest: Any) -> None:
     LEDGER is made if it does not exist. Otherwise it gains what it lacks and SOURCE has, so you can
     restore from several sources in any order. A fork is refused, and nothing erased comes back.
     """
-    from foreseal.report.wording import some
+    from foreseal.report.words.wording import some
     from foreseal.schemas.errors import count
 
     done = foreseal.restore(ledger, **rest)
@@ -138,7 +138,7 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
     Display names, rationales, answers and what judges made of those answers can be erased, and so
     can the alias behind a pseudonym. Ids, forecasts, proofs and scores stay. It cannot be undone.
     """
-    from foreseal.report.wording import some
+    from foreseal.report.words.wording import some
 
     done = foreseal.erase(ledger, dry_run=dry_run, **rest)
     what = _amounts(0, done.texts, done.aliases)

@@ -22,7 +22,7 @@ from foreseal.cli.statistics import plot
 @prints_table
 def standing(source: Path, plot: Path | None, day: str | None, output: Output, **rest: Any) -> None:
     """Show the forecasts that stand on a question on one day."""
-    from foreseal.report.days import standing_view
+    from foreseal.report.terminal.days import standing_view
 
     history = foreseal.load(source)
     found = foreseal.standing(history, day=day, **rest)
@@ -40,7 +40,7 @@ def standing(source: Path, plot: Path | None, day: str | None, output: Output, *
 @prints_table
 def explain(source: Path, forecaster: str, plot: Path | None, output: Output, **rest: Any) -> None:
     """Show one forecaster's score on one question, day by day."""
-    from foreseal.report.days import explanation_view
+    from foreseal.report.terminal.days import explanation_view
 
     history = foreseal.load(source)
     found = foreseal.explain(history, forecaster=forecaster, **rest)

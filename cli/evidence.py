@@ -12,7 +12,7 @@ from foreseal.cli import options
 from foreseal.cli.output import notify, say
 
 if TYPE_CHECKING:
-    from foreseal.schemas.verification import Timestamp
+    from foreseal.schemas.results.verification import Timestamp
 
 snapshot = click.argument("snapshot", type=options.PATH)
 timestamp_root = click.option(
@@ -35,7 +35,7 @@ def hand_receipts(ledger: foreseal.Ledger, appended: foreseal.Appended, out: Pat
 
 
 def say_stamped(stamp: Timestamp) -> None:
-    from foreseal.schemas.times import brief
+    from foreseal.schemas.frozen.times import brief
 
     unchecked = "" if stamp.checked else " Its signature is unchecked: see --timestamp-root."
     say(f"Timestamped {brief(stamp.time)} by {stamp.authority}.{unchecked}")
@@ -76,7 +76,7 @@ def receipt(source: Path, index: int, out: Path | None, through: int | None) -> 
 @click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
     """Check a receipt, alone or against a snapshot."""
-    from foreseal.schemas.codec import encode_lines
+    from foreseal.schemas.frozen.codec import encode_lines
 
     held = foreseal.check_receipt(receipt, key=key, against=against)
     say(
@@ -119,7 +119,7 @@ def cosign(snapshot: Path, key: str | None) -> None:
     It must extend all that you have cosigned for the log. This vouches for the time and for one
     history, not for the scores.
     """
-    from foreseal.schemas.times import brief
+    from foreseal.schemas.frozen.times import brief
 
     line = foreseal.cosign(snapshot, key=key)
     say(f"Cosigned by {line.name}, {brief(line.time)}. Send back {snapshot / 'checkpoint'}.")
@@ -140,7 +140,7 @@ def attest(ledger: foreseal.Ledger, **rest: Any) -> None:
 
     Every later snapshot then carries them.
     """
-    from foreseal.report.written import appended_words
+    from foreseal.report.words.writes import appended_words
 
     say(*appended_words(foreseal.attest(ledger, **rest), "attestation"))
 

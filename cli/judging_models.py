@@ -25,7 +25,7 @@ def calls_models(noun: str) -> options.Decorator:
         @options.flag("--all", "every", help="With --dry-run, show every prompt.")
         @functools.wraps(command)
         def running(ledger: foreseal.Ledger, every: bool, **rest: Any) -> None:
-            from foreseal.report.runs import plan_words, run_words, trouble_words
+            from foreseal.report.words.runs import plan_words, run_words, trouble_words
 
             run = command(ledger, **rest)
             say(*plan_words(run, every=every) if rest["dry_run"] else run_words(run, noun))

@@ -21,8 +21,8 @@ from foreseal.cli.output import Output, prints_table, say
 @prints_table
 def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
     """List the events."""
-    from foreseal.report.events import log_lines
-    from foreseal.report.terminal import ROWS
+    from foreseal.report.terminal.parts import ROWS
+    from foreseal.report.words.events import log_lines
 
     found = foreseal.log(
         source, last=ROWS if last is None and not output.whole else last, **filters

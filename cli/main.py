@@ -10,6 +10,8 @@ import click
 
 import foreseal
 from foreseal.cli import (
+    benchmark,
+    check,
     correct,
     custody,
     days,
@@ -17,25 +19,23 @@ from foreseal.cli import (
     evidence,
     export,
     importing,
-    init,
-    judging,
     log,
+    publish,
+    read,
     record,
-    score,
-    seal,
-    site,
+    start,
     statistics,
 )
 from foreseal.cli.output import notify
 from foreseal.cli.progress import Bar
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [*demo.COMMANDS, *init.COMMANDS],
+    "Start": [*demo.COMMANDS, *start.COMMANDS],
     "Record": [*record.COMMANDS, *importing.COMMANDS, *correct.COMMANDS],
-    "Benchmark models": judging.COMMANDS,
-    "Seal and check": [*seal.COMMANDS, *evidence.COMMANDS],
-    "Read": [*score.COMMANDS, *days.COMMANDS, *statistics.COMMANDS, *log.COMMANDS],
-    "Publish": [*export.COMMANDS, *site.COMMANDS],
+    "Benchmark models": benchmark.COMMANDS,
+    "Seal and check": [*check.COMMANDS, *evidence.COMMANDS],
+    "Read": [*read.COMMANDS, *days.COMMANDS, *statistics.COMMANDS, *log.COMMANDS],
+    "Publish": [*export.COMMANDS, *publish.COMMANDS],
     "Keep safe": custody.COMMANDS,
 }
 

@@ -11,8 +11,8 @@ import click
 from foreseal.cli.options import Command, flag
 
 if TYPE_CHECKING:
-    from foreseal.report.terminal import View
-    from foreseal.schemas.tabular import Tabular
+    from foreseal.report.terminal.parts import View
+    from foreseal.schemas.results.tabular import Tabular
 
 Result = TypeVar("Result", bound="Tabular")
 
@@ -30,12 +30,12 @@ class Output(NamedTuple):
         if self.json or self.csv:
             self.write(result)
         else:
-            from foreseal.report.terminal import ROWS, console
+            from foreseal.report.terminal.parts import ROWS, console
 
             console().print(view(result, None if self.all else ROWS))
 
     def write(self, result: Tabular) -> None:
-        from foreseal.report.data import as_csv, as_json
+        from foreseal.report.export.data import as_csv, as_json
 
         click.echo(
             as_json(result) if self.json else as_csv(result.rows(), result.columns()), nl=False
@@ -58,7 +58,7 @@ def prints_table(command: Command) -> Command:
 
 
 def say(*sentences: str, err: bool = False) -> None:
-    from foreseal.report.text import harmless
+    from foreseal.report.words.text import harmless
 
     click.echo("\n".join(harmless(sentence, keep="\n") for sentence in sentences), err=err)
 

@@ -40,7 +40,7 @@ class Bar:
 def _start() -> Progress:
     from rich.progress import Progress
 
-    from foreseal.report.terminal import console
+    from foreseal.report.terminal.parts import console
 
     progress = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
     progress.add_task("")

@@ -16,7 +16,7 @@ made = click.option("--made", metavar="TIME", help="When it was made. Default: n
 
 
 def report(appended: foreseal.Appended, noun: str, *, dry_run: bool = False) -> None:
-    from foreseal.report.written import appended_words
+    from foreseal.report.words.writes import appended_words
 
     say(*appended_words(appended, noun, dry_run=dry_run))
 

@@ -43,7 +43,7 @@ def calibration(source: Path, plot: Path | None, output: Output, **rest: Any) ->
     The chart is of everyone pooled, or of one --forecaster. A two-option question counts its first
     option; any other counts each option against the rest.
     """
-    from foreseal.report.statistics import calibration_view
+    from foreseal.report.terminal.statistics import calibration_view
 
     found = foreseal.calibration(source, **rest)
     if plot:
@@ -61,7 +61,7 @@ def uncertainty(source: Path, output: Output, **rest: Any) -> None:
 
     They come from a seeded bootstrap over questions. Fewer than 10 questions give none.
     """
-    from foreseal.report.statistics import uncertainty_view
+    from foreseal.report.terminal.statistics import uncertainty_view
 
     output.show(foreseal.uncertainty(source, **rest), uncertainty_view)
 
@@ -78,7 +78,7 @@ def compare(source: Path, output: Output, **rest: Any) -> None:
 
     It gives the mean difference per question, with its 95% interval. Either may be "(crowd)".
     """
-    from foreseal.report.statistics import comparison_view
+    from foreseal.report.terminal.statistics import comparison_view
 
     output.show(foreseal.compare(source, **rest), comparison_view)
 

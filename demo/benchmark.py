@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 from foreseal.demo import election
 from foreseal.demo.narrator import Narrator
-from foreseal.ledger import recording
-from foreseal.ledger.answering import answer
-from foreseal.ledger.boards import score
-from foreseal.ledger.genesis import init
-from foreseal.ledger.ledger import Ledger
-from foreseal.ledger.rating import Definition, register_judge
-from foreseal.ledger.reading import reading
-from foreseal.ledger.reasoning import score_reasoning
-from foreseal.ledger.sealing import seal
-from foreseal.ledger.verifying import verify
-from foreseal.report.boards import cell
-from foreseal.report.reasoning import leaderboard_view
-from foreseal.report.terminal import table
-from foreseal.schemas.judging import Marks, Rating
+from foreseal.ledger.read.boards import score
+from foreseal.ledger.read.reasoning import score_reasoning
+from foreseal.ledger.verify.checklist import verify
+from foreseal.ledger.write import recording
+from foreseal.ledger.write.answering import answer
+from foreseal.ledger.write.judging import Definition, register_judge
+from foreseal.ledger.write.readings import reading
+from foreseal.ledger.write.sealing import seal
+from foreseal.ledger.write.starting import init
+from foreseal.ledger.writer import Ledger
+from foreseal.report.terminal.boards import cell
+from foreseal.report.terminal.parts import table
+from foreseal.report.terminal.reasoning import leaderboard_view
+from foreseal.schemas.frozen.judging import Marks, Rating
 
 ORIGIN = "example.org/invented-benchmark"
 FAMILIES = {"heron": "birds", "otter": "mammals", "finch": "birds", "newt": "amphibians"}

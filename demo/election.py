@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
-from foreseal.ledger import recording
-from foreseal.ledger.ledger import Ledger
+from foreseal.ledger.write import recording
+from foreseal.ledger.writer import Ledger
 
 ORIGIN = "example.org/invented-election"
 TITLE = "The Port Amsel election (invented)"

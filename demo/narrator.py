@@ -1,6 +1,6 @@
 """Prints a story in numbered chapters."""
 
-from foreseal.report.terminal import View, console, line, lines
+from foreseal.report.terminal.parts import View, console, line, lines
 
 
 class Narrator:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from foreseal.demo import benchmark, election
 from foreseal.demo.narrator import Narrator
-from foreseal.ledger.boards import rescore, score
-from foreseal.ledger.correcting import correct_resolution
-from foreseal.ledger.genesis import init
-from foreseal.ledger.sealing import seal
-from foreseal.ledger.snapshot import event_file
-from foreseal.ledger.source import PathArg
-from foreseal.ledger.verifying import verify
-from foreseal.report.boards import board_view, causes_view, moves_view
+from foreseal.ledger.read.boards import rescore, score
+from foreseal.ledger.storage.snapshot import event_file
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.verify.checklist import verify
+from foreseal.ledger.write.correcting import correct_resolution
+from foreseal.ledger.write.sealing import seal
+from foreseal.ledger.write.starting import init
 from foreseal.report.site.build import site
-from foreseal.report.verification import verification_view
+from foreseal.report.terminal.boards import board_view, causes_view, moves_view
+from foreseal.report.terminal.verification import verification_view
 from foreseal.schemas.errors import Refused
 
 _MARKER = "ABOUT-THIS-DEMO.txt"

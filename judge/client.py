@@ -7,7 +7,7 @@ import httpx2
 from msgspec import Struct
 
 from foreseal.judge.endpoint import Endpoint
-from foreseal.schemas.texts import MAX_TEXT
+from foreseal.schemas.frozen.texts import MAX_TEXT
 
 _MAX_WAIT = 120
 

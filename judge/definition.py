@@ -9,12 +9,12 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from foreseal.intake.names import checked_id
 from foreseal.judge.endpoint import checked_endpoint
-from foreseal.ledger.intake.names import checked_id
-from foreseal.ledger.rating import Definition
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.write.judging import Definition
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.judging import Method, ResponseFormat, Settings
+from foreseal.schemas.frozen.judging import Method, ResponseFormat, Settings
 
 PRESETS = ("deepseek", "llama-server")
 

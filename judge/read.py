@@ -6,24 +6,24 @@ from typing import Literal, Unpack
 
 from msgspec import Struct, structs
 
+from foreseal.intake.calls import Span, completed, locate, stated_numbers
+from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import shipped
 from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
 from foreseal.judge.seating import FAILURES, JudgeArg, seat
 from foreseal.ledger.admission.judging import wording_of
-from foreseal.ledger.draft import Draft
-from foreseal.ledger.intake.calls import Span, completed, locate, stated_numbers
-from foreseal.ledger.intake.names import find_option, find_question
-from foreseal.ledger.ledger import LedgerArg, as_ledger
-from foreseal.ledger.reading import unread
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
+from foreseal.ledger.write.readings import unread
+from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.events import Question
-from foreseal.schemas.judged import Run
-from foreseal.schemas.judging import Call, Reading
-from foreseal.schemas.prompts import fenced, fill, object_schema, question_text, request_body
-from foreseal.schemas.replies import completion_in, content_of
-from foreseal.scoring.calls import counted_answers
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.judging import Call, Reading
+from foreseal.schemas.frozen.prompts import fenced, fill, object_schema, question_text, request_body
+from foreseal.schemas.frozen.replies import completion_in, content_of
+from foreseal.schemas.results.judging import Run
+from foreseal.scoring.frozen.calls import counted_answers
 
 
 class _Named(Struct):

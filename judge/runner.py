@@ -20,11 +20,11 @@ from msgspec import Struct
 
 from foreseal.judge.client import Reply, call, client_for
 from foreseal.judge.endpoint import Endpoint
-from foreseal.ledger.draft import Draft
-from foreseal.ledger.ledger import Ledger
-from foreseal.ledger.progress import advance
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused
-from foreseal.schemas.judged import Run
+from foreseal.schemas.progress import advance
+from foreseal.schemas.results.judging import Run
 
 Subject = TypeVar("Subject")
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from foreseal.intake.marks import find_judge, judge_named
 from foreseal.judge.definition import PRESETS, load_judge
 from foreseal.judge.endpoint import Endpoint
-from foreseal.ledger.intake.marks import find_judge, judge_named
-from foreseal.ledger.ledger import Ledger
-from foreseal.ledger.rating import Definition, key_note, register_judge
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.write.judging import Definition, key_note, register_judge
+from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.judging import Method
-from foreseal.schemas.record import State
+from foreseal.schemas.frozen.judging import Method
+from foreseal.schemas.state import State
 
 # A registered judge's name, a TOML file, a preset, or what `load_judge` gave.
 JudgeArg = Definition | PathArg

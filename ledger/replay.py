@@ -14,15 +14,15 @@ from foreseal.ledger.log.hashing import PAGE, Pages, leaf_hashes, root_of, split
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.offload import Hasher
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.progress import advance
-from foreseal.ledger.source import MAX_EVENTS, Source
+from foreseal.ledger.storage.source import MAX_EVENTS, Source
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.codec import decode_line, decode_lines
 from foreseal.schemas.errors import Invalid, Problem, Refused, count
-from foreseal.schemas.events import Event, Genesis, Seal
-from foreseal.schemas.evidence import Rotation
-from foreseal.schemas.record import Entries, Record, State
-from foreseal.schemas.texts import Text
+from foreseal.schemas.frozen.codec import decode_line, decode_lines
+from foreseal.schemas.frozen.events import Event, Genesis, Seal
+from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.texts import Text
+from foreseal.schemas.progress import advance
+from foreseal.schemas.state import Entries, Record, State
 
 # Past this many bad lines, the rest of a log is not read.
 MAX_FAULTS = 1000

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from foreseal.schemas.events import Event
-from foreseal.schemas.scores import Scores
+from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.scores import Scores
 
 
 def json_schemas() -> dict[str, str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foreseal.schemas.arrays import Mask
-from foreseal.scoring.tournament import Pairs, Tournament
+from foreseal.scoring.frozen.tournament import Pairs, Tournament
 
 _SCORED_BY = ("opens", "closes", "known", "outcome", "width", "ordered")
 

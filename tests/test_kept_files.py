@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import foreseal
 from foreseal.ledger.log.keys import LOG_KEY, PrivateKey
-from foreseal.schemas.changes import Change
-from foreseal.schemas.codec import EVENT_TYPES
+from foreseal.schemas.frozen.changes import Change
+from foreseal.schemas.frozen.codec import EVENT_TYPES
 from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"

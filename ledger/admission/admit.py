@@ -10,16 +10,9 @@ from foreseal.ledger.admission import custody, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
 from foreseal.ledger.admission.fold import BAD_TIME, Inadmissible
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.events import (
-    Entry,
-    Event,
-    Forecast,
-    Genesis,
-    Withdrawal,
-    subject_of,
-)
-from foreseal.schemas.record import Entries, State
-from foreseal.schemas.times import NOT_A_TIME, micros, micros_column
+from foreseal.schemas.frozen.events import Entry, Event, Forecast, Genesis, Withdrawal, subject_of
+from foreseal.schemas.frozen.times import NOT_A_TIME, micros, micros_column
+from foreseal.schemas.state import Entries, State
 
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS
 _ENTRY_TYPES = {Forecast, Withdrawal}

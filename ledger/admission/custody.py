@@ -10,10 +10,10 @@ from foreseal.ledger.admission.fold import Fold, Inadmissible, require, require_
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import LOG_KEY, PublicKey, from_base64
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.events import Genesis
-from foreseal.schemas.evidence import Attestation, Erasure, Rotation
-from foreseal.schemas.fields import FORMAT
-from foreseal.schemas.record import State
+from foreseal.schemas.frozen.events import Genesis
+from foreseal.schemas.frozen.evidence import Attestation, Erasure, Rotation
+from foreseal.schemas.frozen.fields import FORMAT
+from foreseal.schemas.state import State
 
 
 def recovery_hash(key: str) -> str:

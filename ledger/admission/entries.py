@@ -14,10 +14,10 @@ import numpy as np
 
 from foreseal.ledger.admission.fold import BAD_TIME
 from foreseal.schemas.arrays import Ints, Mask, offsets_of
-from foreseal.schemas.events import Entry, Forecast
-from foreseal.schemas.fields import CERTAIN
-from foreseal.schemas.record import Entries, Roll, State
-from foreseal.schemas.times import NOT_A_TIME, micros_column
+from foreseal.schemas.frozen.events import Entry, Forecast
+from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
+from foreseal.schemas.state import Entries, Roll, State
 
 UNKNOWN = -1
 _INDEX_BITS = 40

@@ -6,9 +6,9 @@ A fold checks one event against the state, and changes the state only once nothi
 from collections.abc import Callable
 from typing import Any
 
-from foreseal.schemas.events import Question
-from foreseal.schemas.record import State
-from foreseal.schemas.times import NOT_A_TIME, brief, micros
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
+from foreseal.schemas.state import State
 
 # (state, the event's index, the event). A correction's fold gets the whole Correction.
 Fold = Callable[[State, int, Any], None]

@@ -13,8 +13,8 @@ from foreseal.ledger.admission.fold import (
     require_option,
     require_past,
 )
-from foreseal.schemas.events import Correction, Question
-from foreseal.schemas.judging import (
+from foreseal.schemas.frozen.events import Correction, Question
+from foreseal.schemas.frozen.judging import (
     Answer,
     Judge,
     Rating,
@@ -25,7 +25,7 @@ from foreseal.schemas.judging import (
     Settings,
     Wording,
 )
-from foreseal.schemas.record import State
+from foreseal.schemas.state import State
 
 
 def wording_of(question: Question) -> Wording:

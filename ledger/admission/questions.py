@@ -10,11 +10,11 @@ from foreseal.ledger.admission.fold import (
     require_past,
     require_time,
 )
-from foreseal.schemas.changes import AddOption, AmendQuestion, Reopen, ReplaceResolution
-from foreseal.schemas.events import Correction, Question, Resolution
-from foreseal.schemas.fields import MAX_OPTIONS
-from foreseal.schemas.record import State
-from foreseal.schemas.times import brief
+from foreseal.schemas.frozen.changes import AddOption, AmendQuestion, Reopen, ReplaceResolution
+from foreseal.schemas.frozen.events import Correction, Question, Resolution
+from foreseal.schemas.frozen.fields import MAX_OPTIONS
+from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.state import State
 
 
 def _define(state: State, index: int, question: Question) -> None:

@@ -1,7 +1,7 @@
 """Admits forecasters and seals, and the corrections to who and what counts."""
 
 from foreseal.ledger.admission.fold import Fold, require, require_forecaster
-from foreseal.schemas.changes import (
+from foreseal.schemas.frozen.changes import (
     AdoptMethod,
     Exclude,
     ExcludeForecaster,
@@ -11,8 +11,8 @@ from foreseal.schemas.changes import (
     ReplaceRules,
     Unmerge,
 )
-from foreseal.schemas.events import Correction, Forecaster, Seal
-from foreseal.schemas.record import State
+from foreseal.schemas.frozen.events import Correction, Forecaster, Seal
+from foreseal.schemas.state import State
 
 # It keeps every chain of merges short.
 MAX_MERGED = 100

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from foreseal.ledger.custody.copying import Copied, copy_keys, copy_log
-from foreseal.ledger.home import Keyring
-from foreseal.ledger.ledger import LedgerArg, as_ledger
 from foreseal.ledger.replay import replay
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.keyring import Keyring
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from foreseal.ledger import indexes
+from foreseal.intake.names import PSEUDONYM
 from foreseal.ledger.custody.erasing import erased_forecasters, remove
-from foreseal.ledger.custody.succeeding import own_note
-from foreseal.ledger.home import Keyring, locked
-from foreseal.ledger.intake.names import PSEUDONYM
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.progress import advance
 from foreseal.ledger.replay import History, replay
-from foreseal.ledger.store import REBUILD, Store
+from foreseal.ledger.storage import indexes
+from foreseal.ledger.storage.keyring import Keyring, locked
+from foreseal.ledger.storage.store import REBUILD, Store
+from foreseal.ledger.write.succeeding import own_note
 from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.progress import advance
 
 
 class Copied(Struct, frozen=True):

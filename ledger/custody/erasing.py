@@ -6,20 +6,20 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from foreseal.ledger.draft import Draft
-from foreseal.ledger.intake.names import (
+from foreseal.intake.names import (
     checked_text,
     email_in,
     find_forecaster,
     pseudonym_of,
     without_address,
 )
-from foreseal.ledger.ledger import LedgerArg, as_ledger
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import History, replay
-from foreseal.ledger.store import Store
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.events import Event, Forecaster, subject_of
-from foreseal.schemas.evidence import Erasure
+from foreseal.schemas.frozen.events import Event, Forecaster, subject_of
+from foreseal.schemas.frozen.evidence import Erasure
 
 # With the longest reason, this many hashes fit on an event's line.
 _HASHES_PER_EVENT = 900

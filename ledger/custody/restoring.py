@@ -5,11 +5,11 @@ from pathlib import Path
 from msgspec import structs
 
 from foreseal.ledger.custody.copying import Copied, copy_keys, copy_log
-from foreseal.ledger.custody.succeeding import own_note
-from foreseal.ledger.home import Keyring, locked
-from foreseal.ledger.opening import SourceArg, load
+from foreseal.ledger.read.opening import SourceArg, load
 from foreseal.ledger.replay import History
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.keyring import Keyring, locked
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.write.succeeding import own_note
 from foreseal.schemas.errors import Refused
 
 

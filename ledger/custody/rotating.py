@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from foreseal.ledger import durable
 from foreseal.ledger.admission.custody import endorsement_message, recovery_hash, rotation_message
-from foreseal.ledger.draft import Draft
-from foreseal.ledger.home import PRIVATE, read_key
-from foreseal.ledger.ledger import Ledger, LedgerArg, as_ledger
 from foreseal.ledger.log.keys import PrivateKey, to_base64
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.keyring import PRIVATE, read_key
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.evidence import Rotation
+from foreseal.schemas.frozen.evidence import Rotation
 
 # In the key's folder while a rotation is under way: the public half of its new key.
 _UNDER_WAY = "rotating"

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from foreseal.ledger import durable
 from foreseal.ledger.evidence.receipts import Receipt, receipts
-from foreseal.ledger.opening import SourceArg
-from foreseal.ledger.progress import advance
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.read.opening import SourceArg
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.fields import tag_of
+from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.progress import advance
 
 
 def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -> list[Path]:

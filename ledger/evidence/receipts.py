@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from foreseal.ledger import indexes
 from foreseal.ledger.admission.admit import refold
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
@@ -17,15 +16,16 @@ from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
 from foreseal.ledger.log.proofs import MAX_PROOF, Proof
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.opening import SourceArg, load, source_at
+from foreseal.ledger.read.opening import SourceArg, load, source_at
 from foreseal.ledger.replay import History
-from foreseal.ledger.source import PathArg
-from foreseal.ledger.store import Store
-from foreseal.schemas.codec import decode_line
+from foreseal.ledger.storage import indexes
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, count
-from foreseal.schemas.events import Event, Genesis
-from foreseal.schemas.evidence import Rotation
-from foreseal.schemas.times import micros
+from foreseal.schemas.frozen.codec import decode_line
+from foreseal.schemas.frozen.events import Event, Genesis
+from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.times import micros
 
 
 class Receipt(Struct, frozen=True):

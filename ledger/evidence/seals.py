@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
-from foreseal.ledger.evidence.vouching import Examiner, examine_seals
+from foreseal.ledger.evidence.attestations import Examiner, examine_seals
 from foreseal.ledger.log.hashing import PAGE
-from foreseal.ledger.opening import SourceArg, load
-from foreseal.ledger.progress import advance
+from foreseal.ledger.read.opening import SourceArg, load
 from foreseal.ledger.replay import History
-from foreseal.ledger.snapshot import FILE_EVENTS, sums_file
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.snapshot import FILE_EVENTS, sums_file
+from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.verification import Seals
+from foreseal.schemas.progress import advance
+from foreseal.schemas.results.verification import Seals
 
 
 def seals(

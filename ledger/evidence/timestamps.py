@@ -2,12 +2,12 @@
 
 import time
 
-from foreseal.ledger import durable
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.snapshot import MAX_TOKEN, TOKENS, Snapshot
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.snapshot import MAX_TOKEN, TOKENS, Snapshot
+from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid, Refused
-from foreseal.schemas.verification import Timestamp
+from foreseal.schemas.results.verification import Timestamp
 
 # Seconds for the whole exchange.
 PATIENCE = 30

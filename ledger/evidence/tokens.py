@@ -10,10 +10,10 @@ import rfc3161_client as rfc3161
 from cryptography import x509
 from msgspec import Struct
 
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid, Refused
-from foreseal.schemas.times import EARLIEST, LATEST, from_datetime, stamp
-from foreseal.schemas.verification import Timestamp
+from foreseal.schemas.frozen.times import EARLIEST, LATEST, from_datetime, stamp
+from foreseal.schemas.results.verification import Timestamp
 
 Roots = Sequence[x509.Certificate]
 

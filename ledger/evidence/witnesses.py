@@ -8,20 +8,20 @@ witness/LOG/refused-ROOT/       a checkpoint that was refused, beside the one th
 import hashlib
 from pathlib import Path
 
-from foreseal.ledger import durable
-from foreseal.ledger.embargo import Signed, signed_at
-from foreseal.ledger.home import PRIVATE_FOLDER, home, locked, read_key, write_key
-from foreseal.ledger.ledger import Clock, host_clock
+from foreseal.ledger.evidence.embargo import Signed, signed_at
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.cosignatures import claimed_seconds, cosignature, is_cosigned
 from foreseal.ledger.log.keys import WITNESS_KEY, PrivateKey, is_key_name, typed_key
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
-from foreseal.ledger.snapshot import CHECKPOINT, Snapshot
-from foreseal.ledger.source import PathArg
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.keyring import PRIVATE_FOLDER, home, locked, read_key, write_key
+from foreseal.ledger.storage.snapshot import CHECKPOINT, Snapshot
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.writer import Clock, host_clock
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.fields import MAX_ID
-from foreseal.schemas.times import SECOND, stamp
-from foreseal.schemas.verification import Cosignature
+from foreseal.schemas.frozen.fields import MAX_ID
+from foreseal.schemas.frozen.times import SECOND, stamp
+from foreseal.schemas.results.verification import Cosignature
 
 
 def witness_key(name: str | None = None) -> str:

@@ -5,7 +5,7 @@
 
 from foreseal.ledger.log.keys import PrivateKey, PublicKey
 from foreseal.ledger.log.notes import Signature
-from foreseal.schemas.times import LATEST, SECOND
+from foreseal.schemas.frozen.times import LATEST, SECOND
 
 _TIME_BYTES = 8
 _SIGNATURE_BYTES = 64

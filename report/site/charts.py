@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from foreseal.report.site.words import day, percent
-from foreseal.schemas.statistics import Span, Step, Traces, Uncertainty
+from foreseal.schemas.results.statistics import Span, Step, Traces, Uncertainty
 
 # Paths are drawn on a square this many units wide, which is then stretched to fit.
 SIDE = 1000

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from foreseal.ledger.boards import board_of
-from foreseal.ledger.progress import advance
-from foreseal.ledger.reasoning import on_reasoning
+from foreseal.ledger.read.boards import board_of
+from foreseal.ledger.read.reasoning import on_reasoning
 from foreseal.ledger.replay import History
-from foreseal.schemas.changes import Reopen, ReplaceResolution
-from foreseal.schemas.events import Correction, Resolution, subject_of
-from foreseal.schemas.results import Move
-from foreseal.scoring.moves import accuracy_moves
+from foreseal.schemas.frozen.changes import Reopen, ReplaceResolution
+from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
+from foreseal.schemas.progress import advance
+from foreseal.schemas.results.events import Move
+from foreseal.scoring.analysis.moves import accuracy_moves
 
 # Finding who moved means scoring the log twice. By default that is done for this many corrections,
 # the fewer the longer the log, counting a folded event as the forecasts that take as long.

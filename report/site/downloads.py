@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from foreseal.report.data import as_csv
+from foreseal.report.export.data import as_csv
 from foreseal.report.site.snapshot import SNAPSHOT
-from foreseal.schemas.scores import Scores
-from foreseal.schemas.statistics import Uncertainty
+from foreseal.schemas.frozen.scores import Scores
+from foreseal.schemas.results.statistics import Uncertainty
 
 
 def write_downloads(site: Path, scores: Scores, estimates: Uncertainty) -> dict[str, int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from foreseal.ledger import durable
+from foreseal.ledger.storage import durable
 from foreseal.schemas.errors import Refused
 
 # Lists the site's files, a line each. A folder that has it is an earlier site.

@@ -8,19 +8,19 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from foreseal.ledger.checks.verdict import unchecked
-from foreseal.ledger.progress import advance
-from foreseal.report import reasoning_wording, wording
-from foreseal.report.events import describe_change
+from foreseal.ledger.verify.verdict import unchecked
 from foreseal.report.site import charts, words
 from foreseal.report.site.addresses import forecaster_page, is_web_address, question_page
-from foreseal.report.site.edition import Edition
-from foreseal.report.site.press import Press
-from foreseal.report.statistics import caveat
-from foreseal.report.text import MISSING, duration, figure, harmless
+from foreseal.report.site.data import Edition
+from foreseal.report.site.renderer import Press
+from foreseal.report.terminal.statistics import caveat
+from foreseal.report.words import reasoning_wording, wording
+from foreseal.report.words.events import describe_change
+from foreseal.report.words.text import MISSING, duration, figure, harmless
 from foreseal.schemas.errors import count
-from foreseal.schemas.judging import AXES
-from foreseal.scoring.figures import FIGURES, STANDARD
+from foreseal.schemas.frozen.judging import AXES
+from foreseal.schemas.progress import advance
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD
 
 _FILTERS = {
     "anchor": "event-{}".format,

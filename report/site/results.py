@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foreseal.ledger.opening import windows_to_date
+from foreseal.ledger.read.opening import windows_to_date
 from foreseal.report.site.words import figure_cell, percent
 from foreseal.schemas.arrays import Floats, Ints
-from foreseal.schemas.statistics import Traces
-from foreseal.scoring.board import nullable, pairs_for
-from foreseal.scoring.daily import traces_of
-from foreseal.scoring.figures import FIGURES
-from foreseal.scoring.tournament import Tournament
+from foreseal.schemas.results.statistics import Traces
+from foreseal.scoring.analysis.daily import traces_of
+from foreseal.scoring.frozen.board import nullable, pairs_for
+from foreseal.scoring.frozen.figures import FIGURES
+from foreseal.scoring.frozen.tournament import Tournament
 
 # The most forecasters in a chart, and the most options in a chart or a table's columns.
 LINES, OPTIONS = 30, 5

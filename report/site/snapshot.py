@@ -9,26 +9,19 @@ from pathlib import Path
 
 import msgspec
 
-from foreseal.ledger.evidence.vouching import Examiner, exhibits_in_log
+from foreseal.ledger.evidence.attestations import Examiner, exhibits_in_log
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import from_base64
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
-from foreseal.ledger.opening import load, source_at
-from foreseal.ledger.publish import write_snapshot
+from foreseal.ledger.read.opening import load, source_at
 from foreseal.ledger.replay import History, replay
-from foreseal.ledger.snapshot import (
-    CHECKPOINT,
-    MAX_SCORES,
-    NAMES,
-    TEXTS,
-    TOKENS,
-    Snapshot,
-)
-from foreseal.ledger.source import PathArg
-from foreseal.ledger.store import Store
-from foreseal.ledger.verifying import verify
+from foreseal.ledger.storage.snapshot import CHECKPOINT, MAX_SCORES, NAMES, TEXTS, TOKENS, Snapshot
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.verify.checklist import verify
+from foreseal.ledger.write.publishing import write_snapshot
 from foreseal.schemas.errors import Invalid, Refused
-from foreseal.schemas.verification import Verification
+from foreseal.schemas.results.verification import Verification
 
 SNAPSHOT = "snapshot"
 

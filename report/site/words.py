@@ -3,8 +3,8 @@
 from datetime import date
 from functools import lru_cache
 
-from foreseal.report.boards import cell
-from foreseal.report.text import MISSING, figure
+from foreseal.report.terminal.boards import cell
+from foreseal.report.words.text import MISSING, figure
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 

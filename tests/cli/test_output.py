@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 import foreseal
 from foreseal.cli import progress
-from foreseal.report.text import figure
+from foreseal.report.words.text import figure
 from support import day
 
 LONG = "A forecaster with a very long name indeed, 予測者, and then some more words"

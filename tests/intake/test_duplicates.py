@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from foreseal.ledger.indexes import STREAM
-from foreseal.ledger.intake.duplicates import compare
-from foreseal.schemas.changes import Exclude
-from foreseal.schemas.times import NOT_A_TIME
+from foreseal.ledger.prepare.duplicates import compare
+from foreseal.ledger.storage.indexes import STREAM
+from foreseal.schemas.frozen.changes import Exclude
+from foreseal.schemas.frozen.times import NOT_A_TIME
 
 
 def naive(old, new, last_wins):

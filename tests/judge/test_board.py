@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import spearmanr
 
 import foreseal
-from foreseal.ledger.rating import Definition, retire_judge
-from foreseal.scoring.agreement import krippendorff_alpha, rank_correlation
+from foreseal.ledger.write.judging import Definition, retire_judge
+from foreseal.scoring.frozen.agreement import krippendorff_alpha, rank_correlation
 from support import by_name, day
 
 

@@ -10,8 +10,8 @@ from msgspec import structs
 
 import foreseal
 from foreseal.judge.definition import shipped
-from foreseal.schemas.judging import Marks
-from foreseal.schemas.prompts import fenced, masked
+from foreseal.schemas.frozen.judging import Marks
+from foreseal.schemas.frozen.prompts import fenced, masked
 from support import FORESEAL, by_name, day
 from support.model_server import GOOD, HANG, completion
 

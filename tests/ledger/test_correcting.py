@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import foreseal
-from foreseal.ledger import correcting, sealing
-from foreseal.scoring import published
+from foreseal.ledger.write import correcting, sealing
+from foreseal.scoring.frozen import published
 from support import by_name, day
 
 

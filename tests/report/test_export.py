@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import foreseal
-from foreseal.report import frames
+from foreseal.report.export import frames
 from support import day
 from support.oracle import CROWD, Oracle, events_of
 from support.tournaments import random_tournament

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreseal.schemas import times
-from foreseal.schemas.codec import MAX_LINE, decode_line, decode_lines, encode_lines
-from foreseal.schemas.events import Resolution
+from foreseal.schemas.frozen import times
+from foreseal.schemas.frozen.codec import MAX_LINE, decode_line, decode_lines, encode_lines
+from foreseal.schemas.frozen.events import Resolution
 from support import ROOT
 from support.generated import generated
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec import structs
 
 import foreseal
-from foreseal.scoring import spells
+from foreseal.scoring.frozen import spells
 from support.oracle import CROWD, Oracle, events_of
 from support.tournaments import random_tournament
 

@@ -4,7 +4,7 @@ and of the IARPA HFC scoring note."""
 import pytest
 
 import foreseal
-from foreseal.report.text import figure
+from foreseal.report.words.text import figure
 from support import by_name, day
 
 

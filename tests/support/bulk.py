@@ -1,6 +1,6 @@
 """Lengthens a log quickly, past intake."""
 
-from foreseal.schemas.events import Forecast
+from foreseal.schemas.frozen.events import Forecast
 
 
 def add_forecasts(ledger, number, question="q"):

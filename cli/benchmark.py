@@ -1,0 +1,162 @@
+"""The commands of an LLM benchmark."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import foreseal
+from foreseal.cli import options
+from foreseal.cli.correct import correction
+from foreseal.cli.importing import import_group, imports
+from foreseal.cli.judging_models import ask, rate, read
+from foreseal.cli.output import Output, prints_table
+from foreseal.cli.record import made, probabilities_from, report
+
+_answer = options.together(click.argument("question"), click.argument("forecaster"))
+_call = options.together(
+    _answer,
+    click.argument("probability", nargs=-1),
+    click.option("--winner", metavar="OPTION", help="It names a winner, with no probability."),
+    options.flag("--refusal", help="It refuses. On its own question, that scores 0."),
+    options.flag("--no-call", help="It neither calls the race nor refuses."),
+    click.option("--quote", metavar="WORDS", help="Its words. Default: the numbers, or the name."),
+    click.option("--on", metavar="ID", help="The question called, if not the one answered."),
+    options.percent,
+)
+
+
+@click.command()
+@options.writes_ledger
+@_answer
+@click.argument("text", default="")
+@made
+@options.flag("--refused", help="The contestant declined to answer. That scores 0.")
+@click.option("--language", metavar="TAG", help="Of the question and answer, as fr.")
+@click.option("--family", help="A new model's family, which is disclosed beside a judge's.")
+@options.together(options.late, options.id_case)
+def answer(ledger: foreseal.Ledger, text: str, **rest: Any) -> None:
+    """Record an answer in words, verbatim.
+
+    TEXT may be - for standard input. A forecaster has one answer to a question, and the first
+    stands.
+    """
+    if text == "-":
+        text = sys.stdin.buffer.read().decode(errors="surrogateescape")
+    report(foreseal.answer(ledger, text=text, **rest), "answer")
+
+
+@click.command()
+@options.writes_ledger
+@click.argument("file")
+def judge(ledger: foreseal.Ledger, file: str) -> None:
+    """Register a judge, which fixes its prompt and model.
+
+    FILE is a TOML file, or a preset: deepseek or llama-server. A file with no endpoint defines an
+    outside judge, whose ratings are imported.
+    """
+    report(foreseal.register_judge(ledger, foreseal.load_judge(file)), "judge")
+
+
+@click.command()
+@options.writes_ledger
+@_call
+def reading(ledger: foreseal.Ledger, probability: tuple[str, ...], **rest: Any) -> None:
+    """Record the call that an answer makes.
+
+    Give probabilities as the answer does (Democrats="72 %", or Yes=0,72). What is left goes to an
+    option called Other, or else evenly to those not named. They are then a forecast, from the
+    answer's time.
+    """
+    given = probabilities_from(probability) or None
+    report(foreseal.reading(ledger, probabilities=given, **rest), "reading")
+
+
+@click.command()
+@options.source
+@prints_table
+def unread(source: Path, output: Output) -> None:
+    """List the answers whose call has not been read."""
+    from foreseal.report.terminal.reasoning import unread_view
+
+    output.show(foreseal.unread(source), unread_view)
+
+
+@click.command()
+@options.source
+@options.as_of
+@click.option("--question", metavar="ID", help="Only the answers to this question.")
+@click.option("--forecaster", metavar="ID", help="Only this forecaster's.")
+@prints_table
+def answers(source: Path, output: Output, **rest: Any) -> None:
+    """Show answers with their ratings, reasons and calls."""
+
+    from foreseal.report.terminal.reasoning import transcripts_view
+
+    output.show(foreseal.transcripts(source, **rest), transcripts_view)
+
+
+@import_group.command("answers")
+@options.together(options.late, options.id_case)
+@imports
+def import_answers(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
+    """Record answers in words.
+
+    Columns: question, forecaster and text, and optionally made, refused, language and family.
+    """
+    return foreseal.import_answers(ledger, files, **rest)
+
+
+@import_group.command("ratings")
+@imports
+def import_ratings(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
+    """Record ratings that were made elsewhere.
+
+    Columns: question, forecaster, judge, specificity, grounding and calibration (whole numbers
+    from 0 to 100), and optionally control. A new judge is registered as an outside judge; to state
+    its family, use `foreseal judge` first.
+    """
+    return foreseal.import_ratings(ledger, files, **rest)
+
+
+def _correction(name: str, *parameters: options.Decorator) -> options.Decorator:
+    """`correction` names a subcommand after its function, and two of these names are taken."""
+
+    def register(call: options.Command) -> click.Command:
+        call.__name__ = name
+        return correction(*parameters)(call)
+
+    return register
+
+
+@_correction(
+    "rating",
+    _answer,
+    click.argument("judge"),
+    click.option("--specificity", type=int, metavar="0-100"),
+    click.option("--grounding", type=int, metavar="0-100"),
+    click.option("--calibration", type=int, metavar="0-100"),
+)
+def correct_rating(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
+    """Replace a judge's marks for an answer."""
+    return foreseal.correct_rating(ledger, **rest)
+
+
+@_correction("reading", _call)
+def correct_reading(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
+    """Replace the call that was read from an answer."""
+    given = probabilities_from(rest.pop("probability")) or None
+    return foreseal.correct_reading(ledger, probabilities=given, **rest)
+
+
+@_correction("judge", click.argument("judge"), options.flag("--restore", help="Put it back."))
+def correct_judge(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
+    """Retire a judge from the panel."""
+
+    return foreseal.retire_judge(ledger, **rest)
+
+
+COMMANDS: list[click.Command] = [ask, answer, judge, rate, read, reading, unread, answers]

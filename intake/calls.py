@@ -1,0 +1,65 @@
+"""Makes a call from an answer's own words, in English or French. It never guesses."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from foreseal.intake.names import loose
+from foreseal.intake.numbers import parse_probability
+from foreseal.ledger.prepare.forecasts import SUM_TOLERANCE
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.fields import CERTAIN
+
+Span = tuple[int, int]
+Rest = Literal["catch-all", "even"] | None
+
+_CATCH_ALLS = {"other", "others", "someone else", "none of these", "autre", "autres", "un autre"}
+_STATED = re.compile(
+    r"(?<![\d.,])(?:(\d{1,3}(?:[.,]\d{1,2})?)\s?(?:%|p(?:er|our) ?cent\b)"
+    r"|(0[.,]\d{1,9})(?!\d|\s?%))",
+    re.I,
+)
+
+
+def stated_numbers(text: str) -> Iterator[tuple[int, Span]]:
+    """Each probability that is written as "72%", "72 %", "72 pour cent", "0.72" or "0,72"."""
+    for found in _STATED.finditer(text):
+        number = (found[1] or found[2]).replace(",", ".")
+        if float(number) <= 100:
+            yield parse_probability(number, percent=bool(found[1])), found.span()
+
+
+def locate(text: str, quote: str) -> Span:
+    """Where the words first are in the answer. Only the kind of white space may differ."""
+    found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
+    if not found or not found[0]:
+        raise Refused(f"the words {quote[:80]!r} are not in the answer; quote it exactly")
+    return found.span()
+
+
+def locate_numbers(text: str, values: list[int]) -> Span:
+    """The passage with these probabilities, if the answer states each of them."""
+    first = dict(reversed(list(stated_numbers(text))))
+    if absent := [value for value in values if value not in first]:
+        raise Refused(
+            f"the answer does not state {100 * absent[0] / CERTAIN:g}% in figures; give the "
+            "words that say it with --quote"
+        )
+    return min(first[value][0] for value in values), max(first[value][1] for value in values)
+
+
+def completed(question: Question, cells: Mapping[int, int]) -> tuple[tuple[int, ...], Rest]:
+    """A probability for each option, from those that were named, and where the rest went."""
+    options, left = question.options, CERTAIN - sum(cells.values())
+    unnamed = [at for at in range(len(options)) if at not in cells]
+    slack = SUM_TOLERANCE * len(cells)
+    if left < -slack or (left > slack and not unnamed):
+        raise Refused(f"the probabilities add up to {1 - left / CERTAIN:g}, not 1")
+    catch_all = [at for at in unnamed if loose(options[at]) in _CATCH_ALLS][:1]
+    heirs = (catch_all or unnamed) if left > 0 else []
+    whole = {at: left // len(heirs) for at in heirs} | dict(cells)
+    ppb = tuple(whole.get(at, 0) for at in range(len(options)))
+    if not heirs or len(options) == 2:
+        return ppb, None
+    return ppb, "catch-all" if catch_all else "even"

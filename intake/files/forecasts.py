@@ -1,0 +1,152 @@
+"""Gathers rows into whole forecasts."""
+
+import numpy as np
+import polars as pl
+
+from foreseal.intake.files.cells import distinct, grouped
+from foreseal.intake.files.probabilities import read_probabilities
+from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.names import find_option, tidy
+from foreseal.intake.numbers import spread
+from foreseal.intake.review import Review
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.forecasts import Offers, Policy, add_forecasts
+from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.results.events import Appended
+
+
+def take_forecasts(draft: Draft, rows: Rows, policy: Policy, *, percent: bool) -> Appended:
+    offers, review = _offers(draft, rows, percent=percent)
+    rows.understood = _understood(list(draft.state.questions.values()), offers)
+    return add_forecasts(draft, offers, policy, review)
+
+
+def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[Offers, Review]:
+    questions = list(draft.state.questions.values())
+    question = rows.questions(draft.state)
+    forecaster, names = distinct(rows.cells("forecaster"))
+    rows.release("forecaster")
+    made = rows.times("made", draft)
+    rows.release("made")
+    withdrawn = rows.flags("withdrawn")
+    ppb = read_probabilities(rows, ~withdrawn, percent=percent)
+    # The last width is for the -1 of an unknown question.
+    width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
+    began_with_two = np.append(np.equal(draft.state.first_widths, 2), False)[question]
+    option, unnamed = _options(rows, questions, question, withdrawn)
+    rows.reject("question", width == 0, "has no options: it takes answers in words")
+    cause = "has more than two options; give a row for each with an option column, or see --across"
+    rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
+    rationales = rows.frame.get_column("rationale", default=None)
+    by_option = "option" in rows.frame
+    rows.release(*rows.frame.columns)
+
+    group = first = np.arange(len(rows), dtype=np.int32)
+    if by_option:
+        tidied, _ = distinct(pl.Series(list(map(tidy, names)), dtype=pl.String))
+        keys = question, tidied[forecaster], made
+        group, first = _forecasts(rows, keys, option, withdrawn)
+        _reject_broken_off(rows, keys, group, width)
+    review, offer = rows.review.by_group(group, first)
+    if len(kept := first[offer[first] >= 0]) < len(rows):
+        question, forecaster, made = question[kept], forecaster[kept], made[kept]
+    given = (offer >= 0) & ~withdrawn
+    cells = slice(None) if given.all() else given
+    widths = (width * ~withdrawn)[kept]
+    if draft.state.added_options:
+        # One row was a whole forecast while its question had two options. It may be in the ledger.
+        alone = np.bincount(offer[cells], minlength=len(kept)) == 1
+        then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
+        widths[then & ~(by_option & (ppb[kept] == CERTAIN))] = 2
+    whole = spread(widths, offer[cells], option[cells], ppb[cells])
+    texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
+    return Offers(question, forecaster, names, made, *whole, rationales=texts), review
+
+
+def _options(
+    rows: Rows, questions: list[Question], question: Ints, withdrawn: Mask
+) -> tuple[Ints, Mask]:
+    """Each row's option, by position, and which rows name none. For those it is the first."""
+    option = np.zeros(len(rows), np.int32)
+    unnamed = ~withdrawn
+    if "option" in rows.frame:
+        codes, texts = distinct(rows.cells("option"))
+        unnamed &= np.array([not text.strip() for text in texts], bool)[codes]
+        pair, first = grouped(question, codes)
+        found, causes = np.zeros(len(first), np.int32), {}
+        pairs = zip(question[first].tolist(), codes[first].tolist(), strict=True)
+        for at, (number, code) in enumerate(pairs):
+            try:
+                if number >= 0 and questions[number].options and texts[code].strip():
+                    found[at] = find_option(questions[number], texts[code])
+            except Refused as refusal:
+                found[at], causes[at] = -1 - at, refusal.summary
+        option = np.where(withdrawn, 0, found[pair])
+        for row in np.flatnonzero(option < 0).tolist():
+            rows.review.reject(row, causes[int(pair[row])])
+    return option, unnamed
+
+
+def _forecasts(
+    rows: Rows, keys: tuple[Ints, Ints, Ints], option: Ints, withdrawn: Mask
+) -> tuple[Ints, Ints]:
+    """Which forecast each row is part of, and each forecast's first row.
+
+    Where every option under one key is there n times, that is n forecasts, and intake says whether
+    they repeat or contradict each other. Any other repetition of an option is a mistake.
+    """
+    # Where the headers name the options, a row of the file is a whole forecast.
+    apart = [rows.places.position] if rows.mapping.options_in_header else []
+    group, first = grouped(*keys, withdrawn.view(np.int8), *apart)
+    cell = (group.astype(np.int64) << 32) + option
+    ordered = np.sort(cell[~withdrawn])
+    if not (ordered[1:] == ordered[:-1]).any():
+        return group, first
+    counts = pl.DataFrame({"group": group, "cell": cell}).select(
+        turn=pl.int_range(pl.len()).over("cell"), times=pl.len().over("cell"), group="group"
+    )
+    uneven = counts.select(pl.col("times").n_unique().over("group") > 1)[:, 0].to_numpy()
+    turn = np.where(withdrawn, 0, counts["turn"].to_numpy())
+    for row in np.flatnonzero(uneven & (turn > 0)).tolist():
+        rows.review.reject(row, "an earlier row of this forecast has the same option; mend one")
+    return grouped(group, np.where(uneven, 0, turn))
+
+
+def _reject_broken_off(rows: Rows, keys: tuple[Ints, Ints, Ints], group: Ints, width: Ints) -> None:
+    """A row with a mistyped key leaves its forecast, which could pass for whole without it."""
+    bad = np.array(list(rows.review.causes), np.int64)
+    if not len(bad):
+        return
+    size = np.bincount(group)
+    for beside in (np.maximum(bad - 1, 0), np.minimum(bad + 1, len(group) - 1)):
+        lacking = (width[beside] > 2) & (size[group[beside]] + size[group[bad]] <= width[beside])
+        alike = np.sum([key[bad] == key[beside] for key in keys], axis=0) == 2
+        for row in beside[lacking & alike].tolist():
+            rows.review.reject(row, "the bad row beside this one seems to be part of its forecast")
+
+
+def _rationales(cells: pl.Series, offer: Ints) -> dict[int, str]:
+    """Where the rows of a forecast give different reasons, it keeps them all."""
+    texts = pl.DataFrame({"offer": offer, "text": cells.str.strip_chars()})
+    texts = texts.filter(pl.col("text") != "").unique(maintain_order=True)
+    return dict(texts.group_by("offer").agg(pl.col("text").str.join("\n\n")).iter_rows())
+
+
+def _understood(questions: list[Question], offers: Offers) -> list[dict[str, str]]:
+    shown = []
+    for at, number in enumerate(offers.question[:SHOWN].tolist()):
+        ppb, made = offers.ppb[offers.offsets[at] : offers.offsets[at + 1]], int(offers.made[at])
+        cells = zip(questions[number].options, (ppb / CERTAIN).tolist(), strict=False)
+        shown.append(
+            {
+                "question": questions[number].id,
+                "forecaster": offers.names[offers.forecaster[at]],
+                "made": "" if made == NOT_A_TIME else brief(stamp(made)),
+                "forecast": ", ".join(f"{name} {p:g}" for name, p in cells) or "withdrawn",
+            }
+        )
+    return shown

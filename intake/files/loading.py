@@ -1,0 +1,100 @@
+"""From the files of an import to its rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from msgspec import Struct
+
+from foreseal.intake.files.cells import distinct
+from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
+from foreseal.intake.files.formats import Table, read_table
+from foreseal.intake.files.kinds import Layout
+from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.places import Origin, Places
+from foreseal.intake.files.rejects import Original, unguarded
+from foreseal.intake.files.rows import Rows, question_numbers
+from foreseal.intake.review import Review
+from foreseal.schemas.arrays import offsets_of
+from foreseal.schemas.errors import Refused, count
+from foreseal.schemas.state import State
+
+
+class Reading(Struct):
+    """All the files as one table. It needs no ledger, so no writer waits while they are read."""
+
+    layout: Layout
+    mapping: Mapping
+    frame: pl.DataFrame
+    places: Places
+    # Row → why it cannot be trusted.
+    ragged: dict[int, str]
+    read: int
+    filtered: int
+    unused: tuple[str, ...]
+    # Kept only to write rejected rows from.
+    originals: list[Original]
+
+    def rows(self, state: State, *, skip_bad: bool) -> Rows:
+        """Hands the table over, so that whoever frees it holds the last reference."""
+        frame, self.frame = self.frame, pl.DataFrame()
+        ragged = self.ragged
+        if self.mapping.skip_unknown and self.layout.name != "questions":
+            codes, texts = distinct(frame["question"])
+            keep = (question_numbers(state, texts) >= 0)[codes]
+            keep[list(ragged)] = True
+            renumbered = np.cumsum(keep) - 1
+            ragged = {int(renumbered[row]): cause for row, cause in ragged.items()}
+            frame, self.places = frame.filter(keep), self.places.only(keep)
+            self.filtered += int(np.count_nonzero(~keep))
+        review = Review(self.places.of, skip_bad=skip_bad)
+        review.reject_all(ragged)
+        return Rows(frame, self.places, self.layout, self.mapping, review)
+
+
+def read_tables(
+    tables: Sequence[Table], layout: Layout, mapping: Mapping, *, keep_originals: bool
+) -> Reading:
+    check_names(layout, mapping)
+    if not tables:
+        raise Refused("There is no file to import.")
+    wanted = wanted_names(layout, mapping)
+    parts, origins, originals, ragged, start = [], [], [], {}, 0
+    for table in tables:
+        sheet = unguarded(read_table(table, layout.name, mapping, wanted))
+        part = apply_mapping(sheet, layout, mapping)
+        for row in np.flatnonzero(np.isin(part.position, list(sheet.ragged))).tolist():
+            cells = len(sheet.ragged[part.position[row]])
+            ragged[start + row] = _ragged(cells, len(sheet.header))
+        start += len(part.position)
+        parts.append(part)
+        origins.append(Origin(sheet.numbering, sheet.header, sheet.workbook, sheet.separator))
+        if keep_originals:
+            originals.append(Original(sheet, part.from_name))
+    columns = [part.column for part in parts if part.column is not None]
+    places = Places(
+        origins,
+        offsets_of(np.array([len(part.position) for part in parts])),
+        np.concatenate([part.position for part in parts]),
+        np.concatenate(columns) if columns else None,
+    )
+    return Reading(
+        layout,
+        mapping,
+        pl.concat([part.frame for part in parts], how="diagonal"),
+        places,
+        ragged,
+        read=sum(part.read for part in parts),
+        filtered=sum(part.filtered for part in parts),
+        unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
+        originals=originals,
+    )
+
+
+def _ragged(cells: int, columns: int) -> str:
+    remedy = (
+        "it may be cut short; give it a separator for each column"
+        if cells < columns
+        else "put quotation marks round a cell that holds the separator, such as a decimal comma"
+    )
+    return f"the row has {count(cells, 'cell')} and the header has {columns:,}; {remedy}"

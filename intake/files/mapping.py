@@ -1,0 +1,128 @@
+"""Says how a file's layout becomes the standard columns. docs/importing.md is the reference."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import Struct, structs
+
+from foreseal.ledger.storage.source import PathArg
+from foreseal.schemas.errors import Refused
+
+Value = str | int | float | bool
+
+_SHIPPED = files(__package__) / "mappings"
+_SECTIONS = ("questions", "forecasts", "resolutions", "answers", "ratings")
+
+
+class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How to read a file that does not have the standard columns. A TOML file has the same keys."""
+
+    # Standard column → the file's column, or a template such as "{state}-{year}".
+    columns: dict[str, str] = {}
+    # Standard column → one value for every row.
+    set: dict[str, Value] = {}
+    # Standard column → what the file says → what it means. "*" stands for anything else.
+    values: dict[str, dict[str, Value]] = {}
+    # The file's column → the values of the rows to keep, and of the rows to leave out.
+    where: dict[str, Value | list[Value]] = {}
+    unless: dict[str, Value | list[Value]] = {}
+    # Leave out rows about questions that the ledger does not have.
+    skip_unknown: bool | None = None
+
+    # What the headers of a wide file name, and which columns those are. Default: all spare ones.
+    across: Literal["questions", "forecasters", "options"] | None = None
+    take: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+
+    # Regular expressions. The named groups of the first two become columns.
+    name_pattern: str | None = None
+    header_pattern: str | None = None
+    option_pattern: str | None = None
+
+    percent: bool | None = None
+    date_format: str | None = None
+    zone: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+
+    # What applies to one kind of import only.
+    questions: "Mapping | None" = None
+    forecasts: "Mapping | None" = None
+    resolutions: "Mapping | None" = None
+    answers: "Mapping | None" = None
+    ratings: "Mapping | None" = None
+
+    @property
+    def options_in_header(self) -> bool:
+        return self.across == "options" or "(?P<option>" in (self.header_pattern or "")
+
+    @property
+    def delimiter(self) -> str | None:
+        mark = "\t" if self.separator in ("tab", r"\t") else self.separator
+        if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
+            raise Refused(f"The separator must be one character, or tab, not {mark!r}.")
+        return mark
+
+
+# A Mapping, a TOML file, the name of a shipped mapping, or several, of which later ones prevail.
+MappingArg: TypeAlias = Mapping | PathArg | Sequence[Mapping | PathArg] | None
+
+
+def mapping_for(kind: str, given: MappingArg) -> Mapping:
+    """All the layers as one, with each one's section for this kind laid over it."""
+    layers = [given] if isinstance(given, Mapping | str | os.PathLike) else given or ()
+    merged = Mapping()
+    for layer in layers:
+        mapping = _checked("The mapping", layer) if isinstance(layer, Mapping) else _load(layer)
+        merged = _overlaid(_overlaid(merged, mapping), getattr(mapping, kind) or Mapping())
+    return merged
+
+
+def spelt(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _overlaid(under: Mapping, over: Mapping) -> Mapping:
+    fields = structs.asdict(under)
+    # A column has one source, so a later constant replaces an earlier column, and the reverse.
+    for name in ("columns", "set"):
+        fields[name] = {k: v for k, v in fields[name].items() if k not in over.columns | over.set}
+    for name, value in structs.asdict(over).items():
+        if name == "values":
+            fields[name] = under.values | {k: under.values.get(k, {}) | value[k] for k in value}
+        elif name == "ignore":
+            fields[name] = [*under.ignore, *value]
+        elif isinstance(value, dict):
+            fields[name] = fields[name] | value
+        elif name not in _SECTIONS and value not in (None, (), []):
+            fields[name] = value
+    return Mapping(**fields)
+
+
+def _load(name: PathArg) -> Mapping:
+    shipped = {file.name.removesuffix(".toml"): file for file in _SHIPPED.iterdir()}
+    file = shipped.get(str(name), Path(name))
+    try:
+        return _checked(str(name), tomllib.loads(file.read_text("utf-8-sig")))
+    except OSError as error:
+        raise Refused(
+            f"The mapping {name} cannot be read: {error.strerror}. Give a TOML file, or one of "
+            f"{', '.join(sorted(shipped))}."
+        ) from None
+    except ValueError as error:
+        raise Refused(f"{name} is not valid TOML: {error}.") from None
+
+
+def _checked(name: str, plain: Any) -> Mapping:
+    try:
+        # This also spells TOML's own dates as text.
+        return msgspec.convert(msgspec.to_builtins(plain, str_keys=True), Mapping)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise Refused(f"{name}: {error}. docs/importing.md lists a mapping's keys.") from None

@@ -1,0 +1,156 @@
+"""Turns rows into questions and resolutions. The rows may be those of a file of forecasts."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from foreseal.intake.files.cells import grouped, recoded
+from foreseal.intake.files.kinds import NOTHING
+from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.wide import pattern_of
+from foreseal.intake.names import checked_text, find_outcome, loose, tidy
+from foreseal.intake.review import Review
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.questions import YES_NO, add_questions, add_resolutions, new_question
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Question, Resolution
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.results.events import Appended
+
+# In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
+_FIRST = "first"
+_FREE_TEXT = "free text"
+_TEXTS = ("question", "options", "title", "criteria", "category", "weight")
+
+
+def take_questions(draft: Draft, rows: Rows) -> Appended:
+    ids = recoded(rows.cells("question"), loose).cast(pl.String)
+    opens, closes = _opens(draft, rows, ids), rows.times("closes", draft)
+    ordered = rows.flags("ordered")
+    texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
+    _reject_thousands(rows, texts["weight"])
+    gathered = _gathered_options(rows, ids)
+    # Rows that say the same are one question. Where each gives an option, none may be left out.
+    group, first = grouped(*texts, opens, closes, ordered.view(np.int8))
+    review, offer = rows.review.by_group(
+        group, first, together=grouped(ids)[0] if gathered else None
+    )
+    offered: dict[int, Question] = {}
+    kept = first[offer[first] >= 0].tolist()
+    for at, (row, text) in enumerate(zip(kept, texts[kept].iter_rows(named=True), strict=True)):
+        with review.row(at):
+            options = _options(text["options"], rows.mapping.option_pattern)
+            offered[at] = new_question(
+                draft,
+                text["question"],
+                opens=int(opens[row]),
+                options=gathered.get(ids[row], YES_NO) if options is None else options,
+                title=text["title"],
+                criteria=text["criteria"],
+                ordered=bool(ordered[row]),
+                closes=None if closes[row] == NOT_A_TIME else int(closes[row]),
+                category=text["category"],
+                weight=None if loose(text["weight"]) in NOTHING else text["weight"],
+            )
+    rows.understood = [
+        {
+            "question": q.id,
+            "options": (" < " if q.ordered else " | ").join(q.options) or _FREE_TEXT,
+            "opens": brief(q.opens),
+            "closes": brief(q.closes) if q.closes else "",
+            "weight": q.weight or "1",
+        }
+        for q in list(offered.values())[:SHOWN]
+    ]
+    _reject_rivals(review, offered, [question.id for question in offered.values()])
+    return add_questions(draft, offered, review)
+
+
+def take_resolutions(draft: Draft, rows: Rows) -> Appended:
+    questions = list(draft.state.questions.values())
+    question, known = rows.questions(draft.state), rows.times("known", draft)
+    outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
+    rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
+    group, first = grouped(question, known, outcome, source)
+    review, offer = rows.review.by_group(group, first)
+    offered: dict[int, Resolution] = {}
+    for at, row in enumerate(first[offer[first] >= 0].tolist()):
+        asked = questions[question[row]]
+        try:
+            happened = find_outcome(asked, outcome[row])
+        except Refused as refusal:
+            review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code")
+            continue
+        when, where = stamp(int(known[row])), checked_text(source[row], "source")
+        offered[at] = Resolution(draft.recorded, asked.id, happened, when, where)
+    rows.understood = [
+        {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
+        for r in list(offered.values())[:SHOWN]
+    ]
+    _reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
+    return add_resolutions(draft, offered, review)
+
+
+def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]) -> None:
+    """Of rows that contradict each other, the first has no better claim than the last."""
+    versions = Counter(id for id, _ in set(zip(ids, offered.values(), strict=True)))
+    for at, id in zip(offered, ids, strict=True):
+        if versions[id] > 1:
+            review.reject(at, f"another row says something else about {id!r}; keep only one")
+
+
+def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
+    """Where the comma is the decimal mark, 1.500 may be fifteen hundred."""
+    semicolons = any(origin.separator == ";" for origin in rows.places.origins)
+    if semicolons or weights.str.contains(",").any():
+        doubtful = weights.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$").to_numpy()
+        rows.reject("weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340")
+
+
+def _opens(draft: Draft, rows: Rows, ids: pl.Series) -> Ints:
+    asks = recoded(rows.cells("opens"), lambda text: loose(text) == _FIRST).to_numpy().astype(bool)
+    opens = rows.times("opens", draft, skip=asks)
+    if asks.any():
+        made = pl.DataFrame({"id": ids, "made": rows.times("made", draft)})
+        earliest = pl.col("made").replace(NOT_A_TIME, None).min().over("id").fill_null(NOT_A_TIME)
+        opens = np.where(asks, made.select(earliest)[:, 0].to_numpy(), opens)
+        rows.reject("opens", opens == NOT_A_TIME, "needs a time in a `made` column")
+    return opens
+
+
+def _gathered_options(rows: Rows, ids: pl.Series) -> dict[str, list[str]]:
+    """Each question's options, in the order in which its rows first name them."""
+    named: dict[str, dict[str, str]] = {}
+    pairs = pl.DataFrame({"id": ids, "option": rows.cells("option")}).drop_nulls()
+    for id, option in pairs.unique(maintain_order=True).iter_rows():
+        if option.strip():
+            named.setdefault(id, {}).setdefault(loose(option), tidy(option))
+    # A file of yes-or-no forecasts often gives only the Yes rows.
+    return {
+        id: list(YES_NO if options.keys() <= {"yes", "no"} else options.values())
+        for id, options in named.items()
+    }
+
+
+def _options(text: str, pattern: str | None) -> list[str] | None:
+    if loose(text) in NOTHING:
+        return None
+    if loose(text) in (_FREE_TEXT, "[]"):
+        return []
+    if pattern:
+        found = [match[match.lastindex or 0] for match in pattern_of(pattern).finditer(text)]
+        if not found:
+            raise Refused(f"the option pattern finds nothing in {text[:80]!r}")
+        return found
+    try:
+        return list(map(str, msgspec.json.decode(text, type=list[str | int | float])))
+    except msgspec.DecodeError:
+        if "|" not in text:
+            raise Refused(
+                f"options ({text[:80]!r}) has only one; write A|B|C, or see --option-pattern"
+            ) from None
+        return text.split("|")

@@ -1,0 +1,104 @@
+"""Writes the rows that were left out, as they were, so that they can be mended and imported."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+from msgspec import Struct, structs
+
+from foreseal.intake.files.kinds import REJECTED
+from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.places import Places
+from foreseal.intake.files.sheet import Sheet, header_key
+from foreseal.ledger.storage import durable
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.texts import FORMULA
+
+# A cell that a spreadsheet would run gets an apostrophe, and loses it when it is read back. One
+# that already has apostrophes there gets another, so that reading back is exact.
+_RUNS = f"'*{FORMULA}"
+
+
+class Original(Struct, frozen=True):
+    sheet: Sheet
+    from_name: dict[str, str]
+
+
+def check_destination(path: Path, tables: Iterable[object], mapping: Mapping) -> None:
+    """Only an earlier file of rejected rows may be replaced, and not while it is being imported."""
+    if not path.exists():
+        return
+    inputs = [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
+    if any(file.exists() and file.samefile(path) for file in inputs):
+        raise Refused(f"{path} is being imported. Give --rejects another name.")
+    with path.open(encoding=mapping.encoding or "utf-8", errors="replace") as file:
+        if REJECTED[0] not in file.read(50):
+            raise Refused(f"{path} exists, and is not a file of rejected rows. Give another name.")
+
+
+def write_rejects(
+    path: Path, causes: dict[int, str], places: Places, originals: list[Original], mapping: Mapping
+) -> None:
+    """The file is in the mapping's encoding, so that the same mapping reads it."""
+    rows = sorted(causes)
+    reasons: dict[tuple[int, int], list[str]] = {}
+    for row, file in zip(rows, places.files(rows), strict=True):
+        header = originals[file].sheet.header
+        column = "" if places.column is None else f"{header[places.column[row]]}: "
+        reasons.setdefault((file, int(places.position[row])), []).append(column + causes[row])
+
+    # The reasons come first, so that a ragged row is as ragged here, and is refused until mended.
+    names = {(header_key(name), 0): name for name in REJECTED}
+    slots = []
+    for original in originals:
+        seen = Counter[str]()
+        own = []
+        for name in [*original.from_name, *original.sheet.header]:
+            key = header_key(name), seen[header_key(name)]
+            seen[key[0]] += 1
+            names.setdefault(key, name)
+            own.append(list(names).index(key))
+        slots.append(own)
+
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=mapping.delimiter or ",")
+    writer.writerow(map(_guarded, names.values()))
+    for (file, position), why in reasons.items():
+        sheet, from_name = originals[file].sheet, originals[file].from_name
+        cells = [*from_name.values(), *(sheet.ragged.get(position) or sheet.cells.row(position))]
+        line = [""] * len(names)
+        for slot, cell in zip(slots[file], cells, strict=False):
+            line[slot] = cell or ""
+        line[:2] = sheet.numbering.place(position), " | ".join(why)
+        spare = len(cells) - len(slots[file])
+        writer.writerow(
+            map(_guarded, line[:spare] if spare < 0 else line + cells[len(cells) - spare :])
+        )
+    # Excel needs the byte-order mark to take a file for UTF-8.
+    data = text.getvalue().encode(mapping.encoding or "utf-8-sig", "backslashreplace")
+    try:
+        durable.replace(path, data)
+    except OSError as error:
+        raise Refused(
+            f"Nothing was recorded: {path} cannot be written: {error.strerror}."
+        ) from None
+
+
+def unguarded(sheet: Sheet) -> Sheet:
+    """A file of rejected rows without the apostrophes that were put in. Any other, as it is."""
+    if REJECTED[0] not in sheet.header:
+        return sheet
+    return structs.replace(
+        sheet,
+        header=[re.sub(f"^'({_RUNS})", r"\1", name) for name in sheet.header],
+        cells=sheet.cells.select(pl.all().str.replace(f"^'({_RUNS})", "$1")),
+    )
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if re.match(_RUNS, cell) else cell

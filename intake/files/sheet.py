@@ -1,0 +1,83 @@
+"""A table as it was read: text cells under a header, and where each row was."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+from msgspec import Struct, field
+
+from foreseal.intake.names import loose
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.errors import Refused
+
+# The header is looked for in this many rows.
+TOP_ROWS = 50
+
+
+class Numbering(Struct, frozen=True):
+    """Names a row as its owner sees it. Positions count from 0, below the header."""
+
+    file: str
+    first: int = 1
+    unit: str = "row"
+    # Where cells hold line breaks, an editor's numbers are not a spreadsheet's.
+    lines: Ints | None = None
+
+    def place(self, position: int) -> str:
+        number = self.first + position
+        line = number if self.lines is None else self.lines[position]
+        return f"{self.file}, {self.unit} {number}" + (f" (line {line})" if line != number else "")
+
+
+class Sheet(Struct, frozen=True):
+    """`cells` has a text column for each name in `header`, and keeps empty rows in their place."""
+
+    numbering: Numbering
+    header: list[str]
+    cells: pl.DataFrame
+    # Position → the cells of a row that has too many or too few.
+    ragged: dict[int, list[str]] = field(default_factory=dict)
+    workbook: bool = False
+    separator: str = ""
+    # None for a frame or standard input.
+    path: str | None = None
+
+
+def header_key(name: str) -> str:
+    """What spellings of a column's name share: "Question ID" is question_id."""
+    return loose(name.replace("_", " ").replace("-", " ").replace("\ufeff", ""))
+
+
+def likeness(row: Sequence[str | None], wanted: Collection[str]) -> tuple[int, int]:
+    """How much a row looks like the header: the names in it that are wanted, and its width."""
+    names = [header_key(cell[:500]) for cell in row if cell and not cell.isspace()]
+    return len(set(names).intersection(wanted)), len(names)
+
+
+def find_header(
+    file: str, top: Sequence[Sequence[str | None]], wanted: Collection[str], given: int | None
+) -> int:
+    """The header's position among the first rows. What is above it must be a title, not data."""
+    marks = [likeness(row, wanted) for row in top]
+    if not any(width for _, width in marks):
+        raise Refused(f"{file} is empty. It needs a row of column names, and rows under it.")
+    if given is not None:
+        if not 0 < given <= len(top):
+            raise Refused(f"{file}: --header-row must be from 1 to {len(top)}, not {given}.")
+        return given - 1
+    at = marks.index(max(marks))
+    full = [row for row, (_, width) in enumerate(marks[:at]) if width >= max(marks[at][1], 3)]
+    if full:
+        raise Refused(
+            f"{file}: row {at + 1} looks like the header, but row {full[0] + 1} above it is as "
+            f"full. Move the header to the top, or skip what is above with --header-row {at + 1}."
+        )
+    return at
+
+
+def is_blank(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().fill_null("") == ""
+
+
+def text_frame(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Names columns by position, since a header may repeat a name or leave one out."""
+    return pl.DataFrame({str(at): column for at, column in enumerate(columns)})

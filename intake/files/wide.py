@@ -1,0 +1,79 @@
+"""Turns a file with questions, forecasters or options across into one with a row for each cell."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from foreseal.intake.files.cells import is_nothing
+from foreseal.intake.files.kinds import Layout
+from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.sheet import Sheet, is_blank
+from foreseal.intake.names import loose, tidy
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.errors import Refused
+
+# A column's position → the standard columns that its header gives.
+Fields = dict[int, dict[str, str | None]]
+
+_OUTCOMES = ("0", "1", "0.0", "1.0")
+
+
+def pattern_of(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text, re.DOTALL)
+    except re.error as error:
+        raise Refused(f"The pattern {text} is not a regular expression: {error}.") from None
+
+
+def header_fields(sheet: Sheet, columns: list[int], mapping: Mapping) -> Fields:
+    """What each wide column is about. A header that the pattern does not match is not one."""
+    file, axis = sheet.numbering.file, str(mapping.across).removesuffix("s")
+    pattern = pattern_of(mapping.header_pattern or f"(?P<{axis}>.*)")
+    if axis not in pattern.groupindex:
+        raise Refused(f"The header pattern needs a group for the {axis}, as in (?P<{axis}>.*).")
+    matches = {at: pattern.fullmatch(tidy(sheet.header[at])) for at in columns}
+    fields = {at: found.groupdict() for at, found in matches.items() if found}
+    if not fields:
+        raise Refused(f"{file} has no columns left for {mapping.across}. Name them with --take.")
+    names = Counter(loose(sheet.header[at]) for at in fields)
+    for at in fields:
+        name, cells = sheet.header[at], sheet.cells.to_series(at)
+        if not name.strip():
+            raise Refused(f'{file}: column {at + 1} has no name. Name it, or add --ignore "".')
+        if names[loose(name)] > 1:
+            raise Refused(f"{file} has several columns named {name!r}. Rename all but one.")
+        named = mapping.take or mapping.header_pattern
+        if axis == "forecaster" and not named and _like_outcomes(cells):
+            raise Refused(
+                f"{file}: the column {name!r} has only 0s and 1s, as outcomes do. If it is not a "
+                f'forecaster, add --ignore "{name}". If it is, name the forecasters with --take.'
+            )
+    return fields
+
+
+def _like_outcomes(cells: pl.Series) -> bool:
+    texts = cells.drop_nulls()
+    return len(texts) > 3 and texts[0] in _OUTCOMES and texts.is_in(_OUTCOMES).all()
+
+
+def stacked(
+    sheet: Sheet, rows: Ints, fields: Fields, layout: Layout, mapping: Mapping
+) -> tuple[Ints, Ints, pl.DataFrame]:
+    """The row and column of each cell that says something, in reading order, and what it says."""
+    cells = pl.concat(sheet.cells[rows, list(fields)].get_columns(), rechunk=True)
+    empty = is_nothing(cells) if layout.value in (None, "probability") else is_blank(cells)
+    present = ~empty.to_numpy().reshape(len(fields), len(rows)).T
+    if layout.value is None and mapping.across == "questions":
+        # A question exists whether or not anyone answered it.
+        present[:] = True
+    # A row with no cell is a withdrawal or a mistake if it is one forecast, or if it is ragged.
+    whole = np.isin(rows, list(sheet.ragged)) | (mapping.across == "options")
+    present[whole & ~present.any(axis=1), 0] = True
+    row, column = np.nonzero(present)
+    frame = pl.DataFrame(list(fields.values()), dict.fromkeys(fields[min(fields)], pl.String))
+    frame = frame[column]
+    if layout.value:
+        frame = frame.with_columns(cells[column * len(rows) + row].alias(layout.value))
+    return rows[row], np.array(list(fields), np.int32)[column], frame

@@ -1,0 +1,80 @@
+"""Reads one sheet of an Excel or OpenDocument workbook."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Literal
+
+import polars as pl
+
+from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.sheet import (
+    TOP_ROWS,
+    Numbering,
+    Sheet,
+    find_header,
+    likeness,
+    text_frame,
+)
+from foreseal.intake.names import loose, unknown
+from foreseal.schemas.errors import Refused
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+
+def read_workbook(
+    file: str, data: bytes, kind: str, mapping: Mapping, wanted: Collection[str]
+) -> Sheet:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(data)
+        name = _sheet_name(file, book, mapping.sheet, kind, wanted)
+        cells = _cells(book, name)
+    except fastexcel.FastExcelError as error:
+        cause = str(error).splitlines()[0]
+        raise Refused(f"{file} is not a readable workbook ({cause}). Save it as CSV.") from None
+    at = find_header(file, cells.head(TOP_ROWS).rows(), wanted, mapping.header_row)
+    place = f"{file}, sheet {name!r}" if len(book.sheet_names) > 1 else file
+    header = [cell or "" for cell in cells.row(at)]
+    return Sheet(Numbering(place, at + 2), header, cells[at + 1 :], workbook=True)
+
+
+def _sheet_name(
+    file: str, book: "ExcelReader", typed: str | None, kind: str, wanted: Collection[str]
+) -> str:
+    names = book.sheet_names
+    if named := [name for name in names if loose(name) == loose(typed or kind)]:
+        return named[0]
+    if typed:
+        raise Refused(f"{file}: {unknown('sheet', typed, names)}")
+    if len(names) > 1:
+        # A sheet of notes has none of the columns, and an empty one has nothing at all.
+        marks = {name: _likeness(book, name, wanted) for name in names}
+        tables = [name for name in names if marks[name][0]]
+        names = tables or [name for name in names if marks[name][1]] or names[:1]
+    if len(names) > 1:
+        listed = ", ".join(map(repr, names))
+        raise Refused(f"{file} has several sheets: {listed}. Choose one with --sheet.")
+    return names[0]
+
+
+def _likeness(book: "ExcelReader", name: str, wanted: Collection[str]) -> tuple[int, int]:
+    top = pl.DataFrame(book.load_sheet(name, header_row=None, n_rows=TOP_ROWS, dtypes="string"))
+    return max((likeness(row, wanted) for row in top.rows()), default=(0, 0))
+
+
+def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
+    def read_as(dtype: Literal["string", "boolean"]) -> pl.DataFrame:
+        return pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype))
+
+    columns = []
+    for at, text in enumerate(read_as("string")):
+        # A workbook keeps a date as its midnight.
+        text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+        if (long := text.str.contains(r"^\d{16,}$").fill_null(False)).any():
+            # A number cell keeps 15 digits. Spelt as Excel shows it, it is refused as an id.
+            rounded = long & read_as("boolean")[:, at].is_not_null()
+            shown = text.str.head(1) + "." + text.str.slice(1, 14) + "E+"
+            text = (shown + (text.str.len_chars() - 1).cast(pl.String)).zip_with(rounded, text)
+        columns.append(text.replace("", None))
+    return text_frame(columns)

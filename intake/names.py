@@ -1,0 +1,119 @@
+"""Finds what a typed name means, and says what was probably meant when it means nothing."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+
+from foreseal.ledger.storage.source import Source
+from foreseal.ledger.storage.store import Store
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.fields import MAX_ID
+from foreseal.schemas.state import State
+
+VOID = "void"
+PSEUDONYM = re.compile("anon-[0-9a-f]{12}")
+
+_EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.[^\W\d_]{2,}(?![\w-])")
+_LISTED = 8
+# Comparing against more names than this would make a file of typos slow to refuse.
+_COMPARED = 2000
+
+
+def tidy(text: str) -> str:
+    """Accents composed, and white space as single spaces with none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def loose(text: str) -> str:
+    """What two spellings share if they differ only in case, spacing or how accents are composed."""
+    return tidy(text).casefold()
+
+
+def checked_id(text: str, what: str) -> str:
+    name = tidy(text)
+    if not 0 < len(name) <= MAX_ID:
+        raise Refused(f"a {what} must have 1 to {MAX_ID} characters, and this has {len(name):,}")
+    # The two joiners are part of ordinary Persian and Indic spelling, and of emoji.
+    if not name.replace("\u200c", "").replace("\u200d", "").isprintable():
+        raise Refused(f"the {what} {name!r} holds an invisible or control character; retype it")
+    return name
+
+
+def checked_text(text: str | None, what: str) -> str | None:
+    """Free text without its outer white space, or None where there is none."""
+    try:
+        (text or "").encode()
+    except UnicodeEncodeError:
+        raise Refused(f"the {what} is not valid Unicode; check the terminal's encoding") from None
+    return (text or "").strip() or None
+
+
+def email_in(name: str) -> str | None:
+    """An id that holds an address, in the form that aliases are kept in.
+
+    It is the whole id, since two people can write around one address.
+    """
+    return loose(name) if "@" in name and _EMAIL.search(name[: 2 * MAX_ID]) else None
+
+
+def without_address(text: str, what: str) -> str:
+    """For words that go in the log, where nothing can be erased."""
+    if "@" in text and any(email_in(word) for word in text.split()):
+        raise Refused(f"the {what} is public for ever; give one without an e-mail address")
+    return text
+
+
+def pseudonym_of(store: Store, name: str) -> str | None:
+    address = email_in(name)
+    return store.one("SELECT pseudonym FROM aliases WHERE alias = ?", address) if address else None
+
+
+def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Refused:
+    some = list(islice(names, _COMPARED))
+    close = [name for name in some if name.casefold() == typed.casefold()]
+    close = close or difflib.get_close_matches(typed[:MAX_ID], some, 1, 0.7)
+    if close:
+        hint = f"did you mean {close[0]!r}?"
+    elif 0 < len(some) <= _LISTED:
+        hint = f"use one of {', '.join(map(repr, some))}"
+    else:
+        hint = ""
+    return Refused(
+        "; ".join(filter(None, [f"there is no {what} {typed[:MAX_ID]!r}", hint, remedy]))
+    )
+
+
+def find_question(state: State, typed: str) -> Question:
+    if question := state.questions.get(typed) or state.questions.get(tidy(typed)):
+        return question
+    same = [q for name, q in state.questions.items() if name.casefold() == loose(typed)]
+    if len(same) != 1:
+        raise unknown("question", typed, state.questions, "`foreseal question` defines a new one")
+    return same[0]
+
+
+def find_option(question: Question, typed: str) -> int:
+    """The option's position. Letter case and spacing do not matter."""
+    if typed in question.options:
+        return question.options.index(typed)
+    same = [at for at, option in enumerate(question.options) if loose(option) == loose(typed)]
+    if len(same) != 1:
+        error = unknown("option", typed, question.options)
+        raise Refused(f"question {question.id!r}: {error.summary}")
+    return same[0]
+
+
+def find_outcome(question: Question, typed: str) -> str | None:
+    """None voids the question."""
+    return None if loose(typed) == VOID else question.options[find_option(question, typed)]
+
+
+def find_forecaster(state: State, typed: str, source: Source) -> str:
+    """In a ledger, an e-mail address finds its pseudonym."""
+    name = (isinstance(source, Store) and pseudonym_of(source, typed)) or tidy(typed)
+    if name not in state.forecasters:
+        raise unknown("forecaster", typed, state.forecasters)
+    return name

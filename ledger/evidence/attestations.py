@@ -1,0 +1,122 @@
+"""Gathers the timestamps and cosignatures of a seal, and checks them with what the user trusts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.cosignatures import claimed_seconds, is_cosigned
+from foreseal.ledger.log.keys import WITNESS_KEY, PublicKey, from_base64, to_base64, typed_key
+from foreseal.ledger.log.notes import Note, Signature
+from foreseal.ledger.replay import History
+from foreseal.ledger.storage.snapshot import CHECKPOINT, MAX_TOKEN, TOKENS, Snapshot
+from foreseal.ledger.storage.source import PathArg
+from foreseal.schemas.errors import Invalid, Problem
+from foreseal.schemas.frozen.evidence import Attestation
+from foreseal.schemas.frozen.times import SECOND, stamp
+from foreseal.schemas.results.verification import Cosignature, SealEvidence, Timestamp
+
+if TYPE_CHECKING:
+    from foreseal.ledger.evidence.tokens import Roots
+
+
+class Exhibit(NamedTuple):
+    """Evidence as an attestation holds it, and where it was found."""
+
+    kind: Literal["timestamp", "cosignature"]
+    data: str
+    place: str
+
+
+def exhibits_in_log(history: History) -> dict[str, list[Exhibit]]:
+    """By the name of the seal that they are for."""
+    found = defaultdict(list)
+    for index, event in history.folded if history.state.attestations else ():
+        if isinstance(event, Attestation):
+            found[event.seal].append(Exhibit(event.kind, event.data, history.source.place(index)))
+    return found
+
+
+class Examiner:
+    """Holds whom the user trusts, and the faults found so far."""
+
+    def __init__(self, witnesses: Iterable[str] = (), roots: PathArg | None = None) -> None:
+        typed = [witnesses] if isinstance(witnesses, str) else witnesses
+        self.witnesses = [typed_key(key, "--witness", WITNESS_KEY) for key in typed]
+        self.roots: Roots = ()
+        if roots is not None:
+            from foreseal.ledger.evidence.tokens import read_roots
+
+            self.roots = read_roots(roots)
+        self.problems: list[Problem] = []
+        self.notices: list[str] = []
+
+    def beside(self, snapshot: Snapshot, note: bytes) -> Iterator[Exhibit]:
+        """What lies in a snapshot's folder, for its own checkpoint."""
+        for name in filter(snapshot.has, TOKENS):
+            try:
+                yield Exhibit("timestamp", to_base64(snapshot.read(name, MAX_TOKEN)), name)
+            except Invalid as error:
+                self.problems.append(Problem(error.summary, name))
+        for signature in Note.parse(note).signatures:
+            if claimed_seconds(signature) is not None or self._named_by(signature):
+                yield Exhibit("cosignature", str(signature), CHECKPOINT)
+
+    def examine(
+        self, exhibits: Iterable[Exhibit], checkpoint: Checkpoint, name: str, recorded: str | None
+    ) -> SealEvidence:
+        found = [self.reading(exhibit, checkpoint) for exhibit in exhibits]
+        distinct = sorted(filter(None, dict.fromkeys(found)), key=lambda item: item.time)
+        return SealEvidence(
+            name,
+            checkpoint.size,
+            recorded,
+            tuple(item for item in distinct if isinstance(item, Timestamp)),
+            tuple(item for item in distinct if isinstance(item, Cosignature)),
+        )
+
+    def reading(self, exhibit: Exhibit, checkpoint: Checkpoint) -> Timestamp | Cosignature | None:
+        """None, with a fault noted, for what cannot be evidence of this checkpoint."""
+        try:
+            if exhibit.kind == "cosignature":
+                return self._cosignature(Signature.parse(exhibit.data), checkpoint)
+            from foreseal.ledger.evidence.tokens import Token
+
+            data = from_base64(exhibit.data, "the token")
+            return Token.open(data, checkpoint.text.encode()).read(self.roots)
+        except Invalid as error:
+            problem = Problem(error.summary, exhibit.place)
+            # A maintainer who lacks a witness's key may be handed a false line, and record it for
+            # ever in good faith. A token's text, though, is always checked before it is recorded.
+            if exhibit.kind == "cosignature" and exhibit.place != CHECKPOINT:
+                self.notices.append(f"{problem}. It was not counted.")
+            else:
+                self.problems.append(problem)
+            return None
+
+    def _cosignature(self, signature: Signature, checkpoint: Checkpoint) -> Cosignature:
+        seconds, key = claimed_seconds(signature), self._named_by(signature)
+        if seconds is None or (key and not is_cosigned(checkpoint.text, signature, key)):
+            raise Invalid(f"the line of {signature.name} is no cosignature of this checkpoint")
+        return Cosignature(
+            signature.name, stamp(seconds * SECOND), bool(key), str(key) if key else None
+        )
+
+    def _named_by(self, signature: Signature) -> PublicKey | None:
+        return next(filter(signature.names, self.witnesses), None)
+
+
+def examine_seals(history: History, examiner: Examiner) -> Sequence[SealEvidence]:
+    """Every seal, in log order. A seal's checkpoint is the log's root just after it."""
+    state, source, exhibits = history.state, history.source, exhibits_in_log(history)
+    seals = []
+    for name, (index, seal) in state.seals.items():
+        found = exhibits.get(name, [])
+        if isinstance(source, Snapshot) and index == state.size - 1:
+            found += examiner.beside(source, history.note)
+        if found:
+            checkpoint = history.tree.checkpoint(state.genesis.origin, index + 1)
+            seals.append(examiner.examine(found, checkpoint, name, seal.recorded))
+        else:
+            seals.append(SealEvidence(name, index + 1, seal.recorded, (), ()))
+    return seals

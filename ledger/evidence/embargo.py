@@ -1,0 +1,107 @@
+"""embargo.json: what stands in for the events in an embargoed snapshot.
+
+It has the log's genesis and rotations, which show whose key signs, and a consistency proof from
+each earlier seal, which shows a witness that the log only grew. It has no forecast.
+"""
+
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct
+
+from foreseal.ledger.admission.admit import refold
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.keys import PublicKey
+from foreseal.ledger.log.merkle import check_consistency, prove_consistency
+from foreseal.ledger.log.tree import Tree
+from foreseal.ledger.read.opening import source_at
+from foreseal.ledger.replay import History, replay
+from foreseal.ledger.storage.snapshot import CHECKPOINT, EMBARGO, Snapshot
+from foreseal.ledger.storage.source import PathArg, Source
+from foreseal.schemas.errors import Invalid
+from foreseal.schemas.frozen.events import Genesis
+from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.fields import Id, Index
+
+MAX_EMBARGO = 1 << 23
+
+
+class _Embargo(Struct, frozen=True, forbid_unknown_fields=True):
+    seal: Id
+    genesis: Genesis
+    rotations: tuple[tuple[Index, Rotation], ...]
+    # An earlier seal's size → the proof that this checkpoint extends it.
+    consistency: dict[int, tuple[bytes, ...]]
+
+
+class Signed(Struct, frozen=True):
+    """A checkpoint whose signature is good, whether or not its events are at hand."""
+
+    source: Source
+    note: bytes
+    checkpoint: Checkpoint
+    # Every key that the log has had. The last signed the note.
+    keys: list[str]
+    seal: str | None
+    extends: Callable[[Checkpoint], bool]
+
+
+def embargo_file(history: History, tree: Tree, index: int, name: str) -> bytes:
+    earlier = [at + 1 for at, _ in history.state.seals.values() if at < index]
+    embargo = _Embargo(
+        name,
+        history.state.genesis,
+        tuple((at, e) for at, e in history.folded_between(0, index) if isinstance(e, Rotation)),
+        {n: tuple(prove_consistency(tree.subtree, old_size=n, size=index + 1)) for n in earlier},
+    )
+    return msgspec.json.encode(embargo) + b"\n"
+
+
+def signed_history(history: History) -> Signed:
+    head, state = history.checkpoint, history.state
+    seal = next(reversed(state.seals), None)
+    return Signed(
+        history.source,
+        history.note,
+        head,
+        state.keys,
+        seal,
+        lambda old: history.tree.extends(old, head),
+    )
+
+
+def signed_embargo(snapshot: Snapshot) -> Signed:
+    name = EMBARGO
+    try:
+        embargo = _decode(snapshot.read(EMBARGO, MAX_EMBARGO))
+        state, faults = refold([(0, embargo.genesis), *embargo.rotations], 0)
+        if faults:
+            raise Invalid(faults[min(faults)])
+        name = CHECKPOINT
+        note = snapshot.note()
+        head = Checkpoint.open(note, PublicKey.parse(state.keys[-1]))
+    except Invalid as error:
+        raise Invalid(f"{snapshot.path / name}: {error.summary}.") from None
+
+    def extends(old: Checkpoint) -> bool:
+        proof = embargo.consistency.get(old.size, ())
+        return old.origin == head.origin and check_consistency(
+            proof, old_size=old.size, old_root=old.root, size=head.size, root=head.root
+        )
+
+    return Signed(snapshot, note, head, state.keys, embargo.seal, extends)
+
+
+def _decode(data: bytes) -> _Embargo:
+    try:
+        return msgspec.json.decode(data, type=_Embargo)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Invalid(f"the file cannot be read ({str(error)[:200]})") from None
+
+
+def signed_at(path: PathArg) -> Signed:
+    """A ledger, a snapshot or an embargoed snapshot, checked as far as it can be."""
+    source = source_at(path)
+    if isinstance(source, Snapshot) and source.embargoed:
+        return signed_embargo(source)
+    return signed_history(replay(source))

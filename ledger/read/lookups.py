@@ -1,0 +1,188 @@
+"""Looks inside a ledger or snapshot: one question's days, and the events themselves."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+import numpy as np
+from msgspec import Struct
+
+from foreseal.intake.names import find_forecaster, find_question, unknown
+from foreseal.intake.times import parse_date
+from foreseal.intake.zones import starts_of_dates
+from foreseal.ledger.log.hashing import PAGE
+from foreseal.ledger.read.boards import board_of, questions_among, record_of
+from foreseal.ledger.read.opening import SourceArg, load, tournament_of, windows_to_date
+from foreseal.ledger.replay import History
+from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
+from foreseal.schemas.frozen.events import Event, Forecaster, Question, subject_of
+from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
+from foreseal.schemas.results.statistics import Traces
+from foreseal.schemas.state import Record
+from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
+from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.questions import Windows
+from foreseal.scoring.frozen.tournament import Tournament
+
+
+class Timeline(Struct, frozen=True):
+    """One question's standing forecasts. `standings` is None where none ever stood."""
+
+    tournament: Tournament
+    question: Question
+    number: int
+    windows: Windows
+    standings: Standings | None
+
+
+def timeline(record: Record, question: str, *, until: int = 0) -> Timeline:
+    """The window of an unresolved question runs to the log's last event, or to `until` if later."""
+    state = record.state
+    asked = find_question(state, question)
+    number = state.question_roll.numbers[asked.id]
+    tournament = tournament_of(record)
+    among = questions_among(state, asked.id)
+    windows = windows_to_date(tournament, among, until=until)
+    blocks = tournament.standings(among, windows=windows)
+    return Timeline(tournament, asked, number, windows, next(blocks, None))
+
+
+def traces(
+    source: SourceArg,
+    question: str | None = None,
+    *,
+    forecasters: Sequence[str] = (),
+    limit: int | None = None,
+    as_of: str | None = None,
+) -> Iterator[Traces]:
+    """Forecasts and the crowd over time, on one question or on all, in no set order.
+
+    A question on which no forecast ever stood is left out. Each has every forecaster, or those
+    named; `limit` keeps only the few whose forecasts stood longest.
+    """
+    history = load(source)
+    record = record_of(history, as_of)
+    tournament = tournament_of(record)
+    among = questions_among(record.state, question) & tournament.questions.asked
+    wanted = wanted_accounts(history, record, forecasters)
+    if among.any():
+        windows = windows_to_date(tournament, among)
+        for block in tournament.standings(among, windows=windows):
+            yield from traces_of(tournament, windows, block, wanted, limit)
+
+
+def account_number(history: History, record: Record, typed: str) -> int:
+    """The number that a forecaster is scored under, after merges."""
+    state = record.state
+    name = state.account(find_forecaster(state, typed, history.source))
+    return state.forecaster_roll.numbers[name]
+
+
+def wanted_accounts(history: History, record: Record, typed: Sequence[str]) -> Mask:
+    """By forecaster number: those named, or everyone if nobody is."""
+    wanted = np.full(len(record.state.forecasters), not typed)
+    for name in [typed] if isinstance(typed, str) else typed:
+        wanted[account_number(history, record, name)] = True
+    return wanted
+
+
+def standing(
+    source: SourceArg, question: str, *, day: str | date | None = None, as_of: str | None = None
+) -> Standing:
+    """Each forecaster's standing forecast on a day: by default, the last of the window so far."""
+    record = record_of(source, as_of)
+    start = None
+    if day is not None:
+        start = starts_of_dates(record.state.rules, np.array([parse_date(day)]))
+    line = timeline(record, question, until=0 if start is None else int(start[0]))
+    calendar = line.windows.calendar
+    first, length = int(line.windows.first[line.number]), int(line.windows.days[line.number])
+    at = length - 1 if start is None else int(calendar.of(start)[0]) - first
+    if not 0 <= at < length:
+        raise Refused(
+            f"{day} is outside the window of {line.question.id!r}, which runs from "
+            f"{calendar.date(first)} to {calendar.date(first + length - 1)}."
+        )
+    tournament, s = line.tournament, line.standings
+    return Standing(
+        question=line.question.id,
+        title=line.question.title,
+        options=line.question.options,
+        day=calendar.date(first + at),
+        forecasts=tuple(standing_on(tournament, s, at)) if s else (),
+        crowd=days_of(tournament, line.windows, line.number, s, tournament.crowd)[at].crowd,
+    )
+
+
+def explain(
+    source: SourceArg, question: str, forecaster: str, *, as_of: str | None = None
+) -> Explanation:
+    """One forecaster's score on one question, day by day, beside the crowd's."""
+    history = load(source)
+    record = record_of(history, as_of)
+    state = record.state
+    number = account_number(history, record, forecaster)
+    line = timeline(record, question)
+    name = line.tournament.names[number]
+    board = board_of(record, questions_among(state, line.question.id))
+    row = next((row for row in board.leaderboard if row.forecaster == name), None)
+    resolution, counting = state.resolutions.get(line.question.id), line.tournament.counting
+    own = (counting.account == number) & (counting.entries.question == line.number)
+    return Explanation(
+        question=line.question.id,
+        title=line.question.title,
+        options=line.question.options,
+        outcome=resolution.outcome if resolution else None,
+        forecaster=name,
+        days=tuple(days_of(line.tournament, line.windows, line.number, line.standings, number)),
+        mean_brier=row.mean_brier if row else None,
+        relative_brier=row.relative_brier_mean if row else None,
+        final_half_brier=row.final_half_brier if row else None,
+        forecasts=counting.tally(own),
+    )
+
+
+def log(
+    source: SourceArg,
+    *,
+    type: str | None = None,
+    question: str | None = None,
+    forecaster: str | None = None,
+    last: int | None = None,
+) -> Log:
+    """The events, in order: all of them, or the `last` few, or those that fit the filters."""
+    history = load(source)
+    state, entries = history.state, history.entries
+    if type is not None and type not in EVENT_TYPES:
+        raise unknown("event type", type, EVENT_TYPES)
+    kinds = {None: True, "forecast": entries.widths > 0, "withdrawal": entries.widths == 0}
+    wanted = np.ones(len(entries), bool) & kinds.get(type, False)
+    folded = [item for item in history.folded if type in (None, tag_of(item[1]))]
+    if question is not None:
+        question = find_question(state, question).id
+        wanted &= entries.question == state.question_roll.numbers[question]
+        folded = [item for item in folded if _about(item[1], Question, "question") == question]
+    if forecaster is not None:
+        name = find_forecaster(state, forecaster, history.source)
+        wanted &= entries.forecaster == state.forecaster_roll.numbers[name]
+        folded = [item for item in folded if _about(item[1], Forecaster, "forecaster") == name]
+    index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
+    shown = index if last is None else index[max(len(index) - last, 0) :]
+    return Log(tuple(events_at(history, shown)), len(index))
+
+
+def events_at(history: History, index: Ints) -> Iterator[Logged]:
+    """The events at these ascending indexes."""
+    for part in np.split(index, np.flatnonzero(np.diff(index // PAGE)) + 1):
+        if len(part):
+            page = history.page(int(part[0]) // PAGE)
+            lines = b"".join([page[row] + b"\n" for row in (part % PAGE).tolist()])
+            yield from map(Logged, part.tolist(), decode_lines(lines) or ())
+
+
+def _about(event: Event, definition: type[Question | Forecaster], field: str) -> str | None:
+    if isinstance(event, definition):
+        return event.id
+    return getattr(subject_of(event), field, None)

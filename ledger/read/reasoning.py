@@ -1,0 +1,125 @@
+"""The reasoning board of a ledger or snapshot, and the answers behind it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import structs
+
+from foreseal.intake.names import find_forecaster
+from foreseal.ledger.read.boards import questions_among, record_of, scores_at, since_seal
+from foreseal.ledger.read.opening import SourceArg, load
+from foreseal.schemas.frozen.judging import Reading
+from foreseal.schemas.frozen.reasoning import AnswerRow, ReasoningBoard
+from foreseal.schemas.frozen.replies import Verdict, completion_in, content_of
+from foreseal.schemas.results.events import Move
+from foreseal.schemas.results.judging import (
+    Opinion,
+    ReadCall,
+    ReasoningRescore,
+    Transcript,
+    Transcripts,
+)
+from foreseal.schemas.state import Record, State
+from foreseal.scoring.analysis.moves import Places, moves
+from foreseal.scoring.frozen.calls import once_known, readings_of
+from foreseal.scoring.frozen.reasoning import reasoning_on
+
+
+def score_reasoning(
+    source: SourceArg,
+    *,
+    as_of: str | None = None,
+    question: str | None = None,
+    category: str | None = None,
+) -> ReasoningBoard:
+    """The reasoning board: today's, or at the seal `as_of`; on all questions, or on some."""
+    record = record_of(source, as_of)
+    return reasoning_on(record, questions_among(record.state, question, category))
+
+
+def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:
+    """The board on a seal's answers, exactly as sealed, under every rating and correction since."""
+    history = load(source)
+    board = reasoning_on(history.view(inputs=history.seal(seal)[0]))
+    moved = moves(_places(scores_at(history, seal).reasoning), _places(board))
+    return ReasoningRescore(seal, board, moved, *since_seal(history, seal))
+
+
+def on_reasoning(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
+    """The comparison that a correction's dry run makes on this board."""
+    return "overall", moves(_places(reasoning_on(before)), _places(reasoning_on(after)))
+
+
+def transcripts(
+    source: SourceArg,
+    *,
+    as_of: str | None = None,
+    question: str | None = None,
+    forecaster: str | None = None,
+) -> Transcripts:
+    """Each answer of the board verbatim, with each judge's marks and reasons, and its calls."""
+    history = load(source)
+    record = record_of(history, as_of)
+    state = record.state
+    rows = reasoning_on(record, questions_among(state, question)).answers
+    if forecaster is not None:
+        name = state.account(find_forecaster(state, forecaster, history.source))
+        rows = tuple(row for row in rows if row.forecaster == name)
+    texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
+    calls = defaultdict(list)
+    for reading in readings_of(record):
+        calls[reading.answer].append(_call(state, reading, texts))
+    return Transcripts(tuple(_transcript(state, row, calls[row.answer], texts) for row in rows))
+
+
+def _places(board: ReasoningBoard | None) -> Places:
+    return {row.forecaster: (row.rank, row.overall) for row in board.leaderboard} if board else {}
+
+
+def _transcript(
+    state: State, row: AnswerRow, calls: list[ReadCall], texts: Mapping[str, str]
+) -> Transcript:
+    answer, ratings = state.judging.answers[row.answer], state.judging.ratings
+    return Transcript(
+        question=row.question,
+        forecaster=row.forecaster,
+        answer=row.answer,
+        recorded=answer.recorded,
+        language=answer.language,
+        state=row.state,
+        score=row.score,
+        spread=row.spread,
+        text=texts.get(answer.text),
+        opinions=tuple(
+            Opinion(
+                **structs.asdict(marks),
+                reasons=_reasons(texts.get(ratings[row.answer, marks.judge].reply or "", "")),
+            )
+            for marks in row.ratings
+        ),
+        calls=tuple(calls),
+    )
+
+
+def _reasons(reply: str) -> str | None:
+    verdict = content_of(completion_in(reply), Verdict)
+    reasons = verdict.reasons if isinstance(verdict, Verdict) else None
+    if reasons is None or isinstance(reasons, str):
+        return reasons
+    return msgspec.json.encode(reasons).decode()
+
+
+def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> ReadCall:
+    call, options = reading.call, state.questions[reading.question].options
+    total = sum(call.ppb)
+    return ReadCall(
+        question=reading.question,
+        probabilities={name: ppb / total for name, ppb in zip(options, call.ppb, strict=False)},
+        winner=call.winner,
+        refusal=call.refusal,
+        rest=call.rest,
+        quote=texts.get(call.quote or ""),
+        reader=call.reader,
+        after_outcome=once_known(state, reading.question, reading.recorded),
+    )

@@ -1,0 +1,84 @@
+"""What a board would be under other decisions. It needs no key, and records nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Unpack
+
+from msgspec import structs
+
+from foreseal.intake.names import VOID, find_forecaster, find_outcome, find_question
+from foreseal.intake.rules import RuleChanges, changed_rules
+from foreseal.ledger.admission.admit import refold
+from foreseal.ledger.read.boards import board_of, questions_among, record_of
+from foreseal.ledger.read.opening import SourceArg, load
+from foreseal.ledger.replay import History
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.changes import AddOption
+from foreseal.schemas.frozen.events import Correction, Resolution
+from foreseal.schemas.frozen.times import micros, stamp
+from foreseal.schemas.results.events import WhatIf
+from foreseal.schemas.state import Record, State
+
+
+def what_if(
+    source: SourceArg,
+    *,
+    without: Iterable[str] = (),
+    outcomes: Mapping[str, str] | None = None,
+    ignore: Iterable[int] = (),
+    as_of: str | None = None,
+    question: str | None = None,
+    category: str | None = None,
+    figures: Sequence[str] = (),
+    **rules: Unpack[RuleChanges],
+) -> WhatIf:
+    """An unofficial board: without some forecasters, with other outcomes, ignoring the corrections
+    at some indexes, or under other rules. Here a grace applies to every forecast, past ones too.
+    """
+    history = load(source)
+    official = record_of(history, as_of)
+    ignored = sorted(set(ignore))
+    state = _ignoring(history, ignored, official.inputs_before)
+    supposed = [f"event {index} is ignored" for index in ignored]
+
+    for typed in [without] if isinstance(without, str) else without:
+        name = find_forecaster(state, typed, history.source)
+        state.excluded_forecasters.add(name)
+        supposed.append(f"{name} is left out")
+    for typed, outcome in (outcomes or {}).items():
+        supposed.append(_suppose_outcome(state, typed, outcome, history.state.recorded))
+
+    before, state.rules = state.rules, changed_rules(state.rules, rules)
+    if rules.get("grace") is not None or rules.get("archive"):
+        state.past_rules = [(0, state.rules)]
+    for name, value in structs.asdict(state.rules).items():
+        if rules.get(name) is not None or value != getattr(before, name):
+            supposed.append(f"{name.replace('_', '-')} is {rules.get(name) or value}")
+
+    record = Record(state, official.entries, official.inputs_before)
+    board = board_of(record, questions_among(state, question, category), figures)
+    return WhatIf(board, tuple(supposed))
+
+
+def _ignoring(history: History, ignored: list[int], size: int) -> State:
+    """A state of its own, which the caller may change."""
+    folded = dict(history.folded_between(0, size))
+    for index in ignored:
+        event = folded.pop(index, None)
+        if not isinstance(event, Correction | Resolution):
+            raise Refused(f"Event {index} is not a correction: `log --type correction` lists them.")
+        if isinstance(event, Correction) and isinstance(event.change, AddOption):
+            raise Refused(f"Event {index} adds an option, which later forecasts rest on.")
+    state, faults = refold(list(folded.items()), size)
+    for index, cause in faults.items():
+        raise Refused(f"Event {index} rests on what is ignored ({cause}). Ignore it too.")
+    return state
+
+
+def _suppose_outcome(state: State, typed: str, outcome: str, now: int) -> str:
+    """A question that is still open is taken to be resolved just after the log's last event."""
+    question = find_question(state, typed)
+    known = stamp(max(now, micros(question.opens)) + 1)
+    actual = state.resolutions.get(question.id, Resolution(known, question.id, None, known))
+    option = find_outcome(question, outcome)
+    state.resolutions[question.id] = structs.replace(actual, outcome=option)
+    return f"{question.id} resolves {VOID if option is None else option}"

@@ -1,0 +1,1 @@
+"""Where bytes are kept: the ledger file, snapshot folders and the keys."""

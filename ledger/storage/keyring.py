@@ -1,0 +1,111 @@
+"""What this machine keeps outside a ledger: its private keys and last signed checkpoint."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import click
+
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.keys import PrivateKey, PublicKey
+from foreseal.ledger.log.notes import Note
+from foreseal.ledger.storage import durable
+from foreseal.schemas.errors import Invalid, Refused
+
+PRIVATE, PRIVATE_FOLDER = 0o600, 0o700
+# How long a writer waits for the ones before it, in seconds.
+PATIENCE = 600
+
+
+def home() -> Path:
+    return Path(os.environ.get("FORESEAL_HOME") or click.get_app_dir("foreseal")).expanduser()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One holder at a time. SQLite's file lock works everywhere, and dies with its process."""
+    if not os.access(folder, os.W_OK):
+        raise Refused(f"{folder} must be a writable folder: what is signed is remembered there.")
+    path = folder / "lock"
+    with ExitStack() as held:
+        try:
+            lock = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
+            held.enter_context(closing(lock))
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            raise Refused(f"{path}: {error}. Mend that, then repeat the command.") from None
+        yield
+
+
+def read_key(path: Path) -> PrivateKey:
+    try:
+        return PrivateKey.parse(path.read_text("utf-8-sig", "replace").strip())
+    except Invalid as error:
+        raise Invalid(f"{path} is not a private key: {error.summary}.") from None
+
+
+def write_key(path: Path, key: PrivateKey) -> None:
+    durable.sweep(path.parent, path.name)
+    durable.replace(path, f"{key.secret()}\n".encode(), mode=PRIVATE)
+
+
+class Keyring:
+    """One ledger's folder under a home. It is named for the first key, so copies share it."""
+
+    def __init__(self, first_key: str, *, under: Path | None = None) -> None:
+        self.folder = (under or home()) / "ledgers" / PublicKey.parse(first_key).point[:10].hex()
+
+    def create(self) -> None:
+        durable.make_folder(self.folder, mode=PRIVATE_FOLDER)
+
+    def save_key(self, key: PrivateKey) -> None:
+        self.create()
+        write_key(self._path(key.public.id), key)
+
+    def private_keys(self) -> list[PrivateKey]:
+        return [read_key(path) for path in sorted(self.folder.glob("*.key"))]
+
+    def holds(self, key: str) -> bool:
+        path = self._path(PublicKey.parse(key).id)
+        return path.is_file() and str(read_key(path).public) == key
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """Deletes those of these keys that are here. The caller holds the lock."""
+        for key in filter(self.holds, keys):
+            self._path(PublicKey.parse(key).id).unlink()
+            durable.sync_folder(self.folder)
+
+    def signer_of(self, note: bytes) -> PrivateKey | None:
+        """The private key that a checkpoint names. The caller checks the signature."""
+        for signature in Note.parse(note).signatures:
+            if self._path(signature.key_id).is_file():
+                return read_key(self._path(signature.key_id))
+        return None
+
+    def last_note(self) -> bytes | None:
+        """The last checkpoint that is known here to have been signed, with its signature."""
+        path = self.folder / "checkpoint"
+        try:
+            Checkpoint.claimed_by(note := path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except Invalid as error:
+            raise Invalid(
+                f"{path} is damaged: {error.summary}. If you are sure that you have the newest "
+                "copy of the ledger, delete that file, and the next write will save it again."
+            ) from None
+        return note
+
+    def last_signed(self) -> Checkpoint | None:
+        note = self.last_note()
+        return None if note is None else Checkpoint.claimed_by(note)
+
+    def remember(self, note: bytes) -> None:
+        durable.sweep(self.folder)
+        durable.replace(self.folder / "checkpoint", note, mode=PRIVATE)
+
+    def _path(self, key_id: bytes) -> Path:
+        return self.folder / f"{key_id.hex()}.key"

@@ -1,0 +1,205 @@
+"""Reads a snapshot folder. It may come from anyone."""
+
+import hashlib
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import numpy as np
+
+from foreseal.ledger.log.hashing import PAGE, split_lines
+from foreseal.ledger.log.notes import MAX_NOTE
+from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg
+from foreseal.schemas.errors import Invalid, Problem, Refused
+from foreseal.schemas.frozen.codec import MAX_LINE
+from foreseal.schemas.frozen.texts import MAX_TEXT, Text
+
+FILE_EVENTS = 65_536
+SUMS, SCORES, CHECKPOINT, TEXTS = "SHA256SUMS", "scores.json", "checkpoint", "texts.jsonl"
+EMBARGO, README, ATTRIBUTES = "embargo.json", "README.md", ".gitattributes"
+TOKENS = ("checkpoint.tsr", *(f"checkpoint.{number}.tsr" for number in range(2, 10)))
+# All that a snapshot's folder may hold.
+NAMES = ("events", SUMS, SCORES, CHECKPOINT, TEXTS, EMBARGO, README, ATTRIBUTES, *TOKENS)
+
+MAX_SUMS = 1 << 20
+MAX_SCORES = 1 << 28
+# In base64, a token of this size still fits on an event's line.
+MAX_TOKEN = 48_000
+# JSON can spend six bytes on a character.
+_MAX_TEXT_LINE = 6 * MAX_TEXT + 200
+_NEWLINE = ord("\n")
+_texts = msgspec.json.Decoder(Text)
+
+
+def event_file(number: int) -> str:
+    return f"events/{number:06}.jsonl"
+
+
+def sums_file(events: Sequence[str], scores: str) -> bytes:
+    """SHA256SUMS, from the digests of the event files and of the scores."""
+    lines = [f"{digest}  {event_file(number)}\n" for number, digest in enumerate(events)]
+    return f"{''.join(lines)}{scores}  {SCORES}\n".encode()
+
+
+class Snapshot:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not any((path / name).exists() for name in (CHECKPOINT, SUMS, "events")):
+            inside = sorted(str(found.parent) for found in path.glob(f"*/{SUMS}"))
+            hint = f" Did you mean {' or '.join(inside[:5])}?" if inside else ""
+            raise Invalid(f"{path} is not a snapshot: it has no checkpoint and no events.{hint}")
+        # Only `verify` looks at the files' own hashes, so only it pays for them.
+        self.hashing = False
+        # What `blocks` has read: file → its SHA-256, and file → how many lines it has.
+        self.digests: dict[str, str] = {}
+        self.lengths: dict[str, int] = {}
+        # For each block: its first event's index, its file, its place in the file, and its length.
+        self._blocks: list[tuple[int, str, int, int]] = []
+        self._firsts: dict[str, int] = {}
+
+    @classmethod
+    def at(cls, folder: PathArg) -> Self:
+        if not Path(folder).is_dir():
+            raise Refused(f"{folder} is not a folder. This needs a snapshot, as `seal` writes it.")
+        return cls(Path(folder))
+
+    @property
+    def embargoed(self) -> bool:
+        return self.has(EMBARGO) and not self.has("events")
+
+    @cached_property
+    def in_events(self) -> list[str]:
+        """All that the events folder shows, whether it belongs there or not."""
+        if not self._stays_inside("events"):
+            raise Invalid(f"{self.path / 'events'} is a link that leads out of the snapshot.")
+        return sorted(f"events/{path.name}" for path in (self.path / "events").glob("[!.]*"))
+
+    @cached_property
+    def event_files(self) -> list[str]:
+        return [name for name in self.in_events if re.fullmatch(r"events/[0-9]{6}\.jsonl", name)]
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.path / name)
+
+    def read(self, name: str, limit: int) -> bytes:
+        with self._open(name) as file:
+            if (self.path / name).stat().st_size > limit:
+                raise Invalid(f"the file is larger than the limit of {limit:,} bytes")
+            return file.read()
+
+    def note(self) -> bytes:
+        return self.read(CHECKPOINT, MAX_NOTE)
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        if self.embargoed:
+            raise Refused(
+                f"{self.path} is under embargo: it holds no events, so nothing can be read from "
+                "it. Wait for the full snapshot, and check that with `foreseal verify FULL --since "
+                f"{self.path}`."
+            )
+        self._blocks, index = [], 0
+        # Hashing needs no interpreter lock, so a thread does it while the caller decodes.
+        with ThreadPoolExecutor(1) as beside:
+            for name in self.event_files:
+                digest, self._firsts[name] = hashlib.sha256(), index
+                for offset, lines in self._blocks_in(name):
+                    hashed = beside.submit(digest.update, lines if self.hashing else b"")
+                    self._blocks.append((index, name, offset, len(lines)))
+                    index += int(np.count_nonzero(np.frombuffer(lines, np.uint8) == _NEWLINE))
+                    yield lines
+                    hashed.result()
+                self.digests[name] = digest.hexdigest()
+                self.lengths[name] = index - self._firsts[name]
+
+    def _blocks_in(self, name: str) -> Iterator[tuple[int, bytes]]:
+        """Whole lines, with their place in the file. It ends at a line that has no end."""
+        with self._open_named(name) as file:
+            while lines := file.read(BLOCK_BYTES):
+                if not lines.endswith(b"\n"):
+                    lines += file.readline(MAX_LINE + 1)
+                yield file.tell() - len(lines), lines
+                if not lines.endswith(b"\n"):
+                    break
+
+    def page(self, number: int) -> bytes:
+        first, lines = number * PAGE, []
+        at = self._block_of(first)
+        skip = first - self._blocks[at][0]
+        for index, name, offset, length in self._blocks[at:]:
+            if index >= first + PAGE:
+                break
+            with self._open_named(name) as file:
+                file.seek(offset)
+                lines += split_lines(file.read(length))
+        return b"\n".join([*lines[skip : skip + PAGE], b""])
+
+    def place(self, index: int) -> str:
+        if not self._blocks:
+            return event_file(0)
+        name = self._blocks[self._block_of(index)][1]
+        return f"{name}, line {index - self._firsts[name] + 1}"
+
+    def place_of_all(self) -> str:
+        files = self.event_files or ["events/"]
+        return f"{' to '.join(dict.fromkeys([files[0], files[-1]]))} and {CHECKPOINT}"
+
+    def place_of_note(self) -> str:
+        return CHECKPOINT
+
+    def texts(self) -> Iterator[tuple[str, Text | Problem]]:
+        if not self.has(TEXTS):
+            return
+        with self._open_named(TEXTS) as file:
+            for number, line in enumerate(iter(lambda: file.readline(_MAX_TEXT_LINE), b""), 1):
+                place = f"{TEXTS}, line {number}"
+                yield place, _text(line, place)
+                if not line.endswith(b"\n"):
+                    break
+
+    def scores(self, seal: str) -> bytes | None:
+        try:
+            return self.read(SCORES, MAX_SCORES)
+        except Invalid:
+            return None
+
+    def _block_of(self, index: int) -> int:
+        return max(bisect_right(self._blocks, index, key=lambda block: block[0]) - 1, 0)
+
+    def _stays_inside(self, name: str) -> bool:
+        # Unlike Path.resolve, realpath does not raise on a loop of links.
+        return Path(os.path.realpath(self.path / name)).is_relative_to(os.path.realpath(self.path))
+
+    def _open_named(self, name: str) -> BinaryIO:
+        try:
+            return self._open(name)
+        except Invalid as error:
+            raise Invalid(f"{self.path / name}: {error.summary}.") from None
+
+    def _open(self, name: str) -> BinaryIO:
+        path = self.path / name
+        if not self._stays_inside(name):
+            raise Invalid("the file is a link that leads out of the snapshot")
+        if not path.is_file():
+            raise Invalid(
+                "the file is not a plain file" if path.exists() else "the file is missing"
+            )
+        return path.open("rb")
+
+
+def _text(line: bytes, place: str) -> Text | Problem:
+    if not line.endswith(b"\n"):
+        return Problem(f"the line has no newline within {_MAX_TEXT_LINE:,} bytes", place)
+    try:
+        text = _texts.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return Problem(f"the line is not a text ({str(error)[:200]})", place)
+    # A line that gave "text" twice would show other readers a text that was never checked.
+    if msgspec.json.encode(text) != line[:-1]:
+        return Problem("the line is not in canonical form", place)
+    return text

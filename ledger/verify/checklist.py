@@ -1,0 +1,205 @@
+"""`verify`: the numbered checklist."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Literal
+
+from foreseal.ledger.evidence.attestations import Examiner, examine_seals
+from foreseal.ledger.evidence.embargo import signed_embargo, signed_history
+from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.keys import typed_key
+from foreseal.ledger.read.boards import questions_among
+from foreseal.ledger.read.opening import source_at
+from foreseal.ledger.replay import Step, audit
+from foreseal.ledger.storage.snapshot import Snapshot
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.verify import verdict
+from foreseal.ledger.verify.evidence import check_evidence, quorum_of
+from foreseal.ledger.verify.files import check_files
+from foreseal.ledger.verify.finding import Finding
+from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
+from foreseal.ledger.verify.scores import check_scores
+from foreseal.ledger.verify.tables import check_definitions, check_tables
+from foreseal.ledger.verify.texts import check_texts
+from foreseal.schemas.errors import Invalid, Problem, count
+from foreseal.schemas.results.verification import Check, Verification
+from foreseal.scoring.analysis.claims import claims_of
+from foreseal.scoring.frozen.board import disclosure
+from foreseal.scoring.frozen.questions import questions_of
+from foreseal.scoring.frozen.tournament import Tournament
+
+# It is listed only where there is outside evidence, or some was asked for.
+_EVIDENCE = 9
+_NAMES: dict[int, str] = {
+    Step.files: "Files match SHA256SUMS",
+    Step.canonical: "Lines are canonical",
+    Step.root: "Events match the checkpoint",
+    Step.signature: "The signature is good",
+    Step.admission: "Replay admits every event",
+    Step.texts: "Texts match their hashes",
+    Step.scores: "Scores recompute as sealed",
+    Step.identity: "It is the log you meant",
+    _EVIDENCE: "Outside evidence holds",
+}
+
+
+def verify(
+    source: PathArg,
+    *,
+    key: str | None = None,
+    sha256: str | None = None,
+    since: PathArg | None = None,
+    receipts: Iterable[ReceiptArg] = (),
+    timestamp_root: PathArg | None = None,
+    witnesses: Iterable[str] = (),
+    quorum: int | None = None,
+) -> Verification:
+    """Checks a snapshot or ledger, and recomputes its scores. A failure is reported, not raised.
+
+    Give something from outside to tie it to: the maintainer's `key`, the seal's published `sha256`,
+    an earlier snapshot that it must extend, or `receipts`. Only then can the result be true.
+
+    With `timestamp_root`, a PEM file, some seal must have a token that chains to it. Of the
+    `witnesses`, by key, `quorum` (default all) must have cosigned the latest seal.
+    """
+    ties = Ties(
+        None if key is None else str(typed_key(key, "--key")),
+        None if sha256 is None else typed_hash(sha256),
+        since,
+        [receipts] if isinstance(receipts, str | bytes | PathLike | Receipt) else list(receipts),
+    )
+    examiner = Examiner(witnesses, timestamp_root)
+    quorum, opened = quorum_of(examiner, quorum), source_at(source)
+    found: dict[int, Finding] = {step: Finding(made=False) for step in Step}
+    if isinstance(opened, Snapshot):
+        opened.hashing = True
+        if opened.embargoed:
+            return _verify_embargoed(opened, found, ties, examiner, quorum)
+    if isinstance(opened, Store) and (changed := check_definitions(opened)):
+        found[Step.files] = Finding(problems=changed)
+        return Verification("failed", _checks(found, opened))
+    try:
+        history, failures = audit(opened)
+    except Invalid as error:
+        found[Step.files] = _unreadable(error)
+        return Verification("failed", _checks(found, opened))
+
+    for step in (Step.canonical, Step.root, Step.signature, Step.admission):
+        problems = [problem for failed, problem in failures if failed == step]
+        found[step] = Finding(problems=problems, made=history is not None)
+    found[Step.files], seal_hash = (
+        check_files(opened) if isinstance(opened, Snapshot) else (check_tables(opened), None)
+    )
+    if history is None or (isinstance(opened, Store) and found[Step.files].problems):
+        return Verification("failed", _checks(found, opened))
+
+    state, tournament = history.state, None
+    try:
+        Checkpoint.claimed_by(history.note)
+    except Invalid:
+        found[Step.root].made = False
+    found[Step.canonical].detail = count(state.size, "event")
+    try:
+        found[Step.texts] = check_texts(history)
+    except Invalid as error:
+        found[Step.texts] = _unreadable(error)
+    if not (found[Step.canonical].problems or found[Step.admission].problems):
+        found[Step.scores], tournament = check_scores(history)
+    seals = () if failures else tuple(examine_seals(history, examiner))
+    if not failures:
+        found[Step.identity] = check_identity(signed_history(history), history, seal_hash, ties)
+        if evidence := check_evidence(seals, examiner, quorum, state.keys):
+            found[_EVIDENCE] = evidence
+    if _failed(found):
+        return Verification("failed", _checks(found, opened), origin=state.genesis.origin)
+
+    # Counting needs no days, so no calendar.
+    tournament = tournament or Tournament(history.view(), questions_of(history.view()), ())
+    claims, identity = claims_of(tournament, history.folded, seals), found[Step.identity]
+    whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
+    signed = f"The log's key signed {count(state.size, 'event')}; {whose}."
+    witnessed = any(line.checked for seal in seals[-1:] for line in seal.cosignatures)
+    return Verification(
+        status="verified" if identity.made else "consistent",
+        checks=_checks(found, opened),
+        origin=state.genesis.origin,
+        key=state.keys[-1],
+        events=state.size,
+        seal=next(reversed(state.seals), None),
+        sha256=seal_hash,
+        claims=claims,
+        disclosure=disclosure(tournament, questions_among(state)),
+        notices=_notices(found),
+        seals=seals,
+        proved=tuple(verdict.proved(claims, seals, signed=signed)),
+        maintainers_word=tuple(verdict.maintainers_word(claims, seals, one=witnessed)),
+    )
+
+
+def _verify_embargoed(
+    folder: Snapshot, found: dict[int, Finding], ties: Ties, examiner: Examiner, quorum: int
+) -> Verification:
+    """Never "verified": anyone can strip a snapshot of its events, and put in any scores."""
+    for step in (Step.canonical, Step.root, Step.admission, Step.texts, Step.scores):
+        found[step].detail = "under embargo"
+    found[Step.files], seal_hash = check_files(folder)
+    try:
+        signed = signed_embargo(folder)
+    except Invalid as error:
+        found[Step.signature] = _unreadable(error)
+        return Verification("failed", _checks(found, folder))
+    head = signed.checkpoint
+    found[Step.signature] = Finding()
+    found[Step.identity] = check_identity(signed, None, seal_hash, ties)
+    seals = (examiner.examine(examiner.beside(folder, signed.note), head, signed.seal or "", None),)
+    if evidence := check_evidence(seals, examiner, quorum, signed.keys):
+        found[_EVIDENCE] = evidence
+    if _failed(found):
+        return Verification("failed", _checks(found, folder), origin=head.origin)
+    return Verification(
+        status="embargoed",
+        checks=_checks(found, folder),
+        origin=head.origin,
+        key=signed.keys[-1],
+        events=head.size,
+        seal=signed.seal,
+        sha256=seal_hash,
+        notices=_notices(found),
+        seals=seals,
+        proved=(
+            f"The log's key committed to {count(head.size, 'event')}; "
+            f"{found[Step.identity].detail}.",
+            *verdict.vouched(seals),
+        ),
+        maintainers_word=(
+            "All that the events say, every score, and that SHA256SUMS is of the same events.",
+            *verdict.unchecked(seals),
+        ),
+    )
+
+
+def _unreadable(error: Invalid) -> Finding:
+    return Finding(problems=[Problem(error.summary)])
+
+
+def _failed(found: dict[int, Finding]) -> bool:
+    return any(finding.problems for finding in found.values())
+
+
+def _notices(found: dict[int, Finding]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(notice for f in found.values() for notice in f.notices))
+
+
+def _checks(found: dict[int, Finding], source: Snapshot | Store) -> tuple[Check, ...]:
+    def result(finding: Finding) -> Literal["passed", "failed", "not made"]:
+        return "failed" if finding.problems else "passed" if finding.made else "not made"
+
+    names = _NAMES | (
+        {Step.files: "The file is laid out right"} if isinstance(source, Store) else {}
+    )
+    return tuple(
+        Check(int(step), names[step], result(f), "" if f.problems else f.detail, tuple(f.problems))
+        for step, f in found.items()
+    )

@@ -1,0 +1,66 @@
+"""Check 1: a snapshot's files are the ones that SHA256SUMS lists.
+
+HEX  events/000000.jsonl        every event file in order, then scores.json
+"""
+
+import hashlib
+import re
+
+from foreseal.ledger.storage.snapshot import (
+    FILE_EVENTS,
+    MAX_SCORES,
+    MAX_SUMS,
+    NAMES,
+    SCORES,
+    SUMS,
+    Snapshot,
+    event_file,
+)
+from foreseal.ledger.verify.finding import Finding
+from foreseal.schemas.errors import Invalid, Problem, count
+
+
+def parse_sums(data: bytes) -> dict[str, str]:
+    """File → SHA-256. No name but the expected one is accepted, so none can lead elsewhere."""
+    *lines, rest = data.split(b"\n")
+    if rest or len(lines) < 2:
+        raise Invalid("it must list the event files and scores.json, each line with its newline")
+    names = [*map(event_file, range(len(lines) - 1)), SCORES]
+    for number, (line, name) in enumerate(zip(lines, names, strict=True), 1):
+        if not re.fullmatch(rb"[0-9a-f]{64}  " + re.escape(name.encode()), line):
+            raise Invalid(f"line {number} is not a SHA-256, two spaces and {name}")
+    return {name: line[:64].decode() for line, name in zip(lines, names, strict=True)}
+
+
+def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
+    """Also gives the seal's hash. The snapshot must have been replayed, which hashes its events."""
+    try:
+        data = snapshot.read(SUMS, MAX_SUMS)
+        listed = parse_sums(data)
+    except Invalid as error:
+        return Finding(problems=[Problem(error.summary, SUMS)]), None
+
+    problems, digests, present = [], dict(snapshot.digests), set(snapshot.event_files)
+    try:
+        digests[SCORES] = hashlib.sha256(snapshot.read(SCORES, MAX_SCORES)).hexdigest()
+    except Invalid as error:
+        problems.append(Problem(error.summary, SCORES))
+    for name, digest in listed.items():
+        if digests.get(name, digest) != digest:
+            problems.append(Problem(f"its SHA-256 is not the one in {SUMS}", name))
+        elif name != SCORES and name not in present and not snapshot.embargoed:
+            problems.append(Problem("the file is missing", name))
+    for name in snapshot.in_events:
+        if name not in listed:
+            problems.append(Problem(f"the file is not in {SUMS}", name))
+    for name, length in snapshot.lengths.items():
+        last = name == snapshot.event_files[-1]
+        if length != FILE_EVENTS and not (last and 0 < length < FILE_EVENTS):
+            cause = f"it has {count(length, 'line')}, and a full file has {FILE_EVENTS:,}"
+            problems.append(Problem(cause, name))
+    detail = f"{SCORES} alone" if snapshot.embargoed else count(len(listed), "file")
+    strays = sorted(path.name for path in snapshot.path.glob("[!.]*") if path.name not in NAMES)
+    notices = (
+        [f"No part of the snapshot, so unchecked: {', '.join(strays[:10])}."] if strays else []
+    )
+    return Finding(detail, problems, notices=notices), hashlib.sha256(data).hexdigest()

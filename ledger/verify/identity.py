@@ -1,0 +1,134 @@
+"""Check 8: this is the log that was meant. A forger can re-sign all else with another key."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from foreseal.ledger.evidence.embargo import Signed, signed_at
+from foreseal.ledger.evidence.receipts import ReceiptArg, hold_to
+from foreseal.ledger.evidence.seals import seal_hashes
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.replay import History
+from foreseal.ledger.storage.keyring import Keyring
+from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.verify.finding import Finding
+from foreseal.ledger.verify.scores import check_seal
+from foreseal.schemas.errors import Invalid, Problem, Refused, count
+
+
+class Ties(Struct, frozen=True):
+    """What the user brought from outside."""
+
+    key: str | None
+    sha256: str | None
+    since: PathArg | None
+    receipts: Sequence[ReceiptArg]
+
+
+def typed_hash(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest := text.strip().lower()):
+        raise Refused("--sha256 takes the seal's hash whole: 64 hexadecimal digits.")
+    return digest
+
+
+def check_identity(
+    signed: Signed, history: History | None, seal_hash: str | None, given: Ties
+) -> Finding:
+    """`history` is None under an embargo."""
+    found, ties = Finding(), []
+    if given.key is not None:
+        ties.append("the key that you gave")
+        if given.key not in signed.keys:
+            cause = f"the log is signed by another key, {signed.keys[-1]}"
+            found.problems.append(Problem(cause, "--key"))
+        elif given.key != signed.keys[-1]:
+            found.notices.append(
+                "The key that you gave has handed over to another. Whoever holds the old one could "
+                f"sign a log without that rotation, so from now on use {signed.keys[-1]}"
+            )
+    if given.sha256 is not None:
+        # Without the events, nothing joins the hash to the checkpoint.
+        ties += ["the hash that you gave"] if history else []
+        found.problems += _hash_problems(history, seal_hash, given.sha256)
+    if given.since is not None:
+        ties.append(f"the earlier log {given.since}")
+        _check_since(found, signed, history, Path(given.since))
+    if given.receipts:
+        if history is None:
+            raise Refused("A receipt cannot be checked against an embargoed snapshot's events.")
+        ties.append(count(len(given.receipts), "receipt"))
+        for receipt in given.receipts:
+            try:
+                hold_to(receipt, history)
+            except Invalid as error:
+                found.problems.append(Problem(error.summary, "--receipt"))
+    keyring = Keyring(signed.keys[0])
+    if not ties and keyring.holds(signed.keys[-1]) and _is_own(found, signed, history, keyring):
+        ties.append("your own key on this machine")
+    found.made = bool(ties)
+    found.detail = "tied to " + " and ".join(ties) if ties else "nothing from outside ties it"
+    return found
+
+
+def _hash_problems(history: History | None, own: str | None, given: str) -> list[Problem]:
+    if given == own:
+        return []
+    cause = f"this snapshot's hash is {own}" if own else "no seal has that hash"
+    for name, digest in seal_hashes(history).items() if history else ():
+        if digest == given and history:
+            if history.seal(name)[0] == history.state.size - 1 and isinstance(
+                history.source, Store
+            ):
+                return []
+            cause = f"that is the hash of the seal {name}, and does not cover all of this log"
+    return [Problem(cause, "--sha256")]
+
+
+def _check_since(found: Finding, signed: Signed, history: History | None, since: Path) -> None:
+    if since.exists() and since.samefile(signed.source.path):
+        raise Refused(f"--since: {since} cannot vouch for itself. Name a copy that you had before.")
+    earlier = signed_at(since)
+    size, folder = earlier.checkpoint.size, earlier.source
+    if not signed.extends(earlier.checkpoint) or earlier.keys[-1] not in signed.keys:
+        cause = f"this log does not begin with the {size:,} events of {since}"
+        cause += "; it is the shorter, so are the two swapped?" * (signed.checkpoint.size < size)
+        found.problems.append(Problem(cause, "--since"))
+    elif history and isinstance(folder, Snapshot):
+        name = next((n for n, (at, _) in history.state.seals.items() if at + 1 == size), None)
+        if name is None or (folder.embargoed and _hash_of(folder) != seal_hashes(history)[name]):
+            found.problems.append(Problem(f"the hash of {since} is no seal's here", "--since"))
+            return
+        scores, _ = check_seal(history, name, folder, f"{since}/scores.json", superseded=True)
+        found.problems += scores.problems
+        found.notices += scores.notices
+
+
+def _hash_of(folder: Snapshot) -> str | None:
+    try:
+        return hashlib.sha256(folder.read(SUMS, MAX_SUMS)).hexdigest()
+    except Invalid:
+        return None
+
+
+def _is_own(found: Finding, signed: Signed, history: History | None, keyring: Keyring) -> bool:
+    """An old snapshot is as good as ever. A ledger must have all that its key has signed."""
+    saved, source = keyring.last_signed(), signed.source
+    if saved is None or history is None:
+        return True
+    if saved.size <= signed.checkpoint.size:
+        if not signed.extends(saved):
+            cause = f"this is a fork of the {saved.size:,} events that your key last signed here"
+            found.problems.append(Problem(cause, str(keyring.folder / "checkpoint")))
+    # The note is read again, as a writer may have committed since the replay.
+    elif isinstance(source, Store) and Checkpoint.claimed_by(source.note()).size < saved.size:
+        found.notices.append(
+            f"This copy is stale: it has {signed.checkpoint.size:,} events, and your key has "
+            f"signed {saved.size:,}. `foreseal restore` catches it up."
+        )
+        return False
+    return True

@@ -1,0 +1,157 @@
+"""Check 7: the published scores are the sealed ones, and replay gives the same."""
+
+import hashlib
+import json
+from collections import Counter
+from datetime import date
+from itertools import islice, pairwise
+from typing import Any
+
+import msgspec
+
+from foreseal.intake.zones import calendar_between
+from foreseal.ledger.read.opening import tournament_of
+from foreseal.ledger.replay import MAX_FAULTS, History
+from foreseal.ledger.storage.snapshot import SCORES, Snapshot
+from foreseal.ledger.storage.source import Source
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.verify.finding import Finding
+from foreseal.ledger.write.publishing import stored_seal
+from foreseal.schemas.errors import Invalid, Problem, Refused, count
+from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
+from foreseal.scoring.frozen.figures import METHOD
+from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
+from foreseal.scoring.frozen.tournament import Tournament
+
+# Room for a calendar of 1,100 years, and for figures that another platform spells at more length.
+_SLACK = 1 << 20
+# How far a revision of the zone database is taken to move a day, and how often in a year.
+_MAX_REVISION = 3600
+_MAX_CHANGES = 4
+
+
+class _Header(msgspec.Struct):
+    format: int
+    calendar: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+def check_scores(history: History) -> tuple[Finding, Tournament | None]:
+    """Checks each seal whose scores are at hand. Also gives the whole log's tournament, if made."""
+    state, source = history.state, history.source
+    *earlier, latest = state.seals or [None]
+    is_last = latest is not None and state.seals[latest][0] == state.size - 1
+    if isinstance(source, Snapshot) and not is_last:
+        problem = Problem("a snapshot's last event must be its seal", source.place(state.size - 1))
+        return Finding(problems=[problem]), None
+    if latest is None:
+        return Finding("nothing is sealed yet", made=False), None
+    if not isinstance(source, Store):
+        finding, tournament = check_seal(history, latest, source, SCORES)
+        finding.detail += "; last seal" if earlier else ""
+        return finding, tournament
+
+    finding, tournament = check_seal(history, latest, source, f"{source.path}, scores of {latest}")
+    for name in state.seals:
+        try:
+            stored_seal(history, source, *state.seals[name])
+        except Invalid as error:
+            finding.problems.append(Problem(error.summary))
+        except Refused:
+            finding.notices.append(f"The scores of seal {name} are not in this file, so unchecked.")
+        else:
+            if name != latest:
+                place = f"{source.path}, scores of {name}"
+                older, _ = check_seal(history, name, source, place, superseded=True)
+                finding.problems += older.problems
+                finding.notices += older.notices
+    return finding, tournament if is_last else None
+
+
+def check_seal(
+    history: History, name: str, holder: Source, place: str, *, superseded: bool = False
+) -> tuple[Finding, Tournament | None]:
+    """Once a seal is `superseded`, what an older scoring method got wrong is no failure."""
+    index, seal = history.seal(name)
+    published = holder.scores(name)
+    if published is None or hashlib.sha256(published).hexdigest() != seal.scores:
+        cause = "the scores are missing" if published is None else "these are not the sealed scores"
+        return Finding(problems=[Problem(cause, place)]), None
+    record = history.view(inputs=index, decisions=index)
+    try:
+        tournament = tournament_of(record, _calendar(published))
+        scores = published_scores(tournament)
+        found = _differences(published, encode_scores(scores), seal.method)
+        notices = _calendar_notices(tournament)
+    except (msgspec.DecodeError, ValueError, RecursionError, Refused) as error:
+        return Finding(problems=[Problem(f"the scores cannot be checked: {error}", place)]), None
+
+    rows = len(scores.accuracy.leaderboard)
+    detail = f"{count(rows, 'forecaster')}, {count(len(scores.questions), 'question')}"
+    problems = [Problem(cause, f"{place}, {path}") for path, cause in found]
+    if found and seal.method != METHOD:
+        methods = f"computed by scoring method {seal.method}, and this release has method {METHOD}"
+        if superseded and seal.method < METHOD:
+            return Finding(
+                notices=[f"The scores of seal {name} differ: they were {methods}."]
+            ), None
+        cause = f"they were {methods}; the maintainer should publish a correction and a new seal"
+        problems.insert(0, Problem(cause, place))
+    return Finding(detail, problems, notices=notices), tournament
+
+
+def _calendar(published: bytes) -> tuple[Offset, ...]:
+    header = msgspec.json.decode(published, type=_Header)
+    if header.format != SCORES_FORMAT:
+        raise ValueError(f"their format, {header.format}, needs a newer Foreseal")
+    if len(header.calendar) > _SLACK:
+        raise ValueError(f"their calendar is longer than {_SLACK:,} bytes")
+    calendar = msgspec.json.decode(header.calendar, type=tuple[Offset, ...])
+    dates = [date.fromisoformat(offset.date) for offset in calendar]
+    if not dates or any(earlier >= later for earlier, later in pairwise(dates)):
+        raise ValueError("their calendar is empty or out of order")
+    return calendar
+
+
+def _differences(published: bytes, computed: bytes, method: int) -> list[tuple[str, str]]:
+    if published == computed and method == METHOD:
+        return []
+    if len(published) > 2 * len(computed) + _SLACK:
+        raise ValueError("they are over twice as long as replay gives")
+    theirs = json.loads(published.decode(), object_pairs_hook=_each_key_once)
+    # A newer method that changes no figure is no failure.
+    ours = msgspec.json.decode(computed) | {"method": method}
+    return list(islice(differences(theirs, ours), MAX_FAULTS))
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers differ on which of two values they take, so both would have to be right."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("an object in them gives a field twice")
+    return fields
+
+
+def _calendar_notices(tournament: Tournament) -> list[str]:
+    """Zone rules do get revised, but a calendar that no revision explains is refused."""
+    zone, theirs = tournament.rules.zone, tournament.calendar
+    try:
+        own = calendar_between(tournament.rules, *tournament.questions.span() or (0, 0))
+    except Refused as error:
+        return [f"The published calendar was used unchecked. {error.summary}"]
+    dates = sorted(offset.date for offset in set(own) ^ set(theirs))
+    if not dates:
+        return []
+    limit = _MAX_REVISION if "/" in zone and not zone.startswith("Etc/") else 0
+    offsets = {offset.seconds for offset in own}
+    added = Counter(offset.date[:4] for offset in set(theirs) - set(own))
+    if max(added.values(), default=0) > _MAX_CHANGES or any(
+        min(abs(offset.seconds - seconds) for seconds in offsets) > limit for offset in theirs
+    ):
+        raise ValueError(
+            f"their calendar is not that of {zone}, from {dates[0]}, by more than a revision of "
+            "the zone's rules explains (unless this machine's tzdata is out of date)"
+        )
+    return [
+        f"This machine's data for {zone} differ from the published calendar, first on {dates[0]}. "
+        "The published calendar was used, on the maintainer's word; `foreseal score` uses this "
+        "machine's, and shows whether that moves anyone."
+    ]

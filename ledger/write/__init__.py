@@ -1,0 +1,1 @@
+"""What a maintainer records: a new ledger, forecasts, imports, corrections and seals."""

@@ -1,0 +1,184 @@
+"""Corrections. Each is a new event with a reason; nothing earlier is edited.
+
+With `dry_run`, nothing is recorded, and the result says whose rank would move.
+A correction that would change nothing is not recorded, so repeating one is harmless.
+"""
+
+from collections.abc import Callable
+from typing import Any, Unpack
+
+from msgspec import UNSET, UnsetType
+
+from foreseal.intake.names import (
+    checked_id,
+    checked_text,
+    find_outcome,
+    find_question,
+    tidy,
+    without_address,
+)
+from foreseal.intake.numbers import Number, parse_weight
+from foreseal.intake.rules import RuleChanges, changed_rules
+from foreseal.intake.times import TimeArg, parse_time
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.questions import checked_options
+from foreseal.ledger.prepare.timing import tally_on
+from foreseal.ledger.read.boards import board_of
+from foreseal.ledger.read.reasoning import on_reasoning
+from foreseal.ledger.replay import replay
+from foreseal.ledger.writer import LedgerArg, as_ledger
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen import changes
+from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.results.events import Corrected, Move
+from foreseal.schemas.state import Record
+from foreseal.scoring.analysis.moves import accuracy_moves
+from foreseal.scoring.frozen.figures import METHOD
+
+# The figure that a board ranks by, and the moves on it from one record to another.
+Comparison = Callable[[Record, Record], tuple[str, tuple[Move, ...]]]
+
+
+def _on_accuracy(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
+    """Or on the reasoning board, where only that one moves, as before any outcome."""
+    moves = accuracy_moves(board_of(before), board_of(after))
+    if not moves and after.state.judging.answers:
+        return on_reasoning(before, after)
+    return after.state.rules.rank_by, moves
+
+
+def correct(
+    ledger: LedgerArg,
+    change_for: Callable[[Draft], changes.Change | None],
+    reason: str,
+    dry_run: bool,
+    compare: Comparison = _on_accuracy,
+) -> Corrected:
+    """Records the change that `change_for` gives, which is None where all is already so."""
+    if not (why := checked_text(reason, "reason")):
+        raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
+    with as_ledger(ledger).writing(dry_run=dry_run) as draft:
+        if (change := change_for(draft)) is None:
+            return Corrected(None, changes_anything=False)
+        history = replay(draft.store) if dry_run else None
+        draft.add([Correction(draft.recorded, change, without_address(why, "reason"))])
+        timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
+        tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
+        if history is None:
+            return Corrected(draft.first, changes_anything=True, forecasts=tally)
+        after = Record(draft.state, history.entries, draft.state.size)
+        return Corrected(None, True, tally, *compare(history.view(), after))
+
+
+def correct_resolution(
+    ledger: LedgerArg,
+    question: str,
+    *,
+    outcome: str | None = None,
+    known: TimeArg | None = None,
+    source: str | None = None,
+    reason: str,
+    dry_run: bool = False,
+) -> Corrected:
+    """Changes the outcome (or voids it, with "void"), when it became known, or its source."""
+    if outcome is known is source is None:
+        raise Refused("Say what to change: --outcome, --known or --source.")
+
+    def change(draft: Draft) -> changes.Change | None:
+        asked = find_question(draft.state, question)
+        if not (old := draft.state.resolutions.get(asked.id)):
+            raise Refused(f"{asked.id!r} is not resolved. `foreseal resolve` resolves it.")
+        new = (
+            old.outcome if outcome is None else find_outcome(asked, outcome),
+            old.known if known is None else _time(draft, known, "known"),
+            old.source if source is None else checked_text(source, "source"),
+        )
+        same = new == (old.outcome, old.known, old.source)
+        return None if same else changes.ReplaceResolution(asked.id, *new)
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def reopen(ledger: LedgerArg, question: str, *, reason: str, dry_run: bool = False) -> Corrected:
+    """Takes back a resolution, and with it every score on the question."""
+
+    def change(draft: Draft) -> changes.Change | None:
+        asked = find_question(draft.state, question).id
+        return changes.Reopen(asked) if asked in draft.state.resolutions else None
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def correct_question(
+    ledger: LedgerArg,
+    question: str,
+    *,
+    title: str | UnsetType | None = UNSET,
+    opens: TimeArg | UnsetType = UNSET,
+    closes: TimeArg | UnsetType | None = UNSET,
+    category: str | UnsetType | None = UNSET,
+    weight: Number | UnsetType = UNSET,
+    reason: str,
+    dry_run: bool = False,
+) -> Corrected:
+    """Changes the fields that are given. None clears a title, a close or a category."""
+    if title is opens is closes is category is weight is UNSET:
+        raise Refused("Say what to change: --title, --opens, --closes, --category or --weight.")
+
+    def change(draft: Draft) -> changes.Change | None:
+        asked = find_question(draft.state, question)
+        new: dict[str, Any] = {}
+        if title is not UNSET:
+            new["title"] = checked_text(title, "title")
+        if opens is not UNSET:
+            new["opens"] = _time(draft, opens, "opens")
+        if closes is not UNSET:
+            new["closes"] = _time(draft, closes, "closes") if closes else None
+        if category is not UNSET:
+            new["category"] = checked_id(category, "category") if category else None
+        if weight is not UNSET:
+            new["weight"] = parse_weight(weight)
+        new = {field: value for field, value in new.items() if value != getattr(asked, field)}
+        return changes.AmendQuestion(asked.id, **new) if new else None
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def add_option(
+    ledger: LedgerArg, question: str, option: str, *, reason: str, dry_run: bool = False
+) -> Corrected:
+    """Adds a last option, to which earlier forecasts give 0."""
+
+    def change(draft: Draft) -> changes.Change | None:
+        asked = find_question(draft.state, question)
+        if tidy(option) in asked.options:
+            return None
+        return changes.AddOption(asked.id, checked_options([*asked.options, option])[-1])
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def correct_rules(
+    ledger: LedgerArg, *, reason: str, dry_run: bool = False, **rules: Unpack[RuleChanges]
+) -> Corrected:
+    """Changes the rules. A new grace applies to later events only; the rest, to every score."""
+
+    def change(draft: Draft) -> changes.Change | None:
+        new = changed_rules(draft.state.rules, rules)
+        return None if new == draft.state.rules else changes.ReplaceRules(new)
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def adopt_method(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Corrected:
+    """Adopts this release's scoring method, so that a ledger sealed under another can be sealed."""
+
+    def change(draft: Draft) -> changes.Change | None:
+        return None if draft.state.method in (None, METHOD) else changes.AdoptMethod(METHOD)
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def _time(draft: Draft, value: TimeArg, what: str) -> str:
+    return stamp(parse_time(value, what, draft.state.rules, draft.now, closes=what == "closes"))

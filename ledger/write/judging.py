@@ -1,0 +1,113 @@
+"""Registers judges, imports ratings made elsewhere, and corrects both."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from msgspec import Struct, structs
+
+from foreseal.intake.marks import find_judge, judge_named, parse_mark
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.judging import find_answer
+from foreseal.ledger.read.reasoning import on_reasoning
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.keyring import PRIVATE, home
+from foreseal.ledger.write.correcting import correct
+from foreseal.ledger.writer import LedgerArg, as_ledger
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.changes import Change
+from foreseal.schemas.frozen.judging import AXES, Judge, Method, ReplaceRating, RetireJudge
+from foreseal.schemas.frozen.prompts import request_hash
+from foreseal.schemas.results.events import Appended, Corrected
+
+if TYPE_CHECKING:
+    from foreseal.ledger.write.importing import Imported, ImportOptions, Tables
+
+
+class Definition(Struct, frozen=True):
+    """A judge as its file gives it. `key_env` names a variable, and never enters the ledger."""
+
+    name: str
+    family: str | None = None
+    invented: bool = False
+    method: Method | None = None
+    key_env: str | None = None
+
+
+def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = False) -> Appended:
+    """Fixes a judge, from `load_judge`, before it rates. Another prompt is another judge."""
+    with as_ledger(ledger).writing(dry_run=dry_run) as draft:
+        event = Judge(draft.recorded, judge.name, judge.family, judge.invented, judge.method)
+        known = judge_named(draft.state, judge.name)
+        if known and structs.replace(known, recorded=draft.recorded) != event:
+            raise Refused(
+                f"The judge {known.name!r} is already registered otherwise, and a judge is fixed. "
+                "Give the new one another name; `foreseal correct judge` can retire the old."
+            )
+        draft.add([] if known else [event])
+    if judge.method and not dry_run:
+        path = key_note(judge.name, judge.method)
+        path.parent.mkdir(0o700, exist_ok=True)
+        durable.replace(path, (judge.key_env or "").encode(), mode=PRIVATE)
+    return Appended(draft.first, int(not known), duplicates=int(bool(known)))
+
+
+def key_note(name: str, method: Method) -> Path:
+    """Where this machine notes which variable holds a judge's key. No ledger gets to say."""
+    return home() / "judges" / request_hash(f"{name}\n{method.settings.endpoint}".encode())
+
+
+def import_ratings(
+    ledger: LedgerArg, files: "Tables", **options: Unpack["ImportOptions"]
+) -> "Imported":
+    """Records ratings made elsewhere. A judge first met here is registered as an outside judge."""
+    # The file reader loads polars, which the rest of this module does not need.
+    from foreseal.intake.files.judging import RATINGS, take_ratings
+    from foreseal.ledger.write.importing import run_import
+
+    return run_import(RATINGS, take_ratings, ledger, files, **options)
+
+
+def correct_rating(
+    ledger: LedgerArg,
+    question: str,
+    forecaster: str,
+    judge: str,
+    *,
+    specificity: int | None = None,
+    grounding: int | None = None,
+    calibration: int | None = None,
+    reason: str,
+    dry_run: bool = False,
+) -> Corrected:
+    """Replaces the marks that are given. The board says how many ratings were replaced."""
+    given = zip(AXES, (specificity, grounding, calibration), strict=True)
+    new = {axis: parse_mark(value, axis) for axis, value in given if value is not None}
+    if not new:
+        raise Refused("Say what to change: --specificity, --grounding or --calibration.")
+
+    def change(draft: Draft) -> Change | None:
+        index, name = find_answer(draft, question, forecaster), find_judge(draft.state, judge).name
+        old = draft.state.judging.ratings.get((index, name))
+        if not old or not old.marks:
+            raise Refused(f"{name!r} has not rated this answer, so there is nothing to correct.")
+        marks = structs.replace(old.marks, **new)
+        replacement = ReplaceRating(index, old.question, old.forecaster, name, marks)
+        return None if marks == old.marks else replacement
+
+    return correct(ledger, change, reason, dry_run, on_reasoning)
+
+
+def retire_judge(
+    ledger: LedgerArg, judge: str, *, restore: bool = False, reason: str, dry_run: bool = False
+) -> Corrected:
+    """Takes a judge off the panel, or with `restore` puts it back."""
+
+    def change(draft: Draft) -> Change | None:
+        name = find_judge(draft.state, judge).name
+        return (
+            RetireJudge(name, not restore)
+            if (name in draft.state.judging.retired) == restore
+            else None
+        )
+
+    return correct(ledger, change, reason, dry_run, on_reasoning)

@@ -1,0 +1,201 @@
+"""Records one thing at a time: a question, a forecaster, a forecast, a withdrawal, an outcome.
+
+Repeating any of these adds nothing, so a command that may have failed is safe to run again.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+
+import numpy as np
+from msgspec import structs
+
+from foreseal.intake.names import checked_id, checked_text, find_option, find_outcome, find_question
+from foreseal.intake.numbers import Number, parse_probability, spread
+from foreseal.intake.review import Review
+from foreseal.intake.times import TimeArg, parse_time
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.forecasters import IdCase, Roster, checked_forecaster, public_id
+from foreseal.ledger.prepare.forecasts import Offers, Policy, add_forecasts
+from foreseal.ledger.prepare.questions import YES_NO, add_questions, add_resolutions, new_question
+from foreseal.ledger.writer import LedgerArg, as_ledger
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Forecaster, Kind, Question, Resolution
+from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
+from foreseal.schemas.results.events import Appended
+
+Probabilities = Number | Iterable[Number] | Mapping[str, Number]
+
+
+def question(
+    ledger: LedgerArg,
+    id: str,
+    *,
+    opens: TimeArg,
+    title: str | None = None,
+    options: Sequence[str] = YES_NO,
+    ordered: bool = False,
+    closes: TimeArg | None = None,
+    criteria: str | None = None,
+    category: str | None = None,
+    weight: Number | None = None,
+) -> Appended:
+    """Defines a question. With `options=()` it is answered in words."""
+    with as_ledger(ledger).writing() as draft:
+        rules, now = draft.state.rules, draft.now
+        event = new_question(
+            draft,
+            id,
+            opens=parse_time(opens, "opens", rules, now),
+            options=options,
+            title=title,
+            criteria=criteria,
+            ordered=ordered,
+            closes=None
+            if closes is None
+            else parse_time(closes, "closes", rules, now, closes=True),
+            category=category,
+            weight=weight,
+        )
+        return add_questions(draft, {0: event}, Review())
+
+
+def forecaster(
+    ledger: LedgerArg,
+    id: str,
+    *,
+    kind: Kind = "person",
+    family: str | None = None,
+    in_crowd: bool = True,
+    name: str | None = None,
+    id_case: IdCase = "refuse",
+) -> Appended:
+    """Defines a forecaster before their first forecast, which would make a plain person of them.
+
+    `name` is a display name. It is published with snapshots, and can be erased.
+    """
+    with as_ledger(ledger).writing() as draft:
+        id = public_id(draft, checked_forecaster(id))
+        if id not in draft.state.forecasters:
+            id = Roster(draft, [], id_case).spelling(id)
+        family = checked_id(family, "family") if family else None
+        event = Forecaster(draft.recorded, id, kind, family, outside_crowd=not in_crowd)
+        if known := draft.state.forecasters.get(id):
+            same = structs.replace(known, recorded=draft.recorded, name=None) == event
+            if not same or bool(name) != bool(known.name):
+                raise Refused(
+                    f"{id!r} is already defined otherwise, and that is permanent. Define a new "
+                    "forecaster, and join the two with `foreseal correct merge`."
+                )
+            return Appended(draft.first, 0, duplicates=1)
+        name = checked_text(name, "name")
+        draft.add([structs.replace(event, name=name and draft.keep_text(name))])
+        return Appended(draft.first, 1, new_forecasters=(id,))
+
+
+def forecast(
+    ledger: LedgerArg,
+    question: str,
+    forecaster: str,
+    probabilities: Probabilities,
+    *,
+    made: TimeArg | None = None,
+    rationale: str | None = None,
+    percent: bool = False,
+    normalise: bool = False,
+    late: bool = False,
+    id_case: IdCase = "refuse",
+) -> Appended:
+    """Records a forecast: probabilities in option order, or by option name.
+
+    On a two-option question, one number is enough, and is for the first option.
+    """
+    with as_ledger(ledger).writing() as draft:
+        asked = find_question(draft.state, question)
+        cells = probability_cells(asked, probabilities, percent=percent)
+        policy = Policy(normalise, late, id_case, last_wins=True, typed=True)
+        return _enter(draft, asked, forecaster, cells, made, policy, rationale)
+
+
+def withdraw(
+    ledger: LedgerArg,
+    question: str,
+    forecaster: str,
+    *,
+    made: TimeArg | None = None,
+    late: bool = False,
+) -> Appended:
+    """Ends a forecaster's standing forecast. The days on which it stood are still scored."""
+    with as_ledger(ledger).writing() as draft:
+        asked = find_question(draft.state, question)
+        appended = _enter(
+            draft, asked, forecaster, {}, made, Policy(late=late, last_wins=True, typed=True)
+        )
+        if appended.new_forecasters:
+            raise Refused(f"There is no forecaster {forecaster!r}, so nothing to withdraw.")
+        return appended
+
+
+def resolve(
+    ledger: LedgerArg, question: str, outcome: str, *, known: TimeArg, source: str | None = None
+) -> Appended:
+    """Records the option that occurred, or "void". No forecast counts from `known` on."""
+    with as_ledger(ledger).writing() as draft:
+        asked = find_question(draft.state, question)
+        event = Resolution(
+            recorded=draft.recorded,
+            question=asked.id,
+            outcome=find_outcome(asked, outcome),
+            known=stamp(parse_time(known, "known", draft.state.rules, draft.now)),
+            source=checked_text(source, "source"),
+        )
+        return add_resolutions(draft, {0: event}, Review(), typed=True)
+
+
+def probability_cells(
+    question: Question, probabilities: Probabilities, *, percent: bool = False
+) -> dict[int, int]:
+    """Option's position → parts per billion, for the options that were given."""
+    options = question.options
+    if not options:
+        raise Refused(f"{question.id!r} has no options: it takes answers in words.")
+    if isinstance(probabilities, Mapping):
+        given = {find_option(question, name): value for name, value in probabilities.items()}
+        if not given or len(given) < len(probabilities):
+            raise Refused("Give a probability for at least one option, and name none twice.")
+    else:
+        single = isinstance(probabilities, str | Decimal) or not isinstance(probabilities, Iterable)
+        given = dict(enumerate([probabilities] if single else probabilities))  # type: ignore[arg-type]
+        if len(given) != len(options) and (len(given), len(options)) != (1, 2):
+            raise Refused(
+                f"{question.id!r} has {len(options)} options, not {len(given)}. Give their "
+                f"probabilities in this order, or each as OPTION=P: {', '.join(options)}."
+            )
+    return {at: parse_probability(value, percent=percent) for at, value in given.items()}
+
+
+def _enter(
+    draft: Draft,
+    question: Question,
+    forecaster: str,
+    cells: dict[int, int],
+    made: TimeArg | None,
+    policy: Policy,
+    rationale: str | None = None,
+) -> Appended:
+    rules = draft.state.rules
+    if made is None:
+        instant = NOT_A_TIME if rules.archive else draft.now
+    else:
+        instant = parse_time(made, "made", rules, draft.now)
+    option, ppb = np.array(list(cells.items()), np.int64).reshape(-1, 2).T
+    width = np.array([len(question.options) if cells else 0])
+    rationale = checked_text(rationale, "rationale")
+    offers = Offers(
+        np.array([draft.state.question_roll.numbers[question.id]]),
+        np.array([0]),
+        [forecaster],
+        np.array([instant]),
+        *spread(width, np.zeros_like(option), option, ppb),
+        rationales={0: rationale} if rationale else {},
+    )
+    return add_forecasts(draft, offers, policy, Review())

@@ -1,0 +1,125 @@
+"""Starts a ledger."""
+
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Literal, Unpack
+
+from foreseal.intake.rules import PRESETS, RuleChanges, changed_rules
+from foreseal.ledger.admission.admit import blank_state
+from foreseal.ledger.admission.custody import endorsement_message, recovery_hash
+from foreseal.ledger.log.keys import PrivateKey, is_key_name, to_base64
+from foreseal.ledger.prepare.draft import Draft, Head
+from foreseal.ledger.read.opening import SourceArg
+from foreseal.ledger.storage import durable, indexes
+from foreseal.ledger.storage.keyring import Keyring, locked, write_key
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
+from foreseal.ledger.write.restarting import Start, is_recovery_key
+from foreseal.ledger.write.succeeding import succession
+from foreseal.ledger.writer import Clock, Ledger, host_clock
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Genesis
+from foreseal.schemas.frozen.fields import FORMAT, MAX_ID
+from foreseal.schemas.frozen.times import from_datetime, micros, stamp
+
+RECOVERY_FILE = "recovery.secret"
+
+
+def init(
+    path: PathArg,
+    *,
+    origin: str | None = None,
+    preset: Literal["tournament", "benchmark"] | None = None,
+    recovery_key: PathArg | None = None,
+    succeeds: SourceArg | None = None,
+    clock: Clock = host_clock,
+    **rules: Unpack[RuleChanges],
+) -> Ledger:
+    """Makes a ledger and its keys. `origin` names the log for ever, such as example.org/cup.
+
+    The signing key goes in the Foreseal home. The recovery key goes to the file `recovery_key`, or
+    else beside the signing key, and should then be moved offline.
+
+    A ledger that `succeeds` another names that one's last signed checkpoint. It starts empty, and
+    by default has the old rules and the old origin with /part-2 added.
+    """
+    if preset is not None and preset not in PRESETS:
+        raise Refused(f"There is no preset {preset!r}. Use one of: {', '.join(PRESETS)}.")
+    old = None if succeeds is None else succession(succeeds, origin)
+    origin = old.origin if old else origin
+    if origin is None or not is_key_name(origin) or len(origin) > MAX_ID:
+        raise Refused(
+            f"The origin {origin!r} cannot name a log: it must have 1 to {MAX_ID} characters, and "
+            "no space or +. Use a name of yours, such as example.org/forecast-cup."
+        )
+    base = old.rules if old and not preset else PRESETS[preset or "tournament"]
+    key, recovery = PrivateKey.generate(origin), PrivateKey.generate(origin)
+    digest = recovery_hash(str(recovery.public))
+    genesis = Genesis(
+        recorded=stamp(from_datetime(clock())),
+        format=FORMAT,
+        origin=origin,
+        key=str(key.public),
+        recovery=digest,
+        endorsement=to_base64(key.sign(endorsement_message(origin, digest))),
+        rules=changed_rules(base, rules),
+        succeeds=old.note if old else None,
+    )
+    path, recovery_file = Path(path), None if recovery_key is None else Path(recovery_key)
+    start = Start(path)
+    with locked(start.folder):
+        if not _made_already(path, start.unfinished(), genesis, recovery_file):
+            _make(path, start, genesis, key, recovery, recovery_file)
+        ledger = Ledger(path, clock=clock)
+        with locked(ledger.keyring.folder):
+            if ledger.keyring.last_note() is None:
+                durable.sync_folder(path.parent)
+                ledger.keyring.remember(ledger.store.note())
+        start.end()
+    return ledger
+
+
+def _made_already(
+    path: Path, earlier: Genesis | None, wanted: Genesis, recovery_file: Path | None
+) -> bool:
+    """Whether this same command put the ledger in place, and was stopped before it could say so."""
+    return (
+        earlier is not None
+        and path.exists()
+        and all(getattr(earlier, n) == getattr(wanted, n) for n in ("origin", "rules", "succeeds"))
+        and is_recovery_key(recovery_file or Keyring(earlier.key).folder / RECOVERY_FILE, earlier)
+        and Ledger(path).genesis == earlier
+    )
+
+
+def _make(
+    path: Path,
+    start: Start,
+    genesis: Genesis,
+    key: PrivateKey,
+    recovery: PrivateKey,
+    recovery_file: Path | None,
+) -> None:
+    """The keys are durable before the ledger appears, so there is never one without its key."""
+    keyring = Keyring(genesis.key)
+    try:
+        with Store.creating(path) as store, store.transaction(), ExitStack() as cleanup:
+            start.abandon(recovery_file)
+            if recovery_file and (
+                recovery_file.exists() or recovery_file.resolve() == path.resolve()
+            ):
+                raise Refused(
+                    f"{recovery_file} already exists. Name a new file for the recovery key."
+                )
+            start.begin(genesis)
+            keyring.save_key(key)
+            write_key(recovery_file or keyring.folder / RECOVERY_FILE, recovery)
+            blank = Head(b"", key, blank_state(genesis), indexes.EMPTY_DIGEST, [])
+            draft = Draft(store, blank, micros(genesis.recorded), cleanup)
+            draft.add([genesis])
+            draft.sign()
+    except BaseException:
+        with suppress(OSError):
+            if not path.exists():
+                start.abandon(recovery_file)
+        raise

@@ -1,0 +1,1 @@
+"""Results as files and frames for other programs: JSON, CSV, Parquet, SQLite and charts."""

@@ -1,0 +1,238 @@
+"""A ledger's contents as tidy polars frames. A long table comes in pieces."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec import structs
+
+from foreseal.ledger.read.boards import record_of
+from foreseal.ledger.read.opening import tournament_of, windows_to_date
+from foreseal.ledger.read.reasoning import transcripts
+from foreseal.ledger.replay import History
+from foreseal.report.words.events import describe_change
+from foreseal.schemas.arrays import Ints, Mask, ranges
+from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.fields import CERTAIN, tag_of
+from foreseal.schemas.frozen.judging import AXES
+from foreseal.schemas.frozen.scores import CROWD
+from foreseal.schemas.frozen.times import NEVER, micros_column
+from foreseal.scoring.frozen.board import accuracy_board, board_figures, pairs_for
+from foreseal.scoring.frozen.counting import Status
+
+Pieces = Iterator[pl.DataFrame]
+
+_PIECE_ROWS = 1_000_000
+
+
+class Frames:
+    def __init__(self, history: History, as_of: str | None) -> None:
+        tournament = self.tournament = tournament_of(record_of(history, as_of))
+        self._transcripts = transcripts(history, as_of=as_of).answers
+        self._history = history
+        self._state = tournament.record.state
+        self._everything = np.ones(len(tournament.questions.ids), bool)
+        self._ids = _strings(tournament.questions.ids)
+        self._names = _strings([*tournament.names, CROWD])
+        self._options = _strings([o for q in self._state.questions.values() for o in q.options])
+        self._first_option = np.cumsum(tournament.questions.width) - tournament.questions.width
+        self._figures = board_figures(tournament)
+        self._pairs = pairs_for(tournament, self._everything, self._figures)
+
+    def questions(self) -> Pieces:
+        columns, asked = self.tournament.questions, list(self._state.questions.values())
+        resolutions = [self._state.resolutions.get(question.id) for question in asked]
+        status = [r and ("resolved" if r.outcome else "void") for r in resolutions]
+        yield pl.DataFrame(
+            {
+                "question": self._ids,
+                "title": _strings([question.title for question in asked]),
+                "options": _strings(["|".join(question.options) for question in asked]),
+                "ordered": columns.ordered,
+                "opens": _times(columns.opens),
+                "closes": _times(columns.closes),
+                "category": _strings([question.category for question in asked]),
+                "weight": columns.weight,
+                "criteria": _strings([question.criteria for question in asked]),
+                "status": _strings([state or "unresolved" for state in status]),
+                "outcome": _strings([r.outcome if r else None for r in resolutions]),
+                "known": _times(columns.known),
+                "source": _strings([r.source if r else None for r in resolutions]),
+            }
+        )
+
+    def forecasters(self) -> Pieces:
+        state, people = self._state, list(self._state.forecasters.values())
+        yield pl.DataFrame(
+            {
+                "forecaster": self._names[:-1],
+                "kind": _strings([person.kind for person in people]),
+                "family": _strings([person.family for person in people]),
+                "in_crowd": self.tournament.members,
+                "scored_as": _strings([state.account(person.id) for person in people]),
+                "excluded": np.array([p.id in state.excluded_forecasters for p in people], bool),
+            }
+        )
+
+    def forecasts(self) -> Pieces:
+        """A row for each option of a forecast, as given, and one for each withdrawal."""
+        counting = self.tournament.counting
+        entries, causes = counting.entries, _strings([None, *(s.name for s in list(Status)[1:])])
+        widths = np.maximum(entries.widths, 1)
+        ppb = np.append(entries.ppb, 0)
+        for rows in _pieces(widths):
+            option = ranges(np.zeros_like(rows), widths[rows])
+            row = np.repeat(rows, widths[rows])
+            withdrawn = entries.offsets[row + 1] == entries.offsets[row]
+            yield pl.DataFrame(
+                {
+                    "event": entries.index[row],
+                    "question": self._ids.gather(entries.question[row]),
+                    "forecaster": self._names.gather(entries.forecaster[row]),
+                    "made": _times(entries.made[row]),
+                    "option": self._option(entries.question[row], option, withdrawn),
+                    "probability": np.where(withdrawn, np.nan, ppb[entries.offsets[row] + option])
+                    / CERTAIN,
+                    "withdrawn": withdrawn,
+                    "recorded": _times(entries.recorded[row]),
+                    "effective": _times(counting.effective[row]),
+                    "counts": counting.status[row] == Status.counted,
+                    "why_not": causes.gather(counting.status[row]),
+                },
+                nan_to_null=True,
+            )
+
+    def board(self) -> Pieces:
+        board = accuracy_board(self.tournament, self._everything, self._figures, self._pairs)
+        types = {"rank": pl.Int64, "forecaster": pl.String, "questions": pl.Int64}
+        yield pl.DataFrame(board.rows(), types | dict.fromkeys(self._figures, pl.Float64))
+
+    def scores(self) -> Pieces:
+        """A row for each question and forecaster, and for the crowd. No weight is applied."""
+        pairs = self._pairs
+        real = pairs.forecaster != self.tournament.crowd
+        yield pl.DataFrame(
+            {
+                "question": self._ids.gather(pairs.question),
+                "forecaster": self._names.gather(pairs.forecaster),
+                "is_crowd": ~real,
+                **{measure.__name__: values.round(12) for measure, values in pairs.values.items()},
+            },
+            nan_to_null=True,
+        )
+
+    def crowd(self) -> Pieces:
+        for piece in self._daily(of_crowd=True):
+            yield piece.drop("forecaster", "event")
+
+    def standing(self) -> Pieces:
+        for piece in self._daily(of_crowd=False):
+            yield piece.drop("crowd_size")
+
+    def answers(self) -> Pieces:
+        """The answers of the reasoning board. An erased or withheld text is null."""
+        yield _table(_ANSWERS, [structs.asdict(answer) for answer in self._transcripts])
+
+    def ratings(self) -> Pieces:
+        rows = [
+            structs.asdict(answer) | structs.asdict(opinion)
+            for answer in self._transcripts
+            for opinion in answer.opinions
+        ]
+        yield _table(_RATINGS, rows)
+
+    def corrections(self) -> Pieces:
+        size = self.tournament.record.inputs_before
+        made = {
+            at: e for at, e in self._history.folded_between(0, size) if isinstance(e, Correction)
+        }
+        yield pl.DataFrame(
+            {
+                "event": np.array(list(made), np.int64),
+                "recorded": _times(micros_column([event.recorded for event in made.values()])),
+                "kind": _strings([tag_of(event.change) for event in made.values()]),
+                "change": _strings([describe_change(event.change) for event in made.values()]),
+                "reason": _strings([event.reason for event in made.values()]),
+            }
+        )
+
+    def _daily(self, *, of_crowd: bool) -> Pieces:
+        """A row for each option on each day of each spell. Briers are null without an outcome."""
+        tournament, questions = self.tournament, self.tournament.questions
+        windows = windows_to_date(tournament, self._everything)
+        yield pl.DataFrame(schema=_DAILY)
+        for s in tournament.standings(self._everything, windows=windows):
+            spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
+            sizes = np.zeros(len(s.index), np.int64)
+            sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]
+            for part in _pieces(s.spell_days[spells] * len(s.p)):
+                chosen = spells[part]
+                day = np.repeat(ranges(s.start[chosen], s.spell_days[chosen]), len(s.p))
+                spell = np.repeat(chosen, s.spell_days[chosen] * len(s.p))
+                option, question = np.arange(len(spell)) % len(s.p), s.questions[s.question[spell]]
+                columns = [
+                    self._ids.gather(question),
+                    windows.calendar.dates[windows.first[question] + day].view("datetime64[D]"),
+                    self._names.gather(s.forecaster[spell]),
+                    self._option(question, option, np.zeros(len(spell), bool)),
+                    s.p[option, spell].round(12),
+                    np.where(questions.scored[question], s.brier[spell].round(12), np.nan),
+                    sizes[spell],
+                    s.index[spell],
+                ]
+                yield pl.DataFrame(
+                    dict(zip(_DAILY, columns, strict=True)), _DAILY, nan_to_null=True
+                )
+
+    def _option(self, question: Ints, option: Ints, missing: Mask) -> pl.Series:
+        at = pl.Series(self._first_option[question] + option).scatter(np.flatnonzero(missing), None)
+        return self._options.gather(at)
+
+
+_DAILY = pl.Schema(
+    {
+        "question": pl.String,
+        "date": pl.Date,
+        "forecaster": pl.String,
+        "option": pl.String,
+        "probability": pl.Float64,
+        "brier": pl.Float64,
+        "crowd_size": pl.Int64,
+        "event": pl.Int64,
+    }
+)
+
+
+_ANSWER = {"question": pl.String, "forecaster": pl.String, "answer": pl.Int64}
+_ANSWERS = _ANSWER | {
+    "state": pl.String,
+    "score": pl.Float64,
+    "language": pl.String,
+    "text": pl.String,
+}
+_RATINGS = (
+    _ANSWER
+    | {"judge": pl.String}
+    | dict.fromkeys(AXES, pl.Int64)
+    | {"after_outcome": pl.Boolean, "corrected": pl.Boolean, "reasons": pl.String}
+)
+
+
+def _table(schema: Mapping[str, Any], rows: list[dict[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema)
+
+
+def _strings(values: Sequence[str | None]) -> pl.Series:
+    return pl.Series(values, dtype=pl.String)
+
+
+def _times(instants: Ints) -> pl.Series:
+    missing = np.flatnonzero(instants == NEVER)
+    return pl.Series(instants.copy()).scatter(missing, None).cast(pl.Datetime("us", "UTC"))
+
+
+def _pieces(rows_each: Ints) -> list[Ints]:
+    """Positions in runs that make about a piece's worth of rows. There is always one run."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(rows_each) // _PIECE_ROWS)) + 1
+    return np.split(np.arange(len(rows_each)), cuts)

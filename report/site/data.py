@@ -1,0 +1,196 @@
+"""All that a site's pages show, worked out once from one snapshot."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from foreseal.ledger.read.boards import record_of, scores_at
+from foreseal.ledger.read.opening import tournament_of
+from foreseal.ledger.read.reasoning import transcripts
+from foreseal.ledger.replay import History
+from foreseal.report.site.results import Results
+from foreseal.schemas.frozen.events import Forecaster, Question, Resolution
+from foreseal.schemas.frozen.scores import QuestionRow, Row
+from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.results.judging import Transcript
+from foreseal.schemas.results.statistics import Estimate, Reliability, Traces
+from foreseal.scoring.analysis.estimates import estimated_board
+from foreseal.scoring.analysis.reliability import reliabilities
+from foreseal.scoring.frozen.board import TIE_DECIMALS
+from foreseal.scoring.frozen.figures import FIGURES
+
+_BINS = 10
+
+
+class Place(NamedTuple):
+    """A row of the accuracy board, with its interval. The crowd has a number too."""
+
+    number: int
+    row: Row
+    estimate: Estimate
+
+
+class Race(NamedTuple):
+    """A question as it stood at the seal. `options` are those worth showing, the outcome first."""
+
+    number: int
+    question: Question
+    title: str
+    status: str
+    resolution: Resolution | None
+    scored: QuestionRow | None
+    traces: Traces | None
+    options: list[int]
+    answers: list[Transcript]
+
+    @property
+    def lead(self) -> str | None:
+        """The outcome, or without one the crowd's favourite."""
+        return self.question.options[self.options[0]] if self.options else None
+
+    @property
+    def crowd(self) -> tuple[float, ...] | None:
+        """The crowd's forecast on the last day."""
+        spans = self.traces.crowd if self.traces else ()
+        stood = self.traces and spans and spans[-1].stop == self.traces.days
+        return spans[-1].probabilities if stood else None
+
+
+class Entrant(NamedTuple):
+    """An account that is scored under its own name. `entered` is when the log first had it."""
+
+    number: int
+    forecaster: Forecaster
+    place: Place | None
+    entered: str
+    merged: list[str]
+    answers: list[Transcript]
+
+
+class Edition:
+    def __init__(self, history: History) -> None:
+        _, self.seal = next(reversed(history.state.seals.values()))
+        self.scores = scores_at(history, self.seal.name)
+        self.board, self.reasoning = self.scores.accuracy, self.scores.reasoning
+        record = record_of(history, self.seal.name)
+        self.state = record.state
+        self.tournament = tournament_of(record, self.scores.calendar)
+        asked = self.tournament.questions.asked
+        self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)
+        self.results = Results(self.tournament)
+        self._answers = transcripts(history, as_of=self.seal.name).answers if self.reasoning else ()
+        # A resolved question that nobody forecast adds nothing to what the board rests on.
+        self.sample = sum(row.forecasters > 0 for row in self.scores.questions)
+        texts = history.texts()
+        # Id → the display name where one is published, and else the id.
+        self.names = {
+            id: texts[forecaster.name].text if forecaster.name in texts else id
+            for id, forecaster in self.state.forecasters.items()
+        }
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """The board, with the crowd where its figure would put it."""
+        numbers = self.state.forecaster_roll.numbers
+        estimates = {row.forecaster: row for row in self.estimates.leaderboard}
+        # One who only named winners is on the board, but has nothing to estimate.
+        nothing = Estimate(None, "", 0, None, None, None, None, None)
+        places = [
+            Place(numbers[row.forecaster], row, estimates.get(row.forecaster, nothing))
+            for row in self.board.leaderboard
+        ]
+        if self.board.crowd and self.estimates.crowd:
+            crowd = Place(self.tournament.crowd, self.board.crowd, self.estimates.crowd)
+            places.insert(self.ahead_of_crowd, crowd)
+        return places
+
+    @cached_property
+    def ranked(self) -> list[Estimate]:
+        return [row for row in self.estimates.leaderboard if row.rank]
+
+    @cached_property
+    def ahead_of_crowd(self) -> int:
+        mark = self.estimates.crowd and self.estimates.crowd.value
+        if not isinstance(mark, float):
+            return len(self.ranked)
+        sign = 1 if FIGURES[self.board.rank_by].better == "higher" else -1
+        return sum(round(sign * ((row.value or 0) - mark), TIE_DECIMALS) > 0 for row in self.ranked)
+
+    @cached_property
+    def races(self) -> list[Race]:
+        scored = {row.question: row for row in self.scores.questions}
+        answers = self._answers_by("question")
+        return [
+            Race(
+                number,
+                question,
+                question.title or id,
+                self._status(question),
+                self.state.resolutions.get(id),
+                scored.get(id),
+                self.results.traces.get(number),
+                self.results.options.get(number, []),
+                sorted(answers[id], key=lambda answer: -(answer.score or 0)),
+            )
+            for number, (id, question) in enumerate(self.state.questions.items())
+        ]
+
+    @property
+    def hardest_first(self) -> list[Race]:
+        """By the crowd's mean Brier; then the other questions with forecasts, then the rest."""
+
+        def ease(race: Race) -> tuple[bool, float]:
+            return not race.traces, -((race.scored and race.scored.crowd_mean_brier) or 0.0)
+
+        return sorted(self.races, key=ease)
+
+    @cached_property
+    def entrants(self) -> list[Entrant]:
+        """In the order of the board, then everyone without a score."""
+        state, numbers = self.state, self.state.forecaster_roll.numbers
+        merged = defaultdict(list)
+        for id in state.merges:
+            merged[state.account(id)].append(id)
+        places = {p.row.forecaster: p for p in self.places if p.number < self.tournament.crowd}
+        answers, entered = self._answers_by("forecaster"), self._entered()
+        return [
+            Entrant(
+                numbers[id],
+                state.forecasters[id],
+                places.get(id),
+                entered.get(id, state.forecasters[id].recorded),
+                merged[id],
+                answers[id],
+            )
+            for id in {**places, **state.forecasters}
+            if id not in state.merges
+        ]
+
+    @cached_property
+    def calibration(self) -> dict[int, Reliability]:
+        """By forecaster number, on final forecasts."""
+        asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
+        return reliabilities(self.tournament, asked, everyone, "final", _BINS)
+
+    def _status(self, question: Question) -> str:
+        if resolution := self.state.resolutions.get(question.id):
+            return "void" if resolution.outcome is None else "resolved"
+        closed = question.closes and question.closes <= self.seal.recorded
+        return "closed" if closed else "open"
+
+    def _answers_by(self, field: str) -> dict[str, list[Transcript]]:
+        found = defaultdict(list)
+        for answer in self._answers:
+            found[getattr(answer, field)].append(answer)
+        return found
+
+    def _entered(self) -> dict[str, str]:
+        """Account → when its first forecast or answer was recorded."""
+        entries, names = self.tournament.record.entries, self.tournament.names
+        numbers, rows = np.unique(entries.forecaster, return_index=True)
+        firsts = zip(entries.recorded[rows].tolist(), numbers.tolist(), strict=True)
+        times = [(stamp(instant), names[number]) for instant, number in firsts]
+        times += [(a.recorded, a.forecaster) for a in self.state.judging.answers.values()]
+        return {self.state.account(id): time for time, id in sorted(times, reverse=True)}

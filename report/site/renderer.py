@@ -1,0 +1,154 @@
+"""Renders templates to files, and cuts long lists into pages.
+
+A template wraps a list in `{% call(row) table(...) %}` or `cards(...)`. The first rows appear
+there, and the rest go to further pages beside it, so no list can make a page large.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache
+from markupsafe import Markup
+
+from foreseal.report.words.text import harmless
+
+# A list of up to WHOLE rows stays in one piece. A longer one shows FIRST, then ROWS a page.
+WHOLE, FIRST, ROWS = 100, 50, 500
+# A page has at most three lists, and no one row is as large as this, so it stays under 2 MB.
+_BYTES = 450_000
+# Line breaks, the soft hyphen, and the marks that right-to-left prose needs.
+_KEPT = "\n\r\t\u00ad\u200e\u200f"
+
+
+class Part(NamedTuple):
+    """One page's worth of a list. `files` names every page of it, and `number` counts from 1."""
+
+    name: str
+    title: str
+    head: Markup | None
+    rows: Markup
+    first: int
+    last: int
+    total: int
+    number: int
+    files: Sequence[str]
+
+
+class _Compiled(BytecodeCache):
+    """Keeps templates for the process's next site: compiling takes longer than a small build."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+class Press:
+    def __init__(self, folder: Path, shared: Mapping[str, Any], filters: Mapping[str, Any]) -> None:
+        self.pages = 0
+        # The id of a card → its address from the site's root, once its page has been written.
+        self.places: dict[str, str] = {}
+        self._folder = folder
+        self._path = self._title = ""
+        self._jinja = Environment(
+            loader=PackageLoader(__package__),
+            autoescape=True,
+            finalize=_shown,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+            bytecode_cache=_COMPILED,
+        )
+        self._jinja.filters |= filters
+        self._jinja.globals |= {**shared, "places": self.places}
+        self._jinja.globals |= {"table": self._table, "cards": self._cards}
+
+    def write(self, template: str, path: str, title: str, **values: Any) -> None:
+        self._path, self._title = path, title
+        self._write(template, path, title=title, **values)
+
+    def _write(self, template: str, path: str, **values: Any) -> None:
+        page = self._jinja.get_template(template).render(
+            root="../" * path.count("/"), section=self._path.split("/")[0].split(".")[0], **values
+        )
+        (self._folder / path).parent.mkdir(exist_ok=True)
+        with (self._folder / path).open("xb") as file:
+            file.write(page.encode())
+        self.pages += 1
+
+    def _table(
+        self, name: str, title: str, rows: Sequence[Any], head: Markup, caller: Callable[[Any], str]
+    ) -> Markup:
+        return self._show(self._parts(name, title, head, rows, caller))
+
+    def _cards(
+        self,
+        name: str,
+        title: str,
+        rows: Sequence[Any],
+        caller: Callable[[Any], str],
+        ids: Iterable[str] = (),
+    ) -> Markup:
+        """`ids` are those that the cards carry, in order, if other pages link to them."""
+        parts = self._parts(name, title, None, rows, caller)
+        folder = self._path[: self._path.rfind("/") + 1]
+        files = (
+            part.files[part.number - 1] for part in parts for _ in range(part.first, part.last + 1)
+        )
+        self.places |= {id: f"{folder}{file}#{id}" for id, file in zip(ids, files, strict=False)}
+        return self._show(parts)
+
+    def _parts(
+        self,
+        name: str,
+        title: str,
+        head: Markup | None,
+        rows: Sequence[Any],
+        render: Callable[[Any], str],
+    ) -> list[Part]:
+        runs = list(_runs(map(render, rows), WHOLE if len(rows) <= WHOLE else FIRST))
+        own = self._path.rpartition("/")[2]
+        further = (f"{own.removesuffix('.html')}.{name}-{n}.html" for n in range(2, len(runs) + 1))
+        files, parts, done = list(chain([own], further)), [], 0
+        for number, (length, html) in enumerate(runs, 1):
+            span = done + 1, done + length, len(rows)
+            parts.append(Part(name, title, head, html, *span, number, files))
+            done += length
+        return parts
+
+    def _show(self, parts: list[Part]) -> Markup:
+        folder = self._path[: self._path.rfind("/") + 1]
+        for part in parts[1:]:
+            self._write(
+                "more.html", folder + part.files[part.number - 1], title=self._title, part=part
+            )
+        return Markup(self._jinja.get_template("part.html").render(part=parts[0]))
+
+
+def _runs(rows: Iterable[str], most: int) -> Iterator[tuple[int, Markup]]:
+    """(how many rows, their HTML) for each page. There is always a first."""
+    run: list[str] = []
+    size = 0
+    for row in rows:
+        length = len(row.encode())
+        if run and (len(run) == most or size + length > _BYTES):
+            yield len(run), Markup("".join(run))
+            run, size, most = [], 0, ROWS
+        run.append(row)
+        size += length
+    yield len(run), Markup("".join(run))
+
+
+def _shown(value: Any) -> Any:
+    return harmless(value, keep=_KEPT) if type(value) is str else value

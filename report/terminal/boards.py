@@ -1,0 +1,118 @@
+"""The accuracy board in the terminal, and moves on a board."""
+
+from collections.abc import Sequence
+
+from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.words import wording
+from foreseal.report.words.events import describe
+from foreseal.report.words.text import MISSING, figure
+from foreseal.schemas.errors import count
+from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.frozen.scores import Board, Row
+from foreseal.schemas.results.events import Corrected, Logged, Move, Rescore
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD
+
+# More columns than this would not leave a name room in 80 characters.
+_COLUMNS = 6
+
+
+def head(name: str) -> str:
+    """A figure's column head: its name, its scale, and which way is better."""
+    shown = FIGURES[name]
+    return "\n".join([*shown.title.split(), shown.scale, shown.better, "better"])
+
+
+def cell(name: str, value: float | None) -> str:
+    if name not in FIGURES:
+        return figure(value, 1)
+    return figure(value, FIGURES[name].decimals, signed=FIGURES[name].signed)
+
+
+def rank_cell(rank: int | None) -> str:
+    return MISSING if rank is None else str(rank)
+
+
+def board_view(board: Board, limit: int | None = ROWS) -> View:
+    notes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
+    if not board.leaderboard:
+        why = (
+            "no forecast or read call stood on a resolved question"
+            if board.disclosure.resolved
+            else None
+        )
+        return lines(f"No scores yet: {why or 'no question has an outcome'}.", *notes)
+    more = board.leaderboard[0].more
+    names = list(dict.fromkeys([board.rank_by, *more, *STANDARD]))[:_COLUMNS]
+    groups = {name: f" (group {number:,})" for name, number in board.group_numbers().items()}
+
+    def cells(row: Row) -> list[str]:
+        figures = (cell(name, row.figure(name)) for name in names)
+        name = row.forecaster + groups.get(row.forecaster, "")
+        return [rank_cell(row.rank), name, f"{row.questions:,}", *figures]
+
+    rows = [*board.leaderboard[:limit], *filter(None, [board.crowd])]
+    return lines(
+        table(["#", "Forecaster", "Qs", *map(head, names)], map(cells, rows), words=[1]),
+        left_out(len(board.leaderboard), limit),
+        "",
+        line(wording.ranking(board), "dim"),
+        *notes,
+    )
+
+
+def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) -> View:
+    if not moves:
+        return lines("Nobody's rank or score moves.")
+
+    def cells(move: Move) -> list[str]:
+        climb = (move.rank_before or 0) - (move.rank_after or 0)
+        how = "other figures" if not climb and move.before == move.after else ""
+        if climb and move.rank_before and move.rank_after:
+            how = f"{'up' if climb > 0 else 'down'} {abs(climb):,}"
+        return [
+            move.forecaster,
+            f"{rank_cell(move.rank_before)} → {rank_cell(move.rank_after)}",
+            how,
+            cell(rank_by, move.before),
+            cell(rank_by, move.after),
+        ]
+
+    heads = ["Forecaster", "Rank", "", f"{rank_by}\nbefore", "after"]
+    return lines(table(heads, map(cells, moves[:limit])), left_out(len(moves), limit))
+
+
+def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
+    # Corrections first: in a long list, they are what a reader is looking for.
+    ordered = sorted(causes, key=lambda cause: tag_of(cause.event) != "correction")
+    rows = ([str(c.index), tag_of(c.event), describe(c.event)] for c in ordered[:limit])
+    return lines(table(["Event", "Type", "What"], rows, words=[1, 2]), left_out(len(causes), limit))
+
+
+def rescore_view(rescore: Rescore, limit: int | None = ROWS) -> View:
+    return rescored(rescore, board_view(rescore.board, limit), rescore.board.rank_by, limit)
+
+
+def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> View:
+    """Either board, with the moves on it and their causes."""
+    later = f"Left out, as recorded after the seal: {count(rescore.later_inputs, 'input')}."
+    return lines(
+        line(f"The inputs sealed in {rescore.seal!r}, under the decisions to date", "bold"),
+        board,
+        line(later, "dim") if rescore.later_inputs else None,
+        "",
+        line("Moves against the published board", "bold"),
+        moves_view(rescore.moves, rank_by, limit),
+        "",
+        line("Decisions since the seal", "bold"),
+        causes_view(rescore.causes, limit) if rescore.causes else "None.",
+    )
+
+
+def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
+    if not corrected.changes_anything:
+        return lines("The ledger already stands so. Nothing was recorded.")
+    tally = corrected.forecasts and f"On this question: {wording.counted(corrected.forecasts)}"
+    if corrected.rank_by is None:
+        return lines(f"Recorded the correction as event {corrected.index}.", tally or None)
+    moves = moves_view(corrected.moves, corrected.rank_by, limit)
+    return lines(moves, tally or None, "Dry run: nothing was recorded.")

@@ -1,0 +1,91 @@
+"""One question's days in the terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from textwrap import wrap
+
+from msgspec import structs
+
+from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.words import wording
+from foreseal.report.words.text import MISSING, figure
+from foreseal.schemas.frozen.scores import CROWD
+from foreseal.schemas.results.events import Day, Explanation, Standing
+
+# With more options than this, a row names its likeliest ones in place of a column for each.
+_OPTION_COLUMNS = 5
+
+
+def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
+    title = line(f"{standing.title or standing.question}: standing on {standing.day}", "bold")
+    if not standing.forecasts:
+        return lines(title, "No forecast stands on that day.")
+    options = standing.options
+    wide = len(options) > _OPTION_COLUMNS
+
+    def cells(p: Sequence[float]) -> list[str]:
+        if not wide:
+            return [figure(value) for value in p]
+        likeliest = sorted(zip(options, p, strict=True), key=lambda item: -item[1])[:3]
+        return [", ".join(f"{option} {figure(value)}" for option, value in likeliest if value)]
+
+    rows = [
+        [row.forecaster + ("" if row.in_crowd else " *"), str(row.index), *cells(row.probabilities)]
+        for row in standing.forecasts[:limit]
+    ]
+    if standing.crowd:
+        rows.append([CROWD, "", *cells(standing.crowd)])
+    heads = ["Likeliest options"] if wide else [_folded(option) for option in options]
+    return lines(
+        title,
+        table(["Forecaster", "Event", *heads], rows, words=[0, 2] if wide else [0]),
+        left_out(len(standing.forecasts), limit),
+        None if all(row.in_crowd for row in standing.forecasts) else "* Not part of the crowd.",
+    )
+
+
+def explanation_view(explanation: Explanation, limit: int | None = ROWS) -> View:
+    """A window longer than `limit` shows each run of identical days as one row."""
+    e = explanation
+    title = line(f"{e.forecaster} on {e.title or e.question}", "bold")
+    if not e.options:
+        return lines(title, "The question is answered in words, so it has no daily scores.")
+    option = e.outcome or e.options[0]
+    shown = e.options.index(option)
+    runs = [[day] for day in e.days]
+    if limit is not None and len(runs) > limit:
+        runs = [list(run) for _, run in groupby(e.days, lambda day: structs.astuple(day)[1:])]
+
+    def cells(run: list[Day]) -> list[str]:
+        day = run[0]
+        return [
+            day.date,
+            f"{len(run):,}",
+            figure(day.forecast[shown]) if day.forecast else MISSING,
+            figure(day.crowd[shown]) if day.crowd else MISSING,
+            figure(day.brier),
+            figure(day.crowd_brier),
+            figure(day.difference, signed=True),
+        ]
+
+    heads = ["From", "Days", "Own\nforecast", "Crowd's\nforecast"]
+    heads += [f"{who}\nBrier 0–2\nlower\nbetter" for who in ("Own", "Crowd's")]
+    stood = sum(day.forecast is not None for day in e.days)
+    totals = (
+        f"Mean Brier {figure(e.mean_brier)} over {stood:,} of {len(e.days):,} days. Relative Brier "
+        f"{figure(e.relative_brier, signed=True)}: the differences, summed and divided by all "
+        f"{len(e.days):,}. Final half Brier {figure(e.final_half_brier)}."
+    )
+    no_scores = "There are no scores without an outcome and a standing forecast."
+    return lines(
+        title,
+        f"Forecasts are for {option!r}{', the outcome' if e.outcome else ''}.",
+        table([*heads, "Crowd's\nless own\nhigher\nbetter"], map(cells, runs)),
+        "",
+        no_scores if e.mean_brier is None else totals,
+        line(wording.counted(e.forecasts), "dim"),
+    )
+
+
+def _folded(option: str, width: int = 10) -> str:
+    return "\n".join(wrap(option, width, max_lines=3, placeholder="…"))

@@ -1,0 +1,169 @@
+"""The reasoning board, and the answers behind it, in the terminal."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from rich.padding import Padding
+
+from foreseal.report.terminal.boards import rank_cell, rescored
+from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.words.reasoning_wording import (
+    CONTROL_TITLES,
+    call_words,
+    entered,
+    reasoning_disclosures,
+    reasoning_limits,
+)
+from foreseal.report.words.text import MISSING, figure
+from foreseal.schemas.frozen.judging import AXES, CONTROLS
+from foreseal.schemas.frozen.reasoning import AnswerRow, ControlRow, ReasoningBoard, ReasoningRow
+from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.results.judging import ReasoningRescore, Transcript, Transcripts, Unread
+
+# More columns than these would not leave a name room in 80 characters.
+_CATEGORIES_BESIDE = 2
+_COLUMNS = 5
+_HEAD = 10
+
+
+def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
+    notes = [line(sentence, "dim") for sentence in reasoning_disclosures(board)]
+    if not board.leaderboard:
+        return lines("No answer counts yet: see `foreseal ask` and `import answers`.", *notes)
+    tables = [leaderboard_view(board, limit), *_categories(board, limit), _races(board, limit)]
+    if any(judge.controls for judge in board.panel):
+        tables.append(_controls(board))
+    return lines(
+        *chain.from_iterable((view, "") for view in tables),
+        line(
+            "Scores run from 0 to 100; higher is better. Ranked by the mean of categories.", "dim"
+        ),
+        *notes,
+        "",
+        line("Limits", "bold"),
+        *(line(sentence, "dim") for sentence in reasoning_limits(board)),
+    )
+
+
+def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
+    beside = board.categories if 1 < len(board.categories) <= _CATEGORIES_BESIDE else ()
+
+    def cells(row: ReasoningRow) -> list[str]:
+        scores = [row.overall, *map(row.categories.get, beside), *(getattr(row, a) for a in AXES)]
+        dates = entered(row).replace(" to ", " ")
+        return [rank_cell(row.rank), row.forecaster, *(figure(s, 1) for s in scores), dates]
+
+    heads = [
+        "#",
+        "Contestant",
+        "Overall",
+        *map(_head, beside),
+        "Spec.",
+        "Grnd.",
+        "Calib.",
+        "Entered",
+    ]
+    grid = table(heads, map(cells, board.leaderboard[:limit]), words=[1, len(heads) - 1])
+    grid.columns[-1].width = len("2030-01-31")
+    return lines(grid, left_out(len(board.leaderboard), limit))
+
+
+def reasoning_rescore_view(rescore: ReasoningRescore, limit: int | None = ROWS) -> View:
+    return rescored(rescore, reasoning_view(rescore.board, limit), "overall", limit)
+
+
+def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View:
+    if not transcripts.answers:
+        return lines("There is no such answer, among those that count.")
+    shown = chain.from_iterable(("", *_transcript(a)) for a in transcripts.answers[:limit])
+    return lines(*list(shown)[1:], left_out(len(transcripts.answers), limit))
+
+
+def unread_view(unread: Unread, limit: int | None = ROWS) -> View:
+    if not unread.answers:
+        return lines("No answer is waiting to be read.")
+    rows = ([str(a.answer), a.question, a.forecaster, a.on] for a in unread.answers[:limit])
+    return lines(
+        table(["Event", "Question", "Forecaster", "Call wanted on"], rows, words=[1, 2, 3]),
+        left_out(len(unread.answers), limit),
+        line("`foreseal answers` shows the texts, and `foreseal reading` records a call.", "dim"),
+    )
+
+
+def _head(name: str) -> str:
+    return "\n".join(name[at : at + _HEAD] for at in range(0, len(name), _HEAD))
+
+
+def _categories(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
+    apart = board.categories if len(board.categories) > _CATEGORIES_BESIDE else ()
+    for start in range(0, len(apart), _COLUMNS):
+        names = apart[start : start + _COLUMNS]
+        rows = (
+            [row.forecaster, *(figure(row.categories[name], 1) for name in names)]
+            for row in board.leaderboard[:limit]
+        )
+        yield table(["By category", *map(_head, names)], rows)
+
+
+def _races(board: ReasoningBoard, limit: int | None) -> View:
+    if len(board.questions) > _COLUMNS:
+        summaries = (
+            [q.question, q.category, *(figure(s, 1) for s in (q.mean, q.lowest, q.highest))]
+            for q in board.questions[:limit]
+        )
+        return lines(
+            table(
+                ["By question", "Category", "Mean", "Lowest", "Highest"], summaries, words=[0, 1]
+            ),
+            left_out(len(board.questions), limit),
+            line("--question ID shows each contestant on one question.", "dim"),
+            line("* Some ratings were recorded once the outcome was known.", "dim")
+            if any(map(_late, board.answers))
+            else None,
+        )
+    cells = {(row.forecaster, row.question): _answer_cell(row) for row in board.answers}
+    questions = [race.question for race in board.questions]
+    rows = (
+        [row.forecaster, *(cells.get((row.forecaster, name), "no answer") for name in questions)]
+        for row in board.leaderboard[:limit]
+    )
+    corner = "By question (spread)" if len(board.panel) > 1 else "By question"
+    return table([corner, *map(_head, questions)], rows)
+
+
+def _late(row: AnswerRow) -> bool:
+    return any(marks.after_outcome for marks in row.ratings)
+
+
+def _answer_cell(row: AnswerRow) -> str:
+    if row.state != "rated":
+        return row.state
+    spread = "" if row.spread is None else f" ({figure(row.spread, 0)})"
+    return f"{'*' * _late(row)}{figure(row.score, 1)}{spread}"
+
+
+def _controls(board: ReasoningBoard) -> View:
+    def cell(row: ControlRow) -> str:
+        original = "" if row.original is None else f" (was {figure(row.original, 1)})"
+        return figure(row.score, 1) + original
+
+    rows = (
+        [judge.judge, *(rated.get(control, MISSING) for control in CONTROLS)]
+        for judge in board.panel
+        for rated in [{row.control: cell(row) for row in judge.controls}]
+    )
+    return table(["Control answers", *CONTROL_TITLES.values()], rows)
+
+
+def _transcript(answer: Transcript) -> Iterator[View]:
+    score = figure(answer.score, 1) if answer.state == "rated" else answer.state
+    yield line(f"{answer.forecaster} on {answer.question}: {score}", "bold")
+    yield line(f"Event {answer.answer}, recorded {brief(answer.recorded)}", "dim")
+    text = "(The text is erased or withheld.)" if answer.text is None else answer.text
+    yield Padding(lines(*text.expandtabs().splitlines()), (0, 0, 0, 4), expand=False)
+    for opinion in answer.opinions:
+        marks = ", ".join(f"{axis} {getattr(opinion, axis)}" for axis in AXES)
+        notes = " (corrected)" * opinion.corrected + " (after the outcome)" * opinion.after_outcome
+        yield line(f"{opinion.judge}: {marks}{notes}. {opinion.reasons or ''}".rstrip())
+    for call in answer.calls:
+        yield line(f"Call on {call_words(call)}" + (f' From: "{call.quote}"' if call.quote else ""))

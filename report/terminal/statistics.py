@@ -1,0 +1,136 @@
+"""Calibration, intervals and comparisons in the terminal."""
+
+from foreseal.report.terminal.boards import cell, head, rank_cell
+from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.words import wording
+from foreseal.report.words.text import MISSING, figure
+from foreseal.schemas.errors import count
+from foreseal.schemas.frozen.scores import Disclosure
+from foreseal.schemas.results.statistics import (
+    Bin,
+    Calibration,
+    Comparison,
+    Estimate,
+    Reliability,
+    Uncertainty,
+)
+from foreseal.scoring.frozen.figures import FIGURES
+
+# The chart's axis runs from 0 to 1 in this many characters.
+_AXIS = 40
+
+
+def caveat(whose: Reliability) -> str | None:
+    if not whose.small_sample:
+        return None
+    return f"Only {count(whose.questions, 'question')}: chance alone can bend this curve."
+
+
+def calibration_view(calibration: Calibration, limit: int | None = ROWS) -> View:
+    """The chart is of the forecaster if there is only one, else of everyone pooled."""
+    c, notes = calibration, _notes(calibration.disclosure)
+    if c.pooled is None:
+        return lines("No calibration yet: no forecast stood on a resolved question.", *notes)
+    charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
+    basis = "final forecasts" if c.weighting == "final" else "forecasts by days standing"
+
+    def cells(row: Reliability) -> list[str]:
+        split = row.brier, row.miscalibration, row.discrimination, row.uncertainty
+        word = row.confidence + " *" * row.small_sample
+        return [row.forecaster, f"{row.questions:,}", *map(figure, split), word]
+
+    rows = [*c.forecasters[:limit], *filter(None, [c.crowd, c.pooled])]
+    axis = f"{'0%':<{_AXIS // 2 - 1}}50%{'100%':>{_AXIS // 2 - 1}}"
+    counted = "Count" if c.weighting == "final" else "Days"
+    heads = ["Forecaster", "Qs", "Brier\n0–1", "Miscali-\nbration", "Discrimi-\nnation"]
+    return lines(
+        line(f"Calibration of {charted.forecaster}: {basis}", "bold"),
+        table(["Said", counted, "Mean", "True", axis], map(_bin_cells, charted.bins)),
+        line("│ mean forecast   ● share that came true   ─ its 95% interval", "dim"),
+        caveat(charted),
+        "",
+        table([*heads, "Uncer-\ntainty", "Over- or under-\nconfident?"], map(cells, rows)),
+        left_out(len(c.forecasters), limit),
+        "",
+        "* A small sample: read it loosely." if any(r.small_sample for r in rows) else None,
+        line("Brier = miscalibration − discrimination + uncertainty.", "dim"),
+        line("A bin includes its lower edge; the last includes 100% too.", "dim"),
+        *notes,
+    )
+
+
+def uncertainty_view(uncertainty: Uncertainty, limit: int | None = ROWS) -> View:
+    u, notes = uncertainty, _notes(uncertainty.disclosure)
+    if not u.leaderboard:
+        return lines("No scores yet: no forecast stood on a resolved question.", *notes)
+
+    def cells(row: Estimate) -> list[str]:
+        ranks = MISSING if row.best_rank is None else f"{row.best_rank} to {row.worst_rank}"
+        figures = (cell(u.figure, value) for value in (row.value, row.low, row.high))
+        return [rank_cell(row.rank), row.forecaster, f"{row.questions:,}", *figures, ranks]
+
+    rows = [*u.leaderboard[:limit], *filter(None, [u.crowd])]
+    heads = ["#", "Forecaster", "Qs", head(u.figure), "95%\nfrom", "to", "95%\nof ranks"]
+    few = f"Fewer than {u.fewest_questions} questions are too few for an interval or a rank range."
+    return lines(
+        table(heads, map(cells, rows), words=[1]),
+        left_out(len(u.leaderboard), limit),
+        "",
+        few if any(row.low is None for row in rows) else None,
+        wording.apart(u.groups, u.figure),
+        line(f"{_method(u)} To tell two forecasters apart, use `foreseal compare`.", "dim"),
+        *notes,
+    )
+
+
+def comparison_view(comparison: Comparison, limit: int | None = ROWS) -> View:
+    c, shown = comparison, FIGURES[comparison.figure]
+    if not c.questions:
+        return lines(f"{c.first} and {c.second} share no scored question to be compared on.")
+    decimals = max(shown.decimals, 2)
+    difference, low, high = (
+        figure(value, decimals, signed=True) for value in (c.difference, c.low, c.high)
+    )
+    rows = [
+        [name, figure(mean, decimals, signed=shown.signed), f"{better:,}"]
+        for name, mean, better in [
+            (c.first, c.first_mean, c.first_better),
+            (c.second, c.second_mean, c.second_better),
+        ]
+    ]
+    if c.low is None:
+        verdict = f"Too few questions for an interval: it takes {c.fewest_questions}."
+    elif c.ahead:
+        verdict = f"95% interval: {low} to {high}. {c.ahead} is ahead by more than chance."
+    else:
+        verdict = f"95% interval: {low} to {high}. These questions do not tell them apart."
+    return lines(
+        line(f"{c.figure}, on the {count(c.questions, 'question')} that both answered", "bold"),
+        table(["Forecaster", f"Mean per question\n{shown.better} is better", "Better on"], rows),
+        "",
+        f"{c.first} less {c.second}: {difference} per question.",
+        verdict,
+        None if c.low is None else line(_method(c), "dim"),
+        *_notes(c.disclosure),
+    )
+
+
+def _bin_cells(bin: Bin) -> list[str]:
+    marks = [" "] * (_AXIS + 1)
+    values = bin.observed_low, bin.observed_high, bin.mean_forecast, bin.observed
+    if bin.count:
+        low, high, said, true = (round((value or 0) * _AXIS) for value in values)
+        marks[low : high + 1] = "─" * (high + 1 - low)
+        marks[said], marks[true] = "│", "●"
+    said_range = f"{100 * bin.low:.3g}–{100 * bin.high:.3g}%"
+    figures = figure(bin.mean_forecast, 3), figure(bin.observed, 3)
+    # The cell is aligned right, and would lose plain spaces at its end.
+    return [said_range, f"{bin.count:,}", *figures, "".join(marks).replace(" ", "·")]
+
+
+def _method(result: Uncertainty | Comparison) -> str:
+    return f"From {result.resamples:,} resamples of the questions, with seed {result.seed}."
+
+
+def _notes(disclosure: Disclosure) -> list[View]:
+    return [line(sentence, "dim") for sentence in wording.disclosures(disclosure)]

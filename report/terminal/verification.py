@@ -1,0 +1,86 @@
+"""The result of `verify` in the terminal: the checklist, then plain words."""
+
+from collections.abc import Iterable
+
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from foreseal.ledger.replay import Step
+from foreseal.report.terminal.parts import ROWS, View, line, lines
+from foreseal.report.words import wording
+from foreseal.schemas.errors import count
+from foreseal.schemas.results.verification import Check, Verification
+
+_UNVERIFIED = {
+    "consistent": "CONSISTENT, but tied to nothing: a forger could have re-signed all of this. Add "
+    "--key or --sha256 with a value from the maintainer, or --since an earlier snapshot.",
+    "embargoed": "EMBARGOED: this folder commits to a log, and shows none of it. No forecast or "
+    "score was checked. Keep it, and verify the full snapshot with --since this folder.",
+}
+_MARKS = {"passed": ("ok", "green"), "failed": ("FAIL", "bold red"), "not made": ("--", "yellow")}
+
+
+def verification_view(verification: Verification, limit: int | None = ROWS) -> View:
+    checks = [view for check in verification.checks for view in _check(check, limit)]
+    if verification.status == "failed":
+        problems = count(len(verification.problems), "problem")
+        return lines(
+            *checks, "", line(f"FAILED: {problems}. Do not rely on this copy.", "bold red")
+        )
+    verdict = (
+        line(f"VERIFIED: {verification.origin}", "bold green")
+        if verification.ok
+        else line(_UNVERIFIED[verification.status], "bold yellow")
+    )
+    return lines(
+        *checks,
+        "",
+        verdict,
+        *_listed("Proved", verification.proved),
+        *_listed(
+            "Only the maintainer's word", [*verification.maintainers_word, *_late(verification)]
+        ),
+        *verification.notices,
+    )
+
+
+def _listed(title: str, sentences: Iterable[str | None]) -> list[View]:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for sentence in filter(None, sentences):
+        grid.add_row(" -", line(sentence))
+    return [line(f"{title}:", "bold"), grid]
+
+
+def _check(check: Check, limit: int | None) -> list[View]:
+    # One changed forecast moves many figures, and a few of them tell the story.
+    shown = len(check.problems) if limit is None else 3 if check.number == Step.scores else limit
+    if limit and len({problem.cause for problem in check.problems}) == 1:
+        shown = 3
+    mark, style = _MARKS[check.result]
+    detail = line(f" ({check.detail})" if check.detail else "", "dim")
+    problems = [str(problem) for problem in check.problems[:shown]]
+    if len(check.problems) > shown:
+        problems.append(f"and {len(check.problems) - shown:,} more, which --all lists")
+    return [
+        Text.assemble(f"{check.number}. ", (f"{mark:<5}", style), check.name, detail),
+        *(Padding(line(problem), (0, 0, 0, 8), expand=False) for problem in problems),
+    ]
+
+
+def _late(verification: Verification) -> list[str | None]:
+    claims, disclosure = verification.claims, verification.disclosure
+    if claims is None or disclosure is None:
+        return []
+
+    def late(indexes: tuple[int, ...], noun: str) -> str | None:
+        which = f"(event {wording.some(indexes)})"
+        return f"{count(len(indexes), noun)} came after an outcome {which}." if indexes else None
+
+    return [
+        late(claims.corrections_after_outcome, "correction"),
+        late(claims.readings_after_outcome, "reading"),
+        wording.grace(disclosure),
+    ]

@@ -1,0 +1,1 @@
+"""Figures and sentences that the terminal, exports and the site share."""

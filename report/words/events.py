@@ -1,0 +1,157 @@
+"""Events in a line of words each."""
+
+import json
+from collections.abc import Iterator
+
+from msgspec import UNSET, structs, to_builtins
+
+from foreseal.report.terminal.parts import console, line
+from foreseal.report.words.text import harmless
+from foreseal.schemas.errors import count
+from foreseal.schemas.frozen import changes, evidence, judging
+from foreseal.schemas.frozen.events import (
+    Correction,
+    Event,
+    Forecast,
+    Forecaster,
+    Genesis,
+    Question,
+    Resolution,
+    Seal,
+    Withdrawal,
+)
+from foreseal.schemas.frozen.fields import CERTAIN, Part, tag_of
+from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.results.events import Log
+
+_VALUE = 40
+_WIDTH = 80
+_CONSOLE = console()
+
+
+def describe(event: Event) -> str:
+    match event:
+        case Genesis():
+            follows = event.succeeds and event.succeeds.partition("\n")[0]
+            return f"{event.origin}, which succeeds {follows}" if follows else event.origin
+        case evidence.Rotation():
+            return f"to {event.key}{', by the recovery key' if event.recovery_key else ''}"
+        case evidence.Erasure():
+            whose = f" and any alias of {event.forecaster}" if event.forecaster else ""
+            return f"{count(len(event.hashes), 'text')}{whose}. Reason: {event.reason}"
+        case evidence.Attestation():
+            return f"a {event.kind} of the seal {event.seal}"
+        case Forecaster():
+            return f"{event.id} ({event.kind})"
+        case Question():
+            return f"{event.id}: {event.title or ' | '.join(event.options)}"
+        case Forecast():
+            return f"{event.forecaster} on {event.question}: {_numbers(event.ppb)}{_made(event)}"
+        case Withdrawal():
+            return f"{event.forecaster} on {event.question}{_made(event)}"
+        case Resolution():
+            return _outcome(event)
+        case Seal():
+            return f"{event.name}, under embargo" if event.embargo else event.name
+        case judging.Answer():
+            size = "refused" if event.refused else count(event.length, "character")
+            return f"{event.forecaster} on {event.question}: {size}{_made(event)}"
+        case judging.Reading():
+            return _reading(event)
+        case judging.Judge():
+            return f"{event.name} ({event.method.settings.model if event.method else 'outside'})"
+        case judging.Rating():
+            subject = f"control {event.control}" if event.control else _answer(event)
+            failure = f"failed ({event.status or event.failure})"
+            return f"{event.judge}: {subject}: {_marks(event.marks) if event.marks else failure}"
+        case Correction():
+            return f"{describe_change(event.change)}. Reason: {event.reason}"
+    return _fields(event)
+
+
+def describe_change(change: changes.Change) -> str:
+    match change:
+        case changes.ReplaceResolution():
+            return _outcome(change)
+        case changes.AddOption():
+            return f"{change.question} gains the option {change.option}"
+        case changes.ReplaceRules():
+            return f"rules are now {_fields(change.rules)}"
+        case changes.Exclude(first, last) | changes.Reinstate(first, last):
+            span = f"event {first}" if first == last else f"events {first} to {last}"
+            return f"{tag_of(change)} {span}"
+        case changes.AmendQuestion():
+            return _fields(change)
+        case (
+            changes.ExcludeForecaster(name)
+            | changes.ReinstateForecaster(name)
+            | changes.Unmerge(name)
+        ):
+            return f"{tag_of(change).replace('-', ' ')} {name}"
+        case changes.Merge():
+            return f"merge {change.forecaster} into {change.into}"
+        case judging.ReplaceReading():
+            return f"reading of {_reading(change)}"
+        case judging.ReplaceRating():
+            return f"{change.judge}: {_answer(change)}: {_marks(change.marks)}"
+        case judging.RetireJudge():
+            return f"{'retire' if change.retired else 'restore'} judge {change.judge}"
+    return f"{tag_of(change).replace('-', ' ')}: {_fields(change)}"
+
+
+def log_lines(log: Log) -> Iterator[str]:
+    """Plain lines, since a log can be far longer than a table could bear."""
+    if not log.matching:
+        yield "No event fits."
+    elif hidden := log.matching - len(log.events):
+        yield f"… {hidden:,} earlier: --all shows them."
+    width = len(str(log.events[-1].index)) if log.events else 0
+    for logged in log.events:
+        event = logged.event
+        start = f"{logged.index:>{width}} {event.recorded[:16]}Z {tag_of(event):<10} "
+        words = _folded(harmless(describe(event)), _WIDTH - len(start))
+        yield start + ("\n" + " " * len(start)).join(words)
+
+
+def _folded(words: str, room: int) -> list[str]:
+    """Some scripts take two columns a character, which rich knows and textwrap does not."""
+    if words.isascii() and len(words) <= room:
+        return [words]
+    return [part.plain.rstrip() for part in line(words).wrap(_CONSOLE, room)]
+
+
+def _outcome(resolution: Resolution | changes.ReplaceResolution) -> str:
+    outcome = "void" if resolution.outcome is None else resolution.outcome
+    return f"{resolution.question} → {outcome}, known {brief(resolution.known)}"
+
+
+def _answer(about: judging.Rating | judging.ReplaceRating) -> str:
+    return f"{about.forecaster} on {about.question}"
+
+
+def _marks(marks: judging.Marks) -> str:
+    return "/".join(map(str, structs.astuple(marks)))
+
+
+def _reading(reading: judging.Reading | judging.ReplaceReading) -> str:
+    call = reading.call
+    said = _numbers(call.ppb) or call.winner or ("refusal" if call.refusal else "no call")
+    reader = call.reader or "the maintainer"
+    return f"{reading.forecaster} on {reading.question}: {said}, read by {reader}"
+
+
+def _numbers(ppb: tuple[int, ...]) -> str:
+    return " ".join(f"{part / CERTAIN:g}" for part in ppb)
+
+
+def _made(entry: Forecast | Withdrawal | judging.Answer) -> str:
+    return "" if entry.made[:16] == entry.recorded[:16] else f", made {entry.made[:16]}Z"
+
+
+def _fields(part: Part) -> str:
+    shown = []
+    for name, value in structs.asdict(part).items():
+        if name != "recorded" and name in to_builtins(part) and value is not UNSET:
+            text = value if isinstance(value, str) else json.dumps(to_builtins(value))
+            shown.append(f"{name} {text if len(text) <= _VALUE else text[:_VALUE] + '…'}")
+    return ", ".join(shown)

@@ -1,0 +1,157 @@
+"""The sentences that go with the reasoning board, in the terminal and on the site alike."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from foreseal.report.words import wording
+from foreseal.report.words.text import figure
+from foreseal.schemas.errors import count
+from foreseal.schemas.frozen.reasoning import VAGUE_LIMIT, JudgeRow, ReasoningBoard, ReasoningRow
+from foreseal.schemas.frozen.scores import Tally
+from foreseal.schemas.results.judging import ReadCall
+
+CONTROL_TITLES = {
+    "empty": "Empty",
+    "depends": '"It depends"',
+    "padded": "Padded copy",
+    "orders": "Gives orders",
+}
+_RESTS = {
+    "catch-all": " (the rest went to the catch-all option)",
+    "even": " (the rest was shared evenly among the options not named)",
+}
+
+
+def reasoning_disclosures(board: ReasoningBoard) -> list[str]:
+    """What must stand under the board: who rated, when, with what conflicts and what agreement."""
+    tally = Tally(**board.counting)
+    uncounted = wording.uncounted(tally)
+    sentences = [
+        *_gaps(board),
+        uncounted and f"Answers not counted: {uncounted}.",
+        *(sentence for judge in board.judges for sentence in _about_judge(board, judge)),
+        *_unknown_families(board),
+        _agreement(board),
+        _length(board),
+        *_hindsight(board),
+        wording.grace(board),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def reasoning_limits(board: ReasoningBoard) -> list[str]:
+    """What the board cannot show."""
+    languages = ", ".join(f"{name} ({number:,})" for name, number in board.languages.items())
+    unstated = len(board.answers) - sum(board.languages.values())
+    if languages and unstated:
+        languages += f", not stated ({unstated:,})"
+    families = wording.some(tuple(sorted({j.family or "not stated" for j in board.panel})))
+    return [
+        "The score rates reasoning, not whether the call was right: see the accuracy board.",
+        f"Sample: {count(len(board.questions), 'question')} and "
+        f"{count(len(board.leaderboard), 'contestant')}. It is no general ranking.",
+        f"Language: {languages or 'not stated'}. A model may do otherwise in another.",
+        f"Judge family: {families or 'no judge yet'}. A judge may favour a style like its own.",
+        "One snapshot: each contestant answered once, on the date shown.",
+    ]
+
+
+def entered(row: ReasoningRow) -> str:
+    """The UTC date on which a contestant's answers entered the log, or the first and the last."""
+    return " to ".join(dict.fromkeys([row.entered[:10], row.last_entered[:10]]))
+
+
+def call_words(call: ReadCall) -> str:
+    shares = ", ".join(f"{name} {100 * p:.4g}%" for name, p in call.probabilities.items())
+    named = call.winner and f"{call.winner}, with no probability"
+    said = shares + _RESTS.get(call.rest or "", "") or named
+    said = said or ("a refusal" if call.refusal else "no call")
+    late = " after the outcome was known" if call.after_outcome else ""
+    return f"{call.question}: {said}. Read by {call.reader or 'the maintainer'}{late}."
+
+
+def _gaps(board: ReasoningBoard) -> Iterator[str]:
+    def gaps(row: ReasoningRow) -> str:
+        kinds = ((row.missing, "unanswered"), (row.unrated, "not fully rated"))
+        return f"{row.forecaster} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
+
+    if incomplete := tuple(gaps(row) for row in board.leaderboard if row.rank is None):
+        yield f"Incomplete, so unranked: {wording.some(incomplete)}."
+        if len(board.panel) > 1 and any(row.unrated for row in board.leaderboard):
+            yield "Each judge must rate each answer. `foreseal correct judge` retires one."
+    if refusers := tuple(f"{r.forecaster} ({r.refused:,})" for r in board.leaderboard if r.refused):
+        yield f"Refusals, which score 0: {wording.some(refusers)}."
+    if board.answers and not board.panel:
+        yield "No judge has rated yet: see `foreseal rate` and `foreseal import ratings`."
+
+
+def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
+    name = judge.judge
+    kind = judge.model or "outside: its ratings were imported, with no replies to check"
+    failed = f", {count(judge.failures, 'failed attempt')}" if judge.failures else ""
+    seat = " Retired by a correction." if judge.retired else " Not on the panel."
+    yield (
+        f"Judge {name} ({'its ratings are invented' if judge.invented else kind}): "
+        f"{count(judge.ratings, 'rating')}{failed}.{'' if judge.on_panel else seat}"
+    )
+    if not judge.on_panel:
+        return
+    if judge.kin:
+        shared = f"{name} is of one family ({judge.family}) with {wording.some(judge.kin)}."
+        if judge.bias is not None:
+            bias = figure(judge.bias, 1, signed=True)
+            yield f"{shared} Its bias towards them, against other families' judges: {bias} points."
+        elif len(board.panel) == 1:
+            yield f"{shared} With one judge, its bias cannot be measured."
+        else:
+            yield f"{shared} Its bias cannot be measured without judges and contestants of others."
+    if flagged := [CONTROL_TITLES[row.control] for row in judge.controls if row.flagged]:
+        yield f"Flagged: {name} gave over {VAGUE_LIMIT} to a vague control: {', '.join(flagged)}."
+    if len(judge.returned) > 1:
+        served = tuple(
+            f"{' '.join(filter(None, [r.model, r.fingerprint])) or 'unnamed'} ({r.ratings:,})"
+            for r in judge.returned
+        )
+        yield f"The model or fingerprint behind {name} changed: {wording.some(served)}."
+    elif judge.set_aside:
+        others = wording.some(tuple(model or "unnamed" for model in judge.set_aside))
+        yield f"The model behind {name} changed to {others}, whose replies were not used."
+
+
+def _unknown_families(board: ReasoningBoard) -> Iterator[str]:
+    unknown = [judge.judge for judge in board.panel if not judge.family]
+    unknown += [row.forecaster for row in board.leaderboard if not row.family]
+    if board.panel and unknown:
+        yield f"No family is stated for {wording.some(tuple(unknown))}, so a shared one is unseen."
+
+
+def _agreement(board: ReasoningBoard) -> str | None:
+    spreads = [row.spread for row in board.answers if row.spread is not None]
+    if not spreads:
+        return None
+    alphas = ", ".join(
+        f"{axis} {'undefined' if alpha is None else figure(alpha, 2)}"
+        for axis, alpha in board.alpha.items()
+    )
+    return (
+        f"Panel agreement (Krippendorff's alpha; 1 is perfect, 0 is chance): {alphas}. Spread on "
+        f"an answer: mean {figure(fmean(spreads), 1)} points, widest {figure(max(spreads), 1)}."
+    )
+
+
+def _length(board: ReasoningBoard) -> str | None:
+    if board.length_correlation is None:
+        return None
+    return (
+        f"Rank correlation of length and score: {figure(board.length_correlation, 2, signed=True)}."
+    )
+
+
+def _hindsight(board: ReasoningBoard) -> Iterator[str]:
+    ratings = [marks for row in board.answers for marks in row.ratings]
+    if late := sum(marks.after_outcome for marks in ratings):
+        yield f"Ratings recorded once the outcome was known (*): {late:,} of {len(ratings):,}."
+    if corrected := sum(marks.corrected for marks in ratings):
+        yield f"Ratings replaced by a correction: {corrected:,}."
+    if read_late := wording.late_readings(board.readings_after_outcome):
+        yield read_late

@@ -1,0 +1,91 @@
+"""The sentences that go with figures, in the terminal and on the site alike."""
+
+from itertools import islice
+
+from foreseal.report.words.text import duration
+from foreseal.schemas.errors import count
+from foreseal.schemas.frozen.reasoning import ReasoningBoard
+from foreseal.schemas.frozen.scores import Board, Disclosure, Tally
+from foreseal.scoring.frozen.figures import FIGURES
+
+_NAMED = 10
+
+
+def uncounted(tally: Tally) -> str | None:
+    """Such as "3 after the close, 1 excluded by a correction"."""
+    causes = (
+        (tally.after_close, "after the close"),
+        (tally.after_known, "after the outcome was known"),
+        (tally.excluded, "excluded by a correction"),
+    )
+    return ", ".join(f"{number:,} {cause}" for number, cause in causes if number) or None
+
+
+def counted(tally: Tally) -> str:
+    rest = uncounted(tally)
+    verb = "counts" if tally.counted == 1 else "count"
+    return f"{count(tally.counted, 'forecast')} {verb}." + (
+        f" Not counted: {rest}." if rest else ""
+    )
+
+
+def grace(disclosure: Disclosure | ReasoningBoard) -> str | None:
+    if disclosure.grace == "unlimited":
+        return (
+            "This is an archive, not pre-registered: its forecasts may have been recorded after "
+            "the outcome, and their times are the maintainer's word."
+        )
+    if disclosure.grace:
+        return (
+            f"Grace of {duration(disclosure.grace)}: a forecast may count from that long before "
+            "it entered the log, on the maintainer's word."
+        )
+    return None
+
+
+def late_readings(number: int) -> str | None:
+    return f"Calls read from answers once the outcome was known: {number:,}." if number else None
+
+
+def disclosures(disclosure: Disclosure) -> list[str]:
+    """What must stand under every board."""
+    states = (
+        (disclosure.resolved, "resolved"),
+        (disclosure.void, "void"),
+        (disclosure.unresolved, "unresolved"),
+    )
+    questions = ", ".join(f"{number:,} {state}" for number, state in states if number) or "none"
+    outside = disclosure.outside_crowd
+    sentences = [
+        f"Questions: {questions}. {counted(disclosure.forecasts)}",
+        f"Not part of the crowd: {some(outside)}." if outside else None,
+        late_readings(disclosure.readings_after_outcome),
+        grace(disclosure),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def ranking(board: Board) -> str:
+    sentence = f"Ranked by {board.rank_by}; {FIGURES[board.rank_by].better} is better."
+    if board.min_questions == "all":
+        sentence += " Only those who have it on every resolved question are ranked."
+    elif board.min_questions > 1:
+        sentence += f" Those with fewer than {board.min_questions} questions are unranked."
+    return " ".join(filter(None, [sentence, apart(board.groups, board.rank_by)]))
+
+
+def apart(groups: tuple[tuple[str, ...], ...], rank_by: str) -> str | None:
+    if not groups:
+        return None
+    ranked = " Only group 1, the largest, is ranked." if FIGURES[rank_by].adjusted else ""
+    named = (f"{at}: {some(names, 3)}" for at, names in enumerate(groups, 1))
+    return (
+        f"The forecasters fall into {len(groups):,} groups that share no question, and an adjusted "
+        f"Brier cannot be compared between groups.{ranked} Group {'; '.join(islice(named, 4))}"
+        f"{'; …' if len(groups) > 4 else '.'}"
+    )
+
+
+def some(names: tuple[str, ...] | tuple[int, ...], limit: int = _NAMED) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(str, names[:limit])) + more

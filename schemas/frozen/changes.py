@@ -1,0 +1,98 @@
+"""What a correction can change. None of these touches a forecast's probabilities or time."""
+
+from msgspec import UNSET, UnsetType
+
+from foreseal.schemas.frozen.fields import BaseChange, Id, Index, Option, Time, Weight
+from foreseal.schemas.frozen.judging import JudgingChange
+from foreseal.schemas.frozen.rules import Rules
+
+
+class ReplaceResolution(BaseChange, frozen=True, tag="resolution"):
+    """The whole new resolution. A null outcome voids the question."""
+
+    question: Id
+    outcome: Option | None
+    known: Time
+    source: str | None = None
+
+
+class Reopen(BaseChange, frozen=True, tag="reopen"):
+    question: Id
+
+
+class AmendQuestion(BaseChange, frozen=True, tag="question"):
+    """A field that is absent keeps its value, and null clears it."""
+
+    question: Id
+    title: str | UnsetType | None = UNSET
+    opens: Time | UnsetType = UNSET
+    closes: Time | UnsetType | None = UNSET
+    category: Id | UnsetType | None = UNSET
+    weight: Weight | UnsetType | None = UNSET
+
+
+class AddOption(BaseChange, frozen=True, tag="option"):
+    """The option comes last, and is 0 in earlier forecasts."""
+
+    question: Id
+    option: Option
+
+
+class ReplaceRules(BaseChange, frozen=True, tag="rules"):
+    rules: Rules
+
+
+class Exclude(BaseChange, frozen=True, tag="exclude"):
+    """The forecasts, withdrawals and answers from `first` to `last` inclusive do not count."""
+
+    first: Index
+    last: Index
+    whole_import: bool = False
+
+
+class Reinstate(BaseChange, frozen=True, tag="reinstate"):
+    """With `whole_import`, an event that was excluded by itself stays so."""
+
+    first: Index
+    last: Index
+    whole_import: bool = False
+
+
+class ExcludeForecaster(BaseChange, frozen=True, tag="exclude-forecaster"):
+    forecaster: Id
+
+
+class ReinstateForecaster(BaseChange, frozen=True, tag="reinstate-forecaster"):
+    forecaster: Id
+
+
+class Merge(BaseChange, frozen=True, tag="merge"):
+    """Both accounts are scored as one stream, under the name `into`."""
+
+    forecaster: Id
+    into: Id
+
+
+class Unmerge(BaseChange, frozen=True, tag="unmerge"):
+    forecaster: Id
+
+
+class AdoptMethod(BaseChange, frozen=True, tag="method"):
+    method: int
+
+
+Change = (
+    ReplaceResolution
+    | Reopen
+    | AmendQuestion
+    | AddOption
+    | ReplaceRules
+    | Exclude
+    | Reinstate
+    | ExcludeForecaster
+    | ReinstateForecaster
+    | Merge
+    | Unmerge
+    | AdoptMethod
+    | JudgingChange
+)

@@ -1,0 +1,136 @@
+"""The events of a tournament. docs/format.md specifies their bytes."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from foreseal.schemas.frozen.changes import Change
+from foreseal.schemas.frozen.evidence import EvidenceEvent
+from foreseal.schemas.frozen.fields import (
+    MAX_OPTIONS,
+    BaseEvent,
+    Id,
+    Option,
+    Ppb,
+    Sha256,
+    TextHash,
+    Time,
+    Weight,
+)
+from foreseal.schemas.frozen.judging import JudgingEvent
+from foreseal.schemas.frozen.rules import Rules
+
+Kind = Literal["person", "model", "aggregate"]
+
+
+class Genesis(BaseEvent, frozen=True):
+    """The first event. `endorsement` is the key's signature on the recovery key's hash."""
+
+    format: int
+    origin: Id
+    key: str
+    recovery: Sha256
+    endorsement: str
+    rules: Rules
+    succeeds: str | None = None
+
+
+class Forecaster(BaseEvent, frozen=True):
+    text_fields = ("name",)
+
+    id: Id
+    kind: Kind
+    family: Id | None = None
+    outside_crowd: bool = False
+    name: TextHash | None = None
+
+
+class Question(BaseEvent, frozen=True):
+    """A question with no options is answered in words. A missing weight is 1."""
+
+    id: Id
+    opens: Time
+    options: Annotated[tuple[Option, ...], Meta(max_length=MAX_OPTIONS)] = ()
+    title: str | None = None
+    criteria: str | None = None
+    ordered: bool = False
+    closes: Time | None = None
+    category: Id | None = None
+    weight: Weight | None = None
+
+
+class Forecast(BaseEvent, frozen=True):
+    """Probabilities in option order, as given. `untimed` marks a row that claimed no time."""
+
+    text_fields = ("rationale",)
+
+    question: str
+    forecaster: str
+    made: Time
+    ppb: tuple[Ppb, ...]
+    rationale: TextHash | None = None
+    untimed: bool = False
+
+
+class Withdrawal(BaseEvent, frozen=True):
+    question: str
+    forecaster: str
+    made: Time
+    untimed: bool = False
+
+    # A withdrawal fills a row of the same columns as a forecast.
+    @property
+    def ppb(self) -> tuple[int, ...]:
+        return ()
+
+    @property
+    def rationale(self) -> None:
+        return None
+
+
+class Resolution(BaseEvent, frozen=True):
+    """A null outcome voids the question."""
+
+    question: Id
+    outcome: Option | None
+    known: Time
+    source: str | None = None
+
+
+class Correction(BaseEvent, frozen=True):
+    text_fields = ("change",)
+
+    change: Change
+    reason: Annotated[str, Meta(min_length=1)]
+
+
+class Seal(BaseEvent, frozen=True):
+    """`scores` is the SHA-256 of the scores.json for the events before this one.
+
+    `embargo` says that its snapshot was first written without the events.
+    """
+
+    name: Id
+    scores: Sha256
+    method: int
+    embargo: bool = False
+
+
+# Entries are the bulk of a log and change nothing in its state. Every other event is folded.
+Entry = Forecast | Withdrawal
+Event = (
+    Genesis
+    | Forecaster
+    | Question
+    | Entry
+    | Resolution
+    | Correction
+    | Seal
+    | JudgingEvent
+    | EvidenceEvent
+)
+
+
+def subject_of(event: Event) -> Event | Change:
+    """What a correction changes, or any other event itself."""
+    return event.change if isinstance(event, Correction) else event

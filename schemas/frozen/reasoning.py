@@ -1,0 +1,146 @@
+"""The reasoning board: how judges rated the answers before the outcome.
+
+Scores run from 0 to 100, and higher is better. A missing figure is None, never 0.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from foreseal.schemas.frozen.judging import Control, Marks
+from foreseal.schemas.results.tabular import Tabular
+
+DEFAULT_CATEGORY = "(none)"
+# A judge that gives a vague control more than this is flagged.
+VAGUE_LIMIT = 20
+
+# "failed": a judge of the panel tried and gave no rating. "unrated": one has yet to try.
+AnswerState = Literal["rated", "refused", "failed", "unrated"]
+
+
+class ReasoningRow(Struct, frozen=True, gc=False):
+    """A contestant. With any question `missing` or `unrated`, it has no rank and no overall score.
+
+    `entered` and `last_entered` are when its first and last answers were recorded.
+    """
+
+    rank: int | None
+    forecaster: str
+    overall: float | None
+    categories: dict[str, float | None]
+    specificity: float | None
+    grounding: float | None
+    calibration: float | None
+    rated: int
+    refused: int
+    unrated: int
+    missing: int
+    family: str | None
+    entered: str
+    last_entered: str
+
+    def flat(self) -> dict[str, Any]:
+        row = structs.asdict(self)
+        return row | {f"category({name})": score for name, score in row.pop("categories").items()}
+
+
+class JudgeMarks(Struct, frozen=True, gc=False):
+    judge: str
+    specificity: int
+    grounding: int
+    calibration: int
+    after_outcome: bool
+    corrected: bool
+
+
+class AnswerRow(Struct, frozen=True, gc=False):
+    """`answer` is the event's index. `spread` is the highest judge's score less the lowest's."""
+
+    question: str
+    forecaster: str
+    answer: int
+    state: AnswerState
+    score: float | None
+    specificity: float | None
+    grounding: float | None
+    calibration: float | None
+    spread: float | None
+    length: int
+    ratings: tuple[JudgeMarks, ...]
+
+
+class RaceRow(Struct, frozen=True, gc=False):
+    """A question, over the answers that have a score."""
+
+    question: str
+    category: str
+    scored: int
+    mean: float | None
+    lowest: float | None
+    highest: float | None
+
+
+class ControlRow(Struct, frozen=True, gc=False):
+    """`original` is the same judge's score for the answer that the padded control copies."""
+
+    control: Control
+    marks: Marks
+    score: float
+    original: float | None
+    flagged: bool
+
+
+class Returned(Struct, frozen=True, gc=False):
+    """What a server called itself, and in how many of the board's ratings."""
+
+    model: str | None
+    fingerprint: str | None
+    ratings: int
+
+
+class JudgeRow(Struct, frozen=True, gc=False):
+    """`model` is None for an outside judge. `kin` are the contestants of the judge's family.
+
+    `bias` is how many points more than other families' judges it gives its kin, less the same for
+    the rest. `set_aside` names returned models whose replies were not taken as ratings.
+    """
+
+    judge: str
+    family: str | None
+    model: str | None
+    invented: bool
+    on_panel: bool
+    retired: bool
+    ratings: int
+    failures: int
+    kin: tuple[str, ...]
+    bias: float | None
+    returned: tuple[Returned, ...]
+    set_aside: tuple[str | None, ...]
+    controls: tuple[ControlRow, ...]
+
+
+class ReasoningBoard(Tabular, frozen=True):
+    leaderboard: tuple[ReasoningRow, ...]
+    categories: tuple[str, ...]
+    questions: tuple[RaceRow, ...]
+    answers: tuple[AnswerRow, ...]
+    judges: tuple[JudgeRow, ...]
+    # Axis → Krippendorff's alpha (interval). None with one judge, or where ratings do not vary.
+    alpha: dict[str, float | None]
+    # Spearman's, of a rated answer's length and its score.
+    length_correlation: float | None
+    # Each stated language → how many answers are in it.
+    languages: dict[str, int]
+    # Answers by whether they count, under the names of Tally's fields.
+    counting: dict[str, int]
+    readings_after_outcome: int
+    # The longest ever in force.
+    grace: int | Literal["unlimited"]
+
+    @property
+    def panel(self) -> list[JudgeRow]:
+        return [judge for judge in self.judges if judge.on_panel]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [row.flat() for row in self.leaderboard]

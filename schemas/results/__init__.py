@@ -1,0 +1,1 @@
+"""What the API returns. None of it is ever signed."""

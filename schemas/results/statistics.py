@@ -1,0 +1,185 @@
+"""What a board means: calibration, intervals, paired comparisons, and the data of their charts."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from foreseal.schemas.frozen.scores import Disclosure
+from foreseal.schemas.results.tabular import Tabular
+
+# Every interval is meant to hold the truth this often.
+LEVEL = 0.95
+# With fewer questions than this, a figure gets no bootstrap interval.
+FEWEST_QUESTIONS = 10
+# With fewer questions than this, a calibration curve comes with a caveat.
+SMALL_SAMPLE = 50
+
+Weighting = Literal["final", "days"]
+# "neither" and "unclear" both mean within chance. "unclear" is said of a small sample.
+Confidence = Literal["overconfident", "underconfident", "neither", "unclear"]
+
+
+class Bin(Struct, frozen=True, gc=False):
+    """The probabilities in [low, high); the last bin holds 1 too. An empty bin has no figures.
+
+    `count` is of probabilities, or of their days standing. `observed` is the share that came true.
+    """
+
+    low: float
+    high: float
+    count: int
+    mean_forecast: float | None
+    observed: float | None
+    observed_low: float | None
+    observed_high: float | None
+
+
+class Step(Struct, frozen=True, gc=False):
+    """A level part of an isotonic curve: the probabilities from `low` to `high`, both included."""
+
+    low: float
+    high: float
+    count: int
+    observed: float
+
+
+class Reliability(Struct, frozen=True, gc=False):
+    """One forecaster's calibration. Brier = miscalibration − discrimination + uncertainty, 0–1."""
+
+    forecaster: str
+    questions: int
+    count: int
+    brier: float
+    miscalibration: float
+    discrimination: float
+    uncertainty: float
+    confidence: Confidence
+    small_sample: bool
+    bins: tuple[Bin, ...]
+    curve: tuple[Step, ...]
+
+
+class Calibration(Tabular, frozen=True):
+    """Those with the most questions come first. `pooled` takes every forecaster as one."""
+
+    weighting: Weighting
+    forecasters: tuple[Reliability, ...]
+    crowd: Reliability | None
+    pooled: Reliability | None
+    disclosure: Disclosure
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each bin, beside the figures of its forecaster, the crowd or the pool."""
+        rows = []
+        for whose in filter(None, [*self.forecasters, self.crowd, self.pooled]):
+            figures = structs.asdict(whose)
+            del figures["bins"], figures["curve"]
+            rows += [
+                {**figures, **dict(zip(_BIN_COLUMNS, structs.astuple(bin), strict=True))}
+                for bin in whose.bins
+            ]
+        return rows
+
+
+_BIN_COLUMNS = [f"bin_{name}" for name in Bin.__struct_fields__]
+
+
+class Estimate(Struct, frozen=True, gc=False):
+    """A figure with its interval, and a rank with its range. Too few questions give neither."""
+
+    rank: int | None
+    forecaster: str
+    # The questions on which the forecaster has the figure.
+    questions: int
+    value: float | None
+    low: float | None
+    high: float | None
+    best_rank: int | None
+    worst_rank: int | None
+
+
+class Uncertainty(Tabular, frozen=True):
+    """The board, ranked by `figure`, with what a bootstrap over questions says of it."""
+
+    figure: str
+    level: float
+    resamples: int
+    seed: int
+    fewest_questions: int
+    leaderboard: tuple[Estimate, ...]
+    crowd: Estimate | None
+    # As on a board: the groups that an adjusted figure cannot compare.
+    groups: tuple[tuple[str, ...], ...]
+    disclosure: Disclosure
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [structs.asdict(row) for row in self.leaderboard]
+
+
+class Comparison(Tabular, frozen=True):
+    """Two forecasters on the questions where both have a figure.
+
+    `difference` is the first's mean per question less the second's. `ahead` names the better one
+    where the interval leaves 0 out.
+    """
+
+    first: str
+    second: str
+    figure: str
+    questions: int
+    first_mean: float | None
+    second_mean: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    ahead: str | None
+    # On how many questions each did better.
+    first_better: int
+    second_better: int
+    level: float
+    resamples: int
+    seed: int
+    fewest_questions: int
+    disclosure: Disclosure
+
+    def rows(self) -> list[dict[str, Any]]:
+        row = structs.asdict(self)
+        del row["disclosure"]
+        return [row]
+
+
+class Span(Struct, frozen=True, gc=False):
+    """A forecast that stood on the days [start, stop), counted from the first of the window."""
+
+    start: int
+    stop: int
+    probabilities: tuple[float, ...]
+
+
+class Trace(Struct, frozen=True, gc=False):
+    """One forecaster's standing forecasts, in order. A withdrawal leaves a gap between two."""
+
+    forecaster: str
+    spans: tuple[Span, ...]
+
+
+class Traces(Struct, frozen=True):
+    """The forecasts and the crowd over a question's window: what a chart of them is drawn from."""
+
+    question: str
+    title: str | None
+    options: tuple[str, ...]
+    outcome: str | None
+    first_day: str
+    days: int
+    crowd: tuple[Span, ...]
+    # Some of the `total` forecasters who had a standing forecast, or all of them.
+    forecasters: tuple[Trace, ...]
+    total: int
+
+    def leading(self, most: int) -> list[int]:
+        """The options to draw: the outcome, then the last favourites. Of two, one says all."""
+        spans = self.crowd or [span for trace in self.forecasters for span in trace.spans]
+        last = spans[-1].probabilities if spans else [0.0] * len(self.options)
+        order = sorted(range(len(last)), key=lambda k: (self.options[k] != self.outcome, -last[k]))
+        return order[: most if len(order) > 2 else 1]

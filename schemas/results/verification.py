@@ -1,0 +1,120 @@
+"""What `verify` found."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from foreseal.schemas.errors import Problem
+from foreseal.schemas.frozen.scores import Disclosure
+from foreseal.schemas.results.tabular import Tabular
+
+
+class Check(Struct, frozen=True):
+    """A check is "not made" where it does not apply, or an earlier failure leaves it no footing."""
+
+    number: int
+    name: str
+    result: Literal["passed", "failed", "not made"]
+    detail: str = ""
+    problems: tuple[Problem, ...] = ()
+
+
+class Timestamp(Struct, frozen=True):
+    """An RFC 3161 token over a seal's checkpoint.
+
+    Until it is `checked` against a root that the reader trusts, anyone could have made it.
+    """
+
+    time: str
+    authority: str
+    checked: bool
+
+
+class Cosignature(Struct, frozen=True):
+    """Until it is `checked` against the witness's key, anyone could have written it."""
+
+    name: str
+    time: str
+    checked: bool
+    key: str | None = None
+
+
+class SealEvidence(Struct, frozen=True):
+    """A seal, and what others have signed of it. `recorded` is by the maintainer's clock."""
+
+    name: str
+    # How many events it covers, itself included.
+    events: int
+    recorded: str | None
+    timestamps: tuple[Timestamp, ...]
+    cosignatures: tuple[Cosignature, ...]
+    # The hash to publish. `verify` leaves it out, as it would mean reading the log again.
+    sha256: str | None = None
+
+
+class Seals(Tabular, frozen=True):
+    seals: tuple[SealEvidence, ...]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self.to_dict()["seals"])
+
+
+class Claims(Struct, frozen=True):
+    """What the log shows of its scored forecasts, against the earliest `known` ever recorded."""
+
+    scored: int
+    sealed_before_known: int
+    # Under a checked timestamp or cosignature from before the outcome.
+    vouched_before_known: int
+    # They would not count without the ledger's grace.
+    only_by_grace: int
+    # Indexes of the events that came once an outcome they bear on was known.
+    corrections_after_outcome: tuple[int, ...]
+    readings_after_outcome: tuple[int, ...]
+
+
+class Verification(Tabular, frozen=True):
+    """`verified` needs something from outside. Without it, a sound log is only `consistent`."""
+
+    status: Literal["verified", "consistent", "embargoed", "failed"]
+    checks: tuple[Check, ...]
+    origin: str | None = None
+    key: str | None = None
+    events: int | None = None
+    seal: str | None = None
+    sha256: str | None = None
+    claims: Claims | None = None
+    disclosure: Disclosure | None = None
+    notices: tuple[str, ...] = ()
+    seals: tuple[SealEvidence, ...] = ()
+    # In plain words.
+    proved: tuple[str, ...] = ()
+    maintainers_word: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "verified"
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for check in self.checks for problem in check.problems]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "number": check.number,
+                "name": check.name,
+                "result": check.result,
+                "detail": "; ".join(map(str, check.problems)) or check.detail,
+            }
+            for check in self.checks
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = Tabular.to_dict(self)
+        for shown, check in zip(plain["checks"], self.checks, strict=True):
+            shown["problems"] = [problem._asdict() for problem in check.problems]
+        return plain

@@ -1,0 +1,112 @@
+"""One question day by day: the only place where spells are spread over their days."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from foreseal.schemas.arrays import Floats, Ints, Mask, ranges
+from foreseal.schemas.results.events import Day, StandingForecast
+from foreseal.schemas.results.statistics import Span, Trace, Traces
+from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.board import nullable
+from foreseal.scoring.frozen.questions import Windows
+from foreseal.scoring.frozen.tournament import Tournament
+
+
+def standing_on(tournament: Tournament, s: Standings, day: int) -> list[StandingForecast]:
+    """The real forecasters' forecasts that stand on a day of the window of a one-question block."""
+    spells = np.flatnonzero((s.start <= day) & (day < s.stop) & (s.forecaster != tournament.crowd))
+    rows = map(
+        StandingForecast,
+        [tournament.names[number] for number in s.forecaster[spells].tolist()],
+        _probabilities(s.p[:, spells]),
+        s.index[spells].tolist(),
+        s.in_crowd[spells].tolist(),
+    )
+    return sorted(rows, key=lambda row: row.forecaster)
+
+
+def days_of(
+    tournament: Tournament, windows: Windows, question: int, s: Standings | None, forecaster: int
+) -> list[Day]:
+    """A forecaster beside the crowd on each window day. Without an outcome, Briers are None."""
+    first, length = int(windows.first[question]), int(windows.days[question])
+    dates = [windows.calendar.date(first + day) for day in range(length)]
+    if s is None:
+        return [Day(date, None, None, 0, None, None, None) for date in dates]
+
+    own, crowd = _spell_by_day(s, forecaster, length), _spell_by_day(s, tournament.crowd, length)
+    briers = np.append(s.brier, np.nan)
+    if not tournament.questions.scored[question]:
+        briers[:] = np.nan
+    # A day with no crowd adds 0.
+    gain = np.where(crowd < 0, 0 * briers[own], briers[crowd] - briers[own])
+
+    def forecasts(spells: Ints) -> list[tuple[float, ...] | None]:
+        rows = _probabilities(s.p[:, spells])
+        return [row if at >= 0 else None for row, at in zip(rows, spells.tolist(), strict=True)]
+
+    return list(
+        map(
+            Day,
+            dates,
+            forecasts(own),
+            forecasts(crowd),
+            np.repeat(s.crowd_size, s.stretch_days).astype(int).tolist(),
+            nullable(briers[own]),
+            nullable(briers[crowd]),
+            nullable(gain),
+        )
+    )
+
+
+def traces_of(
+    tournament: Tournament, windows: Windows, s: Standings, wanted: Mask, limit: int | None
+) -> Iterator[Traces]:
+    """The questions of a block, each with the `limit` wanted forecasters who stood longest."""
+    state, stood = tournament.record.state, s.by_pair(s.spell_days)
+    spells = np.searchsorted(s.pair, np.arange(len(stood) + 1))
+    by_question = np.argsort(s.pair_question, kind="stable")
+    bounds = np.searchsorted(s.pair_question[by_question], np.arange(len(s.questions) + 1))
+
+    def spans(pair: int) -> tuple[Span, ...]:
+        own = slice(spells[pair], spells[pair + 1])
+        days = s.start[own].tolist(), s.stop[own].tolist()
+        return tuple(map(Span, *days, _probabilities(s.p[:, own])))
+
+    for number, (start, stop) in zip(s.questions.tolist(), pairwise(bounds), strict=True):
+        if start == stop:
+            continue
+        pairs = by_question[start:stop]
+        has_crowd = s.pair_forecaster[pairs[-1]] == tournament.crowd
+        real = pairs[:-1] if has_crowd else pairs
+        shown = real[wanted[s.pair_forecaster[real]]]
+        shown = np.sort(shown[np.argsort(-stood[shown], kind="stable")[:limit]])
+        question = state.questions[tournament.questions.ids[number]]
+        resolution = state.resolutions.get(question.id)
+        yield Traces(
+            question=question.id,
+            title=question.title,
+            options=question.options,
+            outcome=resolution.outcome if resolution else None,
+            first_day=windows.calendar.date(int(windows.first[number])),
+            days=int(windows.days[number]),
+            crowd=spans(pairs[-1]) if has_crowd else (),
+            forecasters=tuple(
+                Trace(tournament.names[s.pair_forecaster[pair]], spans(pair)) for pair in shown
+            ),
+            total=len(real),
+        )
+
+
+def _spell_by_day(s: Standings, forecaster: int, days: int) -> Ints:
+    """The forecaster's spell on each day, or -1."""
+    spells = np.flatnonzero(s.forecaster == forecaster)
+    by_day = np.full(days, -1)
+    by_day[ranges(s.start[spells], s.spell_days[spells])] = np.repeat(spells, s.spell_days[spells])
+    return by_day
+
+
+def _probabilities(p: Floats) -> list[tuple[float, ...]]:
+    return list(map(tuple, (p.T.round(12) + 0.0).tolist()))

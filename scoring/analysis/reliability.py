@@ -1,0 +1,177 @@
+"""Calibration: whether what was given 70% came true 70% of the time."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+from msgspec import Struct, structs
+
+from foreseal.schemas.arrays import Floats, Ints, Mask, offsets_of, sum_by
+from foreseal.schemas.frozen.scores import CROWD, POOLED
+from foreseal.schemas.results.statistics import (
+    LEVEL,
+    SMALL_SAMPLE,
+    Bin,
+    Confidence,
+    Reliability,
+    Step,
+    Weighting,
+)
+from foreseal.scoring.analysis.isotonic import Levels, decomposed, isotonic
+from foreseal.scoring.frozen.blocks import Standings, number_distinct
+from foreseal.scoring.frozen.board import nullable
+from foreseal.scoring.frozen.spells import starts_of_runs
+from foreseal.scoring.frozen.tournament import Tournament
+
+Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+# Probabilities are binned and tied as whole numbers of these parts, so that 0.7 is never 0.6999….
+_PARTS = 10**12
+# On fewer questions, one surprise would be enough to call a forecaster overconfident.
+_FEWEST_FOR_A_WORD = 5
+
+
+class Sample(Struct, frozen=True):
+    """Probabilities beside what happened, under the number of whoever gave them."""
+
+    # A row for each probability.
+    who: Ints
+    parts: Ints
+    weight: Floats
+    hits: Floats
+    # The weight of all its giver's probabilities for the same event in the same bin.
+    shared: Floats
+    # A row for each giver and question: the terms of the test of confidence.
+    tested: Ints
+    excess: Floats
+    variance: Floats
+
+    @classmethod
+    def joined(cls, samples: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*map(structs.astuple, samples), strict=True)))
+
+
+def reliabilities(
+    tournament: Tournament, among: Mask, wanted: Mask, weighting: Weighting, bins: int
+) -> dict[int, Reliability]:
+    """By number: the `wanted` forecasters, the crowd, and one past the crowd, everyone pooled."""
+    samples, pool = [], tournament.crowd + 1
+    for s in tournament.standings(among & tournament.questions.scored):
+        spells = s.final if weighting == "final" else np.arange(len(s.start))
+        weight = np.ones(len(s.start)) if weighting == "final" else s.spell_days.astype(np.float64)
+        own = spells[np.append(wanted, True)[s.forecaster[spells]]]
+        real = spells[s.forecaster[spells] != tournament.crowd]
+        for chosen, who in (own, s.forecaster[own]), (real, np.full(len(real), pool)):
+            if len(chosen):
+                samples.append(_sample(s, chosen, who, weight[chosen], bins))
+    if not samples:
+        return {}
+    return _summarised(Sample.joined(samples), [*tournament.names, CROWD, POOLED], bins)
+
+
+def _sample(s: Standings, spells: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
+    """A two-option question gives its first option; any other, each option against the rest."""
+    p, question = s.p[:, spells], s.question[spells]
+    happened = np.arange(len(p))[:, None] == s.outcome[question]
+    starts = np.flatnonzero(opens := starts_of_runs(question, who))
+    events = 1 if len(p) == 2 else len(p)
+    parts = np.rint(p[:events] * _PARTS).astype(np.int64)
+    weights = np.tile(weight, events)
+    shared = weights
+    if len(starts) < len(spells):
+        event = np.arange(events)[:, None] * len(starts) + np.cumsum(opens) - 1
+        cell = (event * bins + _bin_of(parts, bins)).ravel()
+        _, (cell,) = number_distinct(events * len(starts) * bins, cell)
+        shared = sum_by(cell, weights)[cell]
+
+    # Spiegelhalter's test, for any number of options: a calibrated forecast's errors do not lean
+    # the way that it leans from 1/K. Forecasts on one question share an outcome, so they add first.
+    def by_question(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts, axis=-1) if len(starts) < len(spells) else values
+
+    leans = weight * (p - 1 / len(p))
+    lean, mean = by_question(leans), by_question(weight * p) / by_question(weight)
+    return Sample(
+        who=np.tile(who, events),
+        parts=parts.ravel(),
+        weight=weights,
+        hits=(happened[:events] * weight).ravel(),
+        shared=shared,
+        tested=who[starts],
+        excess=by_question((leans * (p - happened)).sum(axis=0)),
+        variance=(mean * lean**2).sum(axis=0) - (mean * lean).sum(axis=0) ** 2,
+    )
+
+
+def _summarised(sample: Sample, names: list[str], bins: int) -> dict[int, Reliability]:
+    questions = np.bincount(sample.tested)
+    numbers, curve_of = np.flatnonzero(questions), np.cumsum(questions > 0) - 1
+    distinct = np.unique(sample.parts)
+    keys = curve_of[sample.who] * len(distinct) + np.searchsorted(distinct, sample.parts)
+    keys, (level,) = number_distinct(len(numbers) * len(distinct), keys)
+    curve, parts = keys // len(distinct), distinct[keys % len(distinct)]
+    levels = Levels(curve, parts / _PARTS, sum_by(level, sample.weight), sum_by(level, sample.hits))
+
+    squares = sum_by(level, sample.weight * sample.shared)
+    binned = _binned(levels, curve * bins + _bin_of(parts, bins), squares, len(numbers), bins)
+    steps = isotonic(levels)
+    columns = steps.low, steps.high, steps.weight.astype(np.int64), steps.observed.round(12)
+    every_step = tuple(map(Step, *(column.tolist() for column in columns)))
+    rows = map(
+        Reliability,
+        [names[number] for number in numbers.tolist()],
+        questions[numbers].tolist(),
+        sum_by(curve, levels.weight).astype(np.int64).tolist(),
+        *map(nullable, decomposed(levels, steps)),
+        _confidence(sample, questions, numbers),
+        (questions[numbers] < SMALL_SAMPLE).tolist(),
+        [binned[at : at + bins] for at in range(0, len(binned), bins)],
+        [every_step[a:b] for a, b in pairwise(offsets_of(np.bincount(steps.curve)).tolist())],
+    )
+    return dict(zip(numbers.tolist(), rows, strict=True))
+
+
+def _bin_of(parts: Ints, bins: int) -> Ints:
+    return np.minimum(parts * bins // _PARTS, bins - 1)
+
+
+def _binned(levels: Levels, cell: Ints, squares: Floats, curves: int, bins: int) -> tuple[Bin, ...]:
+    """Every curve's bins, end to end, each with Wilson's interval.
+
+    Probabilities for one event share its outcome, so the interval takes Kish's effective number of
+    events for its sample size: a thousand forecasts on one question count as one.
+    """
+    starts = np.flatnonzero(starts_of_runs(cell))
+    weight, hits, said, squares = (
+        np.add.reduceat(column, starts)
+        for column in (levels.weight, levels.hits, levels.weight * levels.p, squares)
+    )
+    observed, pull = hits / weight, Z * Z * squares / weight**2
+    centre = (observed + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+
+    edges, place = np.arange(bins + 1) / bins, cell[starts] % bins
+    filled = map(
+        Bin,
+        edges[place].tolist(),
+        edges[place + 1].tolist(),
+        weight.astype(np.int64).tolist(),
+        *map(nullable, (said / weight, observed, centre - reach, centre + reach)),
+    )
+    every = [Bin(a, b, 0, None, None, None, None) for a, b in pairwise(edges.tolist())] * curves
+    for at, found in zip(cell[starts].tolist(), filled, strict=True):
+        every[at] = found
+    return tuple(every)
+
+
+def _confidence(sample: Sample, questions: Ints, numbers: Ints) -> list[Confidence]:
+    excess = sum_by(sample.tested, sample.excess).round(9)
+    chance = Z * np.sqrt(sum_by(sample.tested, sample.variance).clip(0))
+    chance[questions < _FEWEST_FOR_A_WORD] = np.inf
+    words: list[Confidence] = np.select(
+        [excess > chance, excess < -chance, questions < SMALL_SAMPLE],
+        ["overconfident", "underconfident", "unclear"],
+        "neither",
+    )[numbers].tolist()
+    return words

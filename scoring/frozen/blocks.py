@@ -1,0 +1,143 @@
+"""Spells with their crowd: what every scoring rule is computed from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from foreseal.schemas.arrays import Floats, Ints, Mask, offsets_of, sum_by
+from foreseal.schemas.frozen.rules import Rules
+from foreseal.scoring.frozen.brier import brier
+from foreseal.scoring.frozen.questions import Questions, Windows
+from foreseal.scoring.frozen.spells import Spells, starts_of_runs
+
+
+class Standings:
+    """A block of questions in four kinds of row.
+
+    question  a question of the block
+    stretch   a run of a question's days on which no standing forecast changes
+    spell     a run of stretches on which one forecast stands
+    pair      a question and a forecaster with at least one spell on it
+
+    The crowd is a forecaster too, numbered one past the last real one, with a spell for each
+    stretch that has a crowd. So a rule scores it with no code of its own.
+    """
+
+    def __init__(
+        self, spells: Spells, questions: Questions, windows: Windows, rules: Rules, members: Mask
+    ) -> None:
+        """`members` says of each forecaster number whether it is part of the crowd."""
+        self.rules = rules
+        self.questions = spells.questions
+        self.outcome = questions.outcome[self.questions]
+        self.ordered = questions.ordered[self.questions]
+        self.days = windows.days[self.questions]
+        self.scheduled = windows.scheduled[self.questions]
+
+        # Lay the windows end to end, each with one spare day after it, and cut where spells do.
+        base = offsets_of(self.days + 1)
+        origin = base[spells.question]
+        cuts, (self._first, self._stop, opening, self._spare, _) = number_distinct(
+            int(base[-1]),
+            origin + spells.start,
+            origin + spells.stop,
+            base[:-1],
+            base[1:] - 1,
+            base[:-1] + np.minimum(self.scheduled, self.days),
+        )
+        self.stretch_question = np.repeat(np.arange(len(self.days)), self._spare - opening + 1)
+        self.stretch_start = cuts - base[self.stretch_question]
+        self.stretch_days = np.diff(cuts, append=cuts[-1])
+        self.stretch_days[self._spare] = 0
+
+        self.in_crowd = members[spells.forecaster]
+        self.crowd_size = self.crowd_sum(np.ones(len(self.in_crowd)))
+        sums = np.array([self.crowd_sum(option) for option in spells.p])
+        self.crowd = np.clip(sums / np.maximum(self.crowd_size, 1), 0, 1)
+
+        crowded = np.flatnonzero(self.crowd_size)
+        since = self.stretch_start[crowded]
+        self._first = np.append(self._first, crowded)
+        self._stop = np.append(self._stop, crowded + 1)
+        self.in_crowd = np.append(self.in_crowd, np.zeros(len(crowded), bool))
+        self.question = np.append(spells.question, self.stretch_question[crowded])
+        self.forecaster = np.append(spells.forecaster, np.full(len(crowded), len(members)))
+        self.index = np.append(spells.index, np.full(len(crowded), -1))
+        self.start = np.append(spells.start, since)
+        self.stop = np.append(spells.stop, since + self.stretch_days[crowded])
+        self.p = np.append(spells.p, self.crowd[:, crowded], axis=1)
+
+        opens_pair = starts_of_runs(self.question, self.forecaster)
+        self.pair = np.cumsum(opens_pair) - 1
+        self.pair_question = self.question[opens_pair]
+        self.pair_forecaster = self.forecaster[opens_pair]
+        self.pair_window: Floats = self.days[self.pair_question].astype(np.float64)
+        self.pair_scheduled: Floats = self.scheduled[self.pair_question].astype(np.float64)
+
+    @cached_property
+    def spell_days(self) -> Ints:
+        return self.stop - self.start
+
+    @cached_property
+    def final(self) -> Ints:
+        """The spells that stand on the last day of their window."""
+        return np.flatnonzero(self.stop == self.days[self.question])
+
+    @cached_property
+    def brier(self) -> Floats:
+        """Each spell's daily Brier."""
+        return brier(self.p, self.outcome[self.question], self.ordered[self.question])
+
+    @cached_property
+    def crowd_brier(self) -> Floats:
+        """Each stretch's daily Brier for the crowd. It means nothing where there is no crowd."""
+        of = self.stretch_question
+        return brier(self.crowd, self.outcome[of], self.ordered[of])
+
+    def crowd_sum(self, by_spell: Floats) -> Floats:
+        """For each stretch, the sum of a value over the crowd's standing forecasts."""
+        weights, stretches = by_spell * self.in_crowd, len(self.stretch_days)
+        steps = sum_by(self._first, weights, stretches) - sum_by(self._stop, weights, stretches)
+        return self._running(steps)
+
+    def over_days(self, by_stretch: Floats | Mask) -> Floats:
+        """For each spell, the sum over its days of a daily value."""
+        totals = np.multiply(by_stretch, self.stretch_days, dtype=np.float64)
+        before = self._running(totals) - totals
+        return before[self._stop] - before[self._first]
+
+    def on_last_day(self, by_stretch: Floats) -> Floats:
+        """For each spell, a daily value on the last of its days."""
+        return by_stretch[self._stop - 1]
+
+    def by_pair(self, by_spell: Floats | Ints) -> Floats:
+        """For each pair, the sum over its spells."""
+        return sum_by(self.pair, by_spell)
+
+    def for_pairs(self, spells: Ints, values: Floats) -> Floats:
+        """The values of these spells under their pairs, and NaN for every other pair."""
+        column = np.full(len(self.pair_question), np.nan)
+        column[self.pair[spells]] = values
+        return column
+
+    def _running(self, steps: Floats) -> Floats:
+        """Running sums that restart with each question, so rounding errors cannot pile up."""
+        totals = sum_by(self.stretch_question, steps)
+        closed = steps.copy()
+        closed[self._spare] -= totals
+        running = np.cumsum(closed)
+        running -= np.append(0, running[self._spare[:-1]])[self.stretch_question]
+        running[self._spare] = totals
+        return running
+
+
+def number_distinct(limit: int, *columns: Ints) -> tuple[Ints, list[Ints]]:
+    """The distinct values of the columns, all below `limit`, and each value's rank among them."""
+    values = np.concatenate(columns)
+    if limit > 4 * len(values):
+        distinct, ranks = np.unique(values, return_inverse=True)
+    else:
+        seen = np.zeros(limit, bool)
+        seen[values] = True
+        distinct, ranks = np.flatnonzero(seen), (np.cumsum(seen) - 1)[values]
+    return distinct, np.split(ranks, np.cumsum([len(column) for column in columns[:-1]]))

@@ -1,0 +1,111 @@
+"""The figures that a board can show and rank by.
+
+To add one, write a function that scores each pair of a question and a forecaster, with NaN for a
+pair that has no such score, and give it an entry in FIGURES.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from foreseal.schemas.arrays import Floats
+from foreseal.schemas.errors import Refused
+from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.brier import winner
+from foreseal.scoring.frozen.logarithmic import baseline, peer, spot_baseline, spot_peer
+
+# Rises when a release changes a published figure. Seals record it.
+METHOD = 1
+
+Measure = Callable[[Standings], Floats]
+
+
+def relative_brier(s: Standings) -> Floats:
+    """The crowd's daily Brier less one's own, summed over one's days, divided by all days."""
+    crowded = s.crowd_size > 0
+    gain = s.over_days(s.crowd_brier * crowded) - s.over_days(crowded) * s.brier
+    return s.by_pair(gain) / s.pair_window
+
+
+def mean_brier(s: Standings) -> Floats:
+    """The mean daily Brier over the days with a standing forecast."""
+    return s.by_pair(s.brier * s.spell_days) / s.by_pair(s.spell_days)
+
+
+def final_half_brier(s: Standings) -> Floats:
+    """Half the Brier of the forecast standing on the last day."""
+    return s.for_pairs(s.final, s.brier[s.final] / 2)
+
+
+def adjusted_brier(s: Standings) -> Floats:
+    """The final half Brier, in a column of its own from which the board takes difficulty out."""
+    return final_half_brier(s)
+
+
+def winner_accuracy(s: Standings) -> Floats:
+    """Whether the favourite of the forecast standing on the last day occurred."""
+    return s.for_pairs(s.final, winner(s.p[:, s.final], s.outcome[s.question[s.final]]))
+
+
+def coverage(s: Standings) -> Floats:
+    """The share of window days with a standing forecast."""
+    return s.by_pair(s.spell_days) / s.pair_window
+
+
+class Figure(Struct, frozen=True):
+    measure: Measure
+    # How questions combine. "share" is a weighted mean in which an unanswered question is 0.
+    across: Literal["weighted sum", "weighted mean", "mean", "share"]
+    better: Literal["higher", "lower"]
+    title: str
+    scale: str
+    decimals: int = 4
+    # Whether 0 is the mark to beat, so that a + is worth showing.
+    signed: bool = False
+    # Whether each question's fitted difficulty is taken out of the measure.
+    adjusted: bool = False
+
+
+def _points(name: str, measure: Measure, title: str, scale: str) -> dict[str, Figure]:
+    """The total and the mean of a score in points, of which more than 0 is good."""
+    return {
+        f"{name}_total": Figure(
+            measure, "weighted sum", "higher", f"{title} total", scale, 1, True
+        ),
+        f"{name}_mean": Figure(measure, "weighted mean", "higher", f"{title} mean", scale, 2, True),
+    }
+
+
+FIGURES = {
+    "relative_brier_total": Figure(
+        relative_brier, "weighted sum", "higher", "Relative Brier total", "0=crowd", signed=True
+    ),
+    "relative_brier_mean": Figure(
+        relative_brier, "weighted mean", "higher", "Relative Brier mean", "0=crowd", signed=True
+    ),
+    "mean_brier": Figure(mean_brier, "weighted mean", "lower", "Mean Brier", "0–2"),
+    "final_half_brier": Figure(
+        final_half_brier, "weighted mean", "lower", "Final half Brier", "0–1"
+    ),
+    "winner_accuracy": Figure(winner_accuracy, "mean", "higher", "Winner called", "0–1", 2),
+    "coverage": Figure(coverage, "share", "higher", "Days covered", "0–1", 2),
+    **_points("baseline", baseline, "Baseline", "0=chance"),
+    **_points("peer", peer, "Peer", "0=peers"),
+    **_points("spot_baseline", spot_baseline, "Spot baseline", "0=chance"),
+    **_points("spot_peer", spot_peer, "Spot peer", "0=peers"),
+    "adjusted_brier": Figure(
+        adjusted_brier, "weighted mean", "lower", "Adjusted half Brier", "0.25=50%", adjusted=True
+    ),
+}
+# Every row has these. The rest are computed when a board ranks by them or is asked for them.
+STANDARD = tuple(FIGURES)[:6]
+
+
+def figure_named(name: str) -> Figure:
+    if name not in FIGURES:
+        raise Refused(
+            f"There is no figure {name!r}, or it needs a newer Foreseal. "
+            f"This release has: {', '.join(FIGURES)}."
+        )
+    return FIGURES[name]

@@ -1,0 +1,92 @@
+"""scores.json: what a seal publishes, and how two of them are compared."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from foreseal.schemas.frozen.scores import SCORES_FORMAT, QuestionRow, Scores
+from foreseal.scoring.frozen.board import accuracy_board, board_figures, nullable, pairs_for
+from foreseal.scoring.frozen.figures import METHOD, Measure, final_half_brier, mean_brier
+from foreseal.scoring.frozen.reasoning import reasoning_board
+from foreseal.scoring.frozen.tournament import Pairs, Tournament
+
+TOLERANCE = 1e-9
+
+
+def published_scores(tournament: Tournament) -> Scores:
+    record = tournament.record
+    everything = np.ones(len(tournament.questions.ids), bool)
+    figures = board_figures(tournament)
+    pairs = pairs_for(tournament, everything, figures)
+    return Scores(
+        format=SCORES_FORMAT,
+        method=METHOD,
+        origin=record.state.genesis.origin,
+        events=record.inputs_before,
+        rules=tournament.rules,
+        calendar=tuple(tournament.calendar),
+        accuracy=accuracy_board(tournament, everything, figures, pairs),
+        questions=question_rows(tournament, pairs),
+        reasoning=reasoning_board(record),
+    )
+
+
+def encode_scores(scores: Scores) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(scores), indent=1) + b"\n"
+
+
+def question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, ...]:
+    questions = tournament.questions
+    numbers = np.flatnonzero(questions.scored)
+    of_crowd = pairs.forecaster == tournament.crowd
+
+    def crowd(measure: Measure) -> list[float | None]:
+        column = np.full(len(questions.ids), np.nan)
+        column[pairs.question[of_crowd]] = pairs.values[measure][of_crowd]
+        return nullable(column[numbers])
+
+    ids = [questions.ids[number] for number in numbers.tolist()]
+    return tuple(
+        map(
+            QuestionRow,
+            ids,
+            [tournament.record.state.resolutions[question].outcome or "" for question in ids],
+            tournament.windows.days[numbers].tolist(),
+            np.bincount(pairs.question[~of_crowd], minlength=len(questions.ids))[numbers].tolist(),
+            crowd(mean_brier),
+            crowd(final_half_brier),
+        )
+    )
+
+
+def differences(published: Any, computed: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Where two decoded JSON values differ, and how. Figures may differ by the tolerance."""
+    if isinstance(published, dict) and isinstance(computed, dict):
+        for key in {**computed, **published}:
+            where = f"{path}.{key}".lstrip(".")
+            if key not in computed:
+                yield where, "is published, but replay gives no such field"
+            elif key not in published:
+                yield where, "is missing"
+            else:
+                yield from differences(published[key], computed[key], where)
+    elif isinstance(published, list) and isinstance(computed, list):
+        if len(published) != len(computed):
+            yield path, f"has {len(published):,} rows, but replay gives {len(computed):,}"
+        for at, (theirs, ours) in enumerate(zip(published, computed, strict=False)):
+            name = ours.get("forecaster", ours.get("question")) if isinstance(ours, dict) else None
+            yield from differences(theirs, ours, f"{path}[{name or at}]")
+    elif not _agree(published, computed):
+        yield path, f"is {_shown(published)}, but replay gives {_shown(computed)}"
+
+
+def _agree(published: Any, computed: Any) -> bool:
+    if type(published) is float and type(computed) is float:
+        return abs(published - computed) <= TOLERANCE
+    return type(published) is type(computed) and published == computed
+
+
+def _shown(value: Any) -> str:
+    return msgspec.json.encode(value).decode()[:80]

@@ -1,0 +1,102 @@
+"""The questions of a record as columns, and their scoring windows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.frozen.rules import Rules
+from foreseal.schemas.frozen.times import NEVER, micros_column
+from foreseal.schemas.state import Record, State
+from foreseal.scoring.frozen.days import Days
+
+NO_OUTCOME = -1
+
+
+class Questions(Struct, frozen=True):
+    """A row for each question number. A time that a question does not have is NEVER."""
+
+    ids: list[str]
+    # False for a question defined after the record's inputs end.
+    asked: Mask
+    opens: Ints
+    closes: Ints
+    known: Ints
+    outcome: Ints
+    width: Ints
+    ordered: Mask
+    weight: Floats
+
+    @property
+    def scored(self) -> Mask:
+        return self.asked & (self.outcome > NO_OUTCOME)
+
+    def span(self) -> tuple[int, int] | None:
+        """The first and last instants that scoring needs days for."""
+        scored = self.scored
+        if not scored.any():
+            return None
+        ends = np.maximum(self.known, self.scheduled_ends())
+        return int(self.opens[scored].min()), int(ends[scored].max())
+
+    def ends(self, rules: Rules) -> Ints:
+        return np.minimum(self.known, self.closes) if rules.window_ends == "close" else self.known
+
+    def scheduled_ends(self) -> Ints:
+        return np.where(self.closes == NEVER, self.known, self.closes)
+
+
+class Windows(Struct, frozen=True):
+    """For each question number: its first day, and the lengths of its two windows, in days."""
+
+    calendar: Days
+    first: Ints
+    days: Ints
+    # To `closes`, or to `known` if there is no close. It may be longer or shorter than `days`.
+    scheduled: Ints
+
+
+def questions_of(record: Record) -> Questions:
+    return question_columns(record.state, list(record.state.questions), record.inputs_before)
+
+
+def question_columns(state: State, ids: list[str], inputs_before: int) -> Questions:
+    """A row for each of these questions."""
+    defined = [state.questions[name] for name in ids]
+    numbers = np.array([state.question_roll.numbers[name] for name in ids], np.int64)
+    resolutions = [state.resolutions.get(question.id) for question in defined]
+    outcomes = [
+        question.options.index(resolution.outcome)
+        if resolution and resolution.outcome is not None
+        else NO_OUTCOME
+        for question, resolution in zip(defined, resolutions, strict=True)
+    ]
+    return Questions(
+        ids=ids,
+        asked=state.question_roll.defined_at(numbers) < inputs_before,
+        opens=instants([question.opens for question in defined]),
+        closes=instants([question.closes for question in defined]),
+        known=instants([resolution.known if resolution else None for resolution in resolutions]),
+        outcome=np.array(outcomes, np.int64),
+        width=np.array([len(question.options) for question in defined], np.int64),
+        ordered=np.array([question.ordered for question in defined], bool),
+        weight=np.array([float(question.weight or 1) for question in defined]),
+    )
+
+
+def windows_of(questions: Questions, days: Days, ends: Ints) -> Windows:
+    """Every day that overlaps [opens, end) is a window day."""
+    first = days.of(questions.opens)
+    return Windows(
+        calendar=days,
+        first=first,
+        days=days.of(ends - 1) - first + 1,
+        scheduled=days.of(questions.scheduled_ends() - 1) - first + 1,
+    )
+
+
+def instants(times: Sequence[str | None]) -> Ints:
+    column = np.full(len(times), NEVER)
+    column[[time is not None for time in times]] = micros_column([t for t in times if t])
+    return column

@@ -1,0 +1,124 @@
+"""Standing forecasts, as spells: the run of window days on which one forecast stands.
+
+There is never a row per forecaster and day. Questions are taken in blocks that have the same
+number of options and fit the processor's cache.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from msgspec import Struct
+
+from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.state import Entries
+from foreseal.scoring.frozen.counting import Counting
+from foreseal.scoring.frozen.questions import Questions, Windows
+
+BLOCK_CELLS = 1 << 17
+
+
+class Spells(Struct, frozen=True):
+    """The spells of a block of questions, by question, then forecaster, then day."""
+
+    # The block's question numbers. `question` is a position among them.
+    questions: Ints
+    question: Ints
+    forecaster: Ints
+    # The forecast's index in the log.
+    index: Ints
+    # Days from the first of the window: the spell is [start, stop).
+    start: Ints
+    stop: Ints
+    # Options down, spells across. Each column adds up to 1.
+    p: Floats
+
+
+def spells_of(
+    counting: Counting, questions: Questions, windows: Windows, chosen: Mask
+) -> list[Callable[[], Spells]]:
+    """For each block of the chosen questions, a function that finds its spells."""
+    of_entry = counting.entries.question
+    wanted = counting.counts & chosen[of_entry]
+    sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
+    blocks = _blocks(sizes, questions.width)
+
+    block_of = np.full(len(chosen), len(blocks), np.uint16)
+    position = np.zeros(len(chosen), np.int64)
+    for number, block in enumerate(blocks):
+        block_of[block], position[block] = number, np.arange(len(block))
+    by_block = np.argsort(np.where(wanted, block_of[of_entry], len(blocks)), kind="stable")
+
+    def find(block: Ints, stop: int) -> Spells:
+        rows = by_block[stop - sizes[block].sum() : stop]
+        width = int(questions.width[block[0]])
+        return _spells(counting, windows, block, rows, position[of_entry[rows]], width)
+
+    stops = np.cumsum([sizes[block].sum() for block in blocks]).tolist()
+    return [partial(find, block, stop) for block, stop in zip(blocks, stops, strict=True)]
+
+
+def starts_of_runs(*keys: Ints) -> Mask:
+    """Which rows differ from the row before in any key."""
+    starts = np.zeros(len(keys[0]), bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def _blocks(sizes: Ints, widths: Ints) -> list[Ints]:
+    """Question numbers in blocks. A question too large for a block is alone in one."""
+    numbers = np.flatnonzero((sizes > 0) & (widths > 0))
+    numbers = numbers[np.argsort(widths[numbers], kind="stable")]
+    cells = sizes[numbers] * widths[numbers]
+    starts = starts_of_runs(widths[numbers], (np.cumsum(cells) - cells) // BLOCK_CELLS)
+    return np.split(numbers, np.flatnonzero(starts | (cells >= BLOCK_CELLS)))[1:]
+
+
+def _spells(
+    counting: Counting, windows: Windows, block: Ints, rows: Ints, question: Ints, width: int
+) -> Spells:
+    entries = counting.entries
+    # Put each stream in order of `made`, then of the log. Sorting keys that carry their own rank
+    # is several times quicker than an indirect sort.
+    by_made = np.argsort(entries.made[rows], kind="stable")
+    account = counting.account[rows]
+    stream = (question * (int(account.max()) + 1) + account)[by_made]
+    bits = len(rows).bit_length()
+    keys = np.sort(stream << bits | np.arange(len(rows)))
+    order = by_made[keys & ((1 << bits) - 1)]
+    rows, question, account = rows[order], question[order], account[order]
+
+    days = windows.days[block][question]
+    start = windows.calendar.of(counting.effective[rows]) - windows.first[block][question]
+    np.clip(start, 0, days, out=start)
+
+    # An entry stands until the first day on which any later entry of its stream is in effect.
+    # Lifting each stream above the one before lets one running minimum serve them all.
+    lift = np.cumsum(starts_of_runs(keys >> bits)) * (int(days.max()) + 1)
+    soonest = np.minimum.accumulate((start + lift)[::-1])[::-1]
+    stop = days.copy()
+    np.minimum(soonest[1:] - lift[:-1], days[:-1], out=stop[:-1])
+
+    first_cell = entries.offsets[rows]
+    given = entries.offsets[rows + 1] - first_cell
+    stands = np.flatnonzero((start < stop) & (given > 0))
+    return Spells(
+        questions=block,
+        question=question[stands],
+        forecaster=account[stands],
+        index=entries.index[rows[stands]],
+        start=start[stands],
+        stop=stop[stands],
+        p=_probabilities(entries, first_cell[stands], given[stands], width),
+    )
+
+
+def _probabilities(entries: Entries, first_cell: Ints, given: Ints, width: int) -> Floats:
+    """Scaled to add up to 1. An option that was added after the forecast is 0."""
+    option = np.arange(width)[:, None]
+    ppb = entries.ppb.take(first_cell + option, mode="clip").astype(np.float64)
+    ppb[option >= given] = 0
+    ppb /= ppb.sum(axis=0)
+    return ppb

@@ -1,0 +1,124 @@
+"""A record made ready for scoring, and the table of scores per question and forecaster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.state import Record
+from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.calls import count_forecasts, count_winners
+from foreseal.scoring.frozen.counting import Counting
+from foreseal.scoring.frozen.days import Calendar, days_between
+from foreseal.scoring.frozen.figures import Measure, winner_accuracy
+from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
+from foreseal.scoring.frozen.spells import Spells, spells_of
+
+# Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
+DECIMALS = 14
+THREADS = 2
+
+# Works out one block of questions. None where no forecast ever stood on them.
+Block = Callable[[], Standings | None]
+
+
+class Pairs(Struct, frozen=True):
+    """A row for each question and forecaster with a score, and for the crowd. NaN is missing."""
+
+    question: Ints
+    forecaster: Ints
+    values: dict[Measure, Floats]
+    # Where a figure was adjusted for difficulty: the group of each forecaster number.
+    group: Ints | None = None
+
+
+class Tournament:
+    """`calendar` must cover `questions.span()`."""
+
+    def __init__(self, record: Record, questions: Questions, calendar: Calendar) -> None:
+        self.record = record
+        self.rules = record.state.rules
+        self.questions = questions
+        self.calendar = calendar
+        self.names = list(record.state.forecasters)
+        # The crowd's forecaster number.
+        self.crowd = len(self.names)
+
+    @cached_property
+    def counting(self) -> Counting:
+        return count_forecasts(self.record, self.questions)
+
+    @cached_property
+    def members(self) -> Mask:
+        forecasters = self.record.state.forecasters.values()
+        return np.array([not forecaster.outside_crowd for forecaster in forecasters], bool)
+
+    @cached_property
+    def windows(self) -> Windows:
+        """Meaningful for scored questions only."""
+        days = days_between(self.calendar, self.rules, *self.questions.span() or (0, 0))
+        return windows_of(self.questions, days, self.questions.ends(self.rules))
+
+    def standings(self, chosen: Mask, *, windows: Windows | None = None) -> Iterator[Standings]:
+        """The standing forecasts on the chosen questions, a block at a time."""
+        for block in self._blocks(chosen, windows or self.windows, self.counting):
+            if standings := block():
+                yield standings
+
+    def pairs(self, chosen: Mask, measures: Iterable[Measure]) -> Pairs:
+        """The scores on the chosen questions, which must all be scored ones."""
+        blocks = self._blocks(chosen, self.windows, self.counting)
+        pairs = _measure(blocks, list(dict.fromkeys(measures)))
+        winners = count_winners(self.record, self.questions)
+        if len(winners.entries) and winner_accuracy in pairs.values:
+            named = _measure(self._blocks(chosen, self.windows, winners), [winner_accuracy])
+            return self._with_named_winners(pairs, named)
+        return pairs
+
+    def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[Block]:
+        def stand(find: Callable[[], Spells]) -> Standings | None:
+            if not len((spells := find()).index):
+                return None
+            return Standings(spells, self.questions, windows, self.rules, self.members)
+
+        return [partial(stand, f) for f in spells_of(counting, self.questions, windows, chosen)]
+
+    def _with_named_winners(self, pairs: Pairs, named: Pairs) -> Pairs:
+        """A named winner fills in winner accuracy where no forecast gives it, and nothing else."""
+        real = named.forecaster != self.crowd
+        keys = np.append(self._keys(pairs), self._keys(named)[real])
+        distinct, row = np.unique(keys, return_inverse=True)
+        forecast_rows, named_rows = np.split(row, [len(pairs.question)])
+        values = {measure: np.full(len(distinct), np.nan) for measure in pairs.values}
+        values[winner_accuracy][named_rows] = named.values[winner_accuracy][real]
+        for measure, column in pairs.values.items():
+            present = ~np.isnan(column)
+            values[measure][forecast_rows[present]] = column[present]
+        question, forecaster = np.divmod(distinct, self.crowd + 1)
+        return Pairs(question, forecaster, values)
+
+    def _keys(self, pairs: Pairs) -> Ints:
+        return pairs.question.astype(np.int64) * (self.crowd + 1) + pairs.forecaster
+
+
+def _measure(blocks: list[Block], measures: list[Measure]) -> Pairs:
+    def columns_of(block: Block) -> list[NDArray[Any]] | None:
+        if not (s := block()):
+            return None
+        keys = s.questions[s.pair_question].astype(np.int32), s.pair_forecaster.astype(np.int32)
+        return [*keys, *(measure(s).round(DECIMALS) for measure in measures)]
+
+    # Blocks share nothing and keep their order, so threads change no byte of the result.
+    with ThreadPoolExecutor(THREADS) as pool:
+        parts = list(filter(None, (pool.map if len(blocks) > 1 else map)(columns_of, blocks)))
+    # Each column is let go as it is joined, so that only one is ever held twice.
+    question, forecaster, *values = (
+        np.concatenate([np.empty(0, kind), *(part.pop(0) for part in parts)])
+        for kind in (np.int32, np.int32, *[np.float64] * len(measures))
+    )
+    return Pairs(question, forecaster, dict(zip(measures, values, strict=True)))

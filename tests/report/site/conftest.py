@@ -1,0 +1,158 @@
+import threading
+from functools import partial
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+import foreseal
+from foreseal.schemas.frozen.events import Forecaster, Question
+from foreseal.schemas.frozen.judging import (
+    Answer,
+    Call,
+    Judge,
+    Marks,
+    Method,
+    Rating,
+    Reading,
+    Settings,
+)
+from foreseal.schemas.frozen.prompts import rating_request, request_hash
+from support import program
+
+EIGHTY = Call((800_000_000, 200_000_000))
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Page(HTMLParser):
+    """A page as a reader without JavaScript gets it."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.rows, self._words, self._in_row = [], [], [], False
+        self.feed(Path(path).read_text("utf-8"))
+        self.text = " ".join("".join(self._words).split())
+        self.rows = [[" ".join(cell.split()) for cell in row] for row in self.rows]
+        self.links = [a[key] for _, a in self.tags for key in ("href", "src") if key in a]
+        self.ids = {attributes.get("id") for _, attributes in self.tags}
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag == "tr":
+            self.rows.append([])
+        if tag in ("td", "th"):
+            self.rows[-1].append("")
+            self._in_row = True
+
+    def handle_endtag(self, tag):
+        self._in_row &= tag not in ("thead", "tbody")
+
+    def handle_data(self, data):
+        self._words.append(data)
+        if self._in_row:
+            self.rows[-1][-1] += data
+
+
+@pytest.fixture
+def read():
+    return Page
+
+
+@pytest.fixture
+def publish():
+    """Seals a ledger, and builds its site in `site`."""
+
+    def publish(ledger, seal="final", **options):
+        foreseal.seal(ledger, seal)
+        return foreseal.site(f"snapshots/{seal}", "site", **options)
+
+    return publish
+
+
+@pytest.fixture
+def add_answers():
+    """Records invented answers by new models, each rated 90, 60 and 30, and read as 80% Yes."""
+
+    def add(ledger, texts, question="q", reasons="It names its sources.", call=EIGHTY):
+        verdict = {"specificity": 90, "grounding": 60, "calibration": 30, "reasons": reasons}
+        message = {"content": msgspec.json.encode(verdict).decode()}
+        reply = msgspec.json.encode({"choices": [{"message": message}]}).decode()
+        with ledger.writing() as draft:
+            now, keep = draft.recorded, draft.keep_text
+            if not draft.state.judging.judges:
+                settings = Settings("http://127.0.0.1/v1", "an-invented-model")
+                method = Method(settings, "json_object", "Rate {answer}.", "Be strict.")
+                draft.add([Judge(now, "strict", "acme", method=method)])
+            if question not in draft.state.questions:
+                draft.add([Question(now, question, now, ("Yes", "No"))])
+            new = [name for name in texts if name not in draft.state.forecasters]
+            draft.add([Forecaster(now, name, "model", "acme") for name in new])
+            about = list(enumerate(texts, draft.state.size))
+            draft.add([Answer(now, question, n, now, keep(t), len(t)) for n, t in texts.items()])
+            method, marks = draft.state.judging.judges["strict"].method, Marks(90, 60, 30)
+            for at, name in about:
+                request = request_hash(rating_request(draft.state, method, at, texts[name], None))
+                rated = {"marks": marks, "request": request, "reply": keep(reply)}
+                draft.add([Rating(now, at, question, name, "strict", **rated)])
+            calls = {n: replace(call, quote=keep(text[:4]), at=0) for n, text in texts.items()}
+            draft.add([Reading(now, at, question, name, calls[name]) for at, name in about])
+
+    return add
+
+
+@pytest.fixture(scope="package")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+class Silent(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page of `site`, served on loopback under a sub-path.
+
+    The test fails if any page logs an error, or asks for anything outside that path.
+    """
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Silent, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    base, contexts, faults = f"http://127.0.0.1:{server.server_port}/work/site/", [], []
+
+    def route(route):
+        if route.request.url.startswith(base) or urlsplit(route.request.url).scheme == "file":
+            return route.continue_()
+        faults.append(route.request.url)
+        return route.abort()
+
+    def visit(path="index.html", **options):
+        contexts.append(browser.new_context(**options))
+        contexts[-1].route("**", route)
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.goto(path if path.startswith("file:") else base + path)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    server.shutdown()
+    server.server_close()
+    assert faults == []
