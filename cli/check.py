@@ -1,15 +1,149 @@
-"""`seal` and `verify`."""
+"""Seal and check: `seal`, `verify`, receipts, timestamps and witnesses."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import foreseal
-from foreseal.cli import evidence, options
+from foreseal.cli import options
 from foreseal.cli.output import Output, notify, prints_table, say
+
+if TYPE_CHECKING:
+    from foreseal.schemas.results.verification import Timestamp
+
+snapshot = click.argument("snapshot", type=options.PATH)
+timestamp_root = click.option(
+    "--timestamp-root", type=options.PATH, help="The authority's root certificate, as a PEM file."
+)
+receipts_option = click.option(
+    "--receipts",
+    type=click.Path(path_type=Path, file_okay=False, writable=True),
+    metavar="DIR",
+    help="Write a receipt for each new event to this folder.",
+)
+
+
+def hand_receipts(ledger: foreseal.Ledger, appended: foreseal.Appended, out: Path | None) -> None:
+    """Serves `receipts_option`. It is not for a dry run, whose events do not exist."""
+    if out is not None and appended.added:
+        _write_receipts(ledger, range(appended.first, appended.first + appended.added), out)
+    elif out is not None:
+        notify("Nothing is new, so no receipt was written. `foreseal receipt` gives earlier ones.")
+
+
+def say_stamped(stamp: Timestamp) -> None:
+    from foreseal.schemas.frozen.times import brief
+
+    unchecked = "" if stamp.checked else " Its signature is unchecked: see --timestamp-root."
+    say(f"Timestamped {brief(stamp.time)} by {stamp.authority}.{unchecked}")
+
+
+def _write_receipts(source: foreseal.Ledger | Path, indexes: range, out: Path) -> None:
+    from foreseal.schemas.errors import count
+
+    written = foreseal.write_receipts(source, indexes, out=out)
+    notify(f"Wrote {count(len(written), 'receipt')} to {out}.")
+
+
+@click.command()
+@options.source
+@click.argument("index", type=int)
+@click.option("--out", type=options.PATH, help="The file to write, or with --through the folder.")
+@click.option("--through", type=int, metavar="LAST", help="A file for each event up to this one.")
+def receipt(source: Path, index: int, out: Path | None, through: int | None) -> None:
+    """Print the proof that an event is in the log.
+
+    Give it to the forecaster. `foreseal log` shows each event's INDEX.
+    """
+    from foreseal.ledger.evidence.receipts import write_receipt
+
+    if through is not None:
+        if out is None or through < index:
+            raise click.UsageError("--through needs --out DIR, and must not be below INDEX.")
+        _write_receipts(source, range(index, through + 1), out)
+    elif out is not None:
+        write_receipt(foreseal.receipt(source, index), out)
+    else:
+        click.echo(bytes(foreseal.receipt(source, index)), nl=False)
+
+
+@click.command("check-receipt")
+@click.argument("receipt", type=options.PATH)
+@click.option("--key", required=True, metavar="KEY", help="The maintainer's public key.")
+@click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
+def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
+    """Check a receipt, alone or against a snapshot."""
+    from foreseal.schemas.frozen.codec import encode_lines
+
+    held = foreseal.check_receipt(receipt, key=key, against=against)
+    say(
+        f"The receipt is good. {held.checkpoint.origin} signed this as its event {held.index}:",
+        encode_lines([held.event]).decode().rstrip(),
+        f"{against} holds it unchanged. `foreseal explain` shows whether it counted."
+        if against
+        else "Keep it, and check each later snapshot with --against.",
+    )
+
+
+@click.command()
+@snapshot
+@click.argument("url")
+@timestamp_root
+def timestamp(**arguments: Any) -> None:
+    """Have an RFC 3161 authority date a snapshot.
+
+    Anyone can. The token is stored beside the checkpoint, and `attest` records it in the log.
+    """
+    say_stamped(foreseal.timestamp(**arguments))
+
+
+@click.command("witness-key")
+@click.argument("name", required=False)
+def witness_key(name: str | None) -> None:
+    """Print your witness key, making it the first time.
+
+    NAME is yours, such as example.org/ada. Publish the key, so that others can require it.
+    """
+    say(foreseal.witness_key(name))
+
+
+@click.command()
+@snapshot
+@click.option("--key", metavar="KEY", help="The maintainer's public key. Needed the first time.")
+def cosign(snapshot: Path, key: str | None) -> None:
+    """Cosign a snapshot as a witness, unless it is a fork.
+
+    It must extend all that you have cosigned for the log. This vouches for the time and for one
+    history, not for the scores.
+    """
+    from foreseal.schemas.frozen.times import brief
+
+    line = foreseal.cosign(snapshot, key=key)
+    say(f"Cosigned by {line.name}, {brief(line.time)}. Send back {snapshot / 'checkpoint'}.")
+
+
+@click.command()
+@options.writes_ledger
+@snapshot
+@click.option(
+    "--witness",
+    "witnesses",
+    multiple=True,
+    metavar="KEY",
+    help="Record only this witness's cosignature, checked; repeat it.",
+)
+def attest(ledger: foreseal.Ledger, **rest: Any) -> None:
+    """Record a snapshot's timestamps and cosignatures.
+
+    Every later snapshot then carries them.
+    """
+    from foreseal.report.words.writes import appended_words
+
+    say(*appended_words(foreseal.attest(ledger, **rest), "attestation"))
+
 
 _STATUS = {"verified": 0, "failed": 1, "consistent": 3, "embargoed": 3}
 
@@ -24,7 +158,7 @@ _STATUS = {"verified": 0, "failed": 1, "consistent": 3, "embargoed": 3}
     help="Commit to the events, and show none. Only --no-embargo reveals them in that folder.",
 )
 @click.option("--timestamp", metavar="URL", help="Get and record an RFC 3161 authority's token.")
-@evidence.timestamp_root
+@timestamp_root
 @options.flag("--git-tag", help="Commit the folder alone, and tag it NAME with the seal's hash.")
 def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     """Close the past, and write a snapshot to publish.
@@ -42,7 +176,7 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
         f"key    {sealed.key}",
     )
     if sealed.timestamp:
-        evidence.say_stamped(sealed.timestamp)
+        say_stamped(sealed.timestamp)
     if rest["embargo"]:
         notify("Under embargo: the folder has no events or texts.")
     elif sealed.open_questions:
@@ -60,7 +194,7 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
 @click.option(
     "--receipt", "receipts", multiple=True, type=options.PATH, help="A receipt that it must hold."
 )
-@evidence.timestamp_root
+@timestamp_root
 @click.option(
     "--witness",
     "witnesses",
@@ -83,4 +217,13 @@ def verify(source: Path, output: Output, **ties: Any) -> None:
     raise SystemExit(_STATUS[verification.status])
 
 
-COMMANDS: list[click.Command] = [seal, verify]
+COMMANDS: list[click.Command] = [
+    seal,
+    verify,
+    receipt,
+    check_receipt,
+    timestamp,
+    witness_key,
+    cosign,
+    attest,
+]

@@ -10,7 +10,7 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.evidence import hand_receipts, receipts_option
+from foreseal.cli.check import hand_receipts, receipts_option
 from foreseal.cli.options import Command, flag
 from foreseal.cli.output import Output, prints_table, say
 
@@ -97,7 +97,7 @@ def imports(command: Command) -> Command:
     def importing(
         ledger: foreseal.Ledger, files: tuple[str, ...], output: Output, **rest: Any
     ) -> None:
-        from foreseal.report.words.imported import imported_words, understood_view
+        from foreseal.report.words.writes import imported_words, understood_view
 
         mapping, receipts = _mapping(rest), rest.pop("receipts")
         imported = command(ledger, files, mapping=mapping, **rest)
@@ -181,7 +181,7 @@ def aliases(ledger: Path, name: str | None, output: Output) -> None:
 
     NAME is all or part of either. The addresses are in the ledger file only, never in a snapshot.
     """
-    from foreseal.report.words.imported import aliases_view
+    from foreseal.report.words.writes import aliases_view
 
     output.show(foreseal.aliases(ledger, name), aliases_view)
 

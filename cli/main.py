@@ -9,33 +9,16 @@ from typing import Any
 import click
 
 import foreseal
-from foreseal.cli import (
-    benchmark,
-    check,
-    correct,
-    custody,
-    days,
-    demo,
-    evidence,
-    export,
-    importing,
-    log,
-    publish,
-    read,
-    record,
-    start,
-    statistics,
-)
-from foreseal.cli.output import notify
-from foreseal.cli.progress import Bar
+from foreseal.cli import benchmark, check, correct, custody, importing, publish, read, record, start
+from foreseal.cli.output import Bar, notify
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [*demo.COMMANDS, *start.COMMANDS],
+    "Start": start.COMMANDS,
     "Record": [*record.COMMANDS, *importing.COMMANDS, *correct.COMMANDS],
     "Benchmark models": benchmark.COMMANDS,
-    "Seal and check": [*check.COMMANDS, *evidence.COMMANDS],
-    "Read": [*read.COMMANDS, *days.COMMANDS, *statistics.COMMANDS, *log.COMMANDS],
-    "Publish": [*export.COMMANDS, *publish.COMMANDS],
+    "Seal and check": check.COMMANDS,
+    "Read": read.COMMANDS,
+    "Publish": publish.COMMANDS,
     "Keep safe": custody.COMMANDS,
 }
 

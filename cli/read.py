@@ -1,4 +1,4 @@
-"""The commands that show boards."""
+"""Read: boards, days, statistics and the log."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.output import Output, prints_table
+from foreseal.cli.output import Output, prints_table, say
 
 board = click.option(
     "--board",
@@ -62,7 +62,7 @@ def score(
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
         output.show(foreseal.score_reasoning(source, **view), reasoning_view)
     elif any(supposed.values()):
-        from foreseal.report.terminal.whatif import what_if_view
+        from foreseal.report.terminal.boards import what_if_view
 
         output.show(foreseal.what_if(source, figures=figures, **view, **supposed), what_if_view)
     else:
@@ -92,4 +92,142 @@ def rescore(source: Path, seal: str, board: str, output: Output) -> None:
         output.show(foreseal.rescore(source, seal), rescore_view)
 
 
-COMMANDS: list[click.Command] = [score, rescore]
+_scope = options.together(options.as_of, click.option("--category", help="This category alone."))
+_bootstrap = options.together(
+    click.option("--figure", metavar="NAME", help="Default: the one that the board ranks by."),
+    click.option("--resamples", type=int, help="Default: 1,000, or fewer on a very large board."),
+    click.option("--seed", default=0, help="Seed of the resampling. Default: 0."),
+)
+
+
+def plot(what: str) -> options.Decorator:
+    help = f"Also draw {what}, as .svg, .png or .pdf."
+    return click.option("--plot", type=options.PATH, metavar="FILE", help=help)
+
+
+@click.command()
+@options.source
+@click.option("--forecaster", "forecasters", multiple=True, metavar="ID", help="Only these.")
+@click.option(
+    "--weighting",
+    type=click.Choice(["final", "days"]),
+    default="final",
+    help="Final forecasts (the default), or all forecasts by their days standing.",
+)
+@click.option("--bins", default=10, help="How many bins of equal width. Default: 10.")
+@_scope
+@plot("the curves")
+@prints_table
+def calibration(source: Path, plot: Path | None, output: Output, **rest: Any) -> None:
+    """Show whether the probabilities can be read literally.
+
+    The chart is of everyone pooled, or of one --forecaster. A two-option question counts its first
+    option; any other counts each option against the rest.
+    """
+    from foreseal.report.terminal.statistics import calibration_view
+
+    found = foreseal.calibration(source, **rest)
+    if plot:
+        foreseal.plot_calibration(found, plot)
+    output.show(found, calibration_view)
+
+
+@click.command()
+@options.source
+@_bootstrap
+@_scope
+@prints_table
+def uncertainty(source: Path, output: Output, **rest: Any) -> None:
+    """Show the board with 95% intervals and rank ranges.
+
+    They come from a seeded bootstrap over questions. Fewer than 10 questions give none.
+    """
+    from foreseal.report.terminal.statistics import uncertainty_view
+
+    output.show(foreseal.uncertainty(source, **rest), uncertainty_view)
+
+
+@click.command()
+@options.source
+@click.argument("first")
+@click.argument("second")
+@_bootstrap
+@_scope
+@prints_table
+def compare(source: Path, output: Output, **rest: Any) -> None:
+    """Compare two forecasters on the questions both answered.
+
+    It gives the mean difference per question, with its 95% interval. Either may be "(crowd)".
+    """
+    from foreseal.report.terminal.statistics import comparison_view
+
+    output.show(foreseal.compare(source, **rest), comparison_view)
+
+
+@click.command()
+@options.source
+@click.argument("question")
+@click.option("--day", metavar="DATE", help="Default: the last day of the window so far.")
+@options.as_of
+@plot("forecasts and the crowd over time")
+@prints_table
+def standing(source: Path, plot: Path | None, day: str | None, output: Output, **rest: Any) -> None:
+    """Show the forecasts that stand on a question on one day."""
+    from foreseal.report.terminal.days import standing_view
+
+    history = foreseal.load(source)
+    found = foreseal.standing(history, day=day, **rest)
+    if plot:
+        foreseal.plot_forecasts(history, path=plot, **rest)
+    output.show(found, standing_view)
+
+
+@click.command()
+@options.source
+@click.argument("question")
+@click.argument("forecaster")
+@options.as_of
+@plot("forecasts and the crowd over time")
+@prints_table
+def explain(source: Path, forecaster: str, plot: Path | None, output: Output, **rest: Any) -> None:
+    """Show one forecaster's score on one question, day by day."""
+    from foreseal.report.terminal.days import explanation_view
+
+    history = foreseal.load(source)
+    found = foreseal.explain(history, forecaster=forecaster, **rest)
+    if plot:
+        foreseal.plot_forecasts(history, path=plot, forecasters=[forecaster], **rest)
+    output.show(found, explanation_view)
+
+
+@click.command()
+@options.source
+@click.option("--type", metavar="TYPE", help="Only events of this type, such as correction.")
+@click.option("--question", metavar="ID", help="Only events about this question.")
+@click.option("--forecaster", metavar="ID", help="Only events about this forecaster.")
+@click.option("--last", type=click.IntRange(0), metavar="N", help="Only the last N that fit.")
+@prints_table
+def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
+    """List the events."""
+    from foreseal.report.terminal.parts import ROWS
+    from foreseal.report.words.events import log_lines
+
+    found = foreseal.log(
+        source, last=ROWS if last is None and not output.whole else last, **filters
+    )
+    if output.json or output.csv:
+        output.write(found)
+    else:
+        say(*log_lines(found))
+
+
+COMMANDS: list[click.Command] = [
+    score,
+    rescore,
+    standing,
+    explain,
+    calibration,
+    uncertainty,
+    compare,
+    log,
+]

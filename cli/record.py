@@ -9,7 +9,7 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.evidence import hand_receipts
+from foreseal.cli.check import hand_receipts
 from foreseal.cli.output import say
 
 made = click.option("--made", metavar="TIME", help="When it was made. Default: now.")

@@ -1,4 +1,4 @@
-"""`init` and `key`."""
+"""Start: `demo`, `init` and `key`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,17 @@ import click
 import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import notify, say
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=options.PATH, default="foreseal-demo")
+def demo(folder: Path) -> None:
+    """Run an invented election from start to finish.
+
+    It leaves its ledger and snapshots in DIR (default: foreseal-demo), replacing those of an
+    earlier demo there.
+    """
+    foreseal.run_demo(folder)
 
 
 @click.command()
@@ -65,4 +76,4 @@ def key(source: Path) -> None:
     say(foreseal.public_key(source))
 
 
-COMMANDS: list[click.Command] = [init, key]
+COMMANDS: list[click.Command] = [demo, init, key]

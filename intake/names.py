@@ -11,6 +11,7 @@ from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import MAX_ID
+from foreseal.schemas.frozen.judging import Judge
 from foreseal.schemas.state import State
 
 VOID = "void"
@@ -117,3 +118,43 @@ def find_forecaster(state: State, typed: str, source: Source) -> str:
     if name not in state.forecasters:
         raise unknown("forecaster", typed, state.forecasters)
     return name
+
+
+def judge_named(state: State, typed: str) -> Judge | None:
+    """Letter case and spacing do not matter."""
+    judges = state.judging.judges
+    return judges.get(typed) or next((judges[n] for n in judges if loose(n) == loose(typed)), None)
+
+
+def find_judge(state: State, typed: str) -> Judge:
+    if judge := judge_named(state, typed):
+        return judge
+    raise unknown("judge", typed, state.judging.judges, "`foreseal judge` registers one")
+
+
+_LONGEST = 60
+
+
+def similar_names(new: Iterable[str], everyone: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs that differ in accents, case, punctuation or one letter. user1 is not like user2.
+
+    Two names are one slip apart when they share what is left after dropping a letter from each,
+    which a dictionary finds without comparing every pair.
+    """
+    newcomers = set(new)
+    seen: dict[str, str] = {}
+    pairs = []
+    for name in sorted(everyone, key=lambda name: name in newcomers):
+        forms = _forms(name)
+        twin = next((seen[form] for form in forms if form in seen), None)
+        if twin is not None and name in newcomers:
+            pairs.append((name, twin))
+        seen |= {form: name for form in forms if form not in seen}
+    return pairs
+
+
+def _forms(name: str) -> list[str]:
+    plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())[:_LONGEST]
+    if len(plain) < 5:
+        return [plain or name]
+    return [plain, *(plain[:at] + plain[at + 1 :] for at, c in enumerate(plain) if c.isalpha())]

@@ -1,5 +1,6 @@
 """Probabilities and weights as people give them."""
 
+import re
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
@@ -58,3 +59,10 @@ def _decimal(text: str, what: str) -> Decimal:
     if not number.is_finite() or "_" in text:
         raise Refused(f"the {what} {text!r} is not a number")
     return number
+
+
+def parse_mark(value: str | int, axis: str) -> int:
+    whole = re.fullmatch(r"([0-9]{1,3})(?:[.,]0)?", str(value).strip())
+    if not whole or int(whole[1]) > 100:
+        raise Refused(f"{axis} ({str(value)[:40]!r}) must be a whole number from 0 to 100")
+    return int(whole[1])

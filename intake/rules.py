@@ -11,7 +11,7 @@ from msgspec import structs
 from foreseal.intake.numbers import parse_probability
 from foreseal.intake.zones import zone_name
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.rules import TOURNAMENT, Rules
+from foreseal.schemas.frozen.fields import TOURNAMENT, Rules
 from foreseal.scoring.frozen.figures import figure_named
 
 PRESETS = {

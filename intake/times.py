@@ -9,7 +9,7 @@ import numpy as np
 from foreseal.intake.zones import from_local, starts_of_dates
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.rules import Rules
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import DAY, EARLIEST, EPOCH, LATEST, from_datetime
 
 TimeArg = str | date | datetime

@@ -7,7 +7,7 @@ import numpy as np
 
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.rules import Rules
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.scores import Offset
 from foreseal.schemas.frozen.times import DAY, SECOND, to_datetime
 from foreseal.scoring.frozen.days import Days, dates_around, day_start, days_between, to_date

@@ -8,11 +8,9 @@ from msgspec import Struct
 
 from foreseal.intake.names import checked_id, email_in, find_question, loose
 from foreseal.intake.review import Review
-from foreseal.judge.client import Reply
+from foreseal.judge.client import FAILURES, Endpoint, Reply
 from foreseal.judge.definition import checked_prompt, load_contestants, shipped
-from foreseal.judge.endpoint import Endpoint
 from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
-from foreseal.judge.seating import FAILURES
 from foreseal.ledger.admission.judging import wording_of
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import Offer, add_answers, check_family
@@ -20,8 +18,13 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.judging import Asked, Settings
-from foreseal.schemas.frozen.prompts import fill, question_text, request_body
-from foreseal.schemas.frozen.replies import Completion, completion_in
+from foreseal.schemas.frozen.prompts import (
+    Completion,
+    completion_in,
+    fill,
+    question_text,
+    request_body,
+)
 from foreseal.schemas.results.judging import Run
 
 # The server broke off for a reason of its own, so what came is not the model's answer.

@@ -1,4 +1,4 @@
-"""Reads the TOML files that define a judge and a list of contestants."""
+"""Reads the files that define judges and contestants, and finds the judge that a caller means."""
 
 import json
 import tomllib
@@ -9,12 +9,14 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from foreseal.intake.names import checked_id
-from foreseal.judge.endpoint import checked_endpoint
+from foreseal.intake.names import checked_id, find_judge, judge_named
+from foreseal.judge.client import Endpoint, checked_endpoint
 from foreseal.ledger.storage.source import PathArg
-from foreseal.ledger.write.judging import Definition
+from foreseal.ledger.write.judging import Definition, key_note, register_judge
+from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.judging import Method, ResponseFormat, Settings
+from foreseal.schemas.state import State
 
 PRESETS = ("deepseek", "llama-server")
 
@@ -103,3 +105,43 @@ def _load(file: PathArg, kind: type[_File]) -> _File:
             f"{file}: {error}. docs/judging.md lists the keys. An API key never goes in the file: "
             "key_env names the environment variable that holds it."
         ) from None
+
+
+# A registered judge's name, a TOML file, a preset, or what `load_judge` gave.
+JudgeArg = Definition | PathArg
+
+
+class Seat(Struct, frozen=True):
+    name: str
+    method: Method
+    endpoint: Endpoint
+
+
+def seat(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool) -> Seat:
+    """Registers the judge if it is new. That also shows, before any call, that writing works."""
+    given = _definition(state, judge)
+    if not given.method:
+        raise Refused(f"{given.name!r} is an outside judge: use `foreseal import ratings`.")
+    if given.name in state.judging.retired:
+        raise Refused(f"{given.name!r} is retired: `foreseal correct judge --restore` undoes that.")
+    endpoint = Endpoint(given.method.settings.endpoint, None if dry_run else given.key_env)
+    register_judge(ledger, given, dry_run=dry_run)
+    return Seat(given.name, given.method, endpoint)
+
+
+def _definition(state: State, judge: JudgeArg) -> Definition:
+    if isinstance(judge, Definition):
+        return judge
+    known = judge_named(state, judge) if isinstance(judge, str) else None
+    if not known and (judge in PRESETS or Path(judge).suffix == ".toml" or Path(judge).is_file()):
+        return load_judge(judge)
+    known = known or find_judge(state, str(judge))
+    key_env = None
+    if known.method:
+        if not (note := key_note(known.name, known.method)).is_file():
+            raise Refused(
+                f"The judge {known.name!r} was not registered on this machine, so nothing is sent "
+                "to it on the ledger's word. Register its file or preset with `foreseal judge`."
+            )
+        key_env = note.read_text("utf-8") or None
+    return Definition(known.name, known.family, known.invented, known.method, key_env)

@@ -6,16 +6,21 @@ from typing import Unpack
 
 from msgspec import structs
 
-from foreseal.judge.client import Reply
+from foreseal.judge.client import FAILURES, Reply
+from foreseal.judge.definition import JudgeArg, Seat, seat
 from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
-from foreseal.judge.seating import FAILURES, JudgeArg, Seat, seat
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import count
 from foreseal.schemas.frozen.judging import CONTROLS, Control, Judging, Rating
-from foreseal.schemas.frozen.prompts import rating_request, request_hash
-from foreseal.schemas.frozen.replies import Verdict, completion_in, content_of
+from foreseal.schemas.frozen.prompts import (
+    Verdict,
+    completion_in,
+    content_of,
+    rating_request,
+    request_hash,
+)
 from foreseal.schemas.results.judging import Run
 from foreseal.schemas.state import Record
 from foreseal.scoring.frozen.calls import counted_answers

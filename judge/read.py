@@ -8,20 +8,26 @@ from msgspec import Struct, structs
 
 from foreseal.intake.calls import Span, completed, locate, stated_numbers
 from foreseal.intake.names import find_option, find_question
-from foreseal.judge.client import Reply
-from foreseal.judge.definition import shipped
+from foreseal.judge.client import FAILURES, Reply
+from foreseal.judge.definition import JudgeArg, seat, shipped
 from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
-from foreseal.judge.seating import FAILURES, JudgeArg, seat
 from foreseal.ledger.admission.judging import wording_of
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
-from foreseal.ledger.write.readings import unread
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.judging import Call, Reading
-from foreseal.schemas.frozen.prompts import fenced, fill, object_schema, question_text, request_body
-from foreseal.schemas.frozen.replies import completion_in, content_of
+from foreseal.schemas.frozen.prompts import (
+    completion_in,
+    content_of,
+    fenced,
+    fill,
+    object_schema,
+    question_text,
+    request_body,
+)
 from foreseal.schemas.results.judging import Run
 from foreseal.scoring.frozen.calls import counted_answers
 

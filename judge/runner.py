@@ -18,8 +18,7 @@ from typing import Generic, TypedDict, TypeVar
 import httpx2
 from msgspec import Struct
 
-from foreseal.judge.client import Reply, call, client_for
-from foreseal.judge.endpoint import Endpoint
+from foreseal.judge.client import Endpoint, Reply, call, client_for
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from foreseal.ledger.log.hashing import PAGE, Pages, leaf_hashes, root_of, split
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.offload import Hasher
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.storage.source import MAX_EVENTS, Source
+from foreseal.ledger.storage.snapshot import Snapshot
+from foreseal.ledger.storage.source import MAX_EVENTS, PathArg, Source
+from foreseal.ledger.storage.store import Store
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Invalid, Problem, Refused, count
 from foreseal.schemas.frozen.codec import decode_line, decode_lines
-from foreseal.schemas.frozen.events import Event, Genesis, Seal
-from foreseal.schemas.frozen.evidence import Rotation
-from foreseal.schemas.frozen.texts import Text
+from foreseal.schemas.frozen.events import Event, Genesis, Rotation, Seal
+from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.progress import advance
 from foreseal.schemas.state import Entries, Record, State
 
@@ -240,3 +242,25 @@ class _Fold:
     def _fail(self, step: Step, index: int, cause: str) -> None:
         if len(self._failures) < MAX_FAULTS:
             self._failures.append((step, Problem(cause, self._source.place(index))))
+
+
+SourceArg = History | PathArg
+
+
+def source_at(path: PathArg) -> Snapshot | Store:
+    return Snapshot(Path(path)) if Path(path).is_dir() else Store.open(Path(path))
+
+
+def load(source: SourceArg) -> History:
+    """Checks and replays a ledger or snapshot. Pass the result on to ask many things of it."""
+    if isinstance(source, History):
+        return source
+    opened = source_at(source)
+    if isinstance(opened, Store):
+        opened.require_own_tables()
+    return replay(opened)
+
+
+def public_key(source: SourceArg) -> str:
+    """The verifier key in force: what a stranger passes to `verify`."""
+    return load(source).state.keys[-1]

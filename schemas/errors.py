@@ -1,6 +1,6 @@
 """Expected failures. Each says what is wrong, where, and what to do about it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 # A message names this many problems; `ForesealError.problems` has them all.
@@ -24,10 +24,7 @@ class ForesealError(Exception):
         self.problems = tuple(problems)
 
     def __str__(self) -> str:
-        lines = [self.summary, *(f"  {problem}" for problem in self.problems[:PROBLEMS_SHOWN])]
-        if len(self.problems) > PROBLEMS_SHOWN:
-            lines.append(f"  and {len(self.problems) - PROBLEMS_SHOWN:,} more")
-        return "\n".join(lines)
+        return "\n".join([self.summary, *listed(self.problems, PROBLEMS_SHOWN)])
 
     @classmethod
     def listing(cls, problems: Iterable[Problem]) -> Self:
@@ -47,3 +44,9 @@ class Invalid(ForesealError):
 def count(number: int, noun: str) -> str:
     """`count(1, "row")` is "1 row", and `count(1200, "row")` is "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(problems: Sequence[Problem], most: int) -> list[str]:
+    """Indented lines for the first `most` problems, and one that counts the rest."""
+    rest = [f"and {len(problems) - most:,} more"] if len(problems) > most else []
+    return [f"  {line}" for line in (*problems[:most], *rest)]

@@ -11,10 +11,16 @@ from msgspec import Struct, field
 
 from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
-from foreseal.schemas.frozen.events import Forecaster, Genesis, Question, Resolution, Seal
-from foreseal.schemas.frozen.evidence import Attestation
+from foreseal.schemas.frozen.events import (
+    Attestation,
+    Forecaster,
+    Genesis,
+    Question,
+    Resolution,
+    Seal,
+)
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.judging import Judging
-from foreseal.schemas.frozen.rules import Rules
 from foreseal.schemas.frozen.times import EARLIEST
 
 

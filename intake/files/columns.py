@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from foreseal.intake.files.cells import is_nothing, recoded
 from foreseal.intake.files.kinds import REJECTED, STANDARD, Layout
 from foreseal.intake.files.mapping import Mapping, Value, spelt
-from foreseal.intake.files.sheet import Sheet, header_key, is_blank
+from foreseal.intake.files.sheet import Sheet, header_key, is_blank, is_nothing, recoded
 from foreseal.intake.files.wide import header_fields, pattern_of, stacked
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints, Mask

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from foreseal.intake.files.cells import distinct, is_nothing
+from foreseal.intake.files.sheet import distinct, is_nothing
 from foreseal.intake.times import Form
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.cells import distinct, grouped
 from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.sheet import distinct, grouped
 from foreseal.intake.names import find_option, tidy
 from foreseal.intake.numbers import spread
 from foreseal.intake.review import Review

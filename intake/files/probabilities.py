@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.cells import is_nothing
 from foreseal.intake.files.rows import Rows
+from foreseal.intake.files.sheet import is_nothing
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.frozen.fields import CERTAIN
 

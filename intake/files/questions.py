@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.cells import grouped, recoded
 from foreseal.intake.files.kinds import NOTHING
 from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.sheet import grouped, recoded
 from foreseal.intake.files.wide import pattern_of
 from foreseal.intake.names import checked_text, find_outcome, loose, tidy
 from foreseal.intake.review import Review

@@ -13,11 +13,11 @@ from msgspec import Struct, structs
 
 from foreseal.intake.files.kinds import REJECTED
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.places import Places
+from foreseal.intake.files.rows import Places
 from foreseal.intake.files.sheet import Sheet, header_key
 from foreseal.ledger.storage import durable
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.texts import FORMULA
+from foreseal.schemas.frozen.fields import FORMULA
 
 # A cell that a spreadsheet would run gets an apostrophe, and loses it when it is read back. One
 # that already has apostrophes there gets another, so that reading back is exact.

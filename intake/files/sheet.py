@@ -1,10 +1,12 @@
-"""A table as it was read: text cells under a header, and where each row was."""
+"""A table as it was read: text cells under a header, and work on whole columns of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
+import numpy as np
 import polars as pl
 from msgspec import Struct, field
 
+from foreseal.intake.files.kinds import NOTHING
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
@@ -81,3 +83,27 @@ def is_blank(cells: pl.Series) -> pl.Series:
 def text_frame(columns: Sequence[pl.Series]) -> pl.DataFrame:
     """Names columns by position, since a header may repeat a name or leave one out."""
     return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+
+
+def distinct(cells: pl.Series) -> tuple[Ints, list[str]]:
+    """Each cell's position among the distinct texts, and those in order of first appearance."""
+    cells = cells.fill_null("")
+    texts = cells.unique(maintain_order=True)
+    return cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32), texts.to_list()
+
+
+def recoded(cells: pl.Series, meaning: Callable[[str], object]) -> pl.Series:
+    codes, texts = distinct(cells)
+    return pl.Series(list(map(meaning, texts))).gather(codes)
+
+
+def is_nothing(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars().str.to_lowercase().is_in(NOTHING).fill_null(True)
+
+
+def grouped(*keys: Ints | pl.Series) -> tuple[Ints, Ints]:
+    """Numbers the groups of rows that agree in every key, in order. Also gives their first rows."""
+    frame = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
+    leader = frame.with_row_index().select(pl.col("index").min().over(frame.columns))[:, 0]
+    leads = leader.to_numpy() == np.arange(len(frame))
+    return (np.cumsum(leads, dtype=np.int32) - 1)[leader.to_numpy()], np.flatnonzero(leads)

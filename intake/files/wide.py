@@ -6,10 +6,9 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.cells import is_nothing
 from foreseal.intake.files.kinds import Layout
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.sheet import Sheet, is_blank
+from foreseal.intake.files.sheet import Sheet, is_blank, is_nothing
 from foreseal.intake.names import loose, tidy
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused

@@ -10,8 +10,7 @@ from foreseal.ledger.admission.fold import Fold, Inadmissible, require, require_
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import LOG_KEY, PublicKey, from_base64
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.frozen.events import Genesis
-from foreseal.schemas.frozen.evidence import Attestation, Erasure, Rotation
+from foreseal.schemas.frozen.events import Attestation, Erasure, Genesis, Rotation
 from foreseal.schemas.frozen.fields import FORMAT
 from foreseal.schemas.state import State
 

@@ -1,20 +1,22 @@
-"""Copies a checked log into a ledger file, and keys from one home to another. Nothing is signed."""
+"""Backs a ledger up and restores it, by copying a checked log and its keys. Nothing is signed."""
 
 import hashlib
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.names import PSEUDONYM
 from foreseal.ledger.custody.erasing import erased_forecasters, remove
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.replay import History, replay
+from foreseal.ledger.log.notes import own_note
+from foreseal.ledger.replay import History, SourceArg, load, replay
 from foreseal.ledger.storage import indexes
 from foreseal.ledger.storage.keyring import Keyring, locked
+from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import REBUILD, Store
-from foreseal.ledger.write.succeeding import own_note
+from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.progress import advance
 
@@ -33,6 +35,76 @@ class Copied(Struct, frozen=True):
     missing_aliases: int
     # Seals that are in its log, but whose scores and checkpoint it lacks.
     missing_seals: tuple[str, ...]
+
+
+class Restored(Copied, frozen=True):
+    key: str
+    key_held: bool
+    # How many more events this machine knows to have been signed. It signs only if this is 0.
+    behind: int
+
+
+def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Copied:
+    """Writes a checked copy, with texts and aliases, or brings an earlier backup up to date.
+
+    The copy is a ledger file, and holds no private key. `keys` is a folder to copy the signing key
+    and its saved checkpoint to. The recovery key is never copied.
+    """
+    ledger, to = as_ledger(ledger), Path(to)
+    if to.is_dir():
+        raise Refused(f"{to} is a folder. Name the backup's file, such as {to / ledger.path.name}.")
+    history = replay(ledger.store)
+    if keys is not None and not ledger.keyring.holds(history.state.keys[-1]):
+        raise Refused(f"The key of {ledger.path} is not in {ledger.keyring.folder}. Omit --keys.")
+    copied, newest = copy_log(history, to)
+    if keys is not None:
+        copy_keys(ledger.keyring, Keyring(ledger.genesis.key, under=Path(keys)), newest)
+    return copied
+
+
+def restore(ledger: PathArg, *, source: SourceArg, keys: PathArg | None = None) -> Restored:
+    """Makes `ledger` from `source`, or adds what it lacks: events, texts, seals and aliases.
+
+    Nothing is signed, so no key is needed. Nothing erased comes back, and a fork is refused.
+    `keys` is a folder that `backup` wrote the keys to, or another Foreseal home, to take them from.
+    """
+    history = load(source)
+    keyring = Keyring(history.state.genesis.key)
+    offered = None if keys is None else Keyring(history.state.genesis.key, under=Path(keys))
+    if offered and not offered.private_keys():
+        raise Refused(
+            f"{keys} holds no key of this ledger. Name the folder that was given to "
+            "`foreseal backup --keys`, or the old machine's Foreseal home."
+        )
+    for guard in filter(None, (keyring, offered)):
+        _refuse_fork(history, guard)
+    copied, newest = copy_log(history, Path(ledger))
+    if offered:
+        copy_keys(offered, keyring, newest)
+    # A new file may be made only to be read, so it leaves the saved checkpoint alone.
+    if not copied.created and keyring.folder.is_dir():
+        _catch_up_guard(newest, keyring)
+    saved, key = keyring.last_signed(), newest.state.keys[-1]
+    behind = max(saved.size - copied.events, 0) if saved else 0
+    return Restored(**structs.asdict(copied), key=key, key_held=keyring.holds(key), behind=behind)
+
+
+def _refuse_fork(history: History, keyring: Keyring) -> None:
+    saved, offered = keyring.last_signed(), history.checkpoint
+    if saved and saved.size <= offered.size and not history.tree.extends(saved, offered):
+        raise Refused(
+            f"{history.source.path} is a fork: it does not begin with the {saved.size:,} events "
+            f"whose checkpoint is saved in {keyring.folder}. Nothing was changed. Keep it as "
+            "evidence. If you did not sign it, your key has leaked: see `foreseal rotate --help`."
+        )
+
+
+def _catch_up_guard(history: History, keyring: Keyring) -> None:
+    """So that no older copy on this machine signs what would contradict the events just taken."""
+    with locked(keyring.folder):
+        saved = keyring.last_signed()
+        if saved is None or history.tree.extends(saved, history.checkpoint):
+            keyring.remember(own_note(history.note, history.state.keys[-1]))
 
 
 def copy_log(source: History, path: Path) -> tuple[Copied, History]:

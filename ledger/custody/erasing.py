@@ -18,8 +18,7 @@ from foreseal.ledger.replay import History, replay
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Event, Forecaster, subject_of
-from foreseal.schemas.frozen.evidence import Erasure
+from foreseal.schemas.frozen.events import Erasure, Event, Forecaster, subject_of
 
 # With the longest reason, this many hashes fit on an event's line.
 _HASHES_PER_EVENT = 900

@@ -12,7 +12,7 @@ from foreseal.ledger.storage.keyring import PRIVATE, read_key
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.events import Rotation
 
 # In the key's folder while a rotation is under way: the public half of its new key.
 _UNDER_WAY = "rotating"

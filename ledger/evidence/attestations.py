@@ -1,20 +1,32 @@
 """Gathers the timestamps and cosignatures of a seal, and checks them with what the user trusts."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from msgspec import structs
+
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.cosignatures import claimed_seconds, is_cosigned
+from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import WITNESS_KEY, PublicKey, from_base64, to_base64, typed_key
 from foreseal.ledger.log.notes import Note, Signature
-from foreseal.ledger.replay import History
-from foreseal.ledger.storage.snapshot import CHECKPOINT, MAX_TOKEN, TOKENS, Snapshot
+from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.storage.snapshot import (
+    CHECKPOINT,
+    FILE_EVENTS,
+    MAX_TOKEN,
+    TOKENS,
+    Snapshot,
+    sums_file,
+)
 from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid, Problem
-from foreseal.schemas.frozen.evidence import Attestation
+from foreseal.schemas.frozen.events import Attestation
 from foreseal.schemas.frozen.times import SECOND, stamp
-from foreseal.schemas.results.verification import Cosignature, SealEvidence, Timestamp
+from foreseal.schemas.progress import advance
+from foreseal.schemas.results.verification import Cosignature, SealEvidence, Seals, Timestamp
 
 if TYPE_CHECKING:
     from foreseal.ledger.evidence.tokens import Roots
@@ -120,3 +132,36 @@ def examine_seals(history: History, examiner: Examiner) -> Sequence[SealEvidence
         else:
             seals.append(SealEvidence(name, index + 1, seal.recorded, (), ()))
     return seals
+
+
+def seals(
+    source: SourceArg, *, witnesses: Iterable[str] = (), timestamp_root: PathArg | None = None
+) -> Seals:
+    """The seals in log order. Evidence is `checked` only against the keys and root given here."""
+    examiner, history = Examiner(witnesses, timestamp_root), load(source)
+    found, hashes = examine_seals(history, examiner), seal_hashes(history)
+    if examiner.problems:
+        raise Invalid(f"{history.source.path} holds false evidence.", examiner.problems)
+    return Seals(tuple(structs.replace(seal, sha256=hashes[seal.name]) for seal in found))
+
+
+def seal_hashes(history: History) -> dict[str, str]:
+    """Name → the SHA-256 of that seal's SHA256SUMS, from one pass over the log."""
+    hashes: dict[str, str] = {}
+    full: list[str] = []
+    digest, done = hashlib.sha256(), 0
+    page: list[bytes] = []
+    for name, (index, seal) in history.state.seals.items():
+        while done <= index:
+            if done and done % FILE_EVENTS == 0:
+                full.append(digest.hexdigest())
+                digest = hashlib.sha256()
+            if done % PAGE == 0:
+                page = history.page(done // PAGE)
+            lines = page[done % PAGE :][: index + 1 - done]
+            digest.update(b"\n".join([*lines, b""]))
+            done += len(lines)
+            advance("Hashing seals", done, history.state.size)
+        sums = sums_file([*full, digest.hexdigest()], seal.scores)
+        hashes[name] = hashlib.sha256(sums).hexdigest()
+    return hashes

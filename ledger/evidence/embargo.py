@@ -14,13 +14,11 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.merkle import check_consistency, prove_consistency
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.read.opening import source_at
-from foreseal.ledger.replay import History, replay
+from foreseal.ledger.replay import History, replay, source_at
 from foreseal.ledger.storage.snapshot import CHECKPOINT, EMBARGO, Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.frozen.events import Genesis
-from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.events import Genesis, Rotation
 from foreseal.schemas.frozen.fields import Id, Index
 
 MAX_EMBARGO = 1 << 23

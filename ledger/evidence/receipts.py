@@ -1,6 +1,7 @@
 """Receipts: a forecaster's proof that an event is in the signed log, as a C2SP tlog-proof."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,16 +17,16 @@ from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
 from foreseal.ledger.log.proofs import MAX_PROOF, Proof
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.read.opening import SourceArg, load, source_at
-from foreseal.ledger.replay import History
-from foreseal.ledger.storage import indexes
+from foreseal.ledger.replay import History, SourceArg, load, source_at
+from foreseal.ledger.storage import durable, indexes
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, count
 from foreseal.schemas.frozen.codec import decode_line
-from foreseal.schemas.frozen.events import Event, Genesis
-from foreseal.schemas.frozen.evidence import Rotation
+from foreseal.schemas.frozen.events import Event, Genesis, Rotation
+from foreseal.schemas.frozen.fields import tag_of
 from foreseal.schemas.frozen.times import micros
+from foreseal.schemas.progress import advance
 
 
 class Receipt(Struct, frozen=True):
@@ -184,3 +185,25 @@ def _signer(note: bytes, keys: list[str]) -> PublicKey | None:
     signatures = Note.parse(note).signatures
     named = (key for key in map(PublicKey.parse, keys) if any(s.names(key) for s in signatures))
     return next(named, None)
+
+
+def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -> list[Path]:
+    """A file for each event, named FORECASTER-INDEX.tlog-proof. Repeating it changes nothing."""
+    durable.make_folder(Path(out))
+    paths = []
+    for issued in receipts(source, indexes):
+        owner = getattr(issued.event, "forecaster", None) or tag_of(issued.event)
+        paths.append(
+            Path(out, f"{re.sub(r'[^0-9A-Za-z]', '_', owner)[:80]}-{issued.index}.tlog-proof")
+        )
+        write_receipt(issued, paths[-1])
+        advance("Writing receipts", len(paths), len(indexes))
+    return paths
+
+
+def write_receipt(issued: Receipt, path: Path) -> None:
+    if not path.exists() or issued.data.startswith(found := path.read_bytes()):
+        # It is not synced: the log can give it again, and a cut-off file is completed here.
+        path.write_bytes(issued.data)
+    elif found.split(b"\n")[:3] != issued.data.split(b"\n")[:3]:
+        raise Refused(f"{path} is not this event's receipt, and was left as it is. Name another.")

@@ -84,3 +84,10 @@ class Note(Struct, frozen=True):
         if not all(key.verifies(signature.payload, text.encode()) for signature in claimed):
             raise Invalid(f"the signature by the key {key} does not match the text")
         return text
+
+
+def own_note(note: bytes, key: str) -> bytes:
+    """A checkpoint as the log signed it, without the cosignatures that a snapshot may have."""
+    parsed, signer = Note.parse(note), PublicKey.parse(key)
+    own = next(signature for signature in parsed.signatures if signature.names(signer))
+    return bytes(Note(parsed.unverified_text, (own,)))

@@ -18,7 +18,7 @@ from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines, has_long_line
 from foreseal.schemas.frozen.events import Event
-from foreseal.schemas.frozen.texts import MAX_TEXT, SALT_BYTES, text_hash
+from foreseal.schemas.frozen.fields import MAX_TEXT, SALT_BYTES, text_hash
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State
 

@@ -1,11 +1,18 @@
 """Finds the offered forecasts that the ledger already has, and those that contradict one."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
+from foreseal.intake.names import PSEUDONYM
+from foreseal.intake.zones import from_local, starts_of_dates, to_local
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.storage.indexes import Streams
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.frozen.times import NOT_A_TIME, SECOND
+from foreseal.schemas.frozen.fields import Rules
+from foreseal.schemas.frozen.times import DAY, NOT_A_TIME, SECOND
 from foreseal.schemas.state import State
 from foreseal.scoring.frozen.counting import Excluded, excluded_events, exclusions
 
@@ -125,3 +132,71 @@ def _last(group: Ints, chosen: Mask) -> Ints:
     last = np.full(len(group), -1)
     np.maximum.at(last, group[chosen], np.flatnonzero(chosen))
     return last[group]
+
+
+def with_rereadings(state: State, known: Streams) -> Streams:
+    """The entries, and a copy of each at the time that its row would now be read as."""
+    now, parts = state.rules, [known]
+    ends = [index for index, _ in state.past_rules[1:]]
+    for (first, then), stop in zip(state.past_rules, ends, strict=False):
+        if (then.zone, then.day_start) != (now.zone, now.day_start):
+            old = known[(known["index"] > first) & (known["index"] < stop) & ~known["untimed"]]
+            for times in _rereadings(then, now, old["made"]):
+                moved = old.copy()
+                moved["made"] = times
+                parts.append(moved[times != old["made"]])
+    if len(parts) == 1:
+        return known
+    joined = np.concatenate(parts)
+    return joined[joined["index"].argsort(stable=True)]
+
+
+def _rereadings(then: Rules, now: Rules, made: Ints) -> tuple[Ints, Ints]:
+    """As a time with no offset, and, where it could have been one, as a bare date."""
+    local = to_local(then.zone, made)
+    bare = starts_of_dates(then, local // DAY) == made
+    return from_local(now.zone, local)[0], np.where(bare, starts_of_dates(now, local // DAY), made)
+
+
+_CAUSE = (
+    "this address repeats every forecast of {}, whose alias was erased or not restored; remove its "
+    "rows, or restore the aliases from a backup, or if it is someone else, define them first with "
+    "`foreseal forecaster`"
+)
+
+
+def returning_rows(
+    draft: Draft,
+    known: Streams,
+    new_addresses: list[int],
+    offered: tuple[Ints, Ints, Ints, NDArray[np.uint64]],
+) -> Iterator[tuple[int, str]]:
+    """The rows of each new address that repeats all that such a pseudonym has in `known`.
+
+    `offered` is the forecaster, question, time and fingerprint of each row.
+    """
+    if not new_addresses:
+        return
+    names, aliased = list(draft.state.forecasters), {name for _, name in draft.store.aliases()}
+    orphans = [
+        n for n, name in enumerate(names) if PSEUDONYM.fullmatch(name) and name not in aliased
+    ]
+    theirs = known[np.isin(known["forecaster"], orphans)]
+    if not len(theirs):
+        return
+    times = np.where(theirs["untimed"], NOT_A_TIME, theirs["made"])
+    columns = theirs["forecaster"], theirs["question"], times, theirs["print"]
+    entries = set(zip(*(column.tolist() for column in columns), strict=True))
+    sizes, holders = Counter(entry[0] for entry in entries), defaultdict(list)
+    for orphan, *entry in entries:
+        holders[*entry].append(orphan)
+
+    rows = np.flatnonzero(np.isin(offered[0], new_addresses))
+    given = set(zip(*(column[rows].tolist() for column in offered), strict=True))
+    shared = Counter(
+        (who, orphan) for who, *entry in given for orphan in holders.get((*entry,), ())
+    )
+    twins = {who: names[orphan] for (who, orphan), n in shared.items() if n == sizes[orphan]}
+    for row, who in zip(rows.tolist(), offered[0][rows].tolist(), strict=True):
+        if who in twins:
+            yield row, _CAUSE.format(twins[who])

@@ -9,17 +9,13 @@ from msgspec import Struct, field, structs
 from foreseal.intake.review import Review
 from foreseal.ledger.admission.entries import ppb_faults, row_sums
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.duplicates import compare, just_made
+from foreseal.ledger.prepare.duplicates import compare, just_made, returning_rows, with_rereadings
 from foreseal.ledger.prepare.forecasters import IdCase, Roster
-from foreseal.ledger.prepare.lateness import check_lateness
-from foreseal.ledger.prepare.orphans import returning_rows
-from foreseal.ledger.prepare.rezoning import with_rereadings
-from foreseal.ledger.prepare.timing import tally
+from foreseal.ledger.prepare.timing import check_lateness, tally
 from foreseal.ledger.storage.indexes import find_entries, fingerprints
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.frozen.events import Entry, Forecast, Kind, Withdrawal
-from foreseal.schemas.frozen.fields import CERTAIN
-from foreseal.schemas.frozen.texts import MAX_TEXT
+from foreseal.schemas.frozen.fields import CERTAIN, MAX_TEXT
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp, stamps
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.events import Appended

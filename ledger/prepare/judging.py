@@ -9,12 +9,11 @@ from foreseal.intake.names import checked_id, checked_text, find_forecaster, fin
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, Roster, public_id
-from foreseal.ledger.prepare.lateness import check_lateness
-from foreseal.ledger.prepare.timing import tally
+from foreseal.ledger.prepare.timing import check_lateness, tally
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Forecaster
+from foreseal.schemas.frozen.fields import MAX_TEXT
 from foreseal.schemas.frozen.judging import Answer, Asked
-from foreseal.schemas.frozen.texts import MAX_TEXT
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.results.events import Appended
 from foreseal.scoring.frozen.calls import answer_entries

@@ -8,18 +8,20 @@ import msgspec
 import numpy as np
 
 from foreseal.intake.names import find_question, unknown
-from foreseal.ledger.read.opening import SourceArg, load, tournament_of
-from foreseal.ledger.replay import History
+from foreseal.intake.zones import calendar_between, ledger_days
+from foreseal.ledger.replay import History, SourceArg, load
 from foreseal.schemas.arrays import Mask
-from foreseal.schemas.frozen.events import Forecaster, Question, Seal
-from foreseal.schemas.frozen.evidence import EvidenceEvent
+from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Seal
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.frozen.scores import Board, Scores
+from foreseal.schemas.frozen.times import NEVER
 from foreseal.schemas.results.events import Logged, Rescore
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import accuracy_moves
 from foreseal.scoring.frozen.board import accuracy_board, board_figures, pairs_for
+from foreseal.scoring.frozen.days import Calendar
 from foreseal.scoring.frozen.published import published_scores
+from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Pairs, Tournament
 from foreseal.scoring.reuse import pairs_given
 
@@ -112,3 +114,23 @@ def _board_at(history: History, seal: str, today: Tournament, pairs: Pairs) -> B
     everything, figures = questions_among(then.record.state), board_figures(then)
     pairs = pairs_given(then, today, pairs) or pairs_for(then, everything, figures)
     return accuracy_board(then, everything, figures, pairs)
+
+
+def tournament_of(record: Record, calendar: Calendar | None = None) -> Tournament:
+    """Scoring's view of a record, with days from this machine's zone data unless given."""
+    questions = questions_of(record)
+    calendar = calendar or calendar_between(record.state.rules, *questions.span() or (0, 0))
+    return Tournament(record, questions, calendar)
+
+
+def windows_to_date(tournament: Tournament, chosen: Mask, *, until: int = 0) -> Windows:
+    """Windows for the chosen questions, resolved or not.
+
+    That of an unresolved question runs to the record's last event, or to `until` if that is later.
+    """
+    questions, record = tournament.questions, tournament.record
+    latest = int(record.entries.recorded[-1:].max(initial=max(record.state.recorded, until)))
+    so_far = np.where(questions.known == NEVER, np.maximum(questions.opens, latest) + 1, NEVER)
+    ends = np.minimum(questions.ends(tournament.rules), so_far)
+    span = (int(questions.opens[chosen].min()), int(ends[chosen].max())) if chosen.any() else (0, 0)
+    return windows_of(questions, ledger_days(tournament.rules, *span), ends)

@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
-from foreseal.intake.names import find_forecaster, find_question, unknown
+from foreseal.intake.names import find_forecaster, find_question, loose, unknown
 from foreseal.intake.times import parse_date
 from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.log.hashing import PAGE
-from foreseal.ledger.read.boards import board_of, questions_among, record_of
-from foreseal.ledger.read.opening import SourceArg, load, tournament_of, windows_to_date
-from foreseal.ledger.replay import History
+from foreseal.ledger.read.boards import (
+    board_of,
+    questions_among,
+    record_of,
+    tournament_of,
+    windows_to_date,
+)
+from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.store import Store
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
@@ -20,6 +29,7 @@ from foreseal.schemas.frozen.events import Event, Forecaster, Question, subject_
 from foreseal.schemas.frozen.fields import tag_of
 from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
 from foreseal.schemas.results.statistics import Traces
+from foreseal.schemas.results.tabular import Tabular
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
 from foreseal.scoring.frozen.blocks import Standings
@@ -186,3 +196,26 @@ def _about(event: Event, definition: type[Question | Forecaster], field: str) ->
     if isinstance(event, definition):
         return event.id
     return getattr(subject_of(event), field, None)
+
+
+class Alias(Struct, frozen=True):
+    pseudonym: str
+    address: str
+
+
+class Aliases(Tabular, frozen=True):
+    aliases: tuple[Alias, ...]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return list(to_builtins(self.aliases))
+
+
+def aliases(ledger: PathArg, name: str | None = None) -> Aliases:
+    """Every pseudonym with its e-mail address, or those in which `name` occurs."""
+    if Path(ledger).is_dir():
+        raise Refused(f"{ledger} is a folder. No snapshot holds addresses: give the ledger file.")
+    table = [row[::-1] for row in sorted(Store.open(Path(ledger)).aliases())]
+    found = tuple(Alias(*row) for row in table if any(loose(name or "") in cell for cell in row))
+    if name and not found:
+        raise Refused(f"No pseudonym or address in {ledger} has {name!r} in it.")
+    return Aliases(found)

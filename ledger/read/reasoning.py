@@ -8,10 +8,10 @@ from msgspec import structs
 
 from foreseal.intake.names import find_forecaster
 from foreseal.ledger.read.boards import questions_among, record_of, scores_at, since_seal
-from foreseal.ledger.read.opening import SourceArg, load
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.frozen.judging import Reading
+from foreseal.schemas.frozen.prompts import Verdict, completion_in, content_of
 from foreseal.schemas.frozen.reasoning import AnswerRow, ReasoningBoard
-from foreseal.schemas.frozen.replies import Verdict, completion_in, content_of
 from foreseal.schemas.results.events import Move
 from foreseal.schemas.results.judging import (
     Opinion,
@@ -19,10 +19,12 @@ from foreseal.schemas.results.judging import (
     ReasoningRescore,
     Transcript,
     Transcripts,
+    Uncalled,
+    Unread,
 )
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import Places, moves
-from foreseal.scoring.frozen.calls import once_known, readings_of
+from foreseal.scoring.frozen.calls import counted_answers, once_known, readings_of
 from foreseal.scoring.frozen.reasoning import reasoning_on
 
 
@@ -123,3 +125,25 @@ def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> ReadCall:
         reader=call.reader,
         after_outcome=once_known(state, reading.question, reading.recorded),
     )
+
+
+def unread(source: SourceArg) -> Unread:
+    """The answers that count and lack a reading, on their own question or on a race that another
+    answer to it calls."""
+    record = load(source).view()
+    state, judging = record.state, record.state.judging
+    races: dict[str, dict[str, None]] = defaultdict(dict)
+    for index, race in judging.readings:
+        if state.questions[race].options:
+            races[judging.answers[index].question][race] = None
+    found = []
+    for index in counted_answers(record):
+        answer = judging.answers[index]
+        asked = state.questions[answer.question]
+        own = {asked.id: None} if asked.options or not races[asked.id] else {}
+        found += [
+            Uncalled(index, asked.id, answer.forecaster, race)
+            for race in own | races[asked.id]
+            if (index, race) not in judging.readings and not judging.refused(index)
+        ]
+    return Unread(tuple(found))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import get_args
 
 from foreseal.intake.names import unknown
-from foreseal.ledger.read.boards import questions_among, record_of
+from foreseal.ledger.read.boards import questions_among, record_of, tournament_of
 from foreseal.ledger.read.lookups import account_number, wanted_accounts
-from foreseal.ledger.read.opening import SourceArg, load, tournament_of
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.results.statistics import Calibration, Comparison, Uncertainty, Weighting

@@ -9,8 +9,7 @@ from foreseal.intake.names import VOID, find_forecaster, find_outcome, find_ques
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.ledger.admission.admit import refold
 from foreseal.ledger.read.boards import board_of, questions_among, record_of
-from foreseal.ledger.read.opening import SourceArg, load
-from foreseal.ledger.replay import History
+from foreseal.ledger.replay import History, SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import AddOption
 from foreseal.schemas.frozen.events import Correction, Resolution

@@ -18,7 +18,7 @@ from foreseal.ledger.log.notes import MAX_NOTE
 from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg
 from foreseal.schemas.errors import Invalid, Problem, Refused
 from foreseal.schemas.frozen.codec import MAX_LINE
-from foreseal.schemas.frozen.texts import MAX_TEXT, Text
+from foreseal.schemas.frozen.fields import MAX_TEXT, Text
 
 FILE_EVENTS = 65_536
 SUMS, SCORES, CHECKPOINT, TEXTS = "SHA256SUMS", "scores.json", "checkpoint", "texts.jsonl"

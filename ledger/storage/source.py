@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.texts import Text
+from foreseal.schemas.frozen.fields import Text
 
 PathArg = str | PathLike[str]
 

@@ -23,7 +23,7 @@ from foreseal.ledger.storage.source import BLOCK_BYTES
 from foreseal.schemas.errors import ForesealError, Invalid, Problem, Refused
 from foreseal.schemas.frozen.codec import decode_line
 from foreseal.schemas.frozen.events import Event
-from foreseal.schemas.frozen.texts import Text, text_hash
+from foreseal.schemas.frozen.fields import Text, text_hash
 
 APPLICATION_ID = int.from_bytes(b"Fsel")
 LAYOUT = 1

@@ -10,21 +10,18 @@ from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import typed_key
 from foreseal.ledger.read.boards import questions_among
-from foreseal.ledger.read.opening import source_at
-from foreseal.ledger.replay import Step, audit
+from foreseal.ledger.replay import Step, audit, source_at
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify import verdict
+from foreseal.ledger.verify import evidence as verdict
 from foreseal.ledger.verify.evidence import check_evidence, quorum_of
-from foreseal.ledger.verify.files import check_files
-from foreseal.ledger.verify.finding import Finding
+from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
-from foreseal.ledger.verify.tables import check_definitions, check_tables
 from foreseal.ledger.verify.texts import check_texts
 from foreseal.schemas.errors import Invalid, Problem, count
-from foreseal.schemas.results.verification import Check, Verification
+from foreseal.schemas.results.verification import Check, Finding, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
 from foreseal.scoring.frozen.questions import questions_of

@@ -1,12 +1,12 @@
-"""Check 9: timestamps and cosignatures are for this log, and any asked for are there."""
+"""Check 9, on timestamps and cosignatures, and the verdict: what is proved, by whom and when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from foreseal.ledger.evidence.attestations import Examiner
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.verify.finding import Finding
 from foreseal.schemas.errors import Problem, Refused, count
-from foreseal.schemas.results.verification import SealEvidence
+from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.results.verification import Claims, Finding, SealEvidence
 
 
 def quorum_of(examiner: Examiner, quorum: int | None) -> int:
@@ -53,3 +53,49 @@ def check_evidence(
         f"{checked[1]} of {count(len(lines), 'cosignature')}"
     )
     return Finding(detail, problems, any(checked), examiner.notices)
+
+
+def vouched(seals: Sequence[SealEvidence]) -> Iterator[str]:
+    for seal in seals:
+        what = f"Seal {seal.name} ({count(seal.events, 'event')}) existed by"
+        for stamp in (stamp for stamp in seal.timestamps if stamp.checked):
+            yield f"{what} {brief(stamp.time)}, says the authority {stamp.authority}."
+        for line in (line for line in seal.cosignatures if line.checked):
+            yield f"{what} {brief(line.time)}, says the witness {line.name}, who saw no fork."
+
+
+def unchecked(seals: Sequence[SealEvidence]) -> Iterator[str]:
+    if number := sum(not stamp.checked for seal in seals for stamp in seal.timestamps):
+        yield f"Unchecked, so not counted: {count(number, 'timestamp')}. See --timestamp-root."
+    if number := sum(not line.checked for seal in seals for line in seal.cosignatures):
+        yield f"Unchecked, so not counted: {count(number, 'cosignature')}. See --witness."
+
+
+def proved(claims: Claims, seals: Sequence[SealEvidence], *, signed: str) -> Iterator[str]:
+    yield signed
+    if seals:
+        yield f"The scores of seal {seals[-1].name} follow from the events before it."
+    yield from vouched(seals)
+    if claims.scored and any(vouched(seals)):
+        yield (
+            f"{claims.vouched_before_known:,} of {count(claims.scored, 'scored forecast')} were "
+            "timestamped or witnessed by someone else before the time that the log gives for their "
+            "outcome."
+        )
+
+
+def maintainers_word(claims: Claims, seals: Sequence[SealEvidence], *, one: bool) -> Iterator[str]:
+    """`one` says that a witness has cosigned the latest seal."""
+    if claims.scored:
+        yield (
+            "Sealed before the outcome was known, by the maintainer's own clock: "
+            f"{claims.sealed_before_known:,} of {count(claims.scored, 'scored forecast')}."
+        )
+    if rest := claims.scored - claims.vouched_before_known:
+        yield f"No checked timestamp or witness dates {count(rest, 'scored forecast')} in time."
+    if claims.only_by_grace:
+        yield f"Counted only by grace: {count(claims.only_by_grace, 'forecast')}."
+    yield "Each outcome, when it became known, who made each forecast, and that none was left out."
+    if not one:
+        yield "That no other version of this log was signed."
+    yield from unchecked(seals)

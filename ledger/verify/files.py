@@ -1,11 +1,9 @@
-"""Check 1: a snapshot's files are the ones that SHA256SUMS lists.
-
-HEX  events/000000.jsonl        every event file in order, then scores.json
-"""
+"""Check 1: a snapshot has the files that SHA256SUMS lists, and a ledger shows the log it holds."""
 
 import hashlib
 import re
 
+from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.storage.snapshot import (
     FILE_EVENTS,
     MAX_SCORES,
@@ -16,8 +14,9 @@ from foreseal.ledger.storage.snapshot import (
     Snapshot,
     event_file,
 )
-from foreseal.ledger.verify.finding import Finding
+from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Problem, count
+from foreseal.schemas.results.verification import Finding
 
 
 def parse_sums(data: bytes) -> dict[str, str]:
@@ -64,3 +63,22 @@ def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
         [f"No part of the snapshot, so unchecked: {', '.join(strays[:10])}."] if strays else []
     )
     return Finding(detail, problems, notices=notices), hashlib.sha256(data).hexdigest()
+
+
+def check_definitions(store: Store) -> list[Problem]:
+    cause = "it was added, dropped or redefined, so the file may not show what was signed"
+    return [Problem(cause, f"{store.path}, {name}") for name in store.changed_definitions()]
+
+
+def check_tables(store: Store) -> Finding:
+    """The events view numbers lines by their chunk's place, and shows chunks that replay skips."""
+    sql = "SELECT first, count, CAST(ifnull(lines, '') AS BLOB) FROM chunks WHERE first >= ?"
+    after, end = -(1 << 63), 0
+    while rows := store.run(f"{sql} ORDER BY first LIMIT 16", after):
+        for first, number, lines in rows:
+            held = lines.count(b"\n")
+            if (first, number) != (end, held) or lines[-1:] != b"\n" or end % PAGE + held > PAGE:
+                cause = "the row is not numbered as its lines are"
+                return Finding(problems=[Problem(cause, f"{store.place_of_all()}, row {first}")])
+            after, end = first + 1, first + held
+    return Finding("tables and the events view; not the indexes")

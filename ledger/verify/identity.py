@@ -7,18 +7,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.evidence.embargo import Signed, signed_at
 from foreseal.ledger.evidence.receipts import ReceiptArg, hold_to
-from foreseal.ledger.evidence.seals import seal_hashes
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.replay import History
 from foreseal.ledger.storage.keyring import Keyring
 from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify.finding import Finding
 from foreseal.ledger.verify.scores import check_seal
 from foreseal.schemas.errors import Invalid, Problem, Refused, count
+from foreseal.schemas.results.verification import Finding
 
 
 class Ties(Struct, frozen=True):

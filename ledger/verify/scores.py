@@ -10,15 +10,15 @@ from typing import Any
 import msgspec
 
 from foreseal.intake.zones import calendar_between
-from foreseal.ledger.read.opening import tournament_of
+from foreseal.ledger.read.boards import tournament_of
 from foreseal.ledger.replay import MAX_FAULTS, History
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify.finding import Finding
 from foreseal.ledger.write.publishing import stored_seal
 from foreseal.schemas.errors import Invalid, Problem, Refused, count
 from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
+from foreseal.schemas.results.verification import Finding
 from foreseal.scoring.frozen.figures import METHOD
 from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
 from foreseal.scoring.frozen.tournament import Tournament

@@ -1,10 +1,22 @@
-"""Check 6: each text that is present is the one that an event holds the hash of."""
+"""Check 6: each text is the one that an event holds the hash of, and events agree with them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from foreseal.ledger.replay import MAX_FAULTS, History
 from foreseal.ledger.storage.snapshot import Snapshot
-from foreseal.ledger.verify.finding import Finding
-from foreseal.ledger.verify.judging import judging_problems
 from foreseal.schemas.errors import Problem
+from foreseal.schemas.frozen.events import subject_of
+from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
+from foreseal.schemas.frozen.prompts import (
+    Verdict,
+    completion_in,
+    content_of,
+    rating_request,
+    request_hash,
+)
+from foreseal.schemas.results.verification import Finding
+from foreseal.schemas.state import State
 
 
 def check_texts(history: History) -> Finding:
@@ -27,3 +39,76 @@ def check_texts(history: History) -> Finding:
     erased = len(absent & history.state.erased)
     detail = f"{len(present):,} present, {erased:,} erased, {len(absent) - erased:,} withheld"
     return Finding(detail, problems)
+
+
+def judging_problems(history: History, texts: Mapping[str, str]) -> Iterator[Problem]:
+    """`texts` has the texts that are present, by hash. What is absent is not checked."""
+    for index, cause in islice(_faults(history, texts), MAX_FAULTS):
+        yield Problem(cause, history.source.place(index))
+
+
+def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:
+    state = history.state
+    # Judge → the returned models of its ratings so far.
+    models: dict[str, set[str | None]] = {}
+    for index, event in history.folded if state.judging.answers else ():
+        subject = subject_of(event)
+        cause = None
+        if isinstance(subject, Answer):
+            cause = _answer_fault(subject, texts)
+        elif isinstance(subject, Reading | ReplaceReading):
+            cause = _reading_fault(state, subject, texts)
+        elif isinstance(subject, Rating):
+            seen = models.setdefault(subject.judge, set())
+            cause = _request_fault(state, subject, texts) or _reply_fault(subject, seen, texts)
+            if subject.marks:
+                seen.add(subject.model)
+        if cause:
+            yield index, cause
+
+
+def _answer_fault(answer: Answer, texts: Mapping[str, str]) -> str | None:
+    text = texts.get(answer.text)
+    if text is None or len(text) == answer.length:
+        return None
+    return f"the answer has {len(text):,} characters, and its event says {answer.length:,}"
+
+
+def _reading_fault(
+    state: State, reading: Reading | ReplaceReading, texts: Mapping[str, str]
+) -> str | None:
+    call = reading.call
+    text, quote = texts.get(state.judging.answers[reading.answer].text), texts.get(call.quote or "")
+    if text is None or quote is None or (quote and text.startswith(quote, call.at)):
+        return None
+    return f"the quoted words are not in answer {reading.answer} at character {call.at}"
+
+
+def _request_fault(state: State, rating: Rating, texts: Mapping[str, str]) -> str | None:
+    method = state.judging.judges[rating.judge].method
+    text = texts.get(state.judging.answers[rating.answer].text)
+    if method is None or text is None:
+        return None
+    body = rating_request(state, method, rating.answer, text, rating.control)
+    if request_hash(body) == rating.request:
+        return None
+    return f"the request is not the one that judge {rating.judge!r} makes of this answer"
+
+
+def _reply_fault(rating: Rating, models: set[str | None], texts: Mapping[str, str]) -> str | None:
+    reply = texts.get(rating.reply or "")
+    if reply is None or rating.failure == "status":
+        return None
+    completion = completion_in(reply)
+    verdict = content_of(completion, Verdict)
+    if not isinstance(verdict, Verdict):
+        return f"the stored reply holds no rating ({verdict})" if rating.marks else None
+    assert completion is not None
+    if (completion.model, completion.fingerprint) != (rating.model, rating.fingerprint):
+        return "the stored reply names another model or fingerprint"
+    if rating.marks is None:
+        changed = rating.failure == "model-changed" and models and rating.model not in models
+        return None if changed else "the stored reply is a valid rating, but is logged as a failure"
+    if verdict.marks != rating.marks:
+        return f"the stored reply gives {verdict.marks}, and the event {rating.marks}"
+    return None

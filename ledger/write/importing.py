@@ -26,14 +26,13 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from msgspec import structs
 
 from foreseal.intake.files.forecasts import take_forecasts
-from foreseal.intake.files.formats import Table
 from foreseal.intake.files.kinds import FORECASTS, QUESTIONS, RESOLUTIONS, Layout
-from foreseal.intake.files.loading import read_tables
+from foreseal.intake.files.loading import Table, read_tables
 from foreseal.intake.files.mapping import MappingArg, mapping_for
 from foreseal.intake.files.questions import take_questions, take_resolutions
 from foreseal.intake.files.rejects import check_destination, write_rejects
 from foreseal.intake.files.rows import Rows
-from foreseal.intake.files.similar import similar_names
+from foreseal.intake.names import similar_names
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
 from foreseal.ledger.prepare.forecasts import Policy

@@ -1,13 +1,17 @@
-"""Registers judges, imports ratings made elsewhere, and corrects both."""
+"""Records answers in words and the judges who rate them, and corrects their ratings."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.marks import find_judge, judge_named, parse_mark
+from foreseal.intake.names import find_judge, judge_named
+from foreseal.intake.numbers import parse_mark
+from foreseal.intake.review import Review
+from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.judging import find_answer
+from foreseal.ledger.prepare.forecasters import IdCase
+from foreseal.ledger.prepare.judging import Offer, add_answers, find_answer
 from foreseal.ledger.read.reasoning import on_reasoning
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.keyring import PRIVATE, home
@@ -17,10 +21,54 @@ from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.judging import AXES, Judge, Method, ReplaceRating, RetireJudge
 from foreseal.schemas.frozen.prompts import request_hash
+from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.results.events import Appended, Corrected
 
 if TYPE_CHECKING:
     from foreseal.ledger.write.importing import Imported, ImportOptions, Tables
+
+
+def answer(
+    ledger: LedgerArg,
+    question: str,
+    forecaster: str,
+    text: str,
+    *,
+    made: TimeArg | None = None,
+    refused: bool = False,
+    language: str | None = None,
+    family: str | None = None,
+    late: bool = False,
+    id_case: IdCase = "refuse",
+) -> Appended:
+    """Records an answer. A new forecaster is a model, of `family` if that is given."""
+    with as_ledger(ledger).writing() as draft:
+        rules = draft.state.rules
+        instant = NOT_A_TIME if made is None else parse_time(made, "made", rules, draft.now)
+        offer = Offer(question, forecaster, text, instant, refused, language, family)
+        return add_answers(draft, {0: offer}, Review(), late=late, id_case=id_case)
+
+
+def import_answers(
+    ledger: LedgerArg,
+    files: "Tables",
+    *,
+    late: bool = False,
+    id_case: IdCase = "refuse",
+    **options: Unpack["ImportOptions"],
+) -> "Imported":
+    """Records the answers that the ledger does not have yet, from files or frames."""
+    # The file reader loads polars, which one answer does not need.
+    from foreseal.intake.files.judging import ANSWERS, take_answers
+    from foreseal.ledger.write.importing import run_import
+
+    return run_import(
+        ANSWERS,
+        lambda draft, rows: take_answers(draft, rows, late=late, id_case=id_case),
+        ledger,
+        files,
+        **options,
+    )
 
 
 class Definition(Struct, frozen=True):

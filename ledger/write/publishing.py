@@ -32,7 +32,7 @@ from foreseal.ledger.storage.snapshot import (
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.events import Seal
-from foreseal.schemas.frozen.texts import Text
+from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.progress import advance
 

@@ -1,6 +1,5 @@
 """The maintainer's readings of answers, and the answers that still need one."""
 
-from collections import defaultdict
 from typing import TypedDict, Unpack
 
 from msgspec import structs
@@ -10,7 +9,6 @@ from foreseal.intake.names import find_option, find_question
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import find_answer
 from foreseal.ledger.read.boards import board_of
-from foreseal.ledger.read.opening import SourceArg, load
 from foreseal.ledger.read.reasoning import on_reasoning
 from foreseal.ledger.write.correcting import correct
 from foreseal.ledger.write.recording import Probabilities, probability_cells
@@ -19,10 +17,8 @@ from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.judging import Call, Reading, ReplaceReading
 from foreseal.schemas.results.events import Appended, Corrected, Move
-from foreseal.schemas.results.judging import Uncalled, Unread
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.moves import accuracy_moves
-from foreseal.scoring.frozen.calls import counted_answers
 
 
 class Said(TypedDict, total=False):
@@ -87,28 +83,6 @@ def correct_reading(
         return after.state.rules.rank_by, accuracy_moves(board_of(before), board_of(after))
 
     return correct(ledger, change, reason, dry_run, compare)
-
-
-def unread(source: SourceArg) -> Unread:
-    """The answers that count and lack a reading, on their own question or on a race that another
-    answer to it calls."""
-    record = load(source).view()
-    state, judging = record.state, record.state.judging
-    races: dict[str, dict[str, None]] = defaultdict(dict)
-    for index, race in judging.readings:
-        if state.questions[race].options:
-            races[judging.answers[index].question][race] = None
-    found = []
-    for index in counted_answers(record):
-        answer = judging.answers[index]
-        asked = state.questions[answer.question]
-        own = {asked.id: None} if asked.options or not races[asked.id] else {}
-        found += [
-            Uncalled(index, asked.id, answer.forecaster, race)
-            for race in own | races[asked.id]
-            if (index, race) not in judging.readings and not judging.refused(index)
-        ]
-    return Unread(tuple(found))
 
 
 def _read(

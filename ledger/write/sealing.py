@@ -1,24 +1,29 @@
-"""Seals a ledger, and writes the seal's snapshot."""
+"""Seals a ledger, and ties the seal to the outside: attestations and a git tag."""
 
 import hashlib
 import re
+import shutil
+import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
 
 from foreseal.ledger.evidence import timestamps
-from foreseal.ledger.read.opening import tournament_of
+from foreseal.ledger.evidence.attestations import Examiner
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.read.boards import tournament_of
 from foreseal.ledger.replay import replay
+from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
-from foreseal.ledger.write.attesting import attest
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
-from foreseal.ledger.write.tagging import check_taggable, commit_and_tag
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import ForesealError, Refused
-from foreseal.schemas.frozen.events import Seal
+from foreseal.schemas.errors import ForesealError, Invalid, Refused
+from foreseal.schemas.frozen.events import Attestation, Seal
 from foreseal.schemas.frozen.times import micros
-from foreseal.schemas.results.verification import Timestamp
+from foreseal.schemas.results.events import Appended
+from foreseal.schemas.results.verification import Cosignature, Timestamp
 from foreseal.scoring.frozen.figures import METHOD
 from foreseal.scoring.frozen.published import encode_scores, published_scores
 from foreseal.scoring.frozen.questions import questions_of
@@ -99,3 +104,70 @@ def seal(
             "Repeat the command to finish."
         ) from None
     return Sealed(name, folder, sha256, key, index + 1, int(still_open.sum()), new, stamped)
+
+
+def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = ()) -> Appended:
+    """Records what the log lacks. Given `witnesses`, it takes only their cosignatures, checked."""
+    examiner, folder = Examiner(witnesses), Snapshot.at(snapshot)
+    try:
+        note = folder.note()
+        checkpoint = Checkpoint.claimed_by(note)
+    except Invalid as error:
+        raise Invalid(f"{folder.path}, checkpoint: {error.summary}.") from None
+    found = []
+    for exhibit in examiner.beside(folder, note):
+        reading = examiner.reading(exhibit, checkpoint)
+        if not (examiner.witnesses and isinstance(reading, Cosignature) and not reading.checked):
+            found.append((exhibit.kind, exhibit.data))
+    if examiner.problems:
+        raise Refused.listing(examiner.problems)
+
+    ledger = as_ledger(ledger)
+    with ledger.writing() as draft:
+        names = {index + 1: name for name, (index, _) in draft.state.seals.items()}
+        head = Checkpoint.claimed_by(draft.store.note())
+        if checkpoint.size not in names or not draft.store.tree().extends(checkpoint, head):
+            raise Refused(f"{folder.path} is not the snapshot of any seal of {ledger.path}.")
+        name = names[checkpoint.size]
+        known = {(a.kind, a.data) for a in draft.state.attestations if a.seal == name}
+        new = [item for item in dict.fromkeys(found) if item not in known]
+        if new:
+            draft.add([Attestation(draft.recorded, name, kind, data) for kind, data in new])
+        return Appended(draft.first, len(new), duplicates=len(found) - len(new))
+
+
+def check_taggable(folder: Path, name: str, *, new: bool) -> None:
+    """Refuses, before a seal is recorded, what would stop `commit_and_tag`."""
+    if not shutil.which("git"):
+        raise Refused("--git-tag needs the program git. Install it, or leave the option out.")
+    place = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
+    for words in (["rev-parse", "--show-toplevel"], ["var", "GIT_COMMITTER_IDENT"]):
+        _git(place, *words)
+    _git(place, "check-ref-format", f"refs/tags/{name}")
+    if new and _git(place, "tag", "--list", name):
+        raise Refused(f"The repository already has a tag {name}. Give the seal another name.")
+
+
+def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
+    """Whatever else is staged stays staged. Repeating it commits what changed, and moves no tag."""
+    message = f"Seal {name}: sha256 {sha256}"
+    tagged = _git(folder, "tag", "--list", "--format=%(refname) %(contents:subject)", name)
+    if tagged and sha256 not in tagged:
+        raise Refused(f"The repository's tag {name} is for something else, and was left as it is.")
+    # An ignore rule must not keep a part of the snapshot out, nor a stray file be let in.
+    _git(folder, "add", "--force", "--", *(n for n in NAMES if (folder / n).exists()))
+    _git(folder, "add", "--update", "--", ".")
+    if _git(folder, "diff", "--cached", "--name-only", "--", "."):
+        _git(folder, "commit", "--only", "--message", message, "--", ".")
+    if not tagged:
+        _git(folder, "tag", "--annotate", "--message", message, name)
+
+
+def _git(place: Path, *words: str) -> str:
+    done = subprocess.run(
+        ["git", *words], cwd=place, capture_output=True, text=True, errors="replace", check=False
+    )
+    if done.returncode:
+        said = done.stderr.strip() or f"it refused {words[-1]}"
+        raise Refused(f"--git-tag: `git {words[0]}` failed in {place}: {said}")
+    return done.stdout

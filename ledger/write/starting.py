@@ -1,25 +1,40 @@
 """Starts a ledger."""
 
+import hashlib
+import os
+import re
+import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, Unpack
 
+from msgspec import Struct
+
 from foreseal.intake.rules import PRESETS, RuleChanges, changed_rules
 from foreseal.ledger.admission.admit import blank_state
 from foreseal.ledger.admission.custody import endorsement_message, recovery_hash
+from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PrivateKey, is_key_name, to_base64
+from foreseal.ledger.log.notes import own_note
 from foreseal.ledger.prepare.draft import Draft, Head
-from foreseal.ledger.read.opening import SourceArg
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage import durable, indexes
-from foreseal.ledger.storage.keyring import Keyring, locked, write_key
+from foreseal.ledger.storage.keyring import (
+    PRIVATE,
+    PRIVATE_FOLDER,
+    Keyring,
+    home,
+    locked,
+    read_key,
+    write_key,
+)
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.write.restarting import Start, is_recovery_key
-from foreseal.ledger.write.succeeding import succession
 from foreseal.ledger.writer import Clock, Ledger, host_clock
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.frozen.codec import decode_line, encode_lines
 from foreseal.schemas.frozen.events import Genesis
-from foreseal.schemas.frozen.fields import FORMAT, MAX_ID
+from foreseal.schemas.frozen.fields import FORMAT, MAX_ID, Rules
 from foreseal.schemas.frozen.times import from_datetime, micros, stamp
 
 RECOVERY_FILE = "recovery.secret"
@@ -123,3 +138,69 @@ def _make(
             if not path.exists():
                 start.abandon(recovery_file)
         raise
+
+
+class Succession(Struct, frozen=True):
+    origin: str
+    rules: Rules
+    # The old log's last signed checkpoint.
+    note: str
+
+
+def succession(old: SourceArg, origin: str | None) -> Succession:
+    """Names the last checkpoint known to have been signed, so that a lost tail is not hidden."""
+    history = load(old)
+    genesis, keyring = history.state.genesis, Keyring(history.state.genesis.key)
+    if origin == genesis.origin:
+        raise Refused(
+            f"A successor cannot also be called {origin}: two histories under one name are a "
+            "fork. Give another --origin, or none."
+        )
+    note = keyring.last_note()
+    if note is None or history.tree.extends(Checkpoint.claimed_by(note), history.checkpoint):
+        note = own_note(history.note, history.state.keys[-1])
+    if origin is None:
+        counted = genesis.succeeds and re.fullmatch("(.*)/part-([0-9]+)", genesis.origin)
+        stem, number = (counted[1], int(counted[2])) if counted else (genesis.origin, 1)
+        origin = f"{stem}/part-{number + 1}"
+    return Succession(origin, history.state.rules, note.decode())
+
+
+class Start:
+    """The caller holds the lock on `folder`."""
+
+    def __init__(self, ledger: Path) -> None:
+        self.folder = home() / "starting"
+        self._note = self.folder / hashlib.sha256(os.fsencode(ledger.resolve())).hexdigest()
+        durable.make_folder(self.folder, mode=PRIVATE_FOLDER)
+
+    def begin(self, genesis: Genesis) -> None:
+        durable.sweep(self.folder)
+        durable.replace(self._note, encode_lines([genesis]), mode=PRIVATE)
+
+    def unfinished(self) -> Genesis | None:
+        event = decode_line(self._note.read_bytes()[:-1])[0] if self._note.exists() else None
+        return event if isinstance(event, Genesis) else None
+
+    def end(self) -> None:
+        self._note.unlink()
+
+    def abandon(self, recovery_file: Path | None) -> None:
+        """Deletes the keys of a ledger that never appeared."""
+        if (genesis := self.unfinished()) is None:
+            return
+        keyring = Keyring(genesis.key)
+        # A checkpoint is saved only once the ledger is in place. It must have been moved since.
+        if keyring.last_note() is None:
+            if recovery_file and is_recovery_key(recovery_file, genesis):
+                recovery_file.unlink()
+            if keyring.folder.exists():
+                shutil.rmtree(keyring.folder)
+        self.end()
+
+
+def is_recovery_key(path: Path, genesis: Genesis) -> bool:
+    try:
+        return path.is_file() and recovery_hash(str(read_key(path).public)) == genesis.recovery
+    except Invalid:
+        return False

@@ -9,14 +9,14 @@ from typing import Literal
 import polars as pl
 
 from foreseal.ledger.read.boards import questions_among
-from foreseal.ledger.read.opening import SourceArg, load
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.snapshot import CHECKPOINT, SUMS
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.export.frames import Frames, Pieces
 from foreseal.report.words import wording
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.texts import FORMULA
+from foreseal.schemas.frozen.fields import FORMULA
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.board import disclosure
 

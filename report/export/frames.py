@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from foreseal.ledger.read.boards import record_of
-from foreseal.ledger.read.opening import tournament_of, windows_to_date
+from foreseal.ledger.read.boards import record_of, tournament_of, windows_to_date
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.ledger.replay import History
 from foreseal.report.words.events import describe_change

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from foreseal.ledger.read.lookups import traces
-from foreseal.ledger.read.opening import SourceArg
+from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.durable import replace
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.terminal.statistics import caveat

@@ -6,16 +6,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from foreseal.ledger.evidence.seals import seal_hashes
-from foreseal.ledger.read.opening import SourceArg
-from foreseal.ledger.replay import History
+from foreseal.ledger.evidence.attestations import seal_hashes
+from foreseal.ledger.replay import History, SourceArg
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.site.corrections import corrections_of
 from foreseal.report.site.data import Edition
-from foreseal.report.site.downloads import write_downloads
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.pages import write_pages
-from foreseal.report.site.snapshot import publish_snapshot
+from foreseal.report.site.snapshot import publish_snapshot, write_downloads
 from foreseal.schemas.errors import Refused
 
 CHARTS = 1000

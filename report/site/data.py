@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foreseal.ledger.read.boards import record_of, scores_at
-from foreseal.ledger.read.opening import tournament_of
+from foreseal.ledger.read.boards import record_of, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.ledger.replay import History
 from foreseal.report.site.results import Results

@@ -8,11 +8,11 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from foreseal.ledger.verify.verdict import unchecked
+from foreseal.ledger.verify.evidence import unchecked
 from foreseal.report.site import charts, words
-from foreseal.report.site.addresses import forecaster_page, is_web_address, question_page
 from foreseal.report.site.data import Edition
 from foreseal.report.site.renderer import Press
+from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.events import describe_change

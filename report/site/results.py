@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foreseal.ledger.read.opening import windows_to_date
+from foreseal.ledger.read.boards import windows_to_date
 from foreseal.report.site.words import figure_cell, percent
 from foreseal.schemas.arrays import Floats, Ints
 from foreseal.schemas.results.statistics import Traces

@@ -1,4 +1,4 @@
-"""Puts a verified snapshot in the site.
+"""Puts a verified snapshot in the site, and the downloads that are made from it.
 
 Pages are made from that copy alone, so none can show an alias, an erased text or a later event.
 """
@@ -6,6 +6,7 @@ Pages are made from that copy alone, so none can show an alias, an erased text o
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 
@@ -13,14 +14,16 @@ from foreseal.ledger.evidence.attestations import Examiner, exhibits_in_log
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import from_base64
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
-from foreseal.ledger.read.opening import load, source_at
-from foreseal.ledger.replay import History, replay
+from foreseal.ledger.replay import History, load, replay, source_at
 from foreseal.ledger.storage.snapshot import CHECKPOINT, MAX_SCORES, NAMES, TEXTS, TOKENS, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write.publishing import write_snapshot
+from foreseal.report.export.data import as_csv
 from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.frozen.scores import Scores
+from foreseal.schemas.results.statistics import Uncertainty
 from foreseal.schemas.results.verification import Verification
 
 SNAPSHOT = "snapshot"
@@ -102,3 +105,27 @@ def _under_embargo(folder: Path) -> Refused:
         f"{folder} is under embargo, and a site would show every forecast. When it is time, "
         "repeat `foreseal seal` with --no-embargo, and build the site from that snapshot."
     )
+
+
+def write_downloads(site: Path, scores: Scores, estimates: Uncertainty) -> dict[str, int]:
+    """Returns each download's size in bytes, by its name in the downloads folder."""
+    folder = site / "downloads"
+    folder.mkdir()
+    # A static host cannot hand over a folder.
+    with ZipFile(folder / "snapshot.zip", "x", ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in sorted(path for path in (site / SNAPSHOT).rglob("*") if path.is_file()):
+            # Opened by name, a member has a fixed date, so the same snapshot gives the same bytes.
+            with (
+                path.open("rb") as file,
+                archive.open(path.relative_to(site).as_posix(), "w") as to,
+            ):
+                shutil.copyfileobj(file, to)
+    tables = {
+        "accuracy.csv": scores.accuracy.rows(),
+        "intervals.csv": estimates.rows(),
+        "reasoning.csv": scores.reasoning.rows() if scores.reasoning else [],
+    }
+    for name, rows in tables.items():
+        if rows:
+            (folder / name).write_bytes(as_csv(rows))
+    return {path.name: path.stat().st_size for path in folder.iterdir()}

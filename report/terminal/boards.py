@@ -9,7 +9,7 @@ from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.errors import count
 from foreseal.schemas.frozen.fields import tag_of
 from foreseal.schemas.frozen.scores import Board, Row
-from foreseal.schemas.results.events import Corrected, Logged, Move, Rescore
+from foreseal.schemas.results.events import Corrected, Logged, Move, Rescore, WhatIf
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD
 
 # More columns than this would not leave a name room in 80 characters.
@@ -116,3 +116,11 @@ def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
         return lines(f"Recorded the correction as event {corrected.index}.", tally or None)
     moves = moves_view(corrected.moves, corrected.rank_by, limit)
     return lines(moves, tally or None, "Dry run: nothing was recorded.")
+
+
+def what_if_view(what_if: WhatIf, limit: int | None = ROWS) -> View:
+    return lines(
+        line(f"UNOFFICIAL. What if: {'; '.join(what_if.supposing)}.", "bold yellow"),
+        board_view(what_if.board, limit),
+        line("This board is unofficial: the ledger records no such decisions.", "yellow"),
+    )

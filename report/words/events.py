@@ -8,7 +8,8 @@ from msgspec import UNSET, structs, to_builtins
 from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import count
-from foreseal.schemas.frozen import changes, evidence, judging
+from foreseal.schemas.frozen import changes, judging
+from foreseal.schemas.frozen import events as evidence
 from foreseal.schemas.frozen.events import (
     Correction,
     Event,

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
 
-from foreseal.schemas.frozen.texts import FORMULA
+from foreseal.schemas.frozen.fields import FORMULA
 
 MISSING = "–"
 

@@ -1,8 +1,17 @@
-"""Says what a write did."""
+"""Says what a write, an import or a run of calls to models did, or would do."""
+
+import json
+from typing import TYPE_CHECKING
 
 from foreseal.report.words import wording
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import count, listed
 from foreseal.schemas.results.events import Appended
+from foreseal.schemas.results.judging import Run
+
+if TYPE_CHECKING:
+    from foreseal.ledger.read.lookups import Aliases
+    from foreseal.ledger.write.importing import Imported
+    from foreseal.report.terminal.parts import View
 
 
 def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> list[str]:
@@ -30,3 +39,66 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
     elif a.forecasts and (rest := wording.uncounted(a.forecasts)):
         said.append(f"Kept, but not counted: {rest}.")
     return said
+
+
+_CELL = 120
+
+
+def imported_words(imported: "Imported", rejects: object) -> list[str]:
+    i = imported
+    filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
+    said = [f"Read {count(i.read, 'row')}{filtered}."]
+    if i.unused_columns:
+        said.append(f"Columns not used: {wording.some(tuple(n[:40] for n in i.unused_columns))}.")
+    said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run)
+    if i.similar:
+        pairs = tuple(f"{new!r} and {other!r}" for new, other in i.similar)
+        said.append(f"Nearly the same name: {wording.some(pairs, 50)}.")
+    if i.problems:
+        fate = "would go to" if i.dry_run else "went to"
+        said.append(f"{count(len(i.problems), 'problem')}, whose rows {fate} {rejects}:")
+        said += listed(i.problems, 10)
+    return said
+
+
+def understood_view(imported: "Imported", limit: int | None) -> "View":
+    from foreseal.report.terminal.parts import lines, table
+
+    heads = list(imported.understood[0])
+    rows = ([cell[:_CELL] for cell in row.values()] for row in imported.understood)
+    grid = table(heads, rows, words=range(len(heads)))
+    return lines(f"The first {imported.kind}, as they were understood:", grid, "")
+
+
+def aliases_view(found: "Aliases", limit: int | None) -> "View":
+    from foreseal.report.terminal.parts import left_out, lines, table
+
+    if not found.aliases:
+        return lines("No forecaster in this ledger has a pseudonym.")
+    rows = ((alias.pseudonym, alias.address) for alias in found.aliases[:limit])
+    grid = table(["Pseudonym", "Address"], rows, words=(0, 1))
+    return lines(grid, left_out(len(found.aliases), limit))
+
+
+def plan_words(run: Run, *, every: bool) -> list[str]:
+    """The exact prompt of the first call, or of every one, and how many calls there would be."""
+    said = []
+    for url, body in run.requests if every else run.requests[:1]:
+        settings = json.loads(body)
+        prompt = settings.pop("messages")[0]["content"]
+        said += [f"POST {url}", json.dumps(settings, ensure_ascii=False), "", prompt, ""]
+    total = f"Dry run: it would make {count(run.planned, 'call')}. Nothing was sent or recorded."
+    return [*said, *run.notices, total]
+
+
+def run_words(run: Run, noun: str) -> list[str]:
+    done = f"Recorded {run.recorded:,} of {count(run.planned, noun)}."
+    failed = [f"Failed attempts: {run.failed_attempts:,}."] if run.failed_attempts else []
+    return [done if run.planned else "Nothing new to record.", *failed, *run.notices]
+
+
+def trouble_words(run: Run) -> list[str]:
+    said = listed(run.problems, 20)
+    if run.stopped:
+        said.append(f"Stopped: {run.stopped}.")
+    return [*said, "Repeat the command to go on. What is recorded is not asked for again."]

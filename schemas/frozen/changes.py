@@ -2,9 +2,8 @@
 
 from msgspec import UNSET, UnsetType
 
-from foreseal.schemas.frozen.fields import BaseChange, Id, Index, Option, Time, Weight
+from foreseal.schemas.frozen.fields import BaseChange, Id, Index, Option, Rules, Time, Weight
 from foreseal.schemas.frozen.judging import JudgingChange
-from foreseal.schemas.frozen.rules import Rules
 
 
 class ReplaceResolution(BaseChange, frozen=True, tag="resolution"):

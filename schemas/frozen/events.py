@@ -5,20 +5,19 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from foreseal.schemas.frozen.changes import Change
-from foreseal.schemas.frozen.evidence import EvidenceEvent
 from foreseal.schemas.frozen.fields import (
     MAX_OPTIONS,
     BaseEvent,
     Id,
     Option,
     Ppb,
+    Rules,
     Sha256,
     TextHash,
     Time,
     Weight,
 )
 from foreseal.schemas.frozen.judging import JudgingEvent
-from foreseal.schemas.frozen.rules import Rules
 
 Kind = Literal["person", "model", "aggregate"]
 
@@ -115,6 +114,39 @@ class Seal(BaseEvent, frozen=True):
     method: int
     embargo: bool = False
 
+
+class Attestation(BaseEvent, frozen=True):
+    """Outside evidence for an earlier seal's checkpoint.
+
+    `data` is an RFC 3161 response in base64, or a cosignature line without its newline.
+    """
+
+    seal: Id
+    kind: Literal["timestamp", "cosignature"]
+    data: str
+
+
+class Rotation(BaseEvent, frozen=True):
+    """A new signing key, authorised by the key in force or, if given, by the recovery key."""
+
+    key: str
+    endorsement: str
+    authorisation: str
+    recovery_key: str | None = None
+
+
+class Erasure(BaseEvent, frozen=True):
+    """Texts that were removed. The events that hold their hashes stand.
+
+    `forecaster` is one whose alias went too, so that no older copy can bring it back.
+    """
+
+    hashes: tuple[TextHash, ...]
+    reason: str
+    forecaster: Id | None = None
+
+
+EvidenceEvent = Attestation | Rotation | Erasure
 
 # Entries are the bulk of a log and change nothing in its state. Every other event is folded.
 Entry = Forecast | Withdrawal

@@ -4,8 +4,9 @@ An event's bytes are permanent, so field order is frozen, and the only defaults 
 () and UNSET, which are left out of the line. A field can then be added without changing old lines.
 """
 
+import hashlib
 from collections.abc import Iterator
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -68,3 +69,55 @@ class BaseChange(Part, frozen=True, tag_field="kind"):
 
 def tag_of(part: Part) -> str:
     return str(part.__struct_config__.tag)
+
+
+MAX_GRACE = 36_500 * 86_400
+
+
+class Rules(Part, frozen=True):
+    zone: Id
+    day_start: Annotated[str, Meta(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$", max_length=5)]
+    grace: Annotated[int, Meta(ge=0, le=MAX_GRACE, description="Seconds")] | Literal["unlimited"]
+    window_ends: Literal["known", "close"]
+    rank_by: Id
+    min_questions: Annotated[int, Meta(ge=1, lt=1 << 40)] | Literal["all"]
+    floor: Annotated[
+        int, Meta(ge=1, le=CERTAIN // 2, description="Least probability in a log score, in ppb")
+    ]
+
+    @property
+    def archive(self) -> bool:
+        return self.grace == "unlimited"
+
+
+TOURNAMENT = Rules(
+    zone="UTC",
+    day_start="00:00",
+    grace=0,
+    window_ends="known",
+    rank_by="relative_brier_total",
+    min_questions=1,
+    floor=CERTAIN // 1000,
+)
+
+
+MAX_TEXT = 1_000_000
+SALT_BYTES = 16
+# How a cell starts that a spreadsheet would run. Python and polars read it alike.
+FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
+
+
+class Text(Part, frozen=True):
+    """A line of texts.jsonl."""
+
+    hash: TextHash
+    salt: Annotated[str, Meta(pattern="^[0-9a-f]{32}$", max_length=2 * SALT_BYTES)]
+    text: Annotated[str, Meta(max_length=MAX_TEXT)]
+
+    @property
+    def intact(self) -> bool:
+        return text_hash(self.salt, self.text) == self.hash
+
+
+def text_hash(salt: str, text: str) -> str:
+    return hashlib.sha256(bytes.fromhex(salt) + text.encode()).hexdigest()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct, field
 
 from foreseal.schemas.frozen.fields import (
+    MAX_TEXT,
     BaseChange,
     BaseEvent,
     Id,
@@ -16,7 +17,6 @@ from foreseal.schemas.frozen.fields import (
     TextHash,
     Time,
 )
-from foreseal.schemas.frozen.texts import MAX_TEXT
 
 Mark = Annotated[int, Meta(ge=0, le=100)]
 Characters = Annotated[int, Meta(ge=0, le=MAX_TEXT, description="Unicode code points")]

@@ -1,12 +1,25 @@
-"""The request that a judge is sent. It is part of the format: `verify` rebuilds it from the log."""
+"""The request that a judge is sent, and what its reply means. `verify` replays both."""
 
 import hashlib
 import re
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
 
 import msgspec
+from msgspec import Meta, Struct
 
-from foreseal.schemas.frozen.judging import AXES, Control, Method, ResponseFormat, Settings, Wording
+from foreseal.schemas.frozen.fields import MAX_ID
+from foreseal.schemas.frozen.judging import (
+    AXES,
+    Control,
+    Failure,
+    Mark,
+    Marks,
+    Method,
+    ResponseFormat,
+    Settings,
+    Wording,
+)
 from foreseal.schemas.state import State
 
 MASK = "[name withheld]"
@@ -120,3 +133,73 @@ def masked(text: str, name: str, family: str | None) -> str:
     words = "|".join(re.escape(word) for word in (name, family) if word)
     introduced = rf"\b({_INTRODUCTION})(?:{words})(?= ?[,.;:!(]| and\b| et\b|$)"
     return re.sub(introduced, rf"\1{MASK}", text, flags=re.I)
+
+
+Content = TypeVar("Content")
+
+_UNREADABLE = (msgspec.DecodeError, RecursionError)
+_CODE_BLOCK = re.compile(r"```(?:json)?(.*)```", re.S)
+
+
+class _Message(Struct):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Body(Struct):
+    choices: Annotated[list[_Choice], Meta(min_length=1)]
+    model: str | None = None
+    system_fingerprint: str | None = None
+
+
+class Completion(Struct, frozen=True):
+    content: str
+    refusal: str | None
+    finish: str | None
+    model: str | None
+    fingerprint: str | None
+
+
+class Verdict(Struct, frozen=True):
+    specificity: Mark
+    grounding: Mark
+    calibration: Mark
+    reasons: Any = None
+
+    @property
+    def marks(self) -> Marks:
+        return Marks(self.specificity, self.grounding, self.calibration)
+
+
+def completion_in(reply: str) -> Completion | None:
+    """None where the body of a 200 is not a chat completion."""
+    try:
+        body = msgspec.json.decode(reply, type=_Body)
+    except _UNREADABLE:
+        return None
+    choice = body.choices[0]
+    labels = (choice.finish_reason, body.model, body.system_fingerprint)
+    return Completion(
+        choice.message.content or "",
+        choice.message.refusal,
+        *((label or "")[:MAX_ID] or None for label in labels),
+    )
+
+
+def content_of(completion: Completion | None, kind: type[Content]) -> Content | Failure:
+    """The JSON object that the model wrote, or why there is none. Nothing is mended or clamped."""
+    if completion is None:
+        return "no-reply"
+    if completion.finish not in (None, "stop"):
+        return "cut"
+    if not (content := completion.content.strip()):
+        return "empty"
+    block = _CODE_BLOCK.fullmatch(content)
+    with suppress(*_UNREADABLE):
+        return msgspec.json.decode(block[1] if block else content, type=kind)
+    return "invalid"

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.reasoning import ReasoningBoard
-from foreseal.schemas.frozen.rules import Rules
 from foreseal.schemas.results.tabular import Tabular
 
 SCORES_FORMAT = 1

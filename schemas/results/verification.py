@@ -2,11 +2,20 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.tabular import Tabular
+
+
+class Finding(Struct):
+    """With no problems, the check passed, unless it was not `made`."""
+
+    detail: str = ""
+    problems: list[Problem] = field(default_factory=list)
+    made: bool = True
+    notices: list[str] = field(default_factory=list)
 
 
 class Check(Struct, frozen=True):

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.frozen.rules import Rules
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.scores import Offset
 from foreseal.schemas.frozen.times import DAY, EPOCH, SECOND
 

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
-from foreseal.schemas.frozen.rules import Rules
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NEVER, micros_column
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.days import Days

@@ -17,11 +17,17 @@ from foreseal.schemas.frozen.reasoning import (
     ReasoningRow,
 )
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.frozen.agreement import krippendorff_alpha, mean, published, rank_correlation
 from foreseal.scoring.frozen.board import rank
 from foreseal.scoring.frozen.calls import count_answers, once_known, read_after_outcome, readings_of
 from foreseal.scoring.frozen.counting import Counting, Status
-from foreseal.scoring.frozen.panel import judge_row, score_of
+from foreseal.scoring.frozen.panel import (
+    judge_row,
+    krippendorff_alpha,
+    mean,
+    published,
+    rank_correlation,
+    score_of,
+)
 from foreseal.scoring.frozen.questions import questions_of
 
 

@@ -9,7 +9,7 @@ import pytest
 from rich.cells import cell_len
 
 import foreseal
-from foreseal.cli import progress
+from foreseal.cli import output as progress
 from foreseal.report.words.text import figure
 from support import day
 

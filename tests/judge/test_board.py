@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 import foreseal
 from foreseal.ledger.write.judging import Definition, retire_judge
-from foreseal.scoring.frozen.agreement import krippendorff_alpha, rank_correlation
+from foreseal.scoring.frozen.panel import krippendorff_alpha, rank_correlation
 from support import by_name, day
 
 

@@ -131,7 +131,7 @@ def test_deepseek_is_asked_without_thinking_and_its_key_is_kept_nowhere(
     ],
 )
 def test_a_key_is_refused_to_the_wrong_endpoint(endpoint, cause):
-    from foreseal.judge.endpoint import Endpoint
+    from foreseal.judge.client import Endpoint
 
     with pytest.raises(foreseal.Refused, match=cause):
         Endpoint(endpoint, "DEEPSEEK_API_KEY")

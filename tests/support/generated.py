@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import click
+import msgspec
 
 from foreseal.cli.main import SECTIONS, cli
-from foreseal.schemas.json_schemas import json_schemas
+from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.scores import Scores
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,6 +16,21 @@ def generated():
     """Path → what the file should hold."""
     schemas = {ROOT / "schemas" / name: text for name, text in json_schemas().items()}
     return {**schemas, ROOT / "docs" / "commands.md": command_reference()}
+
+
+def json_schemas() -> dict[str, str]:
+    """File name → content."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        f"{name}.schema.json": msgspec.json.format(
+            msgspec.json.encode({**dialect, "title": title, **msgspec.json.schema(kind)})
+        ).decode()
+        + "\n"
+        for name, title, kind in (
+            ("events", "A line of a Foreseal log", Event),
+            ("scores", "A Foreseal snapshot's scores.json", Scores),
+        )
+    }
 
 
 def command_reference():

@@ -140,7 +140,7 @@ def test_sixteen_writers_queue_while_readers_see_one_history():
 
 def test_only_a_dead_processs_scratch_files_are_swept():
     leave = (
-        "from pathlib import Path; from foreseal.ledger.storage.durable import scratch_beside as at;"
+        "from foreseal.ledger.storage.durable import Path, scratch_beside as at;"
         "(at(Path('one')) / 'events').mkdir(parents=True); at(Path('two')).touch()"
     )
     subprocess.run([sys.executable, "-c", leave], check=True)

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 import foreseal
-from foreseal.ledger.evidence.seals import seals
+from foreseal.ledger.evidence.attestations import seals
 from foreseal.ledger.storage.snapshot import FILE_EVENTS
 from foreseal.schemas.frozen.events import Forecast
 from support.forging import sha256
