@@ -32,7 +32,7 @@ from foreseal.schemas.results.statistics import Traces
 from foreseal.schemas.results.tabular import Tabular
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
-from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.questions import Windows
 from foreseal.scoring.frozen.tournament import Tournament
 

@@ -8,7 +8,7 @@ import numpy as np
 from foreseal.schemas.arrays import Floats, Ints, Mask, ranges
 from foreseal.schemas.results.events import Day, StandingForecast
 from foreseal.schemas.results.statistics import Span, Trace, Traces
-from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.questions import Windows
 from foreseal.scoring.frozen.tournament import Tournament

@@ -20,7 +20,7 @@ from foreseal.schemas.results.statistics import (
     Weighting,
 )
 from foreseal.scoring.analysis.isotonic import Levels, decomposed, isotonic
-from foreseal.scoring.frozen.blocks import Standings, number_distinct
+from foreseal.scoring.frozen.timelines import Standings, number_distinct
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.spells import starts_of_runs
 from foreseal.scoring.frozen.tournament import Tournament

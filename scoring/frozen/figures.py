@@ -13,7 +13,7 @@ from msgspec import Struct
 from foreseal.schemas.arrays import Floats
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import CERTAIN
-from foreseal.scoring.frozen.blocks import Standings, winner
+from foreseal.scoring.frozen.timelines import Standings, winner
 
 # For each spell, the sum over some of its days of a value given for each stretch.
 Summing = Callable[[Floats], Floats]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.state import Record
-from foreseal.scoring.frozen.blocks import Standings
+from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.calls import count_forecasts, count_winners
 from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.days import Calendar, days_between
