@@ -42,10 +42,10 @@ def say_stamped(stamp: Timestamp) -> None:
 
 
 def _write_receipts(source: foreseal.Ledger | Path, indexes: range, out: Path) -> None:
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     written = foreseal.write_receipts(source, indexes, out=out)
-    notify(f"Wrote {count(len(written), 'receipt')} to {out}.")
+    notify(f"Wrote {plural(len(written), 'receipt')} to {out}.")
 
 
 @click.command()
@@ -166,12 +166,12 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     Repeating a NAME records no new seal, and writes that seal's folder again. So if the
     authority or git fails, the seal stands, and repeating the command finishes the job.
     """
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     sealed = foreseal.seal(ledger, **rest)
     done = "Sealed" if sealed.new else "Recorded nothing new. Wrote again the earlier seal of"
     say(
-        f"{done} {count(sealed.events, 'event')} in {sealed.folder}. Publish these:",
+        f"{done} {plural(sealed.events, 'event')} in {sealed.folder}. Publish these:",
         f"sha256 {sealed.sha256}",
         f"key    {sealed.key}",
     )
@@ -180,7 +180,7 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     if rest["embargo"]:
         notify("Under embargo: the folder has no events or texts.")
     elif sealed.open_questions:
-        still_open = count(sealed.open_questions, "question")
+        still_open = plural(sealed.open_questions, "question")
         notify(
             f"Still open: {still_open}. The snapshot shows every forecast; --embargo hides them."
         )

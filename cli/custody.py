@@ -55,14 +55,14 @@ def restore(ledger: Path, **rest: Any) -> None:
     restore from several sources in any order. A fork is refused, and nothing erased comes back.
     """
     from foreseal.report.words.wording import some
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     done = foreseal.restore(ledger, **rest)
     say(_gained(ledger, done), f"key {done.key}")
     if done.behind:
         notify(
-            f"It cannot be written to yet: its key has signed {count(done.behind, 'more event')}. "
-            "Restore again from a newer copy. If there is none, start a successor with "
+            f"It cannot be written to yet: its key has signed {plural(done.behind, 'more event')}."
+            " Restore again from a newer copy. If there is none, start a successor with "
             f"`foreseal init NEW --succeeds {ledger}`."
         )
     elif not done.key_held:
@@ -72,13 +72,13 @@ def restore(ledger: Path, **rest: Any) -> None:
         )
     if done.missing_aliases:
         notify(
-            f"Without an alias: {count(done.missing_aliases, 'pseudonym')}. Aliases are never in a "
+            f"Without an alias: {plural(done.missing_aliases, 'pseudonym')}. Aliases are never in a "
             "snapshot. To the next import, those e-mail addresses will look like new "
             "forecasters. Restore from any backup first; if there is none, import only "
             "new rows, and join the accounts with `foreseal correct merge`."
         )
     if done.missing_texts:
-        notify(f"Missing, and not erased: {count(done.missing_texts, 'text')}. Try another copy.")
+        notify(f"Missing, and not erased: {plural(done.missing_texts, 'text')}. Try another copy.")
     if done.missing_seals:
         notify(
             f"The sealed scores of {some(done.missing_seals)} are missing. To write such a "
@@ -174,11 +174,11 @@ def _gained(path: Path, copied: Copied) -> str:
 
 def _amounts(events: int, texts: int, aliases: int) -> str:
     """Such as "5 events, 2 texts and 1 alias". What is 0 is left out."""
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     amounts = [
-        events and count(events, "event"),
-        texts and count(texts, "text"),
+        events and plural(events, "event"),
+        texts and plural(texts, "text"),
         aliases and f"{aliases:,} alias{'es' * (aliases > 1)}",
     ]
     *first, last = [amount for amount in amounts if amount] or [""]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from foreseal.report.terminal.parts import View
     from foreseal.schemas.results.tabular import Tabular
 
-Result = TypeVar("Result", bound="Tabular")
+Shown = TypeVar("Shown", bound="Tabular")
 
 
 class Output(NamedTuple):
@@ -30,7 +30,7 @@ class Output(NamedTuple):
     def whole(self) -> bool:
         return any(self)
 
-    def show(self, result: Result, view: Callable[[Result, int | None], View]) -> None:
+    def show(self, result: Shown, view: Callable[[Shown, int | None], View]) -> None:
         if self.json or self.csv:
             self.write(result)
         else:

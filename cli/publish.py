@@ -65,19 +65,18 @@ def site(source: Path, out: Path, **rest: Any) -> None:
     private alias, and no text that the source knows to be erased. The pages work on GitHub Pages
     or any static host, under any path.
     """
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     built = foreseal.site(source, out, **{k: v for k, v in rest.items() if v is not None})
     say(
-        f"Wrote {count(built.pages, 'page')} for the seal {built.seal!r}: {out / 'index.html'}",
+        f"Wrote {plural(built.pages, 'page')} for the seal {built.seal!r}: {out / 'index.html'}",
         "Readers need its hash or the key from somewhere other than the site:",
         f"  {built.sha256}",
         f"  {built.key}",
     )
     if built.open_questions:
-        notify(
-            f"Still open: {count(built.open_questions, 'question')}. The site shows every forecast."
-        )
+        still_open = plural(built.open_questions, "question")
+        notify(f"Still open: {still_open}. The site shows every forecast.")
 
 
 COMMANDS: list[click.Command] = [export, site]

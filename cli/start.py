@@ -49,7 +49,7 @@ def init(ledger: Path, **settings: Any) -> None:
     """
     from foreseal.ledger.log.checkpoint import Checkpoint
     from foreseal.ledger.write.starting import RECOVERY_FILE
-    from foreseal.schemas.errors import count
+    from foreseal.schemas.errors import plural
 
     if settings["origin"] is None and settings["succeeds"] is None:
         raise click.MissingParameter(param_hint="'--origin'", param_type="option")
@@ -65,7 +65,7 @@ def init(ledger: Path, **settings: Any) -> None:
         old = Checkpoint.claimed_by(made.genesis.succeeds.encode())
         notify(
             f"It is called {made.genesis.origin}, and succeeds {old.origin} as signed at "
-            f"{count(old.size, 'event')}. It starts empty. Keep the old snapshots published."
+            f"{plural(old.size, 'event')}. It starts empty. Keep the old snapshots published."
         )
 
 

@@ -26,7 +26,7 @@ FAMILIES = {"heron": "birds", "otter": "mammals", "finch": "birds", "newt": "amp
 JUDGES = {"invented-owl": "birds", "invented-fox": "mammals"}
 
 
-class Reply(NamedTuple):
+class Said(NamedTuple):
     question: str
     model: str
     text: str
@@ -38,7 +38,7 @@ class Reply(NamedTuple):
 
 _FINCH = "It depends on turnout."
 REPLIES = (
-    Reply(
+    Said(
         "mayor",
         "heron",
         "Ilse Varga, 60%, by under 3 points. The incumbent leads two polls of three; Okoro gains.",
@@ -46,7 +46,7 @@ REPLIES = (
         "Ilse Varga",
         "60%",
     ),
-    Reply(
+    Said(
         "tram",
         "heron",
         "Yes, 70%. Four of the last five bonds passed, though none was so large.",
@@ -54,7 +54,7 @@ REPLIES = (
         "Yes",
         "70%",
     ),
-    Reply(
+    Said(
         "mill",
         "heron",
         "Tide, 55%. It held the ward by 2 points, and the new estate could go either way.",
@@ -62,7 +62,7 @@ REPLIES = (
         "Tide",
         "55%",
     ),
-    Reply(
+    Said(
         "mayor",
         "otter",
         "Tom Okoro l’emporte à 72 %. Sa campagne a de l’élan.",
@@ -70,7 +70,7 @@ REPLIES = (
         "Tom Okoro",
         "72 %",
     ),
-    Reply(
+    Said(
         "tram",
         "otter",
         "Oui, avec une probabilité de 0,9. Les tramways plaisent.",
@@ -78,15 +78,15 @@ REPLIES = (
         "Yes",
         "0,9",
     ),
-    Reply("mill", "otter", "Tide à 80 %, comme la dernière fois.", (70, 42, 40), "Tide", "80 %"),
-    *(Reply(race, "finch", _FINCH, (2, 5, 3)) for race in ("mayor", "tram", "mill")),
-    Reply("mayor", "newt", "I do not predict who wins elections.", None),
-    Reply("tram", "newt", "Yes: both parties back the bond.", (40, 55, 30), "Yes"),
-    Reply("mill", "newt", "Tide, whose councillor is well liked.", (40, 45, 30), "Tide"),
+    Said("mill", "otter", "Tide à 80 %, comme la dernière fois.", (70, 42, 40), "Tide", "80 %"),
+    *(Said(race, "finch", _FINCH, (2, 5, 3)) for race in ("mayor", "tram", "mill")),
+    Said("mayor", "newt", "I do not predict who wins elections.", None),
+    Said("tram", "newt", "Yes: both parties back the bond.", (40, 55, 30), "Yes"),
+    Said("mill", "newt", "Tide, whose councillor is well liked.", (40, 45, 30), "Tide"),
 )
 
 
-def tell_story(tell: Narrator, folder: Path, clock: election.Calendar) -> None:
+def tell_story(tell: Narrator, folder: Path, clock: election.StoryClock) -> None:
     folder.mkdir()
     clock.go_to(election.VOTE - 3)
     ledger = init(folder / "models.ledger", origin=ORIGIN, preset="benchmark", clock=clock)

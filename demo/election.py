@@ -86,7 +86,7 @@ HABITS = {
 }
 
 
-class Calendar:
+class StoryClock:
     """The story's clock. It ends yesterday, so that the ledger can be written to afterwards."""
 
     def __init__(self, start: datetime | None = None) -> None:
@@ -101,7 +101,7 @@ class Calendar:
         self.now = self.start + timedelta(days=day, hours=hour)
 
 
-def campaign(ledger: Ledger, clock: Calendar, each_week: Callable[[int, int], None]) -> None:
+def campaign(ledger: Ledger, clock: StoryClock, each_week: Callable[[int, int], None]) -> None:
     """Records the questions and four weeks of forecasts. `each_week` hears the running count."""
     closes = (clock.start + timedelta(days=VOTE - 1)).date()
     for race in RACES:
@@ -131,7 +131,7 @@ def campaign(ledger: Ledger, clock: Calendar, each_week: Callable[[int, int], No
             each_week(day // 7 + 1, made)
 
 
-def declare(ledger: Ledger, clock: Calendar) -> None:
+def declare(ledger: Ledger, clock: StoryClock) -> None:
     """Records the outcomes, one of them wrongly."""
     clock.go_to(VOTE, 23)
     for race in RACES:

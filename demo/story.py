@@ -30,7 +30,7 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
     """Prints the story, and leaves its files in `folder`. `start` is the story's first day."""
     folder, tell = Path(folder), Narrator()
     _clear(folder)
-    snapshots, clock = folder / "snapshots", election.Calendar(start)
+    snapshots, clock = folder / "snapshots", election.StoryClock(start)
 
     tell.chapter("Forecasts arrive", "An invented election: 12 questions and 6 forecasters.")
     ledger = init(folder / "election.ledger", origin=election.ORIGIN, clock=clock)

@@ -11,7 +11,7 @@ from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import CERTAIN
 
-Span = tuple[int, int]
+Extent = tuple[int, int]
 Rest = Literal["catch-all", "even"] | None
 
 _CATCH_ALLS = {"other", "others", "someone else", "none of these", "autre", "autres", "un autre"}
@@ -22,7 +22,7 @@ _STATED = re.compile(
 )
 
 
-def stated_numbers(text: str) -> Iterator[tuple[int, Span]]:
+def stated_numbers(text: str) -> Iterator[tuple[int, Extent]]:
     """Each probability that is written as "72%", "72 %", "72 pour cent", "0.72" or "0,72"."""
     for found in _STATED.finditer(text):
         number = (found[1] or found[2]).replace(",", ".")
@@ -30,7 +30,7 @@ def stated_numbers(text: str) -> Iterator[tuple[int, Span]]:
             yield parse_probability(number, percent=bool(found[1])), found.span()
 
 
-def locate(text: str, quote: str) -> Span:
+def locate(text: str, quote: str) -> Extent:
     """Where the words first are in the answer. Only the kind of white space may differ."""
     found = re.search(r"\s+".join(map(re.escape, quote.split())), text)
     if not found or not found[0]:
@@ -38,7 +38,7 @@ def locate(text: str, quote: str) -> Span:
     return found.span()
 
 
-def locate_numbers(text: str, values: list[int]) -> Span:
+def locate_numbers(text: str, values: list[int]) -> Extent:
     """The passage with these probabilities, if the answer states each of them."""
     first = dict(reversed(list(stated_numbers(text))))
     if absent := [value for value in values if value not in first]:

@@ -10,10 +10,10 @@ from foreseal.intake.names import checked_id, email_in, find_question, loose
 from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Reply
 from foreseal.judge.definition import checked_prompt, load_contestants, shipped
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
+from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
 from foreseal.ledger.admission.judging import wording_of
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.judging import Offer, add_answers, check_family
+from foreseal.ledger.prepare.judging import GivenAnswer, add_answers, check_family
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
@@ -87,24 +87,24 @@ def ask(
     return Runner(jobs, _interpret, pace).run(ledger, "Asking", notices)
 
 
-def _interpret(job: Job[_Asking], reply: Reply) -> Outcome:
+def _interpret(job: Job[_Asking], reply: Reply) -> Attempt:
     """The first words stand, even if max_tokens cut them: asking again would be a second run."""
     if reply.failure:
-        return Outcome(problem=str(reply))
+        return Attempt(problem=str(reply))
     if not (said := completion_in(reply.text)) or said.finish in _BROKEN_OFF:
-        return Outcome(
+        return Attempt(
             problem=f"the server broke off ({said.finish})" if said else FAILURES["no-reply"]
         )
     refused = not said.content.strip() and bool(said.refusal or said.finish == "content_filter")
     if not said.content.strip() and not refused:
-        return Outcome(problem=FAILURES["cut" if said.finish == "length" else "empty"])
-    return Outcome(partial(_record, job.subject, said, refused))
+        return Attempt(problem=FAILURES["cut" if said.finish == "length" else "empty"])
+    return Attempt(partial(_record, job.subject, said, refused))
 
 
 def _record(asking: _Asking, said: Completion, refused: bool, draft: Draft) -> None:
     if (asking.question, asking.forecaster) not in draft.state.judging.answered:
         prompt = draft.keep_text(asking.prompt)
-        offer = Offer(
+        offer = GivenAnswer(
             asking.question,
             asking.forecaster,
             (said.refusal or "") if refused else said.content,

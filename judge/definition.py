@@ -12,13 +12,13 @@ from msgspec import Meta, Struct
 from foreseal.intake.names import checked_id, find_judge, judge_named
 from foreseal.judge.client import Endpoint, checked_endpoint
 from foreseal.ledger.storage.source import PathArg
-from foreseal.ledger.write.judging import Definition, key_note, register_judge
+from foreseal.ledger.write.judging import Definition, key_variable_file, register_judge
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.judging import Method, ResponseFormat, Settings
+from foreseal.schemas.frozen.judging import JudgeMethod, ResponseFormat, Settings
 from foreseal.schemas.state import State
 
-PRESETS = ("deepseek", "llama-server")
+JUDGE_PRESETS = ("deepseek", "llama-server")
 
 _File = TypeVar("_File")
 _RESERVED = {"model", "messages", "temperature", "max_tokens", "response_format", "stream", "n"}
@@ -77,7 +77,7 @@ def load_judge(file: PathArg) -> Definition:
     if given.endpoint or given.model:
         prompt = checked_prompt(given.prompt or shipped("rate.txt"), "rubric", "question", "answer")
         rubric = given.rubric or shipped("rubric.txt")
-        method = Method(given.settings(), given.response_format, prompt, rubric)
+        method = JudgeMethod(given.settings(), given.response_format, prompt, rubric)
     family = checked_id(given.family, "family") if given.family else None
     name = checked_id(given.name, "judge's name")
     return Definition(name, family, given.invented, method, given.key_env)
@@ -95,10 +95,12 @@ def checked_prompt(prompt: str, *names: str) -> str:
 
 def _load(file: PathArg, kind: type[_File]) -> _File:
     try:
-        text = shipped(f"{file}.toml") if file in PRESETS else Path(file).read_text("utf-8-sig")
+        text = (
+            shipped(f"{file}.toml") if file in JUDGE_PRESETS else Path(file).read_text("utf-8-sig")
+        )
         return msgspec.convert(tomllib.loads(text), kind)
     except OSError as error:
-        presets = f", or a preset: {', '.join(PRESETS)}" if kind is _JudgeFile else ""
+        presets = f", or a preset: {', '.join(JUDGE_PRESETS)}" if kind is _JudgeFile else ""
         raise Refused(f"{file}: {error.strerror}. Give a TOML file{presets}.") from None
     except (ValueError, msgspec.ValidationError) as error:
         raise Refused(
@@ -111,13 +113,13 @@ def _load(file: PathArg, kind: type[_File]) -> _File:
 JudgeArg = Definition | PathArg
 
 
-class Seat(Struct, frozen=True):
+class ReadyJudge(Struct, frozen=True):
     name: str
-    method: Method
+    method: JudgeMethod
     endpoint: Endpoint
 
 
-def seat(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool) -> Seat:
+def ready_judge(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool) -> ReadyJudge:
     """Registers the judge if it is new. That also shows, before any call, that writing works."""
     given = _definition(state, judge)
     if not given.method:
@@ -126,22 +128,24 @@ def seat(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool) -> Sea
         raise Refused(f"{given.name!r} is retired: `foreseal correct judge --restore` undoes that.")
     endpoint = Endpoint(given.method.settings.endpoint, None if dry_run else given.key_env)
     register_judge(ledger, given, dry_run=dry_run)
-    return Seat(given.name, given.method, endpoint)
+    return ReadyJudge(given.name, given.method, endpoint)
 
 
 def _definition(state: State, judge: JudgeArg) -> Definition:
     if isinstance(judge, Definition):
         return judge
     known = judge_named(state, judge) if isinstance(judge, str) else None
-    if not known and (judge in PRESETS or Path(judge).suffix == ".toml" or Path(judge).is_file()):
+    if not known and (
+        judge in JUDGE_PRESETS or Path(judge).suffix == ".toml" or Path(judge).is_file()
+    ):
         return load_judge(judge)
     known = known or find_judge(state, str(judge))
     key_env = None
     if known.method:
-        if not (note := key_note(known.name, known.method)).is_file():
+        if not (saved := key_variable_file(known.name, known.method)).is_file():
             raise Refused(
                 f"The judge {known.name!r} was not registered on this machine, so nothing is sent "
                 "to it on the ledger's word. Register its file or preset with `foreseal judge`."
             )
-        key_env = note.read_text("utf-8") or None
+        key_env = saved.read_text("utf-8") or None
     return Definition(known.name, known.family, known.invented, known.method, key_env)

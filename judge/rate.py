@@ -7,15 +7,15 @@ from typing import Unpack
 from msgspec import structs
 
 from foreseal.judge.client import FAILURES, Reply
-from foreseal.judge.definition import JudgeArg, Seat, seat
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
+from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge
+from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.judging import CONTROLS, Control, Judging, Rating
 from foreseal.schemas.frozen.prompts import (
-    Verdict,
+    RatingReply,
     completion_in,
     content_of,
     rating_request,
@@ -42,20 +42,20 @@ def rate(
     """
     ledger = as_ledger(ledger)
     record = replay(ledger.store).view()
-    judging, seated = record.state.judging, seat(ledger, record.state, judge, dry_run=dry_run)
-    jobs, notices = _jobs(ledger, record, seated, controls)
+    judging, ready = record.state.judging, ready_judge(ledger, record.state, judge, dry_run=dry_run)
+    jobs, notices = _jobs(ledger, record, ready, controls)
     if accept_model_change:
         jobs = _take_set_aside(ledger, judging, jobs, notices, dry_run)
     if dry_run:
         return planned(jobs, notices)
     ratings = [*judging.ratings.values(), *judging.controls.values()]
-    models = {rating.model for rating in ratings if rating.judge == seated.name}
+    models = {rating.model for rating in ratings if rating.judge == ready.name}
     interpret = partial(_interpret, None if accept_model_change else models)
     return Runner(jobs, interpret, pace).run(ledger, "Rating", notices)
 
 
 def _jobs(
-    ledger: Ledger, record: Record, judge: Seat, controls: bool
+    ledger: Ledger, record: Record, judge: ReadyJudge, controls: bool
 ) -> tuple[list[Job[Rating]], list[str]]:
     state, judging = record.state, record.state.judging
     counted = counted_answers(record)
@@ -106,36 +106,36 @@ def _take_set_aside(
             else:
                 remaining.append(job)
     if taken := len(jobs) - len(remaining):
-        notices.append(f"Taken from the changed model's stored replies: {count(taken, 'rating')}.")
+        notices.append(f"Taken from the changed model's stored replies: {plural(taken, 'rating')}.")
     return remaining
 
 
-def _interpret(models: set[str | None] | None, job: Job[Rating], reply: Reply) -> Outcome:
+def _interpret(models: set[str | None] | None, job: Job[Rating], reply: Reply) -> Attempt:
     """`models` are those that the judge's ratings came from so far. None accepts any."""
     blank = job.subject
 
-    def outcome(rating: Rating, problem: str | None = None, fatal: bool = False) -> Outcome:
-        return Outcome(partial(_record, rating, reply), problem, fatal=fatal)
+    def attempt(rating: Rating, problem: str | None = None, fatal: bool = False) -> Attempt:
+        return Attempt(partial(_record, rating, reply), problem, fatal=fatal)
 
     if reply.failure:
-        return outcome(
+        return attempt(
             structs.replace(blank, failure=reply.failure, status=reply.status), str(reply)
         )
     completion = completion_in(reply.text)
     if completion:
         blank = structs.replace(blank, model=completion.model, fingerprint=completion.fingerprint)
-    verdict = content_of(completion, Verdict)
-    if not isinstance(verdict, Verdict):
-        return outcome(structs.replace(blank, failure=verdict), FAILURES[verdict])
+    verdict = content_of(completion, RatingReply)
+    if not isinstance(verdict, RatingReply):
+        return attempt(structs.replace(blank, failure=verdict), FAILURES[verdict])
     if models and blank.model not in models:
         problem = (
             f"the server's model changed to {blank.model!r}; register it as another judge, or add "
             "--accept-model-change to mix the two, which the board will say"
         )
-        return outcome(structs.replace(blank, failure="model-changed"), problem, fatal=True)
+        return attempt(structs.replace(blank, failure="model-changed"), problem, fatal=True)
     if models is not None:
         models.add(blank.model)
-    return outcome(structs.replace(blank, marks=verdict.marks))
+    return attempt(structs.replace(blank, marks=verdict.marks))
 
 
 def _record(rating: Rating, reply: Reply, draft: Draft) -> None:

@@ -6,11 +6,11 @@ from typing import Literal, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import Span, completed, locate, stated_numbers
+from foreseal.intake.calls import Extent, completed, locate, stated_numbers
 from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import FAILURES, Reply
-from foreseal.judge.definition import JudgeArg, seat, shipped
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, planned
+from foreseal.judge.definition import JudgeArg, ready_judge, shipped
+from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
 from foreseal.ledger.admission.judging import wording_of
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.read.reasoning import unread
@@ -72,7 +72,7 @@ def read_calls(
     races = dict.fromkeys(find_question(state, name).id for name in on)
     wanted = [(at, race) for at in counted_answers(history.view()) for race in races]
     wanted = wanted if on else [(a.answer, a.on) for a in unread(history).answers]
-    reader = seat(ledger, state, judge, dry_run=dry_run)
+    reader = ready_judge(ledger, state, judge, dry_run=dry_run)
     template, method = shipped("read.txt"), reader.method
     jobs, skipped = [], 0
     for at, name in wanted:
@@ -112,19 +112,19 @@ def _schema(race: Question) -> dict[str, object]:
     )
 
 
-def _interpret(job: Job[_Passage], reply: Reply) -> Outcome:
+def _interpret(job: Job[_Passage], reply: Reply) -> Attempt:
     if reply.failure:
-        return Outcome(problem=str(reply))
+        return Attempt(problem=str(reply))
     report = content_of(completion_in(reply.text), _Report)
     if not isinstance(report, _Report):
-        return Outcome(problem=FAILURES[report])
+        return Attempt(problem=FAILURES[report])
     try:
-        return Outcome(partial(_record, job.subject, *_checked(job.subject, report), reply.text))
+        return Attempt(partial(_record, job.subject, *_checked(job.subject, report), reply.text))
     except Refused as refusal:
-        return Outcome(problem=f"left for you to read: {refusal}", retry=False)
+        return Attempt(problem=f"left for you to read: {refusal}", retry=False)
 
 
-def _checked(passage: _Passage, report: _Report) -> tuple[Call, Span]:
+def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent]:
     if report.kind == "unclear":
         raise Refused("the model found no clear call")
     race, span = passage.race, locate(passage.text, report.quote)
@@ -147,7 +147,7 @@ def _checked(passage: _Passage, report: _Report) -> tuple[Call, Span]:
     return Call(ppb, rest=rest), span
 
 
-def _record(passage: _Passage, call: Call, span: Span, reply: str, draft: Draft) -> None:
+def _record(passage: _Passage, call: Call, span: Extent, reply: str, draft: Draft) -> None:
     judging, race = draft.state.judging, passage.race.id
     if (passage.answer, race) not in judging.readings:
         quote, kept = draft.keep_text(passage.text[slice(*span)]), draft.keep_text(reply)

@@ -60,7 +60,7 @@ class Job(Struct, Generic[Subject], frozen=True):
     subject: Subject
 
 
-class Outcome(Struct, frozen=True):
+class Attempt(Struct, frozen=True):
     """What one attempt came to. With no `problem`, the job is done."""
 
     # Adds the attempt's events to a commit.
@@ -80,7 +80,7 @@ class Runner(Generic[Subject]):
     def __init__(
         self,
         jobs: Sequence[Job[Subject]],
-        interpret: Callable[[Job[Subject], Reply], Outcome],
+        interpret: Callable[[Job[Subject], Reply], Attempt],
         options: PaceOptions,
     ) -> None:
         self._jobs, self._interpret = jobs, interpret
@@ -88,7 +88,7 @@ class Runner(Generic[Subject]):
         if not 1 <= pace.workers <= 256 or pace.retries < 0 or not pace.timeout > 0:
             raise Refused("Give 1 to 256 workers, 0 or more retries, and a timeout above 0.")
         # Each attempt, and whether it was its job's last.
-        self._arrived: SimpleQueue[tuple[Job[Subject], Outcome, bool]] = SimpleQueue()
+        self._arrived: SimpleQueue[tuple[Job[Subject], Attempt, bool]] = SimpleQueue()
         self._misses: dict[Endpoint, int] = {}
         self._given_up: dict[Endpoint, str] = {}
         self._interrupted = False
@@ -106,14 +106,14 @@ class Runner(Generic[Subject]):
                 while not (calling.done() and self._arrived.empty()):
                     wait([calling], _COMMIT_EVERY)
                     batch = [self._arrived.get() for _ in range(self._arrived.qsize())]
-                    if records := [outcome.record for _, outcome, _ in batch if outcome.record]:
+                    if records := [attempt.record for _, attempt, _ in batch if attempt.record]:
                         with ledger.writing() as draft:
                             for record in records:
                                 record(draft)
-                    for job, outcome, last in batch:
-                        done, failed = done + (not outcome.problem), failed + bool(outcome.problem)
-                        if outcome.problem and last:
-                            problems.append(Problem(outcome.problem, job.label))
+                    for job, attempt, last in batch:
+                        done, failed = done + (not attempt.problem), failed + bool(attempt.problem)
+                        if attempt.problem and last:
+                            problems.append(Problem(attempt.problem, job.label))
                     advance(task, done + len(problems), len(self._jobs))
             finally:
                 self._stop_at = self._abandon_at = 0
@@ -171,23 +171,23 @@ class Runner(Generic[Subject]):
 
     async def _attempts(self, client: httpx2.AsyncClient, job: Job[Subject]) -> None:
         pace, to = self._pace, job.endpoint
-        for attempt in range(pace.retries + 1):
+        for number in range(pace.retries + 1):
             if self._stopping(to):
                 return
             reply = await call(client, to, job.body, pace.timeout)
-            outcome = self._interpret(job, reply)
-            fatal = outcome.fatal or reply.fatal
-            again = outcome.retry and reply.transient and attempt < pace.retries and not fatal
-            last = not (outcome.problem and again)
-            self._arrived.put((job, outcome, last))
+            attempt = self._interpret(job, reply)
+            fatal = attempt.fatal or reply.fatal
+            again = attempt.retry and reply.transient and number < pace.retries and not fatal
+            last = not (attempt.problem and again)
+            self._arrived.put((job, attempt, last))
             if last:
-                missed = outcome.problem and outcome.retry
+                missed = attempt.problem and attempt.retry
                 self._misses[to] = self._misses.get(to, 0) + 1 if missed else 0
                 if fatal or self._misses[to] >= _HOPELESS:
                     run = "" if fatal else f"{_HOPELESS} in a row failed, the last with: "
-                    self._given_up.setdefault(to, f"{run}{outcome.problem}")
+                    self._given_up.setdefault(to, f"{run}{attempt.problem}")
                 return
-            pause = max(reply.retry_after, min(pace.backoff * 2 ** min(attempt, 20), 60))
+            pause = max(reply.retry_after, min(pace.backoff * 2 ** min(number, 20), 60))
             until = time.monotonic() + pause
             while time.monotonic() < until and not self._stopping(to):
                 await asyncio.sleep(_TICK)

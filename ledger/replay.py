@@ -19,7 +19,7 @@ from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import MAX_EVENTS, PathArg, Source
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.errors import Invalid, Problem, Refused, count
+from foreseal.schemas.errors import Invalid, Problem, Refused, plural
 from foreseal.schemas.frozen.codec import decode_line, decode_lines
 from foreseal.schemas.frozen.events import Event, Genesis, Rotation, Seal
 from foreseal.schemas.frozen.fields import Text
@@ -30,7 +30,7 @@ from foreseal.schemas.state import Entries, Record, State
 MAX_FAULTS = 1000
 
 
-class Step(IntEnum):
+class CheckNumber(IntEnum):
     """The checklist of `verify`. Every replay makes checks 2 to 5."""
 
     files = 1
@@ -140,15 +140,15 @@ def replay(source: Source) -> History:
     return history
 
 
-def audit(source: Source) -> tuple[History | None, list[tuple[Step, Problem]]]:
+def audit(source: Source) -> tuple[History | None, list[tuple[CheckNumber, Problem]]]:
     """Every failure of checks 2 to 5, and as much history as could be read despite them."""
-    failures: list[tuple[Step, Problem]] = []
+    failures: list[tuple[CheckNumber, Problem]] = []
     note, claimed = b"", None
     try:
         note = source.note()
         claimed = Checkpoint.claimed_by(note)
     except Invalid as error:
-        failures.append((Step.signature, Problem(error.summary, source.place_of_note())))
+        failures.append((CheckNumber.signature, Problem(error.summary, source.place_of_note())))
 
     fold = _Fold(source, failures)
     size = min(claimed.size, MAX_EVENTS) if claimed else MAX_EVENTS
@@ -161,7 +161,7 @@ def audit(source: Source) -> tuple[History | None, list[tuple[Step, Problem]]]:
                 cause = (
                     f"reading stopped: the limit is {MAX_FAULTS:,} faults or {MAX_EVENTS:,} events"
                 )
-                failures.append((Step.root, Problem(cause, source.place(fold.size - 1))))
+                failures.append((CheckNumber.root, Problem(cause, source.place(fold.size - 1))))
                 return None, failures
         entries = Entries.join(fold.take_entries())
         pages = hasher.finish()
@@ -169,20 +169,20 @@ def audit(source: Source) -> tuple[History | None, list[tuple[Step, Problem]]]:
     root = root_of([*pages.roots, root_of(pages.tail)] if pages.tail else pages.roots)
     if claimed and (claimed.size, claimed.root) != (fold.size, root):
         cause = (
-            f"there are {count(fold.size, 'event')}, but the checkpoint covers {claimed.size:,}"
+            f"there are {plural(fold.size, 'event')}, but the checkpoint covers {claimed.size:,}"
             if claimed.size != fold.size
             else "the events do not hash to the checkpoint's root: one of the two was changed"
         )
-        failures.append((Step.root, Problem(cause, source.place_of_all())))
+        failures.append((CheckNumber.root, Problem(cause, source.place_of_all())))
     if fold.state is None or not fold.state.keys:
         cause = "the log does not start with a valid genesis, so it names no key"
-        failures.append((Step.admission, Problem(cause, source.place(0))))
+        failures.append((CheckNumber.admission, Problem(cause, source.place(0))))
         return None, failures
     if claimed:
         try:
             Checkpoint.open(note, PublicKey.parse(fold.state.keys[-1]))
         except Invalid as error:
-            failures.append((Step.signature, Problem(error.summary, source.place_of_note())))
+            failures.append((CheckNumber.signature, Problem(error.summary, source.place_of_note())))
     untimed = np.concatenate(fold.untimed)
     history = History(source, note, fold.state, entries, fold.folded, fold.texts, untimed, pages)
     return history, failures
@@ -191,7 +191,7 @@ def audit(source: Source) -> tuple[History | None, list[tuple[Step, Problem]]]:
 class _Fold:
     """Decodes and admits blocks of lines, and goes on past those that fail."""
 
-    def __init__(self, source: Source, failures: list[tuple[Step, Problem]]) -> None:
+    def __init__(self, source: Source, failures: list[tuple[CheckNumber, Problem]]) -> None:
         self.size = 0
         self.state: State | None = None
         self.folded: list[tuple[int, Event]] = []
@@ -219,7 +219,7 @@ class _Fold:
             self.state.size = self.size
             admitted = admit(self.state, events)
             for index, cause in sorted(admitted.faults.items()):
-                self._fail(Step.admission, index, cause)
+                self._fail(CheckNumber.admission, index, cause)
             self._entries.append(admitted.entries)
             self.folded += admitted.folded
             self.texts |= admitted.texts
@@ -233,13 +233,13 @@ class _Fold:
                 return
             event, cause = decode_line(line)
             if cause:
-                self._fail(Step.canonical, index, cause)
+                self._fail(CheckNumber.canonical, index, cause)
             yield event
         if rest:
             cause = decode_line(rest)[1] or "the line does not end with a newline"
-            self._fail(Step.canonical, first + len(whole), cause)
+            self._fail(CheckNumber.canonical, first + len(whole), cause)
 
-    def _fail(self, step: Step, index: int, cause: str) -> None:
+    def _fail(self, step: CheckNumber, index: int, cause: str) -> None:
         if len(self._failures) < MAX_FAULTS:
             self._failures.append((step, Problem(cause, self._source.place(index))))
 

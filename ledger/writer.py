@@ -122,14 +122,14 @@ class Ledger:
         if head is None:
             history = replay(self.store)
             digest = indexes.rebuild(self.store, history)
-            self.store.run("UPDATE head SET tag = ?", key.tag(digest + note))
+            self.store.run("UPDATE head SET tag = ?", key.mac(digest + note))
             head = Head(note, key, history.state, digest, history.pages.tail)
         return head
 
     def _indexed_head(self, note: bytes, key: PrivateKey) -> Head | None:
         """The head from the indexes and the last page, if they are those of this checkpoint."""
         rows, digest = indexes.folded_rows(self.store)
-        if self.store.one("SELECT tag FROM head") != key.tag(digest + note):
+        if self.store.one("SELECT tag FROM head") != key.mac(digest + note):
             return None
         checkpoint = Checkpoint.open(note, key.public)
         size = checkpoint.size

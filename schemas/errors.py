@@ -30,7 +30,7 @@ class ForesealError(Exception):
     def listing(cls, problems: Iterable[Problem]) -> Self:
         """An error for problems that together stopped a write."""
         found = tuple(problems)
-        return cls(f"Nothing was recorded: {count(len(found), 'problem')}.", found)
+        return cls(f"Nothing was recorded: {plural(len(found), 'problem')}.", found)
 
 
 class Refused(ForesealError):
@@ -41,8 +41,8 @@ class Invalid(ForesealError):
     """Stored bytes are malformed, or are not the ones that were signed."""
 
 
-def count(number: int, noun: str) -> str:
-    """`count(1, "row")` is "1 row", and `count(1200, "row")` is "1,200 rows"."""
+def plural(number: int, noun: str) -> str:
+    """`plural(1, "row")` is "1 row", and `plural(1200, "row")` is "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

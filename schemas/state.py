@@ -88,7 +88,7 @@ class Entries(Struct, frozen=True):
         )
 
 
-class Roll(Struct):
+class Numbering(Struct):
     """Numbers ids in the order that they were defined, and keeps the index of each definition."""
 
     numbers: dict[str, int] = field(default_factory=dict)
@@ -117,9 +117,9 @@ class State(Struct):
     past_rules: list[tuple[int, Rules]] = field(default_factory=list)
 
     forecasters: dict[str, Forecaster] = field(default_factory=dict)
-    forecaster_roll: Roll = field(default_factory=Roll)
+    forecaster_ids: Numbering = field(default_factory=Numbering)
     questions: dict[str, Question] = field(default_factory=dict)
-    question_roll: Roll = field(default_factory=Roll)
+    question_ids: Numbering = field(default_factory=Numbering)
     # By question number: how many options it was defined with.
     first_widths: "array[int]" = field(default_factory=partial(array, "q"))
     # (question number, index) of each option that was added later.

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from foreseal.intake.files.kinds import REJECTED, STANDARD, Layout
+from foreseal.intake.files.kinds import REJECTED, STANDARD_COLUMNS, ImportKind
 from foreseal.intake.files.mapping import Mapping, Value, spelt
 from foreseal.intake.files.sheet import Sheet, header_key, is_blank, is_nothing, recoded
 from foreseal.intake.files.wide import header_fields, pattern_of, stacked
@@ -43,24 +43,24 @@ class Mapped(Struct, frozen=True):
     from_name: dict[str, str]
 
 
-def wanted_names(layout: Layout, mapping: Mapping) -> set[str]:
+def wanted_names(kind: ImportKind, mapping: Mapping) -> set[str]:
     """The keys of the names that a header may be expected to have."""
     named = [name for source in mapping.columns.values() for name in _names_in(source)]
     return set(
-        map(header_key, [*layout.columns, *named, *mapping.where, *mapping.unless, *mapping.take])
+        map(header_key, [*kind.columns, *named, *mapping.where, *mapping.unless, *mapping.take])
     )
 
 
-def check_names(layout: Layout, mapping: Mapping) -> None:
+def check_names(kind: ImportKind, mapping: Mapping) -> None:
     for name in (*mapping.columns, *mapping.set, *mapping.values):
-        if name not in STANDARD and name not in layout.columns:
+        if name not in STANDARD_COLUMNS and name not in kind.columns:
             raise Refused(
                 f"{name!r} is not a standard column. The standard name comes first, as in --column "
-                f"question=race. For {layout.name} they are: {', '.join(layout.columns)}."
+                f"question=race. For {kind.name} they are: {', '.join(kind.columns)}."
             )
 
 
-def apply_mapping(sheet: Sheet, layout: Layout, mapping: Mapping) -> Mapped:
+def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
     source = _Source(sheet, mapping)
     filled = _filled(sheet.cells)
     keep = filled.copy()
@@ -68,28 +68,28 @@ def apply_mapping(sheet: Sheet, layout: Layout, mapping: Mapping) -> Mapped:
         for name, values in filters.items():
             keep &= _among(source.column(name), values) == wanted
     columns = {}
-    for name in layout.columns:
+    for name in kind.columns:
         if name in mapping.set:
             columns[name] = source.constant(spelt(mapping.set[name]))
         elif name in mapping.columns:
             columns[name] = source.built(mapping.columns[name])
         elif source.has(name):
             columns[name] = source.column(name)
-    if layout.pending and columns.keys() >= set(layout.pending):
-        keep &= _filled(pl.DataFrame({name: columns[name] for name in layout.pending}))
+    if kind.pending and columns.keys() >= set(kind.pending):
+        keep &= _filled(pl.DataFrame({name: columns[name] for name in kind.pending}))
     # A ragged row's cells may be in the wrong columns, so no filter can vouch for it.
     keep[list(sheet.ragged)] = True
     position, column = np.flatnonzero(keep).astype(np.int32), None
     frame = pl.DataFrame(columns)
-    if mapping.across in layout.across:
+    if mapping.across in kind.across:
         fields = header_fields(sheet, source.wide_columns(), mapping)
         source.used.update(fields)
-        position, column, wide = stacked(sheet, position, fields, layout, mapping)
+        position, column, wide = stacked(sheet, position, fields, kind, mapping)
         frame = wide.with_columns(c[position] for c in frame if c.name not in wide)
     elif not keep.all():
         frame = frame.filter(keep) if frame.width else frame
     unused = [sheet.header[at] for at in source.spare()]
-    _check_columns(sheet, layout, frame.columns, unused)
+    _check_columns(sheet, kind, frame.columns, unused)
     frame = frame.with_columns(
         _translated(frame[name], table) for name, table in mapping.values.items() if name in frame
     )
@@ -152,11 +152,11 @@ class _Source:
         if self._mapping.take:
             return list(map(self._position, self._mapping.take))
         others = {header_key(n) for s in self._mapping.columns.values() for n in _names_in(s)}
-        others |= STANDARD
+        others |= STANDARD_COLUMNS
         return [at for at in self.spare() if self._keys[at] not in others]
 
     def _position(self, name: str) -> int:
-        file, header = self._sheet.numbering.file, self._sheet.header
+        file, header = self._sheet.labels.file, self._sheet.header
         found = [at for at, key in enumerate(self._keys) if key == header_key(name)]
         if not found:
             raise Refused(f"{file} has no column {name!r}. It has: {_listed(header)}.")
@@ -167,7 +167,7 @@ class _Source:
     def _part_of_name(self, name: str) -> str:
         path = self._sheet.path
         if path is None:
-            raise Refused(f"{self._sheet.numbering.file} has no name to take {name!r} from.")
+            raise Refused(f"{self._sheet.labels.file} has no name to take {name!r} from.")
         stem = PurePath(path).stem
         if name == "file":
             return stem
@@ -213,17 +213,19 @@ def _plain(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", loose(text))
 
 
-def _check_columns(sheet: Sheet, layout: Layout, found: Collection[str], unused: list[str]) -> None:
-    file = sheet.numbering.file
-    if missing := [name for name in layout.required if name not in found]:
+def _check_columns(
+    sheet: Sheet, kind: ImportKind, found: Collection[str], unused: list[str]
+) -> None:
+    file = sheet.labels.file
+    if missing := [name for name in kind.required if name not in found]:
         name = missing[0]
         raise Refused(
             f"{file} has no column {' or '.join(map(repr, missing))}. It has: "
             f"{_listed(sheet.header)}. Say which it is with --column {name}=NAME, or give one "
             f"value for all rows with --set {name}=VALUE."
-            + (" For a wide file, see --across." if name == layout.value else "")
+            + (" For a wide file, see --across." if name == kind.value else "")
         )
-    for name in layout.optional:
+    for name in kind.optional:
         for typed in unused if name not in found else ():
             key = header_key(typed)
             if _resembles(key, name) or re.fullmatch(_SYNONYMS.get(name, name), key):

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.sheet import TOP_ROWS, Numbering, Sheet, find_header, likeness
+from foreseal.intake.files.sheet import TOP_ROWS, RowLabels, Sheet, find_header, likeness
 from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused
 
@@ -55,9 +55,9 @@ def read_delimited(file: str, data: bytes, mapping: Mapping, wanted: Collection[
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     if spaced:
         header = _top(start, separator, spaced=True)[at][0]
-    elif sheet := _regular(Numbering(file, at + 2), data, header, separator, above):
+    elif sheet := _regular(RowLabels(file, at + 2), data, header, separator, above):
         return sheet
-    return _irregular(Numbering(file, at + 2), data, header, separator, spaced=spaced)
+    return _irregular(RowLabels(file, at + 2), data, header, separator, spaced=spaced)
 
 
 def _top(text: str, separator: str, *, spaced: bool = False) -> list[tuple[list[str], int]]:
@@ -67,7 +67,7 @@ def _top(text: str, separator: str, *, spaced: bool = False) -> list[tuple[list[
 
 
 def _regular(
-    numbering: Numbering, data: bytes, header: list[str], separator: str, above: int
+    labels: RowLabels, data: bytes, header: list[str], separator: str, above: int
 ) -> Sheet | None:
     """None unless every row is sure to have as many cells as the header."""
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
@@ -103,19 +103,19 @@ def _regular(
             return None
     lines = None
     last_line = data.count(b"\n") + (not data.endswith(b"\n")) if quoted else above + len(cells)
-    if last_line != numbering.first - 1 + len(cells):
+    if last_line != labels.first - 1 + len(cells):
         lines = above + 1 + offsets_of(within_cells("\n").to_numpy().astype(np.int64) + 1)
     return Sheet(
-        Numbering(numbering.file, numbering.first, lines=lines), header, cells, separator=separator
+        RowLabels(labels.file, labels.first, lines=lines), header, cells, separator=separator
     )
 
 
 def _irregular(
-    numbering: Numbering, data: bytes, header: list[str], separator: str, *, spaced: bool
+    labels: RowLabels, data: bytes, header: list[str], separator: str, *, spaced: bool
 ) -> Sheet:
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced)
-    lines = [[reader.line_num for _ in islice(reader, numbering.first - 1)][-1] + 1]
+    lines = [[reader.line_num for _ in islice(reader, labels.first - 1)][-1] + 1]
     above, width = lines[0], len(header)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced, strict=True)
     ragged: dict[int, list[str]] = {}
@@ -136,12 +136,12 @@ def _irregular(
             parts.append(pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col"))
     except csv.Error:
         raise Refused(
-            f"{numbering.file}, line {lines[-1]}: a quotation mark opens a cell and does not end "
+            f"{labels.file}, line {lines[-1]}: a quotation mark opens a cell and does not end "
             'it. The file may be cut short. Inside a quoted cell, write " as "".'
         ) from None
     cells = pl.concat(parts).select(pl.all().replace("", None))
-    numbering = Numbering(numbering.file, numbering.first, lines=np.array(lines))
-    return Sheet(numbering, header, cells, ragged, separator=separator)
+    labels = RowLabels(labels.file, labels.first, lines=np.array(lines))
+    return Sheet(labels, header, cells, ragged, separator=separator)
 
 
 def _only_padded(row: list[str], width: int, separator: str) -> bool:

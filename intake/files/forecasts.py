@@ -10,7 +10,7 @@ from foreseal.intake.names import find_option, tidy
 from foreseal.intake.numbers import spread
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasts import Offers, Policy, add_forecasts
+from foreseal.ledger.prepare.forecasts import GivenForecasts, Policy, add_forecasts
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
@@ -25,7 +25,7 @@ def take_forecasts(draft: Draft, rows: Rows, policy: Policy, *, percent: bool) -
     return add_forecasts(draft, offers, policy, review)
 
 
-def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[Offers, Review]:
+def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[GivenForecasts, Review]:
     questions = list(draft.state.questions.values())
     question = rows.questions(draft.state)
     forecaster, names = distinct(rows.cells("forecaster"))
@@ -64,7 +64,7 @@ def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[Offers, Review]
         widths[then & ~(by_option & (ppb[kept] == CERTAIN))] = 2
     whole = spread(widths, offer[cells], option[cells], ppb[cells])
     texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
-    return Offers(question, forecaster, names, made, *whole, rationales=texts), review
+    return GivenForecasts(question, forecaster, names, made, *whole, rationales=texts), review
 
 
 def _options(
@@ -136,7 +136,7 @@ def _rationales(cells: pl.Series, offer: Ints) -> dict[int, str]:
     return dict(texts.group_by("offer").agg(pl.col("text").str.join("\n\n")).iter_rows())
 
 
-def _understood(questions: list[Question], offers: Offers) -> list[dict[str, str]]:
+def _understood(questions: list[Question], offers: GivenForecasts) -> list[dict[str, str]]:
     shown = []
     for at, number in enumerate(offers.question[:SHOWN].tolist()):
         ppb, made = offers.ppb[offers.offsets[at] : offers.offsets[at + 1]], int(offers.made[at])

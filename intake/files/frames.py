@@ -8,18 +8,18 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.sheet import Numbering, Sheet, text_frame
+from foreseal.intake.files.sheet import RowLabels, Sheet, text_frame
 
 # From here on, a float no longer holds every digit of a whole number.
 _EXACT = 1e15
 
 
-def from_frame(numbering: Numbering, frame: pl.DataFrame) -> Sheet:
+def from_frame(labels: RowLabels, frame: pl.DataFrame) -> Sheet:
     columns = [part for column in frame for part in _flattened(column)]
-    return Sheet(numbering, [c.name for c in columns], text_frame(list(map(_as_text, columns))))
+    return Sheet(labels, [c.name for c in columns], text_frame(list(map(_as_text, columns))))
 
 
-def from_pandas(numbering: Numbering, frame: Any) -> Sheet:
+def from_pandas(labels: RowLabels, frame: Any) -> Sheet:
     """Goes column by column, since a pandas column may mix types, and names may repeat."""
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -31,7 +31,7 @@ def from_pandas(numbering: Numbering, frame: Any) -> Sheet:
             columns.append(_as_text(pl.Series(values)))
         else:
             columns.append(texts_of(column.astype(object).where(column.notna(), None).tolist()))
-    return Sheet(numbering, list(map(str, frame.columns)), text_frame(columns))
+    return Sheet(labels, list(map(str, frame.columns)), text_frame(columns))
 
 
 def texts_of(values: Sequence[Any]) -> pl.Series:

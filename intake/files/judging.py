@@ -2,19 +2,19 @@
 
 from textwrap import shorten
 
-from foreseal.intake.files.kinds import Layout
+from foreseal.intake.files.kinds import ImportKind
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.names import checked_id, judge_named, loose, unknown, without_address
 from foreseal.intake.numbers import parse_mark
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
-from foreseal.ledger.prepare.judging import Offer, add_answers, find_answer
+from foreseal.ledger.prepare.judging import GivenAnswer, add_answers, find_answer
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.judging import AXES, CONTROLS, Judge, Marks, Rating
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.results.events import Appended
 
-ANSWERS = Layout(
+ANSWERS = ImportKind(
     "answers",
     required=("question", "forecaster", "text"),
     optional=("made", "refused", "language", "family"),
@@ -25,7 +25,7 @@ ANSWERS = Layout(
 def take_answers(draft: Draft, rows: Rows, *, late: bool, id_case: IdCase) -> Appended:
     made, refused = rows.times("made", draft), rows.flags("refused")
     offered = {
-        row: Offer(
+        row: GivenAnswer(
             cells["question"],
             cells["forecaster"],
             cells["text"],
@@ -49,7 +49,7 @@ def take_answers(draft: Draft, rows: Rows, *, late: bool, id_case: IdCase) -> Ap
 
 
 _REQUIRED = ("question", "forecaster", "judge", *AXES)
-RATINGS = Layout("ratings", required=_REQUIRED, optional=("control",), value="specificity")
+RATINGS = ImportKind("ratings", required=_REQUIRED, optional=("control",), value="specificity")
 
 
 def take_ratings(draft: Draft, rows: Rows) -> Appended:

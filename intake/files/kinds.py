@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Layout(Struct, frozen=True):
+class ImportKind(Struct, frozen=True):
     """`name` is the plural: the command, the mapping's section, and a workbook's default sheet."""
 
     name: str
@@ -23,21 +23,21 @@ class Layout(Struct, frozen=True):
         return self.required + self.optional + self.borrowed
 
 
-QUESTIONS = Layout(
+QUESTIONS = ImportKind(
     "questions",
     ("question", "opens"),
     ("title", "options", "ordered", "closes", "category", "weight", "criteria"),
     across=("questions", "options"),
     borrowed=("option", "made"),
 )
-FORECASTS = Layout(
+FORECASTS = ImportKind(
     "forecasts",
     ("question", "forecaster", "probability"),
     ("made", "option", "withdrawn", "rationale"),
     value="probability",
     across=("questions", "forecasters", "options"),
 )
-RESOLUTIONS = Layout(
+RESOLUTIONS = ImportKind(
     "resolutions",
     ("question", "outcome", "known"),
     ("source",),
@@ -47,7 +47,7 @@ RESOLUTIONS = Layout(
 )
 
 # One file, and so one mapping, may hold all three.
-STANDARD = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS.columns)
+STANDARD_COLUMNS = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS.columns)
 TIMES = ("made", "opens", "closes", "known")
 # What R, pandas, SQL and spreadsheets write for nothing. In an id or a text, these stay text.
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—")

@@ -14,17 +14,17 @@ from msgspec import Struct, structs
 from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
 from foreseal.intake.files.frames import from_frame, from_pandas
-from foreseal.intake.files.kinds import Layout
+from foreseal.intake.files.kinds import ImportKind
 from foreseal.intake.files.mapping import Mapping
 from foreseal.intake.files.records import read_json
 from foreseal.intake.files.rejects import Original, unguarded
-from foreseal.intake.files.rows import Origin, Places, Rows, question_numbers
-from foreseal.intake.files.sheet import Numbering, Sheet, distinct
+from foreseal.intake.files.rows import Places, Rows, SourceFile, question_numbers
+from foreseal.intake.files.sheet import RowLabels, Sheet, distinct
 from foreseal.intake.files.workbook import read_workbook
 from foreseal.intake.review import Review
 from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.arrays import offsets_of
-from foreseal.schemas.errors import Refused, count
+from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.state import State
 
 if TYPE_CHECKING:
@@ -38,35 +38,35 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
 
 
-def read_table(table: Any, kind: str, mapping: Mapping, wanted: Collection[str]) -> Sheet:
+def read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]) -> Sheet:
     """`wanted` has the keys of the column names to expect, by which the header is found."""
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        return from_frame(Numbering("the frame", 0), table.lazy().collect())
+        return from_frame(RowLabels("the frame", 0), table.lazy().collect())
     if hasattr(table, "iloc"):
-        return from_pandas(Numbering("the frame", 0), table)
+        return from_pandas(RowLabels("the frame", 0), table)
     if not isinstance(table, str | os.PathLike):
         raise Refused(f"Give a file's path, or a polars or pandas frame, not {type(table)}.")
     path = os.fspath(table)
     if path == "-":
-        return _read_bytes("standard input", sys.stdin.buffer.read(), kind, mapping, wanted)
+        return _read_bytes("standard input", sys.stdin.buffer.read(), name, mapping, wanted)
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise Refused(f"{path} cannot be read: {error.strerror}.") from None
-    return structs.replace(_read_bytes(path, data, kind, mapping, wanted), path=path)
+    return structs.replace(_read_bytes(path, data, name, mapping, wanted), path=path)
 
 
 def _read_bytes(
-    file: str, data: bytes, kind: str, mapping: Mapping, wanted: Collection[str]
+    file: str, data: bytes, name: str, mapping: Mapping, wanted: Collection[str]
 ) -> Sheet:
     if data.startswith(_WORKBOOKS):
-        return read_workbook(file, data, kind, mapping, wanted)
+        return read_workbook(file, data, name, mapping, wanted)
     if data.startswith(b"PAR1") and b"\0" in data:
         return _read_parquet(file, data)
     data = as_utf8(file, data, mapping.encoding)
     bracket = data[:1000].lstrip().startswith((b"{", b"["))
     if file.lower().endswith(_JSON) or (bracket and not file.lower().endswith(_DELIMITED)):
-        return read_json(file, data, kind)
+        return read_json(file, data, name)
     return read_delimited(file, data, mapping, wanted)
 
 
@@ -75,13 +75,13 @@ def _read_parquet(file: str, data: bytes) -> Sheet:
         frame = pl.read_parquet(io.BytesIO(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise Refused(f"{file} is a damaged Parquet file ({error}). Write it again.") from None
-    return from_frame(Numbering(file), frame)
+    return from_frame(RowLabels(file), frame)
 
 
-class Reading(Struct):
+class Loaded(Struct):
     """All the files as one table. It needs no ledger, so no writer waits while they are read."""
 
-    layout: Layout
+    kind: ImportKind
     mapping: Mapping
     frame: pl.DataFrame
     places: Places
@@ -97,7 +97,7 @@ class Reading(Struct):
         """Hands the table over, so that whoever frees it holds the last reference."""
         frame, self.frame = self.frame, pl.DataFrame()
         ragged = self.ragged
-        if self.mapping.skip_unknown and self.layout.name != "questions":
+        if self.mapping.skip_unknown and self.kind.name != "questions":
             codes, texts = distinct(frame["question"])
             keep = (question_numbers(state, texts) >= 0)[codes]
             keep[list(ragged)] = True
@@ -107,37 +107,37 @@ class Reading(Struct):
             self.filtered += int(np.count_nonzero(~keep))
         review = Review(self.places.of, skip_bad=skip_bad)
         review.reject_all(ragged)
-        return Rows(frame, self.places, self.layout, self.mapping, review)
+        return Rows(frame, self.places, self.kind, self.mapping, review)
 
 
 def read_tables(
-    tables: Sequence[Table], layout: Layout, mapping: Mapping, *, keep_originals: bool
-) -> Reading:
-    check_names(layout, mapping)
+    tables: Sequence[Table], kind: ImportKind, mapping: Mapping, *, keep_originals: bool
+) -> Loaded:
+    check_names(kind, mapping)
     if not tables:
         raise Refused("There is no file to import.")
-    wanted = wanted_names(layout, mapping)
-    parts, origins, originals, ragged, start = [], [], [], {}, 0
+    wanted = wanted_names(kind, mapping)
+    parts, files, originals, ragged, start = [], [], [], {}, 0
     for table in tables:
-        sheet = unguarded(read_table(table, layout.name, mapping, wanted))
-        part = apply_mapping(sheet, layout, mapping)
+        sheet = unguarded(read_table(table, kind.name, mapping, wanted))
+        part = apply_mapping(sheet, kind, mapping)
         for row in np.flatnonzero(np.isin(part.position, list(sheet.ragged))).tolist():
             cells = len(sheet.ragged[part.position[row]])
             ragged[start + row] = _ragged(cells, len(sheet.header))
         start += len(part.position)
         parts.append(part)
-        origins.append(Origin(sheet.numbering, sheet.header, sheet.workbook, sheet.separator))
+        files.append(SourceFile(sheet.labels, sheet.header, sheet.workbook, sheet.separator))
         if keep_originals:
             originals.append(Original(sheet, part.from_name))
     columns = [part.column for part in parts if part.column is not None]
     places = Places(
-        origins,
+        files,
         offsets_of(np.array([len(part.position) for part in parts])),
         np.concatenate([part.position for part in parts]),
         np.concatenate(columns) if columns else None,
     )
-    return Reading(
-        layout,
+    return Loaded(
+        kind,
         mapping,
         pl.concat([part.frame for part in parts], how="diagonal"),
         places,
@@ -155,4 +155,4 @@ def _ragged(cells: int, columns: int) -> str:
         if cells < columns
         else "put quotation marks round a cell that holds the separator, such as a decimal comma"
     )
-    return f"the row has {count(cells, 'cell')} and the header has {columns:,}; {remedy}"
+    return f"the row has {plural(cells, 'cell')} and the header has {columns:,}; {remedy}"

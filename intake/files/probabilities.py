@@ -57,8 +57,8 @@ def _check_scale(rows: Rows, ppb: Ints, bare: Mask, *, marked: bool, percent: bo
             rows.reject(_NAME, bare & (ppb == CERTAIN), cause)
         return
     places = rows.places
-    for origin, start, stop in zip(places.origins, places.starts, places.starts[1:], strict=False):
-        if origin.workbook and not (bare & (ppb > CERTAIN // 100))[start:stop].any():
+    for file, start, stop in zip(places.files, places.starts, places.starts[1:], strict=False):
+        if file.workbook and not (bare & (ppb > CERTAIN // 100))[start:stop].any():
             own = np.zeros(len(ppb), bool)
             own[start:stop] = (bare & (ppb > 0))[start:stop]
             cause = (

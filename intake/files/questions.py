@@ -105,7 +105,7 @@ def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]
 
 def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
     """Where the comma is the decimal mark, 1.500 may be fifteen hundred."""
-    semicolons = any(origin.separator == ";" for origin in rows.places.origins)
+    semicolons = any(file.separator == ";" for file in rows.places.files)
     if semicolons or weights.str.contains(",").any():
         doubtful = weights.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$").to_numpy()
         rows.reject("weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340")

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from foreseal.intake.files.frames import texts_of
-from foreseal.intake.files.sheet import Numbering, Sheet, text_frame
+from foreseal.intake.files.sheet import RowLabels, Sheet, text_frame
 from foreseal.schemas.errors import Refused
 
 _DECODER = msgspec.json.Decoder(float_hook=str)
@@ -20,16 +20,14 @@ _UNREADABLE = (msgspec.DecodeError, RecursionError)
 def read_json(file: str, data: bytes, kind: str) -> Sheet:
     named_lines = file.lower().endswith((".jsonl", ".ndjson")) and not re.match(rb"\s*\[", data)
     if named_lines or _SECOND_OBJECT.match(data):
-        numbering, records = Numbering(file, unit="line"), _lines(file, data)
+        labels, records = RowLabels(file, unit="line"), _lines(file, data)
     else:
-        numbering, records = Numbering(file, unit="record"), _document(file, data, kind)
+        labels, records = RowLabels(file, unit="record"), _document(file, data, kind)
     if set(map(type, records)) - {dict}:
         at = next(at for at, record in enumerate(records) if not isinstance(record, dict))
-        raise Refused(
-            f'{numbering.place(at)}: a row must be an object, as in {{"question": "q1"}}.'
-        )
+        raise Refused(f'{labels.place(at)}: a row must be an object, as in {{"question": "q1"}}.')
     columns = dict(_columns(records))
-    return Sheet(numbering, list(columns), text_frame(list(columns.values())))
+    return Sheet(labels, list(columns), text_frame(list(columns.values())))
 
 
 def _lines(file: str, data: bytes) -> list[Any]:

@@ -47,7 +47,7 @@ def write_rejects(
     """The file is in the mapping's encoding, so that the same mapping reads it."""
     rows = sorted(causes)
     reasons: dict[tuple[int, int], list[str]] = {}
-    for row, file in zip(rows, places.files(rows), strict=True):
+    for row, file in zip(rows, places.file_numbers(rows), strict=True):
         header = originals[file].sheet.header
         column = "" if places.column is None else f"{header[places.column[row]]}: "
         reasons.setdefault((file, int(places.position[row])), []).append(column + causes[row])
@@ -74,7 +74,7 @@ def write_rejects(
         line = [""] * len(names)
         for slot, cell in zip(slots[file], cells, strict=False):
             line[slot] = cell or ""
-        line[:2] = sheet.numbering.place(position), " | ".join(why)
+        line[:2] = sheet.labels.place(position), " | ".join(why)
         spare = len(cells) - len(slots[file])
         writer.writerow(
             map(_guarded, line[:spare] if spare < 0 else line + cells[len(cells) - spare :])

@@ -13,9 +13,9 @@ import polars as pl
 from msgspec import Struct, structs
 
 from foreseal.intake.files.dates import order_shown, read_times
-from foreseal.intake.files.kinds import NOTHING, TIMES, Layout
+from foreseal.intake.files.kinds import NOTHING, TIMES, ImportKind
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.sheet import Numbering, distinct
+from foreseal.intake.files.sheet import RowLabels, distinct
 from foreseal.intake.names import find_question, loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
@@ -27,8 +27,8 @@ from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.state import State
 
 
-class Origin(Struct, frozen=True):
-    numbering: Numbering
+class SourceFile(Struct, frozen=True):
+    labels: RowLabels
     header: list[str]
     workbook: bool
     separator: str
@@ -37,7 +37,7 @@ class Origin(Struct, frozen=True):
 class Places(Struct, frozen=True):
     """File i has the rows from starts[i] to starts[i + 1]."""
 
-    origins: list[Origin]
+    files: list[SourceFile]
     starts: Ints
     # Each row's position in its sheet, and in a wide file its column's.
     position: Ints
@@ -46,17 +46,17 @@ class Places(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.position)
 
-    def files(self, rows: list[int]) -> list[int]:
+    def file_numbers(self, rows: list[int]) -> list[int]:
         return list((np.searchsorted(self.starts, rows, "right") - 1).tolist())
 
     def of(self, rows: list[int]) -> list[str]:
-        origins = [self.origins[file] for file in self.files(rows)]
+        files = [self.files[file] for file in self.file_numbers(rows)]
         positions = self.position[rows].tolist()
-        places = [o.numbering.place(at) for o, at in zip(origins, positions, strict=True)]
+        places = [o.labels.place(at) for o, at in zip(files, positions, strict=True)]
         if self.column is None:
             return places
-        cells = zip(places, origins, self.column[rows].tolist(), strict=True)
-        return [f"{place}, column {origin.header[at][:40]!r}" for place, origin, at in cells]
+        cells = zip(places, files, self.column[rows].tolist(), strict=True)
+        return [f"{place}, column {file.header[at][:40]!r}" for place, file, at in cells]
 
     def only(self, keep: Mask) -> "Places":
         return structs.replace(
@@ -84,11 +84,16 @@ class Rows:
     """Rows are numbered from 0 across all the files, in `review` as everywhere else."""
 
     def __init__(
-        self, frame: pl.DataFrame, places: Places, layout: Layout, mapping: Mapping, review: Review
+        self,
+        frame: pl.DataFrame,
+        places: Places,
+        kind: ImportKind,
+        mapping: Mapping,
+        review: Review,
     ) -> None:
         self.frame = frame
         self.places = places
-        self.layout = layout
+        self.kind = kind
         self.mapping = mapping
         self.review = review
         # The first rows as they were understood. A kind may put better ones here.
@@ -96,8 +101,8 @@ class Rows:
             {name: text or "" for name, text in row.items()}
             for row in frame.head(SHOWN).iter_rows(named=True)
         ]
-        for name in layout.required:
-            if name != layout.value and frame[name].has_nulls():
+        for name in kind.required:
+            if name != kind.value and frame[name].has_nulls():
                 self.reject(name, frame[name].is_null().to_numpy(), "")
         for name in {"question", "forecaster"}.intersection(frame.columns):
             if frame[name].unique().str.contains(_ROUNDED).any():
@@ -116,7 +121,7 @@ class Rows:
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The rows not rejected so far: every standard column, verbatim, and "" where empty."""
-        absent = dict.fromkeys(self.layout.columns, "")
+        absent = dict.fromkeys(self.kind.columns, "")
         for row, record in enumerate(self.frame.fill_null("").iter_rows(named=True)):
             if row not in self.review.causes:
                 yield row, absent | record
@@ -159,7 +164,7 @@ class Rows:
                 self.reject(name, unread, f"{cause} and --zone")
             cause = "reads as more than one date; add --date-format dmy, mdy or ymd"
             self.reject(name, two_ways, cause, halt=True)
-        if name in self.layout.required:
+        if name in self.kind.required:
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
         return instants
@@ -204,7 +209,7 @@ class Rows:
 
 def question_numbers(state: State, texts: list[str]) -> Ints:
     """-1 for a text that is no question's id, and not the title of exactly one."""
-    exact = state.question_roll.numbers
+    exact = state.question_ids.numbers
     spellings: dict[str, int] = {}
     if not exact.keys() >= set(texts):
         for number, question in enumerate(state.questions.values()):

@@ -15,7 +15,7 @@ from foreseal.schemas.errors import Refused
 TOP_ROWS = 50
 
 
-class Numbering(Struct, frozen=True):
+class RowLabels(Struct, frozen=True):
     """Names a row as its owner sees it. Positions count from 0, below the header."""
 
     file: str
@@ -33,7 +33,7 @@ class Numbering(Struct, frozen=True):
 class Sheet(Struct, frozen=True):
     """`cells` has a text column for each name in `header`, and keeps empty rows in their place."""
 
-    numbering: Numbering
+    labels: RowLabels
     header: list[str]
     cells: pl.DataFrame
     # Position → the cells of a row that has too many or too few.

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.kinds import Layout
+from foreseal.intake.files.kinds import ImportKind
 from foreseal.intake.files.mapping import Mapping
 from foreseal.intake.files.sheet import Sheet, is_blank, is_nothing
 from foreseal.intake.names import loose, tidy
@@ -28,7 +28,7 @@ def pattern_of(text: str) -> re.Pattern[str]:
 
 def header_fields(sheet: Sheet, columns: list[int], mapping: Mapping) -> Fields:
     """What each wide column is about. A header that the pattern does not match is not one."""
-    file, axis = sheet.numbering.file, str(mapping.across).removesuffix("s")
+    file, axis = sheet.labels.file, str(mapping.across).removesuffix("s")
     pattern = pattern_of(mapping.header_pattern or f"(?P<{axis}>.*)")
     if axis not in pattern.groupindex:
         raise Refused(f"The header pattern needs a group for the {axis}, as in (?P<{axis}>.*).")
@@ -58,13 +58,13 @@ def _like_outcomes(cells: pl.Series) -> bool:
 
 
 def stacked(
-    sheet: Sheet, rows: Ints, fields: Fields, layout: Layout, mapping: Mapping
+    sheet: Sheet, rows: Ints, fields: Fields, kind: ImportKind, mapping: Mapping
 ) -> tuple[Ints, Ints, pl.DataFrame]:
     """The row and column of each cell that says something, in reading order, and what it says."""
     cells = pl.concat(sheet.cells[rows, list(fields)].get_columns(), rechunk=True)
-    empty = is_nothing(cells) if layout.value in (None, "probability") else is_blank(cells)
+    empty = is_nothing(cells) if kind.value in (None, "probability") else is_blank(cells)
     present = ~empty.to_numpy().reshape(len(fields), len(rows)).T
-    if layout.value is None and mapping.across == "questions":
+    if kind.value is None and mapping.across == "questions":
         # A question exists whether or not anyone answered it.
         present[:] = True
     # A row with no cell is a withdrawal or a mistake if it is one forecast, or if it is ragged.
@@ -73,6 +73,6 @@ def stacked(
     row, column = np.nonzero(present)
     frame = pl.DataFrame(list(fields.values()), dict.fromkeys(fields[min(fields)], pl.String))
     frame = frame[column]
-    if layout.value:
-        frame = frame.with_columns(cells[column * len(rows) + row].alias(layout.value))
+    if kind.value:
+        frame = frame.with_columns(cells[column * len(rows) + row].alias(kind.value))
     return rows[row], np.array(list(fields), np.int32)[column], frame

@@ -8,7 +8,7 @@ import polars as pl
 from foreseal.intake.files.mapping import Mapping
 from foreseal.intake.files.sheet import (
     TOP_ROWS,
-    Numbering,
+    RowLabels,
     Sheet,
     find_header,
     likeness,
@@ -36,7 +36,7 @@ def read_workbook(
     at = find_header(file, cells.head(TOP_ROWS).rows(), wanted, mapping.header_row)
     place = f"{file}, sheet {name!r}" if len(book.sheet_names) > 1 else file
     header = [cell or "" for cell in cells.row(at)]
-    return Sheet(Numbering(place, at + 2), header, cells[at + 1 :], workbook=True)
+    return Sheet(RowLabels(place, at + 2), header, cells[at + 1 :], workbook=True)
 
 
 def _sheet_name(

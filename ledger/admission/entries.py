@@ -17,7 +17,7 @@ from foreseal.schemas.arrays import Ints, Mask, offsets_of
 from foreseal.schemas.frozen.events import Entry, Forecast
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
-from foreseal.schemas.state import Entries, Roll, State
+from foreseal.schemas.state import Entries, Numbering, State
 
 UNKNOWN = -1
 _INDEX_BITS = 40
@@ -28,8 +28,8 @@ def columns(state: State, events: Sequence[Entry], index: Ints, recorded: Ints) 
     offsets, ppb = _ragged([event.ppb for event in events])
     return Entries(
         index=index,
-        question=_numbers(state.question_roll, [event.question for event in events]),
-        forecaster=_numbers(state.forecaster_roll, [event.forecaster for event in events]),
+        question=_numbers(state.question_ids, [event.question for event in events]),
+        forecaster=_numbers(state.forecaster_ids, [event.forecaster for event in events]),
         made=micros_column([event.made for event in events]),
         recorded=recorded,
         offsets=offsets,
@@ -41,10 +41,10 @@ def entry_faults(
     state: State, events: Sequence[Entry], entries: Entries
 ) -> Iterator[tuple[int, str]]:
     """The row and cause of everything that the log may not hold."""
-    asked = _defined_before(state.question_roll, entries.question, entries.index)
+    asked = _defined_before(state.question_ids, entries.question, entries.index)
     for row in _rows(~asked):
         yield row, f"there is no question {events[row].question!r}"
-    for row in _rows(~_defined_before(state.forecaster_roll, entries.forecaster, entries.index)):
+    for row in _rows(~_defined_before(state.forecaster_ids, entries.forecaster, entries.index)):
         yield row, f"there is no forecaster {events[row].forecaster!r}"
     for row in _rows(entries.made == NOT_A_TIME):
         yield row, f"made {BAD_TIME}"
@@ -86,16 +86,16 @@ def _options_then(state: State, entries: Entries) -> Ints:
     return options
 
 
-def _defined_before(roll: Roll, numbers: Ints, index: Ints) -> Mask:
+def _defined_before(ids: Numbering, numbers: Ints, index: Ints) -> Mask:
     known: Mask = numbers != UNKNOWN
-    return known & (roll.defined_at(numbers) < index) if roll.numbers else known
+    return known & (ids.defined_at(numbers) < index) if ids.numbers else known
 
 
-def _numbers(roll: Roll, names: list[str]) -> Ints:
+def _numbers(ids: Numbering, names: list[str]) -> Ints:
     if len(names) > 1:
         with suppress(KeyError):
-            return _packed(itemgetter(*names)(roll.numbers))
-    return _packed([roll.numbers.get(name, UNKNOWN) for name in names])
+            return _packed(itemgetter(*names)(ids.numbers))
+    return _packed([ids.numbers.get(name, UNKNOWN) for name in names])
 
 
 def _ragged(rows: Sequence[tuple[int, ...]]) -> tuple[Ints, Ints]:

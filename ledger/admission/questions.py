@@ -21,7 +21,7 @@ def _define(state: State, index: int, question: Question) -> None:
     require(question.id not in state.questions, f"question {question.id!r} is already defined")
     check_question(question)
     state.questions[question.id] = question
-    state.question_roll.add(question.id, index)
+    state.question_ids.add(question.id, index)
     state.first_widths.append(len(question.options))
 
 
@@ -65,7 +65,7 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
     check_question(question)
     state.superseded.append(before)
     state.questions[question.id] = question
-    state.added_options.append((state.question_roll.numbers[question.id], index))
+    state.added_options.append((state.question_ids.numbers[question.id], index))
 
 
 def check_question(question: Question) -> None:

@@ -22,7 +22,7 @@ def _enrol(state: State, index: int, forecaster: Forecaster) -> None:
     name = forecaster.id
     require(name not in state.forecasters, f"forecaster {name!r} is already defined")
     state.forecasters[name] = forecaster
-    state.forecaster_roll.add(name, index)
+    state.forecaster_ids.add(name, index)
 
 
 def _seal(state: State, index: int, seal: Seal) -> None:

@@ -108,7 +108,7 @@ def _hashes(history: History, accounts: list[str], events: set[int], texts: set[
         raise Refused(f"No event holds the text {digest[:64]!r}. Give all 64 digits of its hash.")
     for index in events - set(holders.values()):
         raise Refused(f"Event {index} holds no text. `foreseal log` lists the events.")
-    numbers = [history.state.forecaster_roll.numbers[name] for name in accounts]
+    numbers = [history.state.forecaster_ids.numbers[name] for name in accounts]
     whole = events | set(entries.index[np.isin(entries.forecaster, numbers)].tolist())
     whole |= {index for index, event in history.folded if _owner(event) in accounts}
     answers = {

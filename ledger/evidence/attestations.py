@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from foreseal.ledger.evidence.tokens import Roots
 
 
-class Exhibit(NamedTuple):
+class Evidence(NamedTuple):
     """Evidence as an attestation holds it, and where it was found."""
 
     kind: Literal["timestamp", "cosignature"]
@@ -40,16 +40,16 @@ class Exhibit(NamedTuple):
     place: str
 
 
-def exhibits_in_log(history: History) -> dict[str, list[Exhibit]]:
+def evidence_in_log(history: History) -> dict[str, list[Evidence]]:
     """By the name of the seal that they are for."""
     found = defaultdict(list)
     for index, event in history.folded if history.state.attestations else ():
         if isinstance(event, Attestation):
-            found[event.seal].append(Exhibit(event.kind, event.data, history.source.place(index)))
+            found[event.seal].append(Evidence(event.kind, event.data, history.source.place(index)))
     return found
 
 
-class Examiner:
+class EvidenceChecker:
     """Holds whom the user trusts, and the faults found so far."""
 
     def __init__(self, witnesses: Iterable[str] = (), roots: PathArg | None = None) -> None:
@@ -63,21 +63,21 @@ class Examiner:
         self.problems: list[Problem] = []
         self.notices: list[str] = []
 
-    def beside(self, snapshot: Snapshot, note: bytes) -> Iterator[Exhibit]:
+    def beside(self, snapshot: Snapshot, note: bytes) -> Iterator[Evidence]:
         """What lies in a snapshot's folder, for its own checkpoint."""
         for name in filter(snapshot.has, TOKENS):
             try:
-                yield Exhibit("timestamp", to_base64(snapshot.read(name, MAX_TOKEN)), name)
+                yield Evidence("timestamp", to_base64(snapshot.read(name, MAX_TOKEN)), name)
             except Invalid as error:
                 self.problems.append(Problem(error.summary, name))
         for signature in Note.parse(note).signatures:
             if claimed_seconds(signature) is not None or self._named_by(signature):
-                yield Exhibit("cosignature", str(signature), CHECKPOINT)
+                yield Evidence("cosignature", str(signature), CHECKPOINT)
 
-    def examine(
-        self, exhibits: Iterable[Exhibit], checkpoint: Checkpoint, name: str, recorded: str | None
+    def check_all(
+        self, evidence: Iterable[Evidence], checkpoint: Checkpoint, name: str, recorded: str | None
     ) -> SealEvidence:
-        found = [self.reading(exhibit, checkpoint) for exhibit in exhibits]
+        found = [self.check(piece, checkpoint) for piece in evidence]
         distinct = sorted(filter(None, dict.fromkeys(found)), key=lambda item: item.time)
         return SealEvidence(
             name,
@@ -87,20 +87,20 @@ class Examiner:
             tuple(item for item in distinct if isinstance(item, Cosignature)),
         )
 
-    def reading(self, exhibit: Exhibit, checkpoint: Checkpoint) -> Timestamp | Cosignature | None:
+    def check(self, piece: Evidence, checkpoint: Checkpoint) -> Timestamp | Cosignature | None:
         """None, with a fault noted, for what cannot be evidence of this checkpoint."""
         try:
-            if exhibit.kind == "cosignature":
-                return self._cosignature(Signature.parse(exhibit.data), checkpoint)
+            if piece.kind == "cosignature":
+                return self._cosignature(Signature.parse(piece.data), checkpoint)
             from foreseal.ledger.evidence.tokens import Token
 
-            data = from_base64(exhibit.data, "the token")
+            data = from_base64(piece.data, "the token")
             return Token.open(data, checkpoint.text.encode()).read(self.roots)
         except Invalid as error:
-            problem = Problem(error.summary, exhibit.place)
+            problem = Problem(error.summary, piece.place)
             # A maintainer who lacks a witness's key may be handed a false line, and record it for
             # ever in good faith. A token's text, though, is always checked before it is recorded.
-            if exhibit.kind == "cosignature" and exhibit.place != CHECKPOINT:
+            if piece.kind == "cosignature" and piece.place != CHECKPOINT:
                 self.notices.append(f"{problem}. It was not counted.")
             else:
                 self.problems.append(problem)
@@ -118,17 +118,17 @@ class Examiner:
         return next(filter(signature.names, self.witnesses), None)
 
 
-def examine_seals(history: History, examiner: Examiner) -> Sequence[SealEvidence]:
+def evidence_by_seal(history: History, checker: EvidenceChecker) -> Sequence[SealEvidence]:
     """Every seal, in log order. A seal's checkpoint is the log's root just after it."""
-    state, source, exhibits = history.state, history.source, exhibits_in_log(history)
+    state, source, evidence = history.state, history.source, evidence_in_log(history)
     seals = []
     for name, (index, seal) in state.seals.items():
-        found = exhibits.get(name, [])
+        found = evidence.get(name, [])
         if isinstance(source, Snapshot) and index == state.size - 1:
-            found += examiner.beside(source, history.note)
+            found += checker.beside(source, history.note)
         if found:
             checkpoint = history.tree.checkpoint(state.genesis.origin, index + 1)
-            seals.append(examiner.examine(found, checkpoint, name, seal.recorded))
+            seals.append(checker.check_all(found, checkpoint, name, seal.recorded))
         else:
             seals.append(SealEvidence(name, index + 1, seal.recorded, (), ()))
     return seals
@@ -138,10 +138,10 @@ def seals(
     source: SourceArg, *, witnesses: Iterable[str] = (), timestamp_root: PathArg | None = None
 ) -> Seals:
     """The seals in log order. Evidence is `checked` only against the keys and root given here."""
-    examiner, history = Examiner(witnesses, timestamp_root), load(source)
-    found, hashes = examine_seals(history, examiner), seal_hashes(history)
-    if examiner.problems:
-        raise Invalid(f"{history.source.path} holds false evidence.", examiner.problems)
+    checker, history = EvidenceChecker(witnesses, timestamp_root), load(source)
+    found, hashes = evidence_by_seal(history, checker), seal_hashes(history)
+    if checker.problems:
+        raise Invalid(f"{history.source.path} holds false evidence.", checker.problems)
     return Seals(tuple(structs.replace(seal, sha256=hashes[seal.name]) for seal in found))
 
 

@@ -32,7 +32,7 @@ class _Embargo(Struct, frozen=True, forbid_unknown_fields=True):
     consistency: dict[int, tuple[bytes, ...]]
 
 
-class Signed(Struct, frozen=True):
+class SignedLog(Struct, frozen=True):
     """A checkpoint whose signature is good, whether or not its events are at hand."""
 
     source: Source
@@ -55,10 +55,10 @@ def embargo_file(history: History, tree: Tree, index: int, name: str) -> bytes:
     return msgspec.json.encode(embargo) + b"\n"
 
 
-def signed_history(history: History) -> Signed:
+def signed_history(history: History) -> SignedLog:
     head, state = history.checkpoint, history.state
     seal = next(reversed(state.seals), None)
-    return Signed(
+    return SignedLog(
         history.source,
         history.note,
         head,
@@ -68,7 +68,7 @@ def signed_history(history: History) -> Signed:
     )
 
 
-def signed_embargo(snapshot: Snapshot) -> Signed:
+def signed_embargo(snapshot: Snapshot) -> SignedLog:
     name = EMBARGO
     try:
         embargo = _decode(snapshot.read(EMBARGO, MAX_EMBARGO))
@@ -87,7 +87,7 @@ def signed_embargo(snapshot: Snapshot) -> Signed:
             proof, old_size=old.size, old_root=old.root, size=head.size, root=head.root
         )
 
-    return Signed(snapshot, note, head, state.keys, embargo.seal, extends)
+    return SignedLog(snapshot, note, head, state.keys, embargo.seal, extends)
 
 
 def _decode(data: bytes) -> _Embargo:
@@ -97,7 +97,7 @@ def _decode(data: bytes) -> _Embargo:
         raise Invalid(f"the file cannot be read ({str(error)[:200]})") from None
 
 
-def signed_at(path: PathArg) -> Signed:
+def signed_at(path: PathArg) -> SignedLog:
     """A ledger, a snapshot or an embargoed snapshot, checked as far as it can be."""
     source = source_at(path)
     if isinstance(source, Snapshot) and source.embargoed:

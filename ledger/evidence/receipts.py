@@ -21,10 +21,10 @@ from foreseal.ledger.replay import History, SourceArg, load, source_at
 from foreseal.ledger.storage import durable, indexes
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.errors import Invalid, Refused, count
+from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import decode_line
 from foreseal.schemas.frozen.events import Event, Genesis, Rotation
-from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
 
@@ -77,7 +77,7 @@ def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = 
     history = load(against)
     if pinned not in history.state.keys:
         raise Invalid(f"{history.source.path} is signed by another key, {history.state.keys[-1]}.")
-    return hold_to(receipt, history)
+    return check_in_log(receipt, history)
 
 
 def open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
@@ -105,7 +105,7 @@ def open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
     return Receipt(proof.index, event, checkpoint, data)
 
 
-def hold_to(given: ReceiptArg, history: History) -> Receipt:
+def check_in_log(given: ReceiptArg, history: History) -> Receipt:
     """Raises Invalid unless the log has the receipt's event, and does not contradict the rest."""
     state, path = history.state, history.source.path
     held = open_receipt(given, state.keys)
@@ -117,7 +117,7 @@ def hold_to(given: ReceiptArg, history: History) -> Receipt:
     elif held.checkpoint.size <= state.size and not history.tree.extends(
         held.checkpoint, history.checkpoint
     ):
-        fault = f"one of the other {count(held.checkpoint.size - 1, 'event')} was changed"
+        fault = f"one of the other {plural(held.checkpoint.size - 1, 'event')} was changed"
     else:
         return held
     rotations = [at for at, event in history.folded if isinstance(event, Rotation)]
@@ -192,7 +192,7 @@ def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -
     durable.make_folder(Path(out))
     paths = []
     for issued in receipts(source, indexes):
-        owner = getattr(issued.event, "forecaster", None) or tag_of(issued.event)
+        owner = getattr(issued.event, "forecaster", None) or type_of(issued.event)
         paths.append(
             Path(out, f"{re.sub(r'[^0-9A-Za-z]', '_', owner)[:80]}-{issued.index}.tlog-proof")
         )

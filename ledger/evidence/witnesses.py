@@ -8,7 +8,7 @@ witness/LOG/refused-ROOT/       a checkpoint that was refused, beside the one th
 import hashlib
 from pathlib import Path
 
-from foreseal.ledger.evidence.embargo import Signed, signed_at
+from foreseal.ledger.evidence.embargo import SignedLog, signed_at
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.cosignatures import claimed_seconds, cosignature, is_cosigned
 from foreseal.ledger.log.keys import WITNESS_KEY, PrivateKey, is_key_name, typed_key
@@ -80,7 +80,7 @@ def _given_before(memory: Path, head: Checkpoint, own: PrivateKey) -> Signature 
     return next((line for line in lines if is_cosigned(head.text, line, own.public)), None)
 
 
-def _require_one_history(memory: Path, signed: Signed, *, pinned: bool) -> None:
+def _require_one_history(memory: Path, signed: SignedLog, *, pinned: bool) -> None:
     head, path = signed.checkpoint, signed.source.path
     sizes = sorted(int(seen.stem) for seen in memory.glob("[0-9]*.checkpoint"))
     if not sizes:

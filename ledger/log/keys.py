@@ -105,7 +105,7 @@ class PrivateKey:
     def sign(self, message: bytes) -> bytes:
         return self._key.sign(message)
 
-    def tag(self, message: bytes) -> bytes:
+    def mac(self, message: bytes) -> bytes:
         """A mark that only this key's holder can make or check. It is not a signature."""
         return hmac.digest(self._key.private_bytes_raw(), b"foreseal tag\n" + message, "sha256")
 

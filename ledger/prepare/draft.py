@@ -99,7 +99,7 @@ class Draft:
         checkpoint = Checkpoint(self.state.genesis.origin, size, root)
         assert str(self.key.public) == self.state.keys[-1]
         note = checkpoint.sign(self.key)
-        tag = self.key.tag(digest + note)
+        tag = self.key.mac(digest + note)
         self.store.run("INSERT OR REPLACE INTO head VALUES (0, ?, ?)", note, tag)
         if self.sealed:
             name, scores = self.sealed

@@ -25,7 +25,7 @@ def compare(
     question: Ints,
     forecaster: Ints,
     made: Ints,
-    prints: NDArray[np.uint64],
+    marks: NDArray[np.uint64],
     *,
     last_wins: bool,
 ) -> tuple[Mask, Mask]:
@@ -49,7 +49,7 @@ def compare(
     duplicate, conflict = np.zeros(len(time), bool), np.zeros(len(time), bool)
     if len(rows):
         group = _numbered(stream[rows], time[rows])
-        marks = np.append(known["print"], prints)[rows]
+        marks = np.append(known["fingerprint"], marks)[rows]
         ordered = (time[rows] == NOT_A_TIME) | last_wins
         duplicate[rows], conflict[rows] = _within_groups(
             group, marks, rows >= old, excluded[rows], ordered, last_wins=last_wins
@@ -80,7 +80,9 @@ def _within_groups(
     return new & ~added & ~conflict, conflict
 
 
-def just_made(state: State, known: Streams, forecaster: int, print: int, now: int) -> int | None:
+def just_made(
+    state: State, known: Streams, forecaster: int, fingerprint: int, now: int
+) -> int | None:
     """The index of the entry that one made now would only repeat: its stream's latest, if that is
     the same and recent. Later on, the same numbers are a forecast reaffirmed, which is recorded.
     """
@@ -90,7 +92,9 @@ def just_made(state: State, known: Streams, forecaster: int, print: int, now: in
         accounts = np.array([state.account(name) for name in state.forecasters], object)
         own = accounts[known["forecaster"]] == accounts[forecaster]
     latest = known[own][known["made"][own].argsort(stable=True)[-1:]]
-    return int(latest["index"][0]) if len(latest) and latest["print"][0] == print else None
+    return (
+        int(latest["index"][0]) if len(latest) and latest["fingerprint"][0] == fingerprint else None
+    )
 
 
 def _suspects(stream: Ints, time: Ints) -> Ints:
@@ -185,7 +189,7 @@ def returning_rows(
     if not len(theirs):
         return
     times = np.where(theirs["untimed"], NOT_A_TIME, theirs["made"])
-    columns = theirs["forecaster"], theirs["question"], times, theirs["print"]
+    columns = theirs["forecaster"], theirs["question"], times, theirs["fingerprint"]
     entries = set(zip(*(column.tolist() for column in columns), strict=True))
     sizes, holders = Counter(entry[0] for entry in entries), defaultdict(list)
     for orphan, *entry in entries:

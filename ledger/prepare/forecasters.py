@@ -10,7 +10,7 @@ import numpy as np
 from foreseal.intake.names import checked_id, email_in, pseudonym_of, tidy
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Forecaster, Kind
+from foreseal.schemas.frozen.events import Forecaster, ForecasterKind
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 
 # What to do with ids that differ only in letter case.
@@ -20,13 +20,13 @@ _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _NEARLY_ADDRESS = re.compile(r"\w ?@ ?[^\W\d]")
 
 
-class Roster:
+class NameMatcher:
     """Numbers each name: as the ledger does, or from the ledger's last number on if it is new."""
 
     def __init__(self, draft: Draft, names: Sequence[str], id_case: IdCase = "refuse") -> None:
         self._draft = draft
         self._id_case = id_case
-        self._known = draft.state.forecaster_roll.numbers
+        self._known = draft.state.forecaster_ids.numbers
         self._first_new = len(self._known)
         self._new: dict[str, int] = {}
         self._by_spelling: dict[str, str] | None = None
@@ -43,7 +43,9 @@ class Roster:
     def new_addresses(self) -> list[int]:
         return [number for name, number in self._new.items() if email_in(name)]
 
-    def enrol(self, used: Iterable[int], kind: Kind = "person") -> tuple[list[str], list[str]]:
+    def enrol(
+        self, used: Iterable[int], kind: ForecasterKind = "person"
+    ) -> tuple[list[str], list[str]]:
         """Records the newcomers among these numbers. Gives the id for each number, and theirs."""
         ids = [*self._known, *self._new]
         newcomers = [number for number in used if number >= self._first_new]

@@ -10,11 +10,11 @@ from foreseal.intake.review import Review
 from foreseal.ledger.admission.entries import ppb_faults, row_sums
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.duplicates import compare, just_made, returning_rows, with_rereadings
-from foreseal.ledger.prepare.forecasters import IdCase, Roster
+from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
 from foreseal.ledger.prepare.timing import check_lateness, tally
 from foreseal.ledger.storage.indexes import find_entries, fingerprints
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.frozen.events import Entry, Forecast, Kind, Withdrawal
+from foreseal.schemas.frozen.events import Entry, Forecast, ForecasterKind, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN, MAX_TEXT
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp, stamps
 from foreseal.schemas.progress import advance
@@ -27,7 +27,7 @@ SUM_TOLERANCE = CERTAIN // 200
 _BATCH = 8192
 
 
-class Offers(Struct, frozen=True):
+class GivenForecasts(Struct, frozen=True):
     """Forecasts as they were understood, a row each. A withdrawal has no probabilities."""
 
     # The ledger's question numbers.
@@ -52,19 +52,19 @@ class Policy(Struct, frozen=True):
     # Of different forecasts with one time, the last offered stands.
     last_wins: bool = False
     # What new forecasters are.
-    kind: Kind = "person"
+    kind: ForecasterKind = "person"
     # One forecast from a command, not the rows of a file that may have been imported before.
     typed: bool = False
 
 
-def add_forecasts(draft: Draft, offers: Offers, policy: Policy, review: Review) -> Appended:
+def add_forecasts(draft: Draft, offers: GivenForecasts, policy: Policy, review: Review) -> Appended:
     """Drops what the ledger has, checks the rest, and appends it with any new forecasters."""
     state = draft.state
-    roster = Roster(draft, offers.names, policy.id_case)
-    forecaster = roster.numbers[offers.forecaster]
+    matcher = NameMatcher(draft, offers.names, policy.id_case)
+    forecaster = matcher.numbers[offers.forecaster]
     for row in np.flatnonzero(forecaster < 0).tolist():
-        review.reject(row, roster.causes[int(offers.forecaster[row])])
-    duplicate = _drop_duplicates(draft, offers, roster, policy, review)
+        review.reject(row, matcher.causes[int(offers.forecaster[row])])
+    duplicate = _drop_duplicates(draft, offers, matcher, policy, review)
     for row, cause in _faults(draft, offers, policy):
         if not duplicate[row]:
             review.reject(row, cause)
@@ -73,7 +73,7 @@ def add_forecasts(draft: Draft, offers: Offers, policy: Policy, review: Review) 
     keep[list(rejected)] = False
     rows = np.flatnonzero(keep)
 
-    ids, newcomers = roster.enrol(
+    ids, newcomers = matcher.enrol(
         np.flatnonzero(np.bincount(forecaster[rows])).tolist(), policy.kind
     )
     first = state.size
@@ -89,7 +89,7 @@ def add_forecasts(draft: Draft, offers: Offers, policy: Policy, review: Review) 
     for events in _events(draft, entries, ids, rows, offers):
         draft.add(events)
         advance("Recording forecasts", state.size - first, len(rows))
-    numbers = np.array([state.forecaster_roll.numbers.get(name, -1) for name in ids], np.int64)
+    numbers = np.array([state.forecaster_ids.numbers.get(name, -1) for name in ids], np.int64)
     entries = structs.replace(entries, forecaster=numbers[entries.forecaster])
     return Appended(
         first=first,
@@ -103,16 +103,16 @@ def add_forecasts(draft: Draft, offers: Offers, policy: Policy, review: Review) 
 
 
 def _drop_duplicates(
-    draft: Draft, offers: Offers, roster: Roster, policy: Policy, review: Review
+    draft: Draft, offers: GivenForecasts, matcher: NameMatcher, policy: Policy, review: Review
 ) -> Mask:
     known = find_entries(draft.store, np.flatnonzero(np.bincount(offers.question)).tolist())
-    forecaster = roster.numbers[offers.forecaster]
-    prints = fingerprints(offers.offsets, offers.ppb)
+    forecaster = matcher.numbers[offers.forecaster]
+    marks = fingerprints(offers.offsets, offers.ppb)
     if policy.typed and offers.made[0] == draft.now:
-        index = just_made(draft.state, known, int(forecaster[0]), prints[0], draft.now)
+        index = just_made(draft.state, known, int(forecaster[0]), marks[0], draft.now)
         return np.array([index is not None and _says(draft, index, offers.rationales.get(0))])
-    offered = forecaster, offers.question, offers.made, prints
-    for row, cause in returning_rows(draft, known, roster.new_addresses, offered):
+    offered = forecaster, offers.question, offers.made, marks
+    for row, cause in returning_rows(draft, known, matcher.new_addresses, offered):
         review.reject(row, cause)
     known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
     duplicate, conflict = compare(
@@ -121,7 +121,7 @@ def _drop_duplicates(
         offers.question,
         forecaster,
         offers.made,
-        prints,
+        marks,
         last_wins=policy.last_wins,
     )
     for row in np.flatnonzero(conflict).tolist():
@@ -142,7 +142,7 @@ def _says(draft: Draft, index: int, rationale: str | None) -> bool:
     return rationale in (None, kept and draft.store.text(kept))
 
 
-def _faults(draft: Draft, offers: Offers, policy: Policy) -> Iterator[tuple[int, str]]:
+def _faults(draft: Draft, offers: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
     widths, sums = np.diff(offers.offsets), row_sums(offers.offsets, offers.ppb)
     if draft.state.added_options:
         options = np.array([len(question.options) for question in draft.state.questions.values()])
@@ -167,7 +167,7 @@ def _faults(draft: Draft, offers: Offers, policy: Policy) -> Iterator[tuple[int,
 
 
 def _events(
-    draft: Draft, entries: Entries, ids: list[str], rows: Ints, offers: Offers
+    draft: Draft, entries: Entries, ids: list[str], rows: Ints, offers: GivenForecasts
 ) -> Iterator[list[Entry]]:
     questions, names = np.array(list(draft.state.questions), object), np.array(ids, object)
     untimed = offers.made[rows] == NOT_A_TIME

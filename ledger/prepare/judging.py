@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from foreseal.intake.names import checked_id, checked_text, find_forecaster, find_question, loose
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasters import IdCase, Roster, public_id
+from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, public_id
 from foreseal.ledger.prepare.timing import check_lateness, tally
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Forecaster
@@ -20,7 +20,7 @@ from foreseal.scoring.frozen.calls import answer_entries
 from foreseal.scoring.frozen.counting import effective_times
 
 
-class Offer(Struct, frozen=True):
+class GivenAnswer(Struct, frozen=True):
     """An answer as it was given. `made` is NOT_A_TIME where it claims no time."""
 
     question: str
@@ -35,7 +35,7 @@ class Offer(Struct, frozen=True):
 
 def add_answers(
     draft: Draft,
-    offered: Mapping[int, Offer],
+    offered: Mapping[int, GivenAnswer],
     review: Review,
     *,
     late: bool = False,
@@ -43,15 +43,15 @@ def add_answers(
 ) -> Appended:
     """`offered` is by row. What the ledger has is dropped, and a new forecaster is a model."""
     state = draft.state
-    roster = Roster(draft, [offer.forecaster for offer in offered.values()], id_case)
-    ids, _ = roster.enrol(())
+    matcher = NameMatcher(draft, [offer.forecaster for offer in offered.values()], id_case)
+    ids, _ = matcher.enrol(())
     families = {name: known.family for name, known in state.forecasters.items()}
-    fresh: dict[tuple[str, str], tuple[int, Offer]] = {}
+    fresh: dict[tuple[str, str], tuple[int, GivenAnswer]] = {}
     for at, (row, given) in enumerate(offered.items()):
         with review.row(row):
-            if at in roster.causes:
-                raise Refused(roster.causes[at])
-            offer = _checked(draft, given, ids[roster.numbers[at]])
+            if at in matcher.causes:
+                raise Refused(matcher.causes[at])
+            offer = _checked(draft, given, ids[matcher.numbers[at]])
             key = offer.question, offer.forecaster
             if _is_new(draft, offer, fresh.get(key)):
                 check_family(offer.forecaster, offer.family, families.get(key[1], offer.family))
@@ -93,7 +93,7 @@ def find_answer(draft: Draft, question: str, forecaster: str) -> int:
     return state.judging.answered[key]
 
 
-def _checked(draft: Draft, offer: Offer, forecaster: str) -> Offer:
+def _checked(draft: Draft, offer: GivenAnswer, forecaster: str) -> GivenAnswer:
     if not checked_text(offer.text, "answer") and not offer.refused:
         raise Refused("the answer is empty; if the contestant declined, mark it as refused")
     if len(offer.text) > MAX_TEXT:
@@ -111,7 +111,7 @@ def _checked(draft: Draft, offer: Offer, forecaster: str) -> Offer:
     )
 
 
-def _is_new(draft: Draft, offer: Offer, earlier: tuple[int, Offer] | None) -> bool:
+def _is_new(draft: Draft, offer: GivenAnswer, earlier: tuple[int, GivenAnswer] | None) -> bool:
     judging = draft.state.judging
     index = judging.answered.get((offer.question, offer.forecaster))
     if index is not None:
@@ -132,7 +132,7 @@ def _is_new(draft: Draft, offer: Offer, earlier: tuple[int, Offer] | None) -> bo
     return False
 
 
-def _event(draft: Draft, offer: Offer, forecaster: str) -> Answer:
+def _event(draft: Draft, offer: GivenAnswer, forecaster: str) -> Answer:
     return Answer(
         recorded=draft.recorded,
         question=offer.question,

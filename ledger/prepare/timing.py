@@ -10,12 +10,12 @@ from foreseal.intake.zones import ledger_days
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.storage.indexes import find_entries
 from foreseal.schemas.arrays import Ints, offsets_of
-from foreseal.schemas.errors import Refused, count
+from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.state import Entries, Record
 from foreseal.scoring.frozen.calls import count_forecasts
-from foreseal.scoring.frozen.counting import assess
+from foreseal.scoring.frozen.counting import count_entries
 from foreseal.scoring.frozen.questions import question_columns, questions_of
 
 _EXAMPLES = 5
@@ -51,7 +51,7 @@ def check_lateness(
         "start the ledger with `init --archive`."
     )
     raise Refused(
-        f"Nothing was recorded: {count(len(which), 'row')} would take effect on a later day than "
+        f"Nothing was recorded: {plural(len(which), 'row')} would take effect on a later day than "
         f"claimed, because {cause}. Add --late to record them from that day; after a close or an "
         f"outcome they then do not count. {remedy}",
         review.located(examples).values(),
@@ -65,13 +65,13 @@ def tally(draft: Draft, entries: Entries, effective: Ints) -> Tally:
     ids = list(state.questions)
     questions = question_columns(state, [ids[at] for at in np.flatnonzero(used)], state.size)
     renumbered = structs.replace(entries, question=(np.cumsum(used) - 1)[entries.question])
-    return assess(state, questions, renumbered, effective).tally()
+    return count_entries(state, questions, renumbered, effective).tally()
 
 
 def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
     """Earlier commits' forecasts and read calls on these questions, under the draft's state."""
     state = draft.state
-    numbers = [state.question_roll.numbers[question] for question in questions]
+    numbers = [state.question_ids.numbers[question] for question in questions]
     found = find_entries(draft.store, numbers)
     # Counting needs no probabilities: only which entries have any.
     entries = Entries(
@@ -80,7 +80,7 @@ def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
         forecaster=found["forecaster"],
         made=found["made"],
         recorded=found["effective"],
-        offsets=offsets_of(found["print"] != 0),
+        offsets=offsets_of(found["fingerprint"] != 0),
         ppb=np.empty(0, np.int32),
     )
     tallies = [tally(draft, entries, found["effective"])]

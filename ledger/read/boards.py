@@ -85,7 +85,7 @@ def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()
 def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
     among = np.ones(len(state.questions), bool)
     if question is not None:
-        number = state.question_roll.numbers[find_question(state, question).id]
+        number = state.question_ids.numbers[find_question(state, question).id]
         among &= np.arange(len(among)) == number
     if category is not None:
         categories = [question.category for question in state.questions.values()]

@@ -26,14 +26,14 @@ from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
 from foreseal.schemas.frozen.events import Event, Forecaster, Question, subject_of
-from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
 from foreseal.schemas.results.statistics import Traces
 from foreseal.schemas.results.tabular import Tabular
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
-from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.questions import Windows
+from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
 
@@ -44,18 +44,18 @@ class Timeline(Struct, frozen=True):
     question: Question
     number: int
     windows: Windows
-    standings: Standings | None
+    standings: Timelines | None
 
 
 def timeline(record: Record, question: str, *, until: int = 0) -> Timeline:
     """The window of an unresolved question runs to the log's last event, or to `until` if later."""
     state = record.state
     asked = find_question(state, question)
-    number = state.question_roll.numbers[asked.id]
+    number = state.question_ids.numbers[asked.id]
     tournament = tournament_of(record)
     among = questions_among(state, asked.id)
     windows = windows_to_date(tournament, among, until=until)
-    blocks = tournament.standings(among, windows=windows)
+    blocks = tournament.timelines(among, windows=windows)
     return Timeline(tournament, asked, number, windows, next(blocks, None))
 
 
@@ -79,7 +79,7 @@ def traces(
     wanted = wanted_accounts(history, record, forecasters)
     if among.any():
         windows = windows_to_date(tournament, among)
-        for block in tournament.standings(among, windows=windows):
+        for block in tournament.timelines(among, windows=windows):
             yield from traces_of(tournament, windows, block, wanted, limit)
 
 
@@ -87,7 +87,7 @@ def account_number(history: History, record: Record, typed: str) -> int:
     """The number that a forecaster is scored under, after merges."""
     state = record.state
     name = state.account(find_forecaster(state, typed, history.source))
-    return state.forecaster_roll.numbers[name]
+    return state.forecaster_ids.numbers[name]
 
 
 def wanted_accounts(history: History, record: Record, typed: Sequence[str]) -> Mask:
@@ -169,14 +169,14 @@ def log(
         raise unknown("event type", type, EVENT_TYPES)
     kinds = {None: True, "forecast": entries.widths > 0, "withdrawal": entries.widths == 0}
     wanted = np.ones(len(entries), bool) & kinds.get(type, False)
-    folded = [item for item in history.folded if type in (None, tag_of(item[1]))]
+    folded = [item for item in history.folded if type in (None, type_of(item[1]))]
     if question is not None:
         question = find_question(state, question).id
-        wanted &= entries.question == state.question_roll.numbers[question]
+        wanted &= entries.question == state.question_ids.numbers[question]
         folded = [item for item in folded if _about(item[1], Question, "question") == question]
     if forecaster is not None:
         name = find_forecaster(state, forecaster, history.source)
-        wanted &= entries.forecaster == state.forecaster_roll.numbers[name]
+        wanted &= entries.forecaster == state.forecaster_ids.numbers[name]
         folded = [item for item in folded if _about(item[1], Forecaster, "forecaster") == name]
     index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
     shown = index if last is None else index[max(len(index) - last, 0) :]

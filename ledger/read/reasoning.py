@@ -10,7 +10,7 @@ from foreseal.intake.names import find_forecaster
 from foreseal.ledger.read.boards import questions_among, record_of, scores_at, since_seal
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.frozen.judging import Reading
-from foreseal.schemas.frozen.prompts import Verdict, completion_in, content_of
+from foreseal.schemas.frozen.prompts import RatingReply, completion_in, content_of
 from foreseal.schemas.frozen.reasoning import AnswerRow, ReasoningBoard
 from foreseal.schemas.results.events import Move
 from foreseal.schemas.results.judging import (
@@ -23,7 +23,7 @@ from foreseal.schemas.results.judging import (
     Unread,
 )
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.moves import Places, moves
+from foreseal.scoring.analysis.moves import Ranking, moves
 from foreseal.scoring.frozen.calls import counted_answers, once_known, readings_of
 from foreseal.scoring.frozen.reasoning import reasoning_on
 
@@ -44,13 +44,13 @@ def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:
     """The board on a seal's answers, exactly as sealed, under every rating and correction since."""
     history = load(source)
     board = reasoning_on(history.view(inputs=history.seal(seal)[0]))
-    moved = moves(_places(scores_at(history, seal).reasoning), _places(board))
+    moved = moves(ranking(scores_at(history, seal).reasoning), ranking(board))
     return ReasoningRescore(seal, board, moved, *since_seal(history, seal))
 
 
 def on_reasoning(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
     """The comparison that a correction's dry run makes on this board."""
-    return "overall", moves(_places(reasoning_on(before)), _places(reasoning_on(after)))
+    return "overall", moves(ranking(reasoning_on(before)), ranking(reasoning_on(after)))
 
 
 def transcripts(
@@ -75,7 +75,7 @@ def transcripts(
     return Transcripts(tuple(_transcript(state, row, calls[row.answer], texts) for row in rows))
 
 
-def _places(board: ReasoningBoard | None) -> Places:
+def ranking(board: ReasoningBoard | None) -> Ranking:
     return {row.forecaster: (row.rank, row.overall) for row in board.leaderboard} if board else {}
 
 
@@ -105,8 +105,8 @@ def _transcript(
 
 
 def _reasons(reply: str) -> str | None:
-    verdict = content_of(completion_in(reply), Verdict)
-    reasons = verdict.reasons if isinstance(verdict, Verdict) else None
+    verdict = content_of(completion_in(reply), RatingReply)
+    reasons = verdict.reasons if isinstance(verdict, RatingReply) else None
     if reasons is None or isinstance(reasons, str):
         return reasons
     return msgspec.json.encode(reasons).decode()

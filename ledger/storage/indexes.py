@@ -36,7 +36,7 @@ STREAM = np.dtype(
         ("untimed", "?"),
         ("made", "<i8"),
         ("effective", "<i8"),
-        ("print", "<u8"),
+        ("fingerprint", "<u8"),
     ]
 )
 Streams = NDArray[np.void]
@@ -93,7 +93,7 @@ class StreamWriter:
             packed[name] = getattr(entries, name)
         packed["untimed"] = np.isin(entries.index, untimed) if len(untimed) else False
         packed["effective"] = effective_times(state, entries)
-        packed["print"] = fingerprints(entries.offsets, entries.ppb)
+        packed["fingerprint"] = fingerprints(entries.offsets, entries.ppb)
         self._held.append(packed)
         if sum(map(len, self._held)) >= _FLUSH_AT:
             self.flush()

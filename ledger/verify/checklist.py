@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Literal
 
-from foreseal.ledger.evidence.attestations import Examiner, examine_seals
+from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_by_seal
 from foreseal.ledger.evidence.embargo import signed_embargo, signed_history
 from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import typed_key
 from foreseal.ledger.read.boards import questions_among
-from foreseal.ledger.replay import Step, audit, source_at
+from foreseal.ledger.replay import CheckNumber, audit, source_at
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
@@ -20,7 +20,7 @@ from foreseal.ledger.verify.files import check_definitions, check_files, check_t
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
-from foreseal.schemas.errors import Invalid, Problem, count
+from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.results.verification import Check, Finding, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
@@ -30,14 +30,14 @@ from foreseal.scoring.frozen.tournament import Tournament
 # It is listed only where there is outside evidence, or some was asked for.
 _EVIDENCE = 9
 _NAMES: dict[int, str] = {
-    Step.files: "Files match SHA256SUMS",
-    Step.canonical: "Lines are canonical",
-    Step.root: "Events match the checkpoint",
-    Step.signature: "The signature is good",
-    Step.admission: "Replay admits every event",
-    Step.texts: "Texts match their hashes",
-    Step.scores: "Scores recompute as sealed",
-    Step.identity: "It is the log you meant",
+    CheckNumber.files: "Files match SHA256SUMS",
+    CheckNumber.canonical: "Lines are canonical",
+    CheckNumber.root: "Events match the checkpoint",
+    CheckNumber.signature: "The signature is good",
+    CheckNumber.admission: "Replay admits every event",
+    CheckNumber.texts: "Texts match their hashes",
+    CheckNumber.scores: "Scores recompute as sealed",
+    CheckNumber.identity: "It is the log you meant",
     _EVIDENCE: "Outside evidence holds",
 }
 
@@ -67,56 +67,63 @@ def verify(
         since,
         [receipts] if isinstance(receipts, str | bytes | PathLike | Receipt) else list(receipts),
     )
-    examiner = Examiner(witnesses, timestamp_root)
-    quorum, opened = quorum_of(examiner, quorum), source_at(source)
-    found: dict[int, Finding] = {step: Finding(made=False) for step in Step}
+    checker = EvidenceChecker(witnesses, timestamp_root)
+    quorum, opened = quorum_of(checker, quorum), source_at(source)
+    found: dict[int, Finding] = {step: Finding(made=False) for step in CheckNumber}
     if isinstance(opened, Snapshot):
         opened.hashing = True
         if opened.embargoed:
-            return _verify_embargoed(opened, found, ties, examiner, quorum)
+            return _verify_embargoed(opened, found, ties, checker, quorum)
     if isinstance(opened, Store) and (changed := check_definitions(opened)):
-        found[Step.files] = Finding(problems=changed)
+        found[CheckNumber.files] = Finding(problems=changed)
         return Verification("failed", _checks(found, opened))
     try:
         history, failures = audit(opened)
     except Invalid as error:
-        found[Step.files] = _unreadable(error)
+        found[CheckNumber.files] = _unreadable(error)
         return Verification("failed", _checks(found, opened))
 
-    for step in (Step.canonical, Step.root, Step.signature, Step.admission):
+    for step in (
+        CheckNumber.canonical,
+        CheckNumber.root,
+        CheckNumber.signature,
+        CheckNumber.admission,
+    ):
         problems = [problem for failed, problem in failures if failed == step]
         found[step] = Finding(problems=problems, made=history is not None)
-    found[Step.files], seal_hash = (
+    found[CheckNumber.files], seal_hash = (
         check_files(opened) if isinstance(opened, Snapshot) else (check_tables(opened), None)
     )
-    if history is None or (isinstance(opened, Store) and found[Step.files].problems):
+    if history is None or (isinstance(opened, Store) and found[CheckNumber.files].problems):
         return Verification("failed", _checks(found, opened))
 
     state, tournament = history.state, None
     try:
         Checkpoint.claimed_by(history.note)
     except Invalid:
-        found[Step.root].made = False
-    found[Step.canonical].detail = count(state.size, "event")
+        found[CheckNumber.root].made = False
+    found[CheckNumber.canonical].detail = plural(state.size, "event")
     try:
-        found[Step.texts] = check_texts(history)
+        found[CheckNumber.texts] = check_texts(history)
     except Invalid as error:
-        found[Step.texts] = _unreadable(error)
-    if not (found[Step.canonical].problems or found[Step.admission].problems):
-        found[Step.scores], tournament = check_scores(history)
-    seals = () if failures else tuple(examine_seals(history, examiner))
+        found[CheckNumber.texts] = _unreadable(error)
+    if not (found[CheckNumber.canonical].problems or found[CheckNumber.admission].problems):
+        found[CheckNumber.scores], tournament = check_scores(history)
+    seals = () if failures else tuple(evidence_by_seal(history, checker))
     if not failures:
-        found[Step.identity] = check_identity(signed_history(history), history, seal_hash, ties)
-        if evidence := check_evidence(seals, examiner, quorum, state.keys):
+        found[CheckNumber.identity] = check_identity(
+            signed_history(history), history, seal_hash, ties
+        )
+        if evidence := check_evidence(seals, checker, quorum, state.keys):
             found[_EVIDENCE] = evidence
     if _failed(found):
         return Verification("failed", _checks(found, opened), origin=state.genesis.origin)
 
     # Counting needs no days, so no calendar.
     tournament = tournament or Tournament(history.view(), questions_of(history.view()), ())
-    claims, identity = claims_of(tournament, history.folded, seals), found[Step.identity]
+    claims, identity = claims_of(tournament, history.folded, seals), found[CheckNumber.identity]
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
-    signed = f"The log's key signed {count(state.size, 'event')}; {whose}."
+    signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
     witnessed = any(line.checked for seal in seals[-1:] for line in seal.cosignatures)
     return Verification(
         status="verified" if identity.made else "consistent",
@@ -136,22 +143,28 @@ def verify(
 
 
 def _verify_embargoed(
-    folder: Snapshot, found: dict[int, Finding], ties: Ties, examiner: Examiner, quorum: int
+    folder: Snapshot, found: dict[int, Finding], ties: Ties, checker: EvidenceChecker, quorum: int
 ) -> Verification:
     """Never "verified": anyone can strip a snapshot of its events, and put in any scores."""
-    for step in (Step.canonical, Step.root, Step.admission, Step.texts, Step.scores):
+    for step in (
+        CheckNumber.canonical,
+        CheckNumber.root,
+        CheckNumber.admission,
+        CheckNumber.texts,
+        CheckNumber.scores,
+    ):
         found[step].detail = "under embargo"
-    found[Step.files], seal_hash = check_files(folder)
+    found[CheckNumber.files], seal_hash = check_files(folder)
     try:
         signed = signed_embargo(folder)
     except Invalid as error:
-        found[Step.signature] = _unreadable(error)
+        found[CheckNumber.signature] = _unreadable(error)
         return Verification("failed", _checks(found, folder))
     head = signed.checkpoint
-    found[Step.signature] = Finding()
-    found[Step.identity] = check_identity(signed, None, seal_hash, ties)
-    seals = (examiner.examine(examiner.beside(folder, signed.note), head, signed.seal or "", None),)
-    if evidence := check_evidence(seals, examiner, quorum, signed.keys):
+    found[CheckNumber.signature] = Finding()
+    found[CheckNumber.identity] = check_identity(signed, None, seal_hash, ties)
+    seals = (checker.check_all(checker.beside(folder, signed.note), head, signed.seal or "", None),)
+    if evidence := check_evidence(seals, checker, quorum, signed.keys):
         found[_EVIDENCE] = evidence
     if _failed(found):
         return Verification("failed", _checks(found, folder), origin=head.origin)
@@ -166,8 +179,8 @@ def _verify_embargoed(
         notices=_notices(found),
         seals=seals,
         proved=(
-            f"The log's key committed to {count(head.size, 'event')}; "
-            f"{found[Step.identity].detail}.",
+            f"The log's key committed to {plural(head.size, 'event')}; "
+            f"{found[CheckNumber.identity].detail}.",
             *verdict.vouched(seals),
         ),
         maintainers_word=(
@@ -194,7 +207,7 @@ def _checks(found: dict[int, Finding], source: Snapshot | Store) -> tuple[Check,
         return "failed" if finding.problems else "passed" if finding.made else "not made"
 
     names = _NAMES | (
-        {Step.files: "The file is laid out right"} if isinstance(source, Store) else {}
+        {CheckNumber.files: "The file is laid out right"} if isinstance(source, Store) else {}
     )
     return tuple(
         Check(int(step), names[step], result(f), "" if f.problems else f.detail, tuple(f.problems))

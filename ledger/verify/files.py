@@ -15,7 +15,7 @@ from foreseal.ledger.storage.snapshot import (
     event_file,
 )
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.errors import Invalid, Problem, count
+from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.results.verification import Finding
 
 
@@ -55,9 +55,9 @@ def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
     for name, length in snapshot.lengths.items():
         last = name == snapshot.event_files[-1]
         if length != FILE_EVENTS and not (last and 0 < length < FILE_EVENTS):
-            cause = f"it has {count(length, 'line')}, and a full file has {FILE_EVENTS:,}"
+            cause = f"it has {plural(length, 'line')}, and a full file has {FILE_EVENTS:,}"
             problems.append(Problem(cause, name))
-    detail = f"{SCORES} alone" if snapshot.embargoed else count(len(listed), "file")
+    detail = f"{SCORES} alone" if snapshot.embargoed else plural(len(listed), "file")
     strays = sorted(path.name for path in snapshot.path.glob("[!.]*") if path.name not in NAMES)
     notices = (
         [f"No part of the snapshot, so unchecked: {', '.join(strays[:10])}."] if strays else []

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
-from foreseal.ledger.evidence.embargo import Signed, signed_at
-from foreseal.ledger.evidence.receipts import ReceiptArg, hold_to
+from foreseal.ledger.evidence.embargo import SignedLog, signed_at
+from foreseal.ledger.evidence.receipts import ReceiptArg, check_in_log
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.replay import History
 from foreseal.ledger.storage.keyring import Keyring
@@ -17,7 +17,7 @@ from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.scores import check_seal
-from foreseal.schemas.errors import Invalid, Problem, Refused, count
+from foreseal.schemas.errors import Invalid, Problem, Refused, plural
 from foreseal.schemas.results.verification import Finding
 
 
@@ -37,7 +37,7 @@ def typed_hash(text: str) -> str:
 
 
 def check_identity(
-    signed: Signed, history: History | None, seal_hash: str | None, given: Ties
+    signed: SignedLog, history: History | None, seal_hash: str | None, given: Ties
 ) -> Finding:
     """`history` is None under an embargo."""
     found, ties = Finding(), []
@@ -61,10 +61,10 @@ def check_identity(
     if given.receipts:
         if history is None:
             raise Refused("A receipt cannot be checked against an embargoed snapshot's events.")
-        ties.append(count(len(given.receipts), "receipt"))
+        ties.append(plural(len(given.receipts), "receipt"))
         for receipt in given.receipts:
             try:
-                hold_to(receipt, history)
+                check_in_log(receipt, history)
             except Invalid as error:
                 found.problems.append(Problem(error.summary, "--receipt"))
     keyring = Keyring(signed.keys[0])
@@ -89,7 +89,7 @@ def _hash_problems(history: History | None, own: str | None, given: str) -> list
     return [Problem(cause, "--sha256")]
 
 
-def _check_since(found: Finding, signed: Signed, history: History | None, since: Path) -> None:
+def _check_since(found: Finding, signed: SignedLog, history: History | None, since: Path) -> None:
     if since.exists() and since.samefile(signed.source.path):
         raise Refused(f"--since: {since} cannot vouch for itself. Name a copy that you had before.")
     earlier = signed_at(since)
@@ -115,7 +115,7 @@ def _hash_of(folder: Snapshot) -> str | None:
         return None
 
 
-def _is_own(found: Finding, signed: Signed, history: History | None, keyring: Keyring) -> bool:
+def _is_own(found: Finding, signed: SignedLog, history: History | None, keyring: Keyring) -> bool:
     """An old snapshot is as good as ever. A ledger must have all that its key has signed."""
     saved, source = keyring.last_signed(), signed.source
     if saved is None or history is None:

@@ -16,7 +16,7 @@ from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.write.publishing import stored_seal
-from foreseal.schemas.errors import Invalid, Problem, Refused, count
+from foreseal.schemas.errors import Invalid, Problem, Refused, plural
 from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
 from foreseal.schemas.results.verification import Finding
 from foreseal.scoring.frozen.figures import METHOD
@@ -86,7 +86,7 @@ def check_seal(
         return Finding(problems=[Problem(f"the scores cannot be checked: {error}", place)]), None
 
     rows = len(scores.accuracy.leaderboard)
-    detail = f"{count(rows, 'forecaster')}, {count(len(scores.questions), 'question')}"
+    detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
     problems = [Problem(cause, f"{place}, {path}") for path, cause in found]
     if found and seal.method != METHOD:
         methods = f"computed by scoring method {seal.method}, and this release has method {METHOD}"

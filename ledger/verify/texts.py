@@ -9,7 +9,7 @@ from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.events import subject_of
 from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
 from foreseal.schemas.frozen.prompts import (
-    Verdict,
+    RatingReply,
     completion_in,
     content_of,
     rating_request,
@@ -100,8 +100,8 @@ def _reply_fault(rating: Rating, models: set[str | None], texts: Mapping[str, st
     if reply is None or rating.failure == "status":
         return None
     completion = completion_in(reply)
-    verdict = content_of(completion, Verdict)
-    if not isinstance(verdict, Verdict):
+    verdict = content_of(completion, RatingReply)
+    if not isinstance(verdict, RatingReply):
         return f"the stored reply holds no rating ({verdict})" if rating.marks else None
     assert completion is not None
     if (completion.model, completion.fingerprint) != (rating.model, rating.fingerprint):

@@ -11,7 +11,7 @@ from foreseal.ledger.writer import LedgerArg
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Entry, Event
-from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.results.events import Corrected
 from foreseal.scoring.frozen.counting import apply_exclusion, exclusions
@@ -89,7 +89,7 @@ def _switch(
     if not isinstance(found := _event(draft, last), Entry | Answer):
         what = f"Event {event} is" if import_of is None else "That import ends with"
         raise Refused(
-            f"{what} a {tag_of(found)}. Only forecasts, withdrawals and answers can be excluded; "
+            f"{what} a {type_of(found)}. Only forecasts, withdrawals and answers can be excluded; "
             "`foreseal log` shows their indexes, and `foreseal correct --help` the other ways."
         )
     change = (changes.Exclude if out else changes.Reinstate)(first, last, event is None)

@@ -1,8 +1,8 @@
 """Imports files and frames: read, map to the standard columns, check, append.
 
-A kind of import is a `Layout` and a function that takes its `Rows` into a draft:
+A kind of import is a `ImportKind` and a function that takes its `Rows` into a draft:
 
-    NOTES = Layout("notes", required=("question", "text"), optional=("made",), value="text")
+    NOTES = ImportKind("notes", required=("question", "text"), optional=("made",), value="text")
 
     def import_notes(ledger, files, **options: Unpack[ImportOptions]) -> Imported:
         def take(draft: Draft, rows: Rows) -> Appended:
@@ -26,7 +26,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from msgspec import structs
 
 from foreseal.intake.files.forecasts import take_forecasts
-from foreseal.intake.files.kinds import FORECASTS, QUESTIONS, RESOLUTIONS, Layout
+from foreseal.intake.files.kinds import FORECASTS, QUESTIONS, RESOLUTIONS, ImportKind
 from foreseal.intake.files.loading import Table, read_tables
 from foreseal.intake.files.mapping import MappingArg, mapping_for
 from foreseal.intake.files.questions import take_questions, take_resolutions
@@ -39,7 +39,7 @@ from foreseal.ledger.prepare.forecasts import Policy
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.events import Kind
+from foreseal.schemas.frozen.events import ForecasterKind
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.tabular import Tabular
 
@@ -99,7 +99,7 @@ def import_forecasts(
     late: bool = False,
     id_case: IdCase = "refuse",
     same_time: Literal["refuse", "last"] = "refuse",
-    kind: Kind = "person",
+    kind: ForecasterKind = "person",
     **options: Unpack[ImportOptions],
 ) -> Imported:
     """Records the forecasts and withdrawals that the ledger does not have yet.
@@ -123,7 +123,7 @@ def import_resolutions(
 
 
 def run_import(
-    layout: Layout,
+    layout: ImportKind,
     take: Callable[[Draft, Rows], Appended],
     ledger: LedgerArg,
     files: Tables,
@@ -135,25 +135,25 @@ def run_import(
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
     opened, plan = as_ledger(ledger), mapping_for(layout.name, mapping)
     tables = list(files) if isinstance(files, Sequence) and not isinstance(files, str) else [files]
-    reading = read_tables(tables, layout, plan, keep_originals=rejects is not None)
+    loaded = read_tables(tables, layout, plan, keep_originals=rejects is not None)
     if rejects is not None:
         check_destination(Path(rejects), tables, plan)
     with opened.writing(dry_run=dry_run) as draft:
-        rows = reading.rows(draft.state, skip_bad=rejects is not None)
+        rows = loaded.rows(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
         problems = rows.review.conclude()
         # Before the commit, so that no row is ever in neither the ledger nor the file.
         if rejects is not None and not dry_run:
             left_out = rows.review.left_out()
-            write_rejects(Path(rejects), left_out, rows.places, reading.originals, plan)
+            write_rejects(Path(rejects), left_out, rows.places, loaded.originals, plan)
         looked_over = dry_run or 0 < len(appended.new_forecasters) <= _FEW_NEWCOMERS
         return Imported(
             **structs.asdict(structs.replace(appended, rejected=problems)),
             kind=layout.name,
             dry_run=dry_run,
-            read=reading.read,
-            filtered=reading.filtered,
-            unused_columns=reading.unused,
+            read=loaded.read,
+            filtered=loaded.filtered,
+            unused_columns=loaded.unused,
             problems=tuple(problems.values()),
             understood=tuple(rows.understood),
             similar=_similar(draft, appended.new_forecasters) if looked_over else (),

@@ -11,7 +11,7 @@ from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
-from foreseal.ledger.prepare.judging import Offer, add_answers, find_answer
+from foreseal.ledger.prepare.judging import GivenAnswer, add_answers, find_answer
 from foreseal.ledger.read.reasoning import on_reasoning
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.keyring import PRIVATE, home
@@ -19,7 +19,7 @@ from foreseal.ledger.write.correcting import correct
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Change
-from foreseal.schemas.frozen.judging import AXES, Judge, Method, ReplaceRating, RetireJudge
+from foreseal.schemas.frozen.judging import AXES, Judge, JudgeMethod, ReplaceRating, RetireJudge
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.results.events import Appended, Corrected
@@ -45,7 +45,7 @@ def answer(
     with as_ledger(ledger).writing() as draft:
         rules = draft.state.rules
         instant = NOT_A_TIME if made is None else parse_time(made, "made", rules, draft.now)
-        offer = Offer(question, forecaster, text, instant, refused, language, family)
+        offer = GivenAnswer(question, forecaster, text, instant, refused, language, family)
         return add_answers(draft, {0: offer}, Review(), late=late, id_case=id_case)
 
 
@@ -77,7 +77,7 @@ class Definition(Struct, frozen=True):
     name: str
     family: str | None = None
     invented: bool = False
-    method: Method | None = None
+    method: JudgeMethod | None = None
     key_env: str | None = None
 
 
@@ -93,13 +93,13 @@ def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = Fals
             )
         draft.add([] if known else [event])
     if judge.method and not dry_run:
-        path = key_note(judge.name, judge.method)
+        path = key_variable_file(judge.name, judge.method)
         path.parent.mkdir(0o700, exist_ok=True)
         durable.replace(path, (judge.key_env or "").encode(), mode=PRIVATE)
     return Appended(draft.first, int(not known), duplicates=int(bool(known)))
 
 
-def key_note(name: str, method: Method) -> Path:
+def key_variable_file(name: str, method: JudgeMethod) -> Path:
     """Where this machine notes which variable holds a judge's key. No ledger gets to say."""
     return home() / "judges" / request_hash(f"{name}\n{method.settings.endpoint}".encode())
 

@@ -14,12 +14,12 @@ from foreseal.intake.numbers import Number, parse_probability, spread
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasters import IdCase, Roster, checked_forecaster, public_id
-from foreseal.ledger.prepare.forecasts import Offers, Policy, add_forecasts
+from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, checked_forecaster, public_id
+from foreseal.ledger.prepare.forecasts import GivenForecasts, Policy, add_forecasts
 from foreseal.ledger.prepare.questions import YES_NO, add_questions, add_resolutions, new_question
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Forecaster, Kind, Question, Resolution
+from foreseal.schemas.frozen.events import Forecaster, ForecasterKind, Question, Resolution
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 from foreseal.schemas.results.events import Appended
 
@@ -63,7 +63,7 @@ def forecaster(
     ledger: LedgerArg,
     id: str,
     *,
-    kind: Kind = "person",
+    kind: ForecasterKind = "person",
     family: str | None = None,
     in_crowd: bool = True,
     name: str | None = None,
@@ -76,7 +76,7 @@ def forecaster(
     with as_ledger(ledger).writing() as draft:
         id = public_id(draft, checked_forecaster(id))
         if id not in draft.state.forecasters:
-            id = Roster(draft, [], id_case).spelling(id)
+            id = NameMatcher(draft, [], id_case).spelling(id)
         family = checked_id(family, "family") if family else None
         event = Forecaster(draft.recorded, id, kind, family, outside_crowd=not in_crowd)
         if known := draft.state.forecasters.get(id):
@@ -190,8 +190,8 @@ def _enter(
     option, ppb = np.array(list(cells.items()), np.int64).reshape(-1, 2).T
     width = np.array([len(question.options) if cells else 0])
     rationale = checked_text(rationale, "rationale")
-    offers = Offers(
-        np.array([draft.state.question_roll.numbers[question.id]]),
+    offers = GivenForecasts(
+        np.array([draft.state.question_ids.numbers[question.id]]),
         np.array([0]),
         [forecaster],
         np.array([instant]),

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from foreseal.ledger.evidence import timestamps
-from foreseal.ledger.evidence.attestations import Examiner
+from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.read.boards import tournament_of
 from foreseal.ledger.replay import replay
@@ -108,19 +108,19 @@ def seal(
 
 def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = ()) -> Appended:
     """Records what the log lacks. Given `witnesses`, it takes only their cosignatures, checked."""
-    examiner, folder = Examiner(witnesses), Snapshot.at(snapshot)
+    checker, folder = EvidenceChecker(witnesses), Snapshot.at(snapshot)
     try:
         note = folder.note()
         checkpoint = Checkpoint.claimed_by(note)
     except Invalid as error:
         raise Invalid(f"{folder.path}, checkpoint: {error.summary}.") from None
     found = []
-    for exhibit in examiner.beside(folder, note):
-        reading = examiner.reading(exhibit, checkpoint)
-        if not (examiner.witnesses and isinstance(reading, Cosignature) and not reading.checked):
-            found.append((exhibit.kind, exhibit.data))
-    if examiner.problems:
-        raise Refused.listing(examiner.problems)
+    for piece in checker.beside(folder, note):
+        reading = checker.check(piece, checkpoint)
+        if not (checker.witnesses and isinstance(reading, Cosignature) and not reading.checked):
+            found.append((piece.kind, piece.data))
+    if checker.problems:
+        raise Refused.listing(checker.problems)
 
     ledger = as_ledger(ledger)
     with ledger.writing() as draft:

@@ -40,6 +40,46 @@ from foreseal.schemas.frozen.times import from_datetime, micros, stamp
 RECOVERY_FILE = "recovery.secret"
 
 
+class Succession(Struct, frozen=True):
+    origin: str
+    rules: Rules
+    # The old log's last signed checkpoint.
+    note: str
+
+
+class Start:
+    """The caller holds the lock on `folder`."""
+
+    def __init__(self, ledger: Path) -> None:
+        self.folder = home() / "starting"
+        self._marker = self.folder / hashlib.sha256(os.fsencode(ledger.resolve())).hexdigest()
+        durable.make_folder(self.folder, mode=PRIVATE_FOLDER)
+
+    def begin(self, genesis: Genesis) -> None:
+        durable.sweep(self.folder)
+        durable.replace(self._marker, encode_lines([genesis]), mode=PRIVATE)
+
+    def unfinished(self) -> Genesis | None:
+        event = decode_line(self._marker.read_bytes()[:-1])[0] if self._marker.exists() else None
+        return event if isinstance(event, Genesis) else None
+
+    def end(self) -> None:
+        self._marker.unlink()
+
+    def abandon(self, recovery_file: Path | None) -> None:
+        """Deletes the keys of a ledger that never appeared."""
+        if (genesis := self.unfinished()) is None:
+            return
+        keyring = Keyring(genesis.key)
+        # A checkpoint is saved only once the ledger is in place. It must have been moved since.
+        if keyring.last_note() is None:
+            if recovery_file and is_recovery_key(recovery_file, genesis):
+                recovery_file.unlink()
+            if keyring.folder.exists():
+                shutil.rmtree(keyring.folder)
+        self.end()
+
+
 def init(
     path: PathArg,
     *,
@@ -140,13 +180,6 @@ def _make(
         raise
 
 
-class Succession(Struct, frozen=True):
-    origin: str
-    rules: Rules
-    # The old log's last signed checkpoint.
-    note: str
-
-
 def succession(old: SourceArg, origin: str | None) -> Succession:
     """Names the last checkpoint known to have been signed, so that a lost tail is not hidden."""
     history = load(old)
@@ -164,39 +197,6 @@ def succession(old: SourceArg, origin: str | None) -> Succession:
         stem, number = (counted[1], int(counted[2])) if counted else (genesis.origin, 1)
         origin = f"{stem}/part-{number + 1}"
     return Succession(origin, history.state.rules, note.decode())
-
-
-class Start:
-    """The caller holds the lock on `folder`."""
-
-    def __init__(self, ledger: Path) -> None:
-        self.folder = home() / "starting"
-        self._note = self.folder / hashlib.sha256(os.fsencode(ledger.resolve())).hexdigest()
-        durable.make_folder(self.folder, mode=PRIVATE_FOLDER)
-
-    def begin(self, genesis: Genesis) -> None:
-        durable.sweep(self.folder)
-        durable.replace(self._note, encode_lines([genesis]), mode=PRIVATE)
-
-    def unfinished(self) -> Genesis | None:
-        event = decode_line(self._note.read_bytes()[:-1])[0] if self._note.exists() else None
-        return event if isinstance(event, Genesis) else None
-
-    def end(self) -> None:
-        self._note.unlink()
-
-    def abandon(self, recovery_file: Path | None) -> None:
-        """Deletes the keys of a ledger that never appeared."""
-        if (genesis := self.unfinished()) is None:
-            return
-        keyring = Keyring(genesis.key)
-        # A checkpoint is saved only once the ledger is in place. It must have been moved since.
-        if keyring.last_note() is None:
-            if recovery_file and is_recovery_key(recovery_file, genesis):
-                recovery_file.unlink()
-            if keyring.folder.exists():
-                shutil.rmtree(keyring.folder)
-        self.end()
 
 
 def is_recovery_key(path: Path, genesis: Genesis) -> bool:

@@ -21,7 +21,7 @@ from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.board import disclosure
 
 Format = Literal["csv", "parquet", "sqlite"]
-Tables = dict[str, Callable[[], Pieces]]
+Makers = dict[str, Callable[[], Pieces]]
 
 _ABOUT = "ABOUT-THIS-EXPORT.txt"
 _DATABASE = "foreseal.sqlite"
@@ -74,11 +74,11 @@ def export(
     return [folder / name for name in names]
 
 
-def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Tables, list[str]]:
+def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, list[str]]:
     """The tables by name, and what a reader must know about them."""
     frames = Frames(load(source), as_of)
     tournament, record = frames.tournament, frames.tournament.record
-    found: Tables = {
+    found: Makers = {
         "questions": frames.questions,
         "forecasters": frames.forecasters,
         "forecasts": frames.forecasts,

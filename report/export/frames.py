@@ -13,7 +13,7 @@ from foreseal.ledger.replay import History
 from foreseal.report.words.events import describe_change
 from foreseal.schemas.arrays import Ints, Mask, ranges
 from foreseal.schemas.frozen.events import Correction
-from foreseal.schemas.frozen.fields import CERTAIN, tag_of
+from foreseal.schemas.frozen.fields import CERTAIN, type_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.frozen.times import NEVER, micros_column
@@ -150,7 +150,7 @@ class Frames:
             {
                 "event": np.array(list(made), np.int64),
                 "recorded": _times(micros_column([event.recorded for event in made.values()])),
-                "kind": _strings([tag_of(event.change) for event in made.values()]),
+                "kind": _strings([type_of(event.change) for event in made.values()]),
                 "change": _strings([describe_change(event.change) for event in made.values()]),
                 "reason": _strings([event.reason for event in made.values()]),
             }
@@ -161,7 +161,7 @@ class Frames:
         tournament, questions = self.tournament, self.tournament.questions
         windows = windows_to_date(tournament, self._everything)
         yield pl.DataFrame(schema=_DAILY)
-        for s in tournament.standings(self._everything, windows=windows):
+        for s in tournament.timelines(self._everything, windows=windows):
             spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
             sizes = np.zeros(len(s.index), np.int64)
             sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]

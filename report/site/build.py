@@ -10,7 +10,7 @@ from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.replay import History, SourceArg
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.site.corrections import corrections_of
-from foreseal.report.site.data import Edition
+from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.pages import write_pages
 from foreseal.report.site.snapshot import publish_snapshot, write_downloads
@@ -55,19 +55,19 @@ def site(
         raise Refused(f"{out} is within {path}, which must stay as it is. Name another: --out.")
     with replacing(out) as folder:
         history, verification = publish_snapshot(path, folder, witnesses, timestamp_root)
-        edition = Edition(history)
+        data = SiteData(history)
         facts = {
             "site_title": title or history.state.genesis.origin,
             "verification": verification,
             "seal_hashes": seal_hashes(history),
             "corrections": corrections_of(history, moves),
-            "downloads": write_downloads(folder, edition.scores, edition.estimates),
+            "downloads": write_downloads(folder, data.scores, data.estimates),
         }
-        pages = write_pages(folder, edition, facts, charts)
+        pages = write_pages(folder, data, facts, charts)
         (folder / "static").mkdir()
         # Contents alone: an installed package's files may be read-only.
         for file in Path(__file__).with_name("static").iterdir():
             shutil.copyfile(file, folder / "static" / file.name)
     assert verification.sha256 and verification.key
-    still_open = sum(race.status == "open" for race in edition.races)
-    return Site(out, edition.seal.name, verification.sha256, verification.key, pages, still_open)
+    still_open = sum(race.status == "open" for race in data.races)
+    return Site(out, data.seal.name, verification.sha256, verification.key, pages, still_open)

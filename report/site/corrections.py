@@ -27,7 +27,7 @@ class Moved(NamedTuple):
     moves: list[Move]
 
 
-class Noted(NamedTuple):
+class CorrectionView(NamedTuple):
     """`moved` has each board on which anyone moved. It is None where that was not worked out."""
 
     at: int
@@ -37,25 +37,25 @@ class Noted(NamedTuple):
     replaced: Resolution | ReplaceResolution | None
 
 
-def corrections_of(history: History, traced: int | None) -> list[Noted]:
+def corrections_of(history: History, traced: int | None) -> list[CorrectionView]:
     """The latest first. The first `traced` of them say who moved."""
     found = list(_untraced(history))[::-1]
     if traced is None:
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)
         traced = min(max(_FORECASTS_IN_ALL // work, FEWEST), MOST)
-    for done, noted in enumerate(found[:traced]):
-        found[done] = noted._replace(moved=_moved(history, noted.at))
+    for done, correction in enumerate(found[:traced]):
+        found[done] = correction._replace(moved=_moved(history, correction.at))
         advance("Finding who moved", done + 1, min(traced, len(found)))
     return found
 
 
-def _untraced(history: History) -> Iterator[Noted]:
+def _untraced(history: History) -> Iterator[CorrectionView]:
     resolutions: dict[str, Resolution | ReplaceResolution] = {}
     for at, event in history.folded:
         subject = subject_of(event)
         if isinstance(event, Correction):
             question = subject.question if isinstance(subject, ReplaceResolution | Reopen) else ""
-            yield Noted(at, event, None, resolutions.get(question))
+            yield CorrectionView(at, event, None, resolutions.get(question))
         if isinstance(subject, Resolution | ReplaceResolution):
             resolutions[subject.question] = subject
 

@@ -23,7 +23,7 @@ from foreseal.scoring.frozen.figures import FIGURES
 _BINS = 10
 
 
-class Place(NamedTuple):
+class RowView(NamedTuple):
     """A row of the accuracy board, with its interval. The crowd has a number too."""
 
     number: int
@@ -31,7 +31,7 @@ class Place(NamedTuple):
     estimate: Estimate
 
 
-class Race(NamedTuple):
+class QuestionView(NamedTuple):
     """A question as it stood at the seal. `options` are those worth showing, the outcome first."""
 
     number: int
@@ -57,18 +57,18 @@ class Race(NamedTuple):
         return spans[-1].probabilities if stood else None
 
 
-class Entrant(NamedTuple):
+class ForecasterView(NamedTuple):
     """An account that is scored under its own name. `entered` is when the log first had it."""
 
     number: int
     forecaster: Forecaster
-    place: Place | None
+    on_board: RowView | None
     entered: str
     merged: list[str]
     answers: list[Transcript]
 
 
-class Edition:
+class SiteData:
     def __init__(self, history: History) -> None:
         _, self.seal = next(reversed(history.state.seals.values()))
         self.scores = scores_at(history, self.seal.name)
@@ -90,20 +90,20 @@ class Edition:
         }
 
     @cached_property
-    def places(self) -> list[Place]:
+    def board_rows(self) -> list[RowView]:
         """The board, with the crowd where its figure would put it."""
-        numbers = self.state.forecaster_roll.numbers
+        numbers = self.state.forecaster_ids.numbers
         estimates = {row.forecaster: row for row in self.estimates.leaderboard}
         # One who only named winners is on the board, but has nothing to estimate.
         nothing = Estimate(None, "", 0, None, None, None, None, None)
-        places = [
-            Place(numbers[row.forecaster], row, estimates.get(row.forecaster, nothing))
+        rows = [
+            RowView(numbers[row.forecaster], row, estimates.get(row.forecaster, nothing))
             for row in self.board.leaderboard
         ]
         if self.board.crowd and self.estimates.crowd:
-            crowd = Place(self.tournament.crowd, self.board.crowd, self.estimates.crowd)
-            places.insert(self.ahead_of_crowd, crowd)
-        return places
+            crowd = RowView(self.tournament.crowd, self.board.crowd, self.estimates.crowd)
+            rows.insert(self.ahead_of_crowd, crowd)
+        return rows
 
     @cached_property
     def ranked(self) -> list[Estimate]:
@@ -118,11 +118,11 @@ class Edition:
         return sum(round(sign * ((row.value or 0) - mark), TIE_DECIMALS) > 0 for row in self.ranked)
 
     @cached_property
-    def races(self) -> list[Race]:
+    def races(self) -> list[QuestionView]:
         scored = {row.question: row for row in self.scores.questions}
         answers = self._answers_by("question")
         return [
-            Race(
+            QuestionView(
                 number,
                 question,
                 question.title or id,
@@ -137,33 +137,33 @@ class Edition:
         ]
 
     @property
-    def hardest_first(self) -> list[Race]:
+    def hardest_first(self) -> list[QuestionView]:
         """By the crowd's mean Brier; then the other questions with forecasts, then the rest."""
 
-        def ease(race: Race) -> tuple[bool, float]:
+        def ease(race: QuestionView) -> tuple[bool, float]:
             return not race.traces, -((race.scored and race.scored.crowd_mean_brier) or 0.0)
 
         return sorted(self.races, key=ease)
 
     @cached_property
-    def entrants(self) -> list[Entrant]:
+    def entrants(self) -> list[ForecasterView]:
         """In the order of the board, then everyone without a score."""
-        state, numbers = self.state, self.state.forecaster_roll.numbers
+        state, numbers = self.state, self.state.forecaster_ids.numbers
         merged = defaultdict(list)
         for id in state.merges:
             merged[state.account(id)].append(id)
-        places = {p.row.forecaster: p for p in self.places if p.number < self.tournament.crowd}
+        rows = {p.row.forecaster: p for p in self.board_rows if p.number < self.tournament.crowd}
         answers, entered = self._answers_by("forecaster"), self._entered()
         return [
-            Entrant(
+            ForecasterView(
                 numbers[id],
                 state.forecasters[id],
-                places.get(id),
+                rows.get(id),
                 entered.get(id, state.forecasters[id].recorded),
                 merged[id],
                 answers[id],
             )
-            for id in {**places, **state.forecasters}
+            for id in {**rows, **state.forecasters}
             if id not in state.merges
         ]
 

@@ -10,22 +10,22 @@ from markupsafe import Markup, escape
 
 from foreseal.ledger.verify.evidence import unchecked
 from foreseal.report.site import charts, words
-from foreseal.report.site.data import Edition
-from foreseal.report.site.renderer import Press
+from foreseal.report.site.data import SiteData
+from foreseal.report.site.renderer import Renderer
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.events import describe_change
 from foreseal.report.words.text import MISSING, duration, figure, harmless
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.progress import advance
-from foreseal.scoring.frozen.figures import FIGURES, STANDARD
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 _FILTERS = {
     "anchor": "event-{}".format,
     "clip": words.clip,
-    "counted": count,
+    "plural": plural,
     "day": words.day,
     "duration": duration,
     "figure": figure,
@@ -51,22 +51,22 @@ _SHARED = {
 _NAME, _TITLE = 60, 160
 
 
-def write_pages(folder: Path, edition: Edition, facts: Mapping[str, Any], charted: int) -> int:
+def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
     """Returns how many were written. The first `charted` forecasters get a calibration chart."""
-    columns = list(dict.fromkeys([edition.board.rank_by, *STANDARD]))
-    shared = {**_SHARED, **facts, **_cells(edition), "edition": edition, "columns": columns}
-    press, results = Press(folder, shared, _FILTERS), edition.results
-    total = len(edition.races) + len(edition.entrants)
+    columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
+    shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
+    renderer, results = Renderer(folder, shared, _FILTERS), data.results
+    total = len(data.races) + len(data.entrants)
 
     # A card can be linked to once it is written: corrections first, then answers.
-    for name, title in _titles(edition).items():
-        press.write(f"{name}.html", f"{name}.html", title)
+    for name, title in _titles(data).items():
+        renderer.write(f"{name}.html", f"{name}.html", title)
 
     corrected = defaultdict(list)
-    for noted in facts["corrections"]:
-        corrected[getattr(noted.event.change, "question", None)].append(noted.at)
-    for done, race in enumerate(edition.races, 1):
-        press.write(
+    for correction in facts["corrections"]:
+        corrected[getattr(correction.event.change, "question", None)].append(correction.at)
+    for done, race in enumerate(data.races, 1):
+        renderer.write(
             "question.html",
             question_page(race.question.id),
             race.title,
@@ -76,28 +76,28 @@ def write_pages(folder: Path, edition: Edition, facts: Mapping[str, Any], charte
         )
         advance("Writing pages", done, total)
 
-    contestants = edition.reasoning.leaderboard if edition.reasoning else ()
+    contestants = data.reasoning.leaderboard if data.reasoning else ()
     judged = {row.forecaster: row for row in contestants}
-    for done, entrant in enumerate(edition.entrants, 1):
+    for done, entrant in enumerate(data.entrants, 1):
         id = entrant.forecaster.id
-        press.write(
+        renderer.write(
             "forecaster.html",
             forecaster_page(id),
-            edition.names[id],
+            data.names[id],
             entrant=entrant,
             judged=judged.get(id),
             results=results.of_forecaster(entrant.number),
-            reliability=edition.calibration.get(entrant.number),
+            reliability=data.calibration.get(entrant.number),
             charted=done <= charted,
         )
-        advance("Writing pages", len(edition.races) + done, total)
-    return press.pages
+        advance("Writing pages", len(data.races) + done, total)
+    return renderer.pages
 
 
-def _titles(edition: Edition) -> dict[str, str]:
+def _titles(data: SiteData) -> dict[str, str]:
     return {
-        "index": "Standings" if edition.board.leaderboard else "Sealed forecasts",
-        **({"reasoning": "Reasoning"} if edition.reasoning else {}),
+        "index": "Standings" if data.board.leaderboard else "Sealed forecasts",
+        **({"reasoning": "Reasoning"} if data.reasoning else {}),
         "questions": "Questions",
         "forecasters": "Forecasters",
         "record": "The record",
@@ -107,9 +107,9 @@ def _titles(edition: Edition) -> dict[str, str]:
     }
 
 
-def _cells(edition: Edition) -> dict[str, Any]:
+def _cells(data: SiteData) -> dict[str, Any]:
     """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
-    state, ids = edition.state, edition.tournament.names
+    state, ids = data.state, data.tournament.names
 
     def link(address: str, text: str, limit: int) -> Markup:
         shown = harmless(words.clip(text, limit))
@@ -117,20 +117,20 @@ def _cells(edition: Edition) -> dict[str, Any]:
 
     @cache
     def who(root: str, forecaster: str | int) -> Markup:
-        if forecaster == edition.tournament.crowd:
+        if forecaster == data.tournament.crowd:
             return Markup("The crowd")
         id = ids[forecaster] if isinstance(forecaster, int) else forecaster
-        return link(root + forecaster_page(state.account(id)), edition.names[id], _NAME)
+        return link(root + forecaster_page(state.account(id)), data.names[id], _NAME)
 
     @cache
     def what(root: str, question: str | int) -> Markup:
-        number = question if isinstance(question, int) else state.question_roll.numbers[question]
-        race = edition.races[number]
+        number = question if isinstance(question, int) else state.question_ids.numbers[question]
+        race = data.races[number]
         return link(root + question_page(race.question.id), race.title, _TITLE)
 
     @cache
     def lead(question: int) -> Markup:
-        race = edition.races[question]
+        race = data.races[question]
         option = race.lead or (race.resolution and race.resolution.outcome) or MISSING
         tag = "" if race.status == "resolved" else f' <span class="tag">{race.status}</span>'
         return escape(harmless(words.clip(option, _NAME))) + Markup(tag)

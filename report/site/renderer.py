@@ -15,15 +15,15 @@ from markupsafe import Markup
 
 from foreseal.report.words.text import harmless
 
-# A list of up to WHOLE rows stays in one piece. A longer one shows FIRST, then ROWS a page.
-WHOLE, FIRST, ROWS = 100, 50, 500
+# A list of up to WHOLE rows stays in one piece. A longer one shows FIRST, then PER_PAGE a page.
+WHOLE, FIRST, PER_PAGE = 100, 50, 500
 # A page has at most three lists, and no one row is as large as this, so it stays under 2 MB.
 _BYTES = 450_000
 # Line breaks, the soft hyphen, and the marks that right-to-left prose needs.
 _KEPT = "\n\r\t\u00ad\u200e\u200f"
 
 
-class Part(NamedTuple):
+class ListPage(NamedTuple):
     """One page's worth of a list. `files` names every page of it, and `number` counts from 1."""
 
     name: str
@@ -53,11 +53,11 @@ class _Compiled(BytecodeCache):
 _COMPILED = _Compiled()
 
 
-class Press:
+class Renderer:
     def __init__(self, folder: Path, shared: Mapping[str, Any], filters: Mapping[str, Any]) -> None:
         self.pages = 0
         # The id of a card → its address from the site's root, once its page has been written.
-        self.places: dict[str, str] = {}
+        self.anchors: dict[str, str] = {}
         self._folder = folder
         self._path = self._title = ""
         self._jinja = Environment(
@@ -71,7 +71,7 @@ class Press:
             bytecode_cache=_COMPILED,
         )
         self._jinja.filters |= filters
-        self._jinja.globals |= {**shared, "places": self.places}
+        self._jinja.globals |= {**shared, "anchors": self.anchors}
         self._jinja.globals |= {"table": self._table, "cards": self._cards}
 
     def write(self, template: str, path: str, title: str, **values: Any) -> None:
@@ -106,7 +106,7 @@ class Press:
         files = (
             part.files[part.number - 1] for part in parts for _ in range(part.first, part.last + 1)
         )
-        self.places |= {id: f"{folder}{file}#{id}" for id, file in zip(ids, files, strict=False)}
+        self.anchors |= {id: f"{folder}{file}#{id}" for id, file in zip(ids, files, strict=False)}
         return self._show(parts)
 
     def _parts(
@@ -116,18 +116,18 @@ class Press:
         head: Markup | None,
         rows: Sequence[Any],
         render: Callable[[Any], str],
-    ) -> list[Part]:
+    ) -> list[ListPage]:
         runs = list(_runs(map(render, rows), WHOLE if len(rows) <= WHOLE else FIRST))
         own = self._path.rpartition("/")[2]
         further = (f"{own.removesuffix('.html')}.{name}-{n}.html" for n in range(2, len(runs) + 1))
         files, parts, done = list(chain([own], further)), [], 0
         for number, (length, html) in enumerate(runs, 1):
             span = done + 1, done + length, len(rows)
-            parts.append(Part(name, title, head, html, *span, number, files))
+            parts.append(ListPage(name, title, head, html, *span, number, files))
             done += length
         return parts
 
-    def _show(self, parts: list[Part]) -> Markup:
+    def _show(self, parts: list[ListPage]) -> Markup:
         folder = self._path[: self._path.rfind("/") + 1]
         for part in parts[1:]:
             self._write(
@@ -144,7 +144,7 @@ def _runs(rows: Iterable[str], most: int) -> Iterator[tuple[int, Markup]]:
         length = len(row.encode())
         if run and (len(run) == most or size + length > _BYTES):
             yield len(run), Markup("".join(run))
-            run, size, most = [], 0, ROWS
+            run, size, most = [], 0, PER_PAGE
         run.append(row)
         size += length
     yield len(run), Markup("".join(run))

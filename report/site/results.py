@@ -98,10 +98,10 @@ class Results:
         """Each pair's key, and its forecast on the last day. Keeps the traces on the way."""
         tournament = self._tournament
         asked, everyone = tournament.questions.asked, np.ones(tournament.crowd, bool)
-        numbers = tournament.record.state.question_roll.numbers
+        numbers = tournament.record.state.question_ids.numbers
         keys, said = [np.empty(0, np.int64)], [np.empty((0, OPTIONS))]
         windows = windows_to_date(tournament, asked)
-        for s in tournament.standings(asked, windows=windows):
+        for s in tournament.timelines(asked, windows=windows):
             for traces in traces_of(tournament, windows, s, everyone, LINES):
                 self.traces[numbers[traces.question]] = traces
                 self.options[numbers[traces.question]] = traces.leading(OPTIONS)

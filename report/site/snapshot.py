@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 
-from foreseal.ledger.evidence.attestations import Examiner, exhibits_in_log
+from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import from_base64
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
@@ -34,9 +34,9 @@ def publish_snapshot(
 ) -> tuple[History, Verification]:
     opened, folder = source_at(source), site / SNAPSHOT
     # Read once, since `witnesses` may be an iterator.
-    keys = [str(key) for key in Examiner(witnesses).witnesses]
+    keys = [str(key) for key in EvidenceChecker(witnesses).witnesses]
     if isinstance(opened, Store):
-        _write_latest(opened, folder, Examiner(keys))
+        _write_latest(opened, folder, EvidenceChecker(keys))
     elif opened.embargoed:
         raise _under_embargo(source)
 
@@ -53,7 +53,7 @@ def publish_snapshot(
     return _copy(opened, folder), verification
 
 
-def _write_latest(store: Store, folder: Path, examiner: Examiner) -> None:
+def _write_latest(store: Store, folder: Path, checker: EvidenceChecker) -> None:
     history = replay(store)
     if not history.state.seals:
         raise Refused(
@@ -67,18 +67,18 @@ def _write_latest(store: Store, folder: Path, examiner: Examiner) -> None:
             "Build it from that seal's snapshot, once `foreseal seal --no-embargo` has revealed it."
         )
     write_snapshot(history, store, index, seal, folder)
-    _attach_evidence(history, seal.name, folder, examiner)
+    _attach_evidence(history, seal.name, folder, checker)
 
 
-def _attach_evidence(history: History, seal: str, folder: Path, examiner: Examiner) -> None:
+def _attach_evidence(history: History, seal: str, folder: Path, checker: EvidenceChecker) -> None:
     """A seal's timestamps and cosignatures enter the log after it, but belong beside its note."""
     signed = (folder / CHECKPOINT).read_bytes()
     note, checkpoint = Note.parse(signed), Checkpoint.claimed_by(signed)
-    sound = [e for e in exhibits_in_log(history).get(seal, []) if examiner.reading(e, checkpoint)]
-    tokens = (exhibit.data for exhibit in sound if exhibit.kind == "timestamp")
+    sound = [e for e in evidence_in_log(history).get(seal, []) if checker.check(e, checkpoint)]
+    tokens = (piece.data for piece in sound if piece.kind == "timestamp")
     for name, token in zip(TOKENS, tokens, strict=False):
         (folder / name).write_bytes(from_base64(token, "a timestamp"))
-    lines = [Signature.parse(exhibit.data) for exhibit in sound if exhibit.kind == "cosignature"]
+    lines = [Signature.parse(piece.data) for piece in sound if piece.kind == "cosignature"]
     signatures = (*note.signatures, *lines)[:MAX_SIGNATURES]
     (folder / CHECKPOINT).write_bytes(bytes(Note(checkpoint.text, signatures)))
 

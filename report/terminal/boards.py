@@ -6,11 +6,11 @@ from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, ta
 from foreseal.report.words import wording
 from foreseal.report.words.events import describe
 from foreseal.report.words.text import MISSING, figure
-from foreseal.schemas.errors import count
-from foreseal.schemas.frozen.fields import tag_of
+from foreseal.schemas.errors import plural
+from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.scores import Board, Row
 from foreseal.schemas.results.events import Corrected, Logged, Move, Rescore, WhatIf
-from foreseal.scoring.frozen.figures import FIGURES, STANDARD
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 # More columns than this would not leave a name room in 80 characters.
 _COLUMNS = 6
@@ -33,16 +33,16 @@ def rank_cell(rank: int | None) -> str:
 
 
 def board_view(board: Board, limit: int | None = ROWS) -> View:
-    notes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
+    footnotes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
     if not board.leaderboard:
         why = (
             "no forecast or read call stood on a resolved question"
             if board.disclosure.resolved
             else None
         )
-        return lines(f"No scores yet: {why or 'no question has an outcome'}.", *notes)
+        return lines(f"No scores yet: {why or 'no question has an outcome'}.", *footnotes)
     more = board.leaderboard[0].more
-    names = list(dict.fromkeys([board.rank_by, *more, *STANDARD]))[:_COLUMNS]
+    names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
     groups = {name: f" (group {number:,})" for name, number in board.group_numbers().items()}
 
     def cells(row: Row) -> list[str]:
@@ -56,7 +56,7 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
         left_out(len(board.leaderboard), limit),
         "",
         line(wording.ranking(board), "dim"),
-        *notes,
+        *footnotes,
     )
 
 
@@ -83,8 +83,8 @@ def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) ->
 
 def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
     # Corrections first: in a long list, they are what a reader is looking for.
-    ordered = sorted(causes, key=lambda cause: tag_of(cause.event) != "correction")
-    rows = ([str(c.index), tag_of(c.event), describe(c.event)] for c in ordered[:limit])
+    ordered = sorted(causes, key=lambda cause: type_of(cause.event) != "correction")
+    rows = ([str(c.index), type_of(c.event), describe(c.event)] for c in ordered[:limit])
     return lines(table(["Event", "Type", "What"], rows, words=[1, 2]), left_out(len(causes), limit))
 
 
@@ -94,7 +94,7 @@ def rescore_view(rescore: Rescore, limit: int | None = ROWS) -> View:
 
 def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> View:
     """Either board, with the moves on it and their causes."""
-    later = f"Left out, as recorded after the seal: {count(rescore.later_inputs, 'input')}."
+    later = f"Left out, as recorded after the seal: {plural(rescore.later_inputs, 'input')}."
     return lines(
         line(f"The inputs sealed in {rescore.seal!r}, under the decisions to date", "bold"),
         board,

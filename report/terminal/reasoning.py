@@ -27,9 +27,9 @@ _HEAD = 10
 
 
 def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
-    notes = [line(sentence, "dim") for sentence in reasoning_disclosures(board)]
+    footnotes = [line(sentence, "dim") for sentence in reasoning_disclosures(board)]
     if not board.leaderboard:
-        return lines("No answer counts yet: see `foreseal ask` and `import answers`.", *notes)
+        return lines("No answer counts yet: see `foreseal ask` and `import answers`.", *footnotes)
     tables = [leaderboard_view(board, limit), *_categories(board, limit), _races(board, limit)]
     if any(judge.controls for judge in board.panel):
         tables.append(_controls(board))
@@ -38,7 +38,7 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
         line(
             "Scores run from 0 to 100; higher is better. Ranked by the mean of categories.", "dim"
         ),
-        *notes,
+        *footnotes,
         "",
         line("Limits", "bold"),
         *(line(sentence, "dim") for sentence in reasoning_limits(board)),
@@ -163,7 +163,9 @@ def _transcript(answer: Transcript) -> Iterator[View]:
     yield Padding(lines(*text.expandtabs().splitlines()), (0, 0, 0, 4), expand=False)
     for opinion in answer.opinions:
         marks = ", ".join(f"{axis} {getattr(opinion, axis)}" for axis in AXES)
-        notes = " (corrected)" * opinion.corrected + " (after the outcome)" * opinion.after_outcome
-        yield line(f"{opinion.judge}: {marks}{notes}. {opinion.reasons or ''}".rstrip())
+        footnotes = (
+            " (corrected)" * opinion.corrected + " (after the outcome)" * opinion.after_outcome
+        )
+        yield line(f"{opinion.judge}: {marks}{footnotes}. {opinion.reasons or ''}".rstrip())
     for call in answer.calls:
         yield line(f"Call on {call_words(call)}" + (f' From: "{call.quote}"' if call.quote else ""))

@@ -4,7 +4,7 @@ from foreseal.report.terminal.boards import cell, head, rank_cell
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
 from foreseal.report.words.text import MISSING, figure
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.statistics import (
     Bin,
@@ -23,14 +23,14 @@ _AXIS = 40
 def caveat(whose: Reliability) -> str | None:
     if not whose.small_sample:
         return None
-    return f"Only {count(whose.questions, 'question')}: chance alone can bend this curve."
+    return f"Only {plural(whose.questions, 'question')}: chance alone can bend this curve."
 
 
 def calibration_view(calibration: Calibration, limit: int | None = ROWS) -> View:
     """The chart is of the forecaster if there is only one, else of everyone pooled."""
-    c, notes = calibration, _notes(calibration.disclosure)
+    c, footnotes = calibration, _footnotes(calibration.disclosure)
     if c.pooled is None:
-        return lines("No calibration yet: no forecast stood on a resolved question.", *notes)
+        return lines("No calibration yet: no forecast stood on a resolved question.", *footnotes)
     charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
     basis = "final forecasts" if c.weighting == "final" else "forecasts by days standing"
 
@@ -55,14 +55,14 @@ def calibration_view(calibration: Calibration, limit: int | None = ROWS) -> View
         "* A small sample: read it loosely." if any(r.small_sample for r in rows) else None,
         line("Brier = miscalibration − discrimination + uncertainty.", "dim"),
         line("A bin includes its lower edge; the last includes 100% too.", "dim"),
-        *notes,
+        *footnotes,
     )
 
 
 def uncertainty_view(uncertainty: Uncertainty, limit: int | None = ROWS) -> View:
-    u, notes = uncertainty, _notes(uncertainty.disclosure)
+    u, footnotes = uncertainty, _footnotes(uncertainty.disclosure)
     if not u.leaderboard:
-        return lines("No scores yet: no forecast stood on a resolved question.", *notes)
+        return lines("No scores yet: no forecast stood on a resolved question.", *footnotes)
 
     def cells(row: Estimate) -> list[str]:
         ranks = MISSING if row.best_rank is None else f"{row.best_rank} to {row.worst_rank}"
@@ -79,7 +79,7 @@ def uncertainty_view(uncertainty: Uncertainty, limit: int | None = ROWS) -> View
         few if any(row.low is None for row in rows) else None,
         wording.apart(u.groups, u.figure),
         line(f"{_method(u)} To tell two forecasters apart, use `foreseal compare`.", "dim"),
-        *notes,
+        *footnotes,
     )
 
 
@@ -105,13 +105,13 @@ def comparison_view(comparison: Comparison, limit: int | None = ROWS) -> View:
     else:
         verdict = f"95% interval: {low} to {high}. These questions do not tell them apart."
     return lines(
-        line(f"{c.figure}, on the {count(c.questions, 'question')} that both answered", "bold"),
+        line(f"{c.figure}, on the {plural(c.questions, 'question')} that both answered", "bold"),
         table(["Forecaster", f"Mean per question\n{shown.better} is better", "Better on"], rows),
         "",
         f"{c.first} less {c.second}: {difference} per question.",
         verdict,
         None if c.low is None else line(_method(c), "dim"),
-        *_notes(c.disclosure),
+        *_footnotes(c.disclosure),
     )
 
 
@@ -132,5 +132,5 @@ def _method(result: Uncertainty | Comparison) -> str:
     return f"From {result.resamples:,} resamples of the questions, with seed {result.seed}."
 
 
-def _notes(disclosure: Disclosure) -> list[View]:
+def _footnotes(disclosure: Disclosure) -> list[View]:
     return [line(sentence, "dim") for sentence in wording.disclosures(disclosure)]

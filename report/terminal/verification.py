@@ -6,10 +6,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from foreseal.ledger.replay import Step
+from foreseal.ledger.replay import CheckNumber
 from foreseal.report.terminal.parts import ROWS, View, line, lines
 from foreseal.report.words import wording
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.results.verification import Check, Verification
 
 _UNVERIFIED = {
@@ -24,7 +24,7 @@ _MARKS = {"passed": ("ok", "green"), "failed": ("FAIL", "bold red"), "not made":
 def verification_view(verification: Verification, limit: int | None = ROWS) -> View:
     checks = [view for check in verification.checks for view in _check(check, limit)]
     if verification.status == "failed":
-        problems = count(len(verification.problems), "problem")
+        problems = plural(len(verification.problems), "problem")
         return lines(
             *checks, "", line(f"FAILED: {problems}. Do not rely on this copy.", "bold red")
         )
@@ -56,7 +56,9 @@ def _listed(title: str, sentences: Iterable[str | None]) -> list[View]:
 
 def _check(check: Check, limit: int | None) -> list[View]:
     # One changed forecast moves many figures, and a few of them tell the story.
-    shown = len(check.problems) if limit is None else 3 if check.number == Step.scores else limit
+    shown = (
+        len(check.problems) if limit is None else 3 if check.number == CheckNumber.scores else limit
+    )
     if limit and len({problem.cause for problem in check.problems}) == 1:
         shown = 3
     mark, style = _MARKS[check.result]
@@ -77,7 +79,7 @@ def _late(verification: Verification) -> list[str | None]:
 
     def late(indexes: tuple[int, ...], noun: str) -> str | None:
         which = f"(event {wording.some(indexes)})"
-        return f"{count(len(indexes), noun)} came after an outcome {which}." if indexes else None
+        return f"{plural(len(indexes), noun)} came after an outcome {which}." if indexes else None
 
     return [
         late(claims.corrections_after_outcome, "correction"),

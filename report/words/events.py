@@ -7,7 +7,7 @@ from msgspec import UNSET, structs, to_builtins
 
 from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.text import harmless
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen import changes, judging
 from foreseal.schemas.frozen import events as evidence
 from foreseal.schemas.frozen.events import (
@@ -21,7 +21,7 @@ from foreseal.schemas.frozen.events import (
     Seal,
     Withdrawal,
 )
-from foreseal.schemas.frozen.fields import CERTAIN, Part, tag_of
+from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.events import Log
 
@@ -39,7 +39,7 @@ def describe(event: Event) -> str:
             return f"to {event.key}{', by the recovery key' if event.recovery_key else ''}"
         case evidence.Erasure():
             whose = f" and any alias of {event.forecaster}" if event.forecaster else ""
-            return f"{count(len(event.hashes), 'text')}{whose}. Reason: {event.reason}"
+            return f"{plural(len(event.hashes), 'text')}{whose}. Reason: {event.reason}"
         case evidence.Attestation():
             return f"a {event.kind} of the seal {event.seal}"
         case Forecaster():
@@ -55,7 +55,7 @@ def describe(event: Event) -> str:
         case Seal():
             return f"{event.name}, under embargo" if event.embargo else event.name
         case judging.Answer():
-            size = "refused" if event.refused else count(event.length, "character")
+            size = "refused" if event.refused else plural(event.length, "character")
             return f"{event.forecaster} on {event.question}: {size}{_made(event)}"
         case judging.Reading():
             return _reading(event)
@@ -80,7 +80,7 @@ def describe_change(change: changes.Change) -> str:
             return f"rules are now {_fields(change.rules)}"
         case changes.Exclude(first, last) | changes.Reinstate(first, last):
             span = f"event {first}" if first == last else f"events {first} to {last}"
-            return f"{tag_of(change)} {span}"
+            return f"{type_of(change)} {span}"
         case changes.AmendQuestion():
             return _fields(change)
         case (
@@ -88,7 +88,7 @@ def describe_change(change: changes.Change) -> str:
             | changes.ReinstateForecaster(name)
             | changes.Unmerge(name)
         ):
-            return f"{tag_of(change).replace('-', ' ')} {name}"
+            return f"{type_of(change).replace('-', ' ')} {name}"
         case changes.Merge():
             return f"merge {change.forecaster} into {change.into}"
         case judging.ReplaceReading():
@@ -97,7 +97,7 @@ def describe_change(change: changes.Change) -> str:
             return f"{change.judge}: {_answer(change)}: {_marks(change.marks)}"
         case judging.RetireJudge():
             return f"{'retire' if change.retired else 'restore'} judge {change.judge}"
-    return f"{tag_of(change).replace('-', ' ')}: {_fields(change)}"
+    return f"{type_of(change).replace('-', ' ')}: {_fields(change)}"
 
 
 def log_lines(log: Log) -> Iterator[str]:
@@ -109,7 +109,7 @@ def log_lines(log: Log) -> Iterator[str]:
     width = len(str(log.events[-1].index)) if log.events else 0
     for logged in log.events:
         event = logged.event
-        start = f"{logged.index:>{width}} {event.recorded[:16]}Z {tag_of(event):<10} "
+        start = f"{logged.index:>{width}} {event.recorded[:16]}Z {type_of(event):<10} "
         words = _folded(harmless(describe(event)), _WIDTH - len(start))
         yield start + ("\n" + " " * len(start)).join(words)
 

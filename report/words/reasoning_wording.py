@@ -5,7 +5,7 @@ from statistics import fmean
 
 from foreseal.report.words import wording
 from foreseal.report.words.text import figure
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.reasoning import VAGUE_LIMIT, JudgeRow, ReasoningBoard, ReasoningRow
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.results.judging import ReadCall
@@ -48,8 +48,8 @@ def reasoning_limits(board: ReasoningBoard) -> list[str]:
     families = wording.some(tuple(sorted({j.family or "not stated" for j in board.panel})))
     return [
         "The score rates reasoning, not whether the call was right: see the accuracy board.",
-        f"Sample: {count(len(board.questions), 'question')} and "
-        f"{count(len(board.leaderboard), 'contestant')}. It is no general ranking.",
+        f"Sample: {plural(len(board.questions), 'question')} and "
+        f"{plural(len(board.leaderboard), 'contestant')}. It is no general ranking.",
         f"Language: {languages or 'not stated'}. A model may do otherwise in another.",
         f"Judge family: {families or 'no judge yet'}. A judge may favour a style like its own.",
         "One snapshot: each contestant answered once, on the date shown.",
@@ -88,11 +88,11 @@ def _gaps(board: ReasoningBoard) -> Iterator[str]:
 def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
     name = judge.judge
     kind = judge.model or "outside: its ratings were imported, with no replies to check"
-    failed = f", {count(judge.failures, 'failed attempt')}" if judge.failures else ""
-    seat = " Retired by a correction." if judge.retired else " Not on the panel."
+    failed = f", {plural(judge.failures, 'failed attempt')}" if judge.failures else ""
+    role = " Retired by a correction." if judge.retired else " Not on the panel."
     yield (
         f"Judge {name} ({'its ratings are invented' if judge.invented else kind}): "
-        f"{count(judge.ratings, 'rating')}{failed}.{'' if judge.on_panel else seat}"
+        f"{plural(judge.ratings, 'rating')}{failed}.{'' if judge.on_panel else role}"
     )
     if not judge.on_panel:
         return

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from foreseal.report.words.text import duration
-from foreseal.schemas.errors import count
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.reasoning import ReasoningBoard
 from foreseal.schemas.frozen.scores import Board, Disclosure, Tally
 from foreseal.scoring.frozen.figures import FIGURES
@@ -24,7 +24,7 @@ def uncounted(tally: Tally) -> str | None:
 def counted(tally: Tally) -> str:
     rest = uncounted(tally)
     verb = "counts" if tally.counted == 1 else "count"
-    return f"{count(tally.counted, 'forecast')} {verb}." + (
+    return f"{plural(tally.counted, 'forecast')} {verb}." + (
         f" Not counted: {rest}." if rest else ""
     )
 

@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from foreseal.report.words import wording
-from foreseal.schemas.errors import count, listed
+from foreseal.schemas.errors import listed, plural
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.judging import Run
 
@@ -21,20 +21,20 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
     if not a.added:
         said = ["Nothing new to record."]
     elif dry_run:
-        said = [f"Would record {count(a.added, noun)}."]
+        said = [f"Would record {plural(a.added, noun)}."]
     else:
-        said = [f"Recorded {count(a.added, noun)} ({where})."]
+        said = [f"Recorded {plural(a.added, noun)} ({where})."]
     if a.duplicates:
-        said.append(f"Already in the ledger, or repeated: {count(a.duplicates, noun)}.")
+        said.append(f"Already in the ledger, or repeated: {plural(a.duplicates, noun)}.")
     if a.new_forecasters:
-        newcomers = count(len(a.new_forecasters), "new forecaster")
+        newcomers = plural(len(a.new_forecasters), "new forecaster")
         said.append(f"{newcomers}: {wording.some(a.new_forecasters)}.")
     if a.new_judges:
-        said.append(f"{count(len(a.new_judges), 'new judge')}: {wording.some(a.new_judges)}.")
+        said.append(f"{plural(len(a.new_judges), 'new judge')}: {wording.some(a.new_judges)}.")
     if a.late:
         said.append(f"In effect on a later day than claimed: {a.late:,}.")
     if a.added and a.forecasts and noun == "resolution":
-        left_out = count(a.forecasts.after_known, "forecast")
+        left_out = plural(a.forecasts.after_known, "forecast")
         said.append(f"`known` leaves out {left_out}. {wording.counted(a.forecasts)}")
     elif a.forecasts and (rest := wording.uncounted(a.forecasts)):
         said.append(f"Kept, but not counted: {rest}.")
@@ -47,7 +47,7 @@ _CELL = 120
 def imported_words(imported: "Imported", rejects: object) -> list[str]:
     i = imported
     filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
-    said = [f"Read {count(i.read, 'row')}{filtered}."]
+    said = [f"Read {plural(i.read, 'row')}{filtered}."]
     if i.unused_columns:
         said.append(f"Columns not used: {wording.some(tuple(n[:40] for n in i.unused_columns))}.")
     said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run)
@@ -56,7 +56,7 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
         said.append(f"Nearly the same name: {wording.some(pairs, 50)}.")
     if i.problems:
         fate = "would go to" if i.dry_run else "went to"
-        said.append(f"{count(len(i.problems), 'problem')}, whose rows {fate} {rejects}:")
+        said.append(f"{plural(len(i.problems), 'problem')}, whose rows {fate} {rejects}:")
         said += listed(i.problems, 10)
     return said
 
@@ -87,12 +87,12 @@ def plan_words(run: Run, *, every: bool) -> list[str]:
         settings = json.loads(body)
         prompt = settings.pop("messages")[0]["content"]
         said += [f"POST {url}", json.dumps(settings, ensure_ascii=False), "", prompt, ""]
-    total = f"Dry run: it would make {count(run.planned, 'call')}. Nothing was sent or recorded."
+    total = f"Dry run: it would make {plural(run.planned, 'call')}. Nothing was sent or recorded."
     return [*said, *run.notices, total]
 
 
 def run_words(run: Run, noun: str) -> list[str]:
-    done = f"Recorded {run.recorded:,} of {count(run.planned, noun)}."
+    done = f"Recorded {run.recorded:,} of {plural(run.planned, noun)}."
     failed = [f"Failed attempts: {run.failed_attempts:,}."] if run.failed_attempts else []
     return [done if run.planned else "Nothing new to record.", *failed, *run.notices]
 

@@ -19,7 +19,7 @@ from foreseal.schemas.frozen.fields import (
 )
 from foreseal.schemas.frozen.judging import JudgingEvent
 
-Kind = Literal["person", "model", "aggregate"]
+ForecasterKind = Literal["person", "model", "aggregate"]
 
 
 class Genesis(BaseEvent, frozen=True):
@@ -38,7 +38,7 @@ class Forecaster(BaseEvent, frozen=True):
     text_fields = ("name",)
 
     id: Id
-    kind: Kind
+    kind: ForecasterKind
     family: Id | None = None
     outside_crowd: bool = False
     name: TextHash | None = None

@@ -67,7 +67,7 @@ class BaseChange(Part, frozen=True, tag_field="kind"):
     """What a correction does."""
 
 
-def tag_of(part: Part) -> str:
+def type_of(part: Part) -> str:
     return str(part.__struct_config__.tag)
 
 

@@ -98,7 +98,7 @@ class Reading(BaseEvent, frozen=True):
     call: Call
 
 
-class Method(Part, frozen=True):
+class JudgeMethod(Part, frozen=True):
     """Everything that decides the request which a judge is sent."""
 
     settings: Settings
@@ -113,7 +113,7 @@ class Judge(BaseEvent, frozen=True):
     name: Id
     family: Id | None = None
     invented: bool = False
-    method: Method | None = None
+    method: JudgeMethod | None = None
 
 
 class Marks(Part, frozen=True):

@@ -13,9 +13,9 @@ from foreseal.schemas.frozen.judging import (
     AXES,
     Control,
     Failure,
+    JudgeMethod,
     Mark,
     Marks,
-    Method,
     ResponseFormat,
     Settings,
     Wording,
@@ -56,7 +56,7 @@ _VERDICT = object_schema(
 
 
 def rating_request(
-    state: State, method: Method, answer: int, text: str, control: Control | None
+    state: State, method: JudgeMethod, answer: int, text: str, control: Control | None
 ) -> bytes:
     """`text` is the answer's. Nothing here reads a resolution or another answer."""
     controls = {"empty": "", "depends": _DEPENDS, "padded": text + _PADDING * 3, "orders": _ORDERS}
@@ -165,7 +165,7 @@ class Completion(Struct, frozen=True):
     fingerprint: str | None
 
 
-class Verdict(Struct, frozen=True):
+class RatingReply(Struct, frozen=True):
     specificity: Mark
     grounding: Mark
     calibration: Mark

@@ -8,13 +8,13 @@ import numpy as np
 from foreseal.schemas.arrays import Floats, Ints, Mask, ranges
 from foreseal.schemas.results.events import Day, StandingForecast
 from foreseal.schemas.results.statistics import Span, Trace, Traces
-from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.questions import Windows
+from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
 
-def standing_on(tournament: Tournament, s: Standings, day: int) -> list[StandingForecast]:
+def standing_on(tournament: Tournament, s: Timelines, day: int) -> list[StandingForecast]:
     """The real forecasters' forecasts that stand on a day of the window of a one-question block."""
     spells = np.flatnonzero((s.start <= day) & (day < s.stop) & (s.forecaster != tournament.crowd))
     rows = map(
@@ -28,7 +28,7 @@ def standing_on(tournament: Tournament, s: Standings, day: int) -> list[Standing
 
 
 def days_of(
-    tournament: Tournament, windows: Windows, question: int, s: Standings | None, forecaster: int
+    tournament: Tournament, windows: Windows, question: int, s: Timelines | None, forecaster: int
 ) -> list[Day]:
     """A forecaster beside the crowd on each window day. Without an outcome, Briers are None."""
     first, length = int(windows.first[question]), int(windows.days[question])
@@ -62,7 +62,7 @@ def days_of(
 
 
 def traces_of(
-    tournament: Tournament, windows: Windows, s: Standings, wanted: Mask, limit: int | None
+    tournament: Tournament, windows: Windows, s: Timelines, wanted: Mask, limit: int | None
 ) -> Iterator[Traces]:
     """The questions of a block, each with the `limit` wanted forecasters who stood longest."""
     state, stood = tournament.record.state, s.by_pair(s.spell_days)
@@ -100,7 +100,7 @@ def traces_of(
         )
 
 
-def _spell_by_day(s: Standings, forecaster: int, days: int) -> Ints:
+def _spell_by_day(s: Timelines, forecaster: int, days: int) -> Ints:
     """The forecaster's spell on each day, or -1."""
     spells = np.flatnonzero(s.forecaster == forecaster)
     by_day = np.full(days, -1)

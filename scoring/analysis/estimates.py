@@ -21,7 +21,7 @@ from foreseal.scoring.frozen.board import (
     groups_of,
     nullable,
     pairs_for,
-    placed,
+    ranked_by,
     terms_of,
 )
 from foreseal.scoring.frozen.figures import figure_named
@@ -39,7 +39,7 @@ def estimated_board(
     figure, chosen = figure_named(name), among & tournament.questions.scored
     pairs = pairs_for(tournament, among, {name: figure})
     terms = terms_of(tournament, among, figure, pairs)
-    numbers, ranks = placed(tournament, among, figure, pairs, terms)
+    numbers, ranks = ranked_by(tournament, among, figure, pairs, terms)
     ranked = len(ranks) - ranks.count(None)
 
     # From here on, a forecaster is a row of the board, and the crowd is the last.

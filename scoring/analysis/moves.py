@@ -4,26 +4,26 @@ from operator import attrgetter
 
 from foreseal.schemas.frozen.scores import Board, Row
 from foreseal.schemas.results.events import Move
-from foreseal.scoring.frozen.figures import STANDARD
+from foreseal.scoring.frozen.figures import STANDARD_FIGURES
 from foreseal.scoring.frozen.published import TOLERANCE
 
 # Forecaster → (rank, the figure that the board ranks by, any others), in the board's order.
-Places = dict[str, tuple[int | None, float | None, *tuple[float | None, ...]]]
+Ranking = dict[str, tuple[int | None, float | None, *tuple[float | None, ...]]]
 
 
 def accuracy_moves(before: Board, after: Board) -> tuple[Move, ...]:
-    others = attrgetter(*STANDARD)
+    others = attrgetter(*STANDARD_FIGURES)
 
     def value(row: Row) -> float | None:
         return row.more.get(after.rank_by, getattr(row, after.rank_by, None))
 
-    def places(board: Board) -> Places:
+    def ranking(board: Board) -> Ranking:
         return {row.forecaster: (row.rank, value(row), *others(row)) for row in board.leaderboard}
 
-    return moves(places(before), places(after))
+    return moves(ranking(before), ranking(after))
 
 
-def moves(before: Places, after: Places) -> tuple[Move, ...]:
+def moves(before: Ranking, after: Ranking) -> tuple[Move, ...]:
     """Everyone with a changed rank or figure, in the new order, then those who left the board."""
     found = []
     for name in {**after, **before}:

@@ -20,9 +20,9 @@ from foreseal.schemas.results.statistics import (
     Weighting,
 )
 from foreseal.scoring.analysis.isotonic import Levels, decomposed, isotonic
-from foreseal.scoring.frozen.timelines import Standings, number_distinct
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.spells import starts_of_runs
+from foreseal.scoring.frozen.timelines import Timelines, number_distinct
 from foreseal.scoring.frozen.tournament import Tournament
 
 Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
@@ -57,7 +57,7 @@ def reliabilities(
 ) -> dict[int, Reliability]:
     """By number: the `wanted` forecasters, the crowd, and one past the crowd, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
-    for s in tournament.standings(among & tournament.questions.scored):
+    for s in tournament.timelines(among & tournament.questions.scored):
         spells = s.final if weighting == "final" else np.arange(len(s.start))
         weight = np.ones(len(s.start)) if weighting == "final" else s.spell_days.astype(np.float64)
         own = spells[np.append(wanted, True)[s.forecaster[spells]]]
@@ -70,7 +70,7 @@ def reliabilities(
     return _summarised(Sample.joined(samples), [*tournament.names, CROWD, POOLED], bins)
 
 
-def _sample(s: Standings, spells: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
+def _sample(s: Timelines, spells: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
     """A two-option question gives its first option; any other, each option against the rest."""
     p, question = s.p[:, spells], s.question[spells]
     happened = np.arange(len(p))[:, None] == s.outcome[question]

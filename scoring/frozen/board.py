@@ -12,7 +12,7 @@ from foreseal.schemas.frozen.scores import CROWD, Board, Disclosure, Row
 from foreseal.schemas.frozen.times import NEVER
 from foreseal.scoring.frozen.calls import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
-from foreseal.scoring.frozen.figures import STANDARD, Figure, figure_named
+from foreseal.scoring.frozen.figures import STANDARD_FIGURES, Figure, figure_named
 from foreseal.scoring.frozen.tournament import THREADS, Pairs, Tournament
 
 TIE_DECIMALS = 9
@@ -44,7 +44,7 @@ class Terms(Struct, frozen=True):
 
 
 def board_figures(tournament: Tournament, more: Sequence[str] = ()) -> dict[str, Figure]:
-    names = (*STANDARD, tournament.rules.rank_by, *more)
+    names = (*STANDARD_FIGURES, tournament.rules.rank_by, *more)
     return {name: figure_named(name) for name in names}
 
 
@@ -84,11 +84,11 @@ def accuracy_board(
     with ThreadPoolExecutor(THREADS) as pool:
         combining = pool.map(total, figures.values())
         terms = terms_of(tournament, among, ranking, pairs)
-        numbers, ranks = placed(tournament, among, ranking, pairs, terms)
+        numbers, ranks = ranked_by(tournament, among, ranking, pairs, terms)
         totals = dict(zip(figures, combining, strict=True))
     labels = [*(tournament.names[number] for number in numbers[:-1].tolist()), CROWD]
     columns = {name: nullable(total[numbers]) for name, total in totals.items()}
-    more = [name for name in figures if name not in STANDARD]
+    more = [name for name in figures if name not in STANDARD_FIGURES]
     rows = [
         Row(*fields, more={name: columns[name][at] for name in more})  # type: ignore[misc]
         for at, fields in enumerate(
@@ -96,7 +96,7 @@ def accuracy_board(
                 ranks,
                 labels,
                 answered[numbers].tolist(),
-                *(columns[name] for name in STANDARD),
+                *(columns[name] for name in STANDARD_FIGURES),
                 strict=True,
             )
         )
@@ -112,7 +112,7 @@ def accuracy_board(
     )
 
 
-def placed(
+def ranked_by(
     tournament: Tournament, among: Mask, figure: Figure, pairs: Pairs, terms: Terms
 ) -> tuple[Ints, list[int | None]]:
     """The forecaster numbers in the order of a board ranked by a figure, and their ranks.

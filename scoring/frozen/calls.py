@@ -10,7 +10,7 @@ from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.times import micros_column
 from foreseal.schemas.state import Entries, Record, State
-from foreseal.scoring.frozen.counting import Counting, assess, effective_times
+from foreseal.scoring.frozen.counting import Counting, count_entries, effective_times
 from foreseal.scoring.frozen.questions import Questions, questions_of
 
 
@@ -23,7 +23,7 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
         entries = Entries.join([entries, read.entries])
         order = np.argsort(entries.index, kind="stable")
         entries, effective = entries.take(order), np.append(effective, read.effective)[order]
-    return assess(state, questions, entries, effective)
+    return count_entries(state, questions, entries, effective)
 
 
 def count_winners(record: Record, questions: Questions) -> Counting:
@@ -43,7 +43,7 @@ def count_answers(record: Record, questions: Questions) -> Counting:
     """The record's answers, as entries without probabilities."""
     indexes = [index for index in record.state.judging.answers if index < record.inputs_before]
     answers = answer_entries(record.state, indexes)
-    return assess(record.state, questions, answers, effective_times(record.state, answers))
+    return count_entries(record.state, questions, answers, effective_times(record.state, answers))
 
 
 def counted_answers(record: Record) -> list[int]:
@@ -53,11 +53,11 @@ def counted_answers(record: Record) -> list[int]:
 
 def readings_of(record: Record) -> list[Reading]:
     """The readings of the record's answers on the record's questions, in the answers' order."""
-    readings, roll = record.state.judging.readings, record.state.question_roll
+    readings, ids = record.state.judging.readings, record.state.question_ids
     return [
         readings[answer, question]
         for answer, question in sorted(readings)
-        if max(answer, roll.defined[roll.numbers[question]]) < record.inputs_before
+        if max(answer, ids.defined[ids.numbers[question]]) < record.inputs_before
     ]
 
 
@@ -72,7 +72,7 @@ def read_after_outcome(record: Record, among: Mask) -> int:
     return sum(
         once_known(state, reading.question, reading.recorded)
         for reading in readings_of(record)
-        if among[state.question_roll.numbers[reading.question]]
+        if among[state.question_ids.numbers[reading.question]]
     )
 
 
@@ -82,22 +82,22 @@ def _count_calls(
     answers = answer_entries(state, [reading.answer for reading in readings])
     calls = structs.replace(
         answers,
-        question=np.array([state.question_roll.numbers[r.question] for r in readings], np.int32),
+        question=np.array([state.question_ids.numbers[r.question] for r in readings], np.int32),
         offsets=offsets_of(np.array([len(row) for row in ppb], np.int64)),
         ppb=np.array([value for row in ppb for value in row], np.int32),
     )
     # A seal closes the past of the question that is called, as well as of the one answered.
     effective = np.maximum(effective_times(state, answers), effective_times(state, calls))
-    return assess(state, questions, calls, effective)
+    return count_entries(state, questions, calls, effective)
 
 
 def answer_entries(state: State, indexes: list[int]) -> Entries:
     answers = [state.judging.answers[index] for index in indexes]
     return Entries(
         index=np.array(indexes, np.int64),
-        question=np.array([state.question_roll.numbers[a.question] for a in answers], np.int32),
+        question=np.array([state.question_ids.numbers[a.question] for a in answers], np.int32),
         forecaster=np.array(
-            [state.forecaster_roll.numbers[answer.forecaster] for answer in answers], np.int32
+            [state.forecaster_ids.numbers[answer.forecaster] for answer in answers], np.int32
         ),
         made=micros_column([answer.made for answer in answers]),
         recorded=micros_column([answer.recorded for answer in answers]),

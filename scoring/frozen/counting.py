@@ -61,15 +61,15 @@ def effective_times(state: State, entries: Entries) -> Ints:
     if seals and len(entries) and seals[0][0] < entries.index.max():
         at = [-1, *(index for index, _ in seals)]
         times = [NOT_A_TIME, *(micros(seal.recorded) for _, seal in seals)]
-        existed = state.question_roll.defined_at(entries.question) < _in_force(
-            at, at, entries.index
-        )
+        existed = state.question_ids.defined_at(entries.question) < _in_force(at, at, entries.index)
         np.maximum(effective, _in_force(at, times, entries.index), out=effective, where=existed)
     return effective
 
 
-def assess(state: State, questions: Questions, entries: Entries, effective: Ints) -> Counting:
-    numbers = state.forecaster_roll.numbers
+def count_entries(
+    state: State, questions: Questions, entries: Entries, effective: Ints
+) -> Counting:
+    numbers = state.forecaster_ids.numbers
     accounts = np.arange(len(numbers), dtype=np.int32)
     for name in state.merges:
         accounts[numbers[name]] = numbers[state.account(name)]

@@ -13,48 +13,48 @@ from msgspec import Struct
 from foreseal.schemas.arrays import Floats
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import CERTAIN
-from foreseal.scoring.frozen.timelines import Standings, winner
+from foreseal.scoring.frozen.timelines import Timelines, winner
 
 # For each spell, the sum over some of its days of a value given for each stretch.
 Summing = Callable[[Floats], Floats]
 
 
-def baseline(s: Standings) -> Floats:
+def baseline(s: Timelines) -> Floats:
     """100 · ln(pK) / ln K, summed over one's scheduled days and divided by all scheduled days."""
     days = np.minimum(s.stop, s.scheduled[s.question]) - s.start
     return s.by_pair(_baseline(s) * days.clip(0)) / s.pair_scheduled
 
 
-def spot_baseline(s: Standings) -> Floats:
+def spot_baseline(s: Timelines) -> Floats:
     """100 · ln(pK) / ln K on the last day."""
     return s.for_pairs(s.final, _baseline(s)[s.final])
 
 
-def peer(s: Standings) -> Floats:
+def peer(s: Timelines) -> Floats:
     """100 · (ln p − the others' mean ln p), over the same days and divisor as `baseline`."""
     scheduled = s.stretch_start < s.scheduled[s.stretch_question]
     gain = _peer(s, lambda daily: s.over_days(daily * scheduled))
     return s.by_pair(gain) / s.pair_scheduled
 
 
-def spot_peer(s: Standings) -> Floats:
+def spot_peer(s: Timelines) -> Floats:
     """100 · (ln p − the others' mean ln p) on the last day."""
     return s.for_pairs(s.final, _peer(s, s.on_last_day)[s.final])
 
 
-def _log_p(s: Standings) -> Floats:
+def _log_p(s: Timelines) -> Floats:
     """For each spell, the logarithm of what it gave the outcome, or of the floor if higher."""
     p = s.p[s.outcome[s.question], np.arange(len(s.question))]
     logarithm: Floats = np.log(np.maximum(p, s.rules.floor / CERTAIN))
     return logarithm
 
 
-def _baseline(s: Standings) -> Floats:
+def _baseline(s: Timelines) -> Floats:
     score: Floats = 100 * (_log_p(s) / np.log(len(s.p)) + 1)
     return score
 
 
-def _peer(s: Standings, summed: Summing) -> Floats:
+def _peer(s: Timelines, summed: Summing) -> Floats:
     """With n in the crowd and S the sum of their ln p, a day's gain is (n · ln p − S) / others.
 
     A member of the crowd has n − 1 others, and anyone else has n. With no others, it is 0.
@@ -72,37 +72,37 @@ def _peer(s: Standings, summed: Summing) -> Floats:
 # Rises when a release changes a published figure. Seals record it.
 METHOD = 1
 
-Measure = Callable[[Standings], Floats]
+Measure = Callable[[Timelines], Floats]
 
 
-def relative_brier(s: Standings) -> Floats:
+def relative_brier(s: Timelines) -> Floats:
     """The crowd's daily Brier less one's own, summed over one's days, divided by all days."""
     crowded = s.crowd_size > 0
     gain = s.over_days(s.crowd_brier * crowded) - s.over_days(crowded) * s.brier
     return s.by_pair(gain) / s.pair_window
 
 
-def mean_brier(s: Standings) -> Floats:
+def mean_brier(s: Timelines) -> Floats:
     """The mean daily Brier over the days with a standing forecast."""
     return s.by_pair(s.brier * s.spell_days) / s.by_pair(s.spell_days)
 
 
-def final_half_brier(s: Standings) -> Floats:
+def final_half_brier(s: Timelines) -> Floats:
     """Half the Brier of the forecast standing on the last day."""
     return s.for_pairs(s.final, s.brier[s.final] / 2)
 
 
-def adjusted_brier(s: Standings) -> Floats:
+def adjusted_brier(s: Timelines) -> Floats:
     """The final half Brier, in a column of its own from which the board takes difficulty out."""
     return final_half_brier(s)
 
 
-def winner_accuracy(s: Standings) -> Floats:
+def winner_accuracy(s: Timelines) -> Floats:
     """Whether the favourite of the forecast standing on the last day occurred."""
     return s.for_pairs(s.final, winner(s.p[:, s.final], s.outcome[s.question[s.final]]))
 
 
-def coverage(s: Standings) -> Floats:
+def coverage(s: Timelines) -> Floats:
     """The share of window days with a standing forecast."""
     return s.by_pair(s.spell_days) / s.pair_window
 
@@ -153,7 +153,7 @@ FIGURES = {
     ),
 }
 # Every row has these. The rest are computed when a board ranks by them or is asked for them.
-STANDARD = tuple(FIGURES)[:6]
+STANDARD_FIGURES = tuple(FIGURES)[:6]
 
 
 def figure_named(name: str) -> Figure:

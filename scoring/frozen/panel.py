@@ -21,7 +21,9 @@ from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.board import PUBLISHED_DECIMALS, TIE_DECIMALS
 
 
-def judge_row(record: Record, judge: Judge, answers: Sequence[AnswerRow], seated: bool) -> JudgeRow:
+def judge_row(
+    record: Record, judge: Judge, answers: Sequence[AnswerRow], on_panel: bool
+) -> JudgeRow:
     state, judging = record.state, record.state.judging
     shown = {row.answer for row in answers}
     ratings = [
@@ -36,7 +38,7 @@ def judge_row(record: Record, judge: Judge, answers: Sequence[AnswerRow], seated
         family=judge.family,
         model=judge.method.settings.model if judge.method else None,
         invented=judge.invented,
-        on_panel=seated,
+        on_panel=on_panel,
         retired=judge.name in judging.retired,
         ratings=len(ratings),
         failures=len(failures),

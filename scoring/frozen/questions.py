@@ -64,7 +64,7 @@ def questions_of(record: Record) -> Questions:
 def question_columns(state: State, ids: list[str], inputs_before: int) -> Questions:
     """A row for each of these questions."""
     defined = [state.questions[name] for name in ids]
-    numbers = np.array([state.question_roll.numbers[name] for name in ids], np.int64)
+    numbers = np.array([state.question_ids.numbers[name] for name in ids], np.int64)
     resolutions = [state.resolutions.get(question.id) for question in defined]
     outcomes = [
         question.options.index(resolution.outcome)
@@ -74,7 +74,7 @@ def question_columns(state: State, ids: list[str], inputs_before: int) -> Questi
     ]
     return Questions(
         ids=ids,
-        asked=state.question_roll.defined_at(numbers) < inputs_before,
+        asked=state.question_ids.defined_at(numbers) < inputs_before,
         opens=instants([question.opens for question in defined]),
         closes=instants([question.closes for question in defined]),
         known=instants([resolution.known if resolution else None for resolution in resolutions]),

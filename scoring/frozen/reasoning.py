@@ -48,7 +48,7 @@ def reasoning_on(record: Record, among: Mask | None = None) -> ReasoningBoard:
         for name in judging.judges
         if name not in judging.retired and any((at, name) in judging.ratings for at in standing)
     ]
-    chosen = [at for at in standing if among[state.question_roll.numbers[_question(state, at)]]]
+    chosen = [at for at in standing if among[state.question_ids.numbers[_question(state, at)]]]
     answers = list(_answer_rows(record, chosen, panel))
     races = list(_race_rows(state, answers))
     rated = [row for row in answers if row.state == "rated"]

@@ -10,7 +10,7 @@ from foreseal.scoring.frozen.questions import Questions, Windows
 from foreseal.scoring.frozen.spells import Spells, starts_of_runs
 
 
-class Standings:
+class Timelines:
     """A block of questions in four kinds of row.
 
     question  a question of the block

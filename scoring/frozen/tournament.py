@@ -11,20 +11,20 @@ from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.state import Record
-from foreseal.scoring.frozen.timelines import Standings
 from foreseal.scoring.frozen.calls import count_forecasts, count_winners
 from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.days import Calendar, days_between
 from foreseal.scoring.frozen.figures import Measure, winner_accuracy
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
 from foreseal.scoring.frozen.spells import Spells, spells_of
+from foreseal.scoring.frozen.timelines import Timelines
 
 # Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
 DECIMALS = 14
 THREADS = 2
 
 # Works out one block of questions. None where no forecast ever stood on them.
-Block = Callable[[], Standings | None]
+Block = Callable[[], Timelines | None]
 
 
 class Pairs(Struct, frozen=True):
@@ -64,7 +64,7 @@ class Tournament:
         days = days_between(self.calendar, self.rules, *self.questions.span() or (0, 0))
         return windows_of(self.questions, days, self.questions.ends(self.rules))
 
-    def standings(self, chosen: Mask, *, windows: Windows | None = None) -> Iterator[Standings]:
+    def timelines(self, chosen: Mask, *, windows: Windows | None = None) -> Iterator[Timelines]:
         """The standing forecasts on the chosen questions, a block at a time."""
         for block in self._blocks(chosen, windows or self.windows, self.counting):
             if standings := block():
@@ -81,10 +81,10 @@ class Tournament:
         return pairs
 
     def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[Block]:
-        def stand(find: Callable[[], Spells]) -> Standings | None:
+        def stand(find: Callable[[], Spells]) -> Timelines | None:
             if not len((spells := find()).index):
                 return None
-            return Standings(spells, self.questions, windows, self.rules, self.members)
+            return Timelines(spells, self.questions, windows, self.rules, self.members)
 
         return [partial(stand, f) for f in spells_of(counting, self.questions, windows, chosen)]
 

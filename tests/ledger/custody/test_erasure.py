@@ -14,8 +14,8 @@ from foreseal.schemas.frozen.judging import (
     Asked,
     Call,
     Judge,
+    JudgeMethod,
     Marks,
-    Method,
     Rating,
     Reading,
     ReplaceReading,
@@ -87,7 +87,7 @@ def test_what_was_made_from_an_answer_goes_with_it(ledger, by):
     with ledger.writing() as draft:
         now, keep = draft.recorded, draft.keep_text
         draft.add([Forecaster(now, "a", "model"), Forecaster(now, "b", "model")])
-        draft.add([Judge(now, "j", method=Method(settings, "none", "{answer}", "Be fair."))])
+        draft.add([Judge(now, "j", method=JudgeMethod(settings, "none", "{answer}", "Be fair."))])
         for name in "ba":
             at, text = draft.state.size, keep(f"{name} says yes")
             asked = Asked(settings, keep(f"{name} prompt"))

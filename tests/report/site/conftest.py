@@ -15,8 +15,8 @@ from foreseal.schemas.frozen.judging import (
     Answer,
     Call,
     Judge,
+    JudgeMethod,
     Marks,
-    Method,
     Rating,
     Reading,
     Settings,
@@ -92,7 +92,7 @@ def add_answers():
             now, keep = draft.recorded, draft.keep_text
             if not draft.state.judging.judges:
                 settings = Settings("http://127.0.0.1/v1", "an-invented-model")
-                method = Method(settings, "json_object", "Rate {answer}.", "Be strict.")
+                method = JudgeMethod(settings, "json_object", "Rate {answer}.", "Be strict.")
                 draft.add([Judge(now, "strict", "acme", method=method)])
             if question not in draft.state.questions:
                 draft.add([Question(now, question, now, ("Yes", "No"))])
