@@ -177,6 +177,8 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     )
     if sealed.timestamp:
         say_stamped(sealed.timestamp)
+    for notice in sealed.notices:
+        notify(notice)
     if rest["embargo"]:
         notify("Under embargo: the folder has no events or texts.")
     elif sealed.open_questions:

@@ -54,16 +54,15 @@ def restore(ledger: Path, **rest: Any) -> None:
     LEDGER is made if it does not exist. Otherwise it gains what it lacks and SOURCE has, so you can
     restore from several sources in any order. A fork is refused, and nothing erased comes back.
     """
-    from foreseal.report.words.wording import some
-    from foreseal.schemas.errors import plural
+    from foreseal.schemas.errors import plural, some
 
     done = foreseal.restore(ledger, **rest)
     say(_gained(ledger, done), f"key {done.key}")
     if done.behind:
         notify(
-            f"It cannot be written to yet: its key has signed {plural(done.behind, 'more event')}."
-            " Restore again from a newer copy. If there is none, start a successor with "
-            f"`foreseal init NEW --succeeds {ledger}`."
+            "It cannot be written to yet: its key has signed "
+            f"{plural(done.behind, 'more event')}. Restore again from a newer copy. If there is "
+            f"none, start a successor with `foreseal init NEW --succeeds {ledger}`."
         )
     elif not done.key_held:
         notify(
@@ -72,8 +71,8 @@ def restore(ledger: Path, **rest: Any) -> None:
         )
     if done.missing_aliases:
         notify(
-            f"Without an alias: {plural(done.missing_aliases, 'pseudonym')}. Aliases are never in a "
-            "snapshot. To the next import, those e-mail addresses will look like new "
+            f"Without an alias: {plural(done.missing_aliases, 'pseudonym')}. Aliases are never in "
+            "a snapshot. To the next import, those e-mail addresses will look like new "
             "forecasters. Restore from any backup first; if there is none, import only "
             "new rows, and join the accounts with `foreseal correct merge`."
         )
@@ -138,7 +137,7 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
     Display names, rationales, answers and what judges made of those answers can be erased, and so
     can the alias behind a pseudonym. Ids, forecasts, proofs and scores stay. It cannot be undone.
     """
-    from foreseal.report.words.wording import some
+    from foreseal.schemas.errors import some
 
     done = foreseal.erase(ledger, dry_run=dry_run, **rest)
     what = _amounts(0, done.texts, done.aliases)

@@ -88,7 +88,9 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
 
 def _clear(folder: Path) -> None:
     if not (folder / _MARKER).is_file() and any((folder / name).exists() for name in _MADE):
-        raise Refused(f"{folder} has files that the demo would replace. Name another folder.")
+        raise Refused(
+            f"{folder} has files that the demo would replace. Name another folder.", code="exists"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text(_ABOUT, encoding="utf-8")
     ours = [

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from foreseal.intake.names import loose
-from foreseal.intake.numbers import parse_probability
-from foreseal.ledger.prepare.forecasts import SUM_TOLERANCE
+from foreseal.intake.numbers import SUM_TOLERANCE, parse_probability
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import CERTAIN

@@ -3,11 +3,9 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
-from foreseal.ledger.storage.source import Source
-from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import MAX_ID
@@ -63,13 +61,10 @@ def email_in(name: str) -> str | None:
 def without_address(text: str, what: str) -> str:
     """For words that go in the log, where nothing can be erased."""
     if "@" in text and any(email_in(word) for word in text.split()):
-        raise Refused(f"the {what} is public for ever; give one without an e-mail address")
+        raise Refused(
+            f"the {what} is public for ever; give one without an e-mail address", code="private"
+        )
     return text
-
-
-def pseudonym_of(store: Store, name: str) -> str | None:
-    address = email_in(name)
-    return store.one("SELECT pseudonym FROM aliases WHERE alias = ?", address) if address else None
 
 
 def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Refused:
@@ -83,7 +78,8 @@ def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Re
     else:
         hint = ""
     return Refused(
-        "; ".join(filter(None, [f"there is no {what} {typed[:MAX_ID]!r}", hint, remedy]))
+        "; ".join(filter(None, [f"there is no {what} {typed[:MAX_ID]!r}", hint, remedy])),
+        code="unknown-name",
     )
 
 
@@ -103,7 +99,7 @@ def find_option(question: Question, typed: str) -> int:
     same = [at for at, option in enumerate(question.options) if loose(option) == loose(typed)]
     if len(same) != 1:
         error = unknown("option", typed, question.options)
-        raise Refused(f"question {question.id!r}: {error.summary}")
+        raise Refused(f"question {question.id!r}: {error.summary}", code=error.code)
     return same[0]
 
 
@@ -112,9 +108,10 @@ def find_outcome(question: Question, typed: str) -> str | None:
     return None if loose(typed) == VOID else question.options[find_option(question, typed)]
 
 
-def find_forecaster(state: State, typed: str, source: Source) -> str:
-    """In a ledger, an e-mail address finds its pseudonym."""
-    name = (isinstance(source, Store) and pseudonym_of(source, typed)) or tidy(typed)
+def find_forecaster(state: State, typed: str, pseudonym: Callable[[str], str | None]) -> str:
+    """The id that a user means. `pseudonym` looks up an e-mail address."""
+    address = email_in(typed)
+    name = (address and pseudonym(address)) or tidy(typed)
     if name not in state.forecasters:
         raise unknown("forecaster", typed, state.forecasters)
     return name

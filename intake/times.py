@@ -1,21 +1,38 @@
 """Times as people give them. One without an offset is in the ledger's zone, never the host's."""
 
 import re
-from datetime import date, datetime
+from collections.abc import Callable
+from datetime import UTC, date, datetime
 from enum import IntEnum
+from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from foreseal.intake.zones import from_local, starts_of_dates
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.times import DAY, EARLIEST, EPOCH, LATEST, from_datetime
+from foreseal.schemas.frozen.times import DAY, EARLIEST, EPOCH, LATEST, SECOND
 
 TimeArg = str | date | datetime
+Clock = Callable[[], datetime]
 
 _HOW = "write it as 2030-01-31, 2030-01-31T18:00 or 2030-01-31T18:00+01:00"
 _OUT_OF_RANGE = "is outside the years 1900 to 2999"
+# A time is a date and then a clock. The clock starts after an ISO date, or else at its hour.
+ISO_DATE, ISO_DATE_LENGTH, HOUR = r"^\d{4}-\d\d-\d\d[Tt ]\d", 11, r"\d\d?:\d\d"
+_CLOCK = re.compile(
+    r"([0-9]{2}|[0-9](?![0-9]))(?:(:?)([0-5][0-9])(?:\2([0-5][0-9])(?:[.,]([0-9]+))?)?)?"
+    r"\s*(?:([ap])\.?m\b\.?)?\s*(.*)",
+    re.I | re.S,
+)
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d|2[0-3])(?::?([0-5]\d)(?::?([0-5]\d))?)?")
+_MONTHS = "january february march april may june july august september october november december"
+_FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\b(of|at)\b")
+# What `read_day` and `read_clock` give in place of a value.
+TWO_WAYS = -1 << 40
+UNREAD = -1 << 41
 
 
 class Form(IntEnum):
@@ -28,7 +45,7 @@ class Form(IntEnum):
 
 def to_instants(
     rules: Rules, times: Ints, forms: Ints, *, closes: bool = False, zone: str | None = None
-) -> tuple[Ints, dict[int, str]]:
+) -> tuple[Ints, dict[int, Problem]]:
     """Instants, and for each row that has none, the end of a sentence that says why.
 
     A date is the start of that ledger day, or for `closes` of the next. Wall-clock times are in
@@ -36,55 +53,128 @@ def to_instants(
     """
     zone = zone or rules.zone
     instants = np.clip(times, EARLIEST - 2 * DAY, LATEST + 2 * DAY)
-    causes: dict[int, str] = {}
+    causes: dict[int, Problem] = {}
     if len(dates := np.flatnonzero(forms == Form.date)):
         instants[dates] = starts_of_dates(rules, instants[dates] // DAY + closes)
     if len(local := np.flatnonzero(forms == Form.wall_clock)):
         instants[local], repeated, skipped = from_local(zone, instants[local])
         for rows, verb in ((repeated, "happened twice"), (skipped, "did not happen")):
             cause = f"{verb} in {zone}, where the clocks changed; add its offset from UTC"
-            causes |= dict.fromkeys(local[rows].tolist(), cause)
+            causes |= dict.fromkeys(local[rows].tolist(), Problem(cause, "", "ambiguous"))
     outside = np.flatnonzero((instants < EARLIEST) | (instants > LATEST))
-    return instants, causes | dict.fromkeys(outside.tolist(), _OUT_OF_RANGE)
+    return instants, causes | dict.fromkeys(
+        outside.tolist(), Problem(_OUT_OF_RANGE, "", "bad-value")
+    )
+
+
+def host_clock() -> datetime:
+    return datetime.now(UTC)
 
 
 def parse_time(value: TimeArg, what: str, rules: Rules, now: int, *, closes: bool = False) -> int:
-    """An ISO 8601 date or time, or "now"."""
+    """The instant of a typed time, or of "now". It is read exactly as a file's cell would be."""
     if isinstance(value, str) and value.strip().lower() == "now":
         return now
-    moment = _parsed(value, what)
-    if not isinstance(moment, datetime):
-        time, form = (moment - EPOCH.date()).days * DAY, Form.date
-    elif moment.utcoffset() is None:
-        time, form = from_datetime(moment.replace(tzinfo=EPOCH.tzinfo)), Form.wall_clock
-    else:
-        time, form = from_datetime(moment), Form.instant
+    time, form = _read(value, what, rules.zone)
     instants, causes = to_instants(rules, np.array([time]), np.array([form]), closes=closes)
     if causes:
-        raise Refused(f"{what} ({value}) {causes[0]}")
+        raise Refused(f"{what} ({value}) {causes[0].cause}", code=causes[0].code)
     return int(instants[0])
 
 
 def parse_date(value: str | date) -> int:
-    """In days since 1970."""
-    day = _parsed(value, "the day")
-    if isinstance(day, datetime):
+    """A typed date in days since 1970."""
+    time, form = _read(value, "the day", "UTC")
+    if form != Form.date:
         raise Refused(f"the day ({value}) has a time; give the date alone, as in 2030-01-31")
-    if not 1900 <= day.year <= 2999:
+    if not EARLIEST <= time <= LATEST:
         raise Refused(f"the day ({value}) {_OUT_OF_RANGE}")
-    return (day - EPOCH.date()).days
+    return time // DAY
 
 
-def _parsed(value: TimeArg, what: str) -> date:
-    if not isinstance(value, str):
-        return value
-    text = re.sub(r" ?(UTC|GMT|Z)$", "Z", value.strip().upper())
+def _read(value: TimeArg, what: str, zone: str) -> tuple[int, Form]:
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    hour = re.search(HOUR, text)
+    cut = ISO_DATE_LENGTH if re.match(ISO_DATE, text) else hour.start() if hour else len(text)
+    day, (clock, form) = read_day(text[:cut]), read_clock(text[cut:], zone)
+    if UNREAD in (day, clock):
+        raise Refused(f"{what} ({text!r}) is not a date or time; {_HOW}")
+    if day == TWO_WAYS:
+        raise Refused(f"{what} ({text!r}) reads as more than one date; {_HOW}", code="ambiguous")
+    return day * DAY + clock, form
+
+
+def read_clock(text: str, zone: str) -> tuple[int, Form]:
+    """A clock as microseconds after midnight, less any offset, and the form that it gives."""
+    if not (found := _CLOCK.fullmatch(text)):
+        return UNREAD if text else 0, Form.date
+    hours, _, minutes, seconds, fraction, half, suffix = found.groups("")
+    hour, offset = int(hours), _offset(suffix, zone)
+    if hour > (12 if half else 23) or offset == UNREAD:
+        return UNREAD, Form.date
+    hour = hour % 12 + 12 * (half in "pP") if half else hour
+    whole = (hour * 60 + int(minutes or 0)) * 60 + int(seconds or 0) - offset
+    form = Form.instant if suffix else Form.wall_clock
+    return whole * SECOND + int(fraction[:6].ljust(6, "0")), form
+
+
+def read_day(
+    text: str, order: str | None = None, shown: Callable[[], str | None] = lambda: None
+) -> int:
+    """A date in days since 1970.
+
+    `order` is that of day, month and year, if it was given. Otherwise, where it matters, `shown` is
+    asked what other dates show.
+    """
+    plain = _FILLER.sub("", text[:60].lower()).strip(" ,.")
+    if re.fullmatch(r"(19|20)\d{6}", plain) and order in (None, "ymd"):
+        plain = f"{plain[:4]}-{plain[4:6]}-{plain[6:]}"
+    parts = re.split(r"[\s,./-]+", plain)
+    named = [at for at, part in enumerate(parts) if not part.isdecimal()]
+    if len(parts) != 3 or named not in ([], [0], [1]):
+        return UNREAD
+    if named:
+        months = (n for n, m in enumerate(_MONTHS.split(), 1) if m.startswith(parts[named[0]]))
+        parts[named[0]] = str(next(months, 0) if len(parts[named[0]]) > 2 else 0)
+    if len(parts[0]) == 4:
+        return _date(parts, "ymd")
+    if named:
+        return _date(parts, "mdy" if named == [0] else "ymd" if order == "ymd" else "dmy")
+    if order:
+        return _date(parts, order)
+    readings = {_date(parts, each) for each in ("dmy", "mdy")} - {UNREAD}
+    if "-" in plain and len(parts[2]) == 2:
+        # 26-03-01 is as likely to start with its year as to end with it.
+        return TWO_WAYS
+    if len(readings) == 2:
+        return _date(parts, order) if (order := shown()) else TWO_WAYS
+    return readings.pop() if readings else UNREAD
+
+
+def _date(parts: list[str], order: str) -> int:
+    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return UNREAD
+    # POSIX's rule for a year of two digits.
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
     try:
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            return date.fromisoformat(text)
-        # Python would read 2030-01-31+01:00 as one o'clock, and 20300131 as a midnight.
-        if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d", text):
-            return datetime.fromisoformat(re.sub(r" (?=[+-]\d)", "", text))
-    except ValueError as error:
-        raise Refused(f"{what} ({value!r}) is not a time: {error}; {_HOW}") from None
-    raise Refused(f"{what} ({value!r}) is not a time that reads only one way; {_HOW}")
+        return (date(century + int(year), int(month), int(day)) - EPOCH.date()).days
+    except ValueError:
+        return UNREAD
+
+
+@lru_cache(maxsize=256)
+def _offset(suffix: str, zone: str) -> int:
+    """In seconds. CST and IST each name several zones, so only `zone`'s own names are read."""
+    suffix = suffix.upper().replace("−", "-")
+    if suffix in ("", "Z", "UTC", "GMT"):
+        return 0
+    if found := _OFFSET.fullmatch(suffix):
+        return int(f"{found[1]}1") * (
+            int(found[2]) * 3600 + int(found[3] or 0) * 60 + int(found[4] or 0)
+        )
+    for month in (1, 7):
+        moment = datetime(2025, month, 1, tzinfo=ZoneInfo(zone))
+        if moment.tzname() == suffix and (offset := moment.utcoffset()) is not None:
+            return round(offset.total_seconds())
+    return UNREAD

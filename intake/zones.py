@@ -19,7 +19,10 @@ def zone_name(typed: str) -> str:
     """The database's spelling of a zone. "localtime" differs between hosts, so it is not one."""
     names = {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime"}}
     if typed.strip().lower() not in names:
-        raise Refused(f"There is no time zone {typed!r}. Use a name such as UTC or Europe/Paris.")
+        raise Refused(
+            f"There is no time zone {typed!r}. Use a name such as UTC or Europe/Paris.",
+            code="unknown-name",
+        )
     return names[typed.strip().lower()]
 
 

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from msgspec import Struct
 
+from foreseal.intake.given import GivenAnswer
 from foreseal.intake.names import checked_id, email_in, find_question, loose
 from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Reply
@@ -13,7 +14,7 @@ from foreseal.judge.definition import checked_prompt, load_contestants, shipped
 from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
 from foreseal.ledger.admission.judging import wording_of
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.judging import GivenAnswer, add_answers, check_family
+from foreseal.ledger.prepare.judging import add_answers, check_family
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
@@ -56,9 +57,7 @@ def ask(
         state, now = draft.state, draft.recorded
     chosen = {find_question(state, name).id for name in questions or state.questions}
     still_open = [
-        q
-        for q in state.questions.values()
-        if q.id in chosen and q.id not in state.resolutions and not (q.closes and q.closes <= now)
+        q for id, q in state.questions.items() if id in chosen and state.status(id, now) == "open"
     ]
     shut = len(chosen) - len(still_open)
     notices = [f"Not asked, questions closed or resolved: {shut:,}."] if shut else []

@@ -33,9 +33,14 @@ class Endpoint:
         self._key = os.environ.get(key_env, "").strip() if key_env else ""
         if key_env and not self.local:
             if _OWNERS.get(key_env, host) != host:
-                raise Refused(f"{key_env} is for {_OWNERS[key_env]}, and is not sent to {host}.")
+                raise Refused(
+                    f"{key_env} is for {_OWNERS[key_env]}, and is not sent to {host}.",
+                    code="private",
+                )
             if not self._key:
-                raise Refused(f"Set the environment variable {key_env} to the key for {host}.")
+                raise Refused(
+                    f"Set the environment variable {key_env} to the key for {host}.", code="no-key"
+                )
         if not re.fullmatch("[!-~]*", self._key):
             raise Refused(f"{key_env} holds a space or a character that no API key has. Reset it.")
 
@@ -65,7 +70,8 @@ def checked_endpoint(endpoint: str) -> str:
         raise Refused("The endpoint must be a URL, such as https://example.org/v1.")
     if url.userinfo or url.query or url.fragment:
         raise Refused(
-            "The endpoint is published, so it may have no password or query: use key_env."
+            "The endpoint is published, so it may have no password or query: use key_env.",
+            code="private",
         )
     if url.scheme == "http" and not _is_loopback(url.host):
         raise Refused(

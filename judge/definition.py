@@ -16,6 +16,7 @@ from foreseal.ledger.write.judging import Definition, key_variable_file, registe
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.judging import JudgeMethod, ResponseFormat, Settings
+from foreseal.schemas.frozen.prompts import PROTOCOLS
 from foreseal.schemas.state import State
 
 JUDGE_PRESETS = ("deepseek", "llama-server")
@@ -77,7 +78,9 @@ def load_judge(file: PathArg) -> Definition:
     if given.endpoint or given.model:
         prompt = checked_prompt(given.prompt or shipped("rate.txt"), "rubric", "question", "answer")
         rubric = given.rubric or shipped("rubric.txt")
-        method = JudgeMethod(given.settings(), given.response_format, prompt, rubric)
+        method = JudgeMethod(
+            given.settings(), given.response_format, prompt, rubric, [*PROTOCOLS][-1]
+        )
     family = checked_id(given.family, "family") if given.family else None
     name = checked_id(given.name, "judge's name")
     return Definition(name, family, given.invented, method, given.key_env)
@@ -101,11 +104,14 @@ def _load(file: PathArg, kind: type[_File]) -> _File:
         return msgspec.convert(tomllib.loads(text), kind)
     except OSError as error:
         presets = f", or a preset: {', '.join(JUDGE_PRESETS)}" if kind is _JudgeFile else ""
-        raise Refused(f"{file}: {error.strerror}. Give a TOML file{presets}.") from None
+        raise Refused(
+            f"{file}: {error.strerror}. Give a TOML file{presets}.", code="not-found"
+        ) from None
     except (ValueError, msgspec.ValidationError) as error:
         raise Refused(
             f"{file}: {error}. docs/judging.md lists the keys. An API key never goes in the file: "
-            "key_env names the environment variable that holds it."
+            "key_env names the environment variable that holds it.",
+            code="bad-file",
         ) from None
 
 
@@ -128,7 +134,8 @@ def ready_judge(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool)
         raise Refused(f"{given.name!r} is retired: `foreseal correct judge --restore` undoes that.")
     endpoint = Endpoint(given.method.settings.endpoint, None if dry_run else given.key_env)
     register_judge(ledger, given, dry_run=dry_run)
-    return ReadyJudge(given.name, given.method, endpoint)
+    known = judge_named(state, given.name)
+    return ReadyJudge(given.name, (known and known.method) or given.method, endpoint)
 
 
 def _definition(state: State, judge: JudgeArg) -> Definition:

@@ -13,7 +13,7 @@ from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import plural
-from foreseal.schemas.frozen.judging import CONTROLS, Control, Judging, Rating
+from foreseal.schemas.frozen.judging import CONTROLS, Control, Rating
 from foreseal.schemas.frozen.prompts import (
     RatingReply,
     completion_in,
@@ -22,7 +22,7 @@ from foreseal.schemas.frozen.prompts import (
     request_hash,
 )
 from foreseal.schemas.results.judging import Run
-from foreseal.schemas.state import Record
+from foreseal.schemas.state import Judging, Record
 from foreseal.scoring.frozen.calls import counted_answers
 
 

@@ -17,7 +17,7 @@ from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.events import Question, QuestionKind
 from foreseal.schemas.frozen.judging import Call, Reading
 from foreseal.schemas.frozen.prompts import (
     completion_in,
@@ -83,7 +83,7 @@ def read_calls(
             or judging.refused(at)
         ):
             continue
-        if not race.options or (text := ledger.store.text(answer.text)) is None:
+        if race.kind != QuestionKind.choice or (text := ledger.store.text(answer.text)) is None:
             skipped += 1
             continue
         prompt = fill(template, question=question_text(wording_of(race)), answer=fenced(text))

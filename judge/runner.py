@@ -113,7 +113,7 @@ class Runner(Generic[Subject]):
                     for job, attempt, last in batch:
                         done, failed = done + (not attempt.problem), failed + bool(attempt.problem)
                         if attempt.problem and last:
-                            problems.append(Problem(attempt.problem, job.label))
+                            problems.append(Problem(attempt.problem, job.label, "outside"))
                     advance(task, done + len(problems), len(self._jobs))
             finally:
                 self._stop_at = self._abandon_at = 0

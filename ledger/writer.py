@@ -1,36 +1,48 @@
-"""A ledger that can be written to, and the order in which a commit becomes durable."""
+"""The write: a draft is prepared, then appended, signed and made durable."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
 
+from msgspec import Struct
+
+from foreseal.intake.times import Clock, host_clock
 from foreseal.ledger.admission.admit import refold
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PrivateKey
+from foreseal.ledger.log.offload import Hasher
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.prepare.draft import Draft, Head
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
-from foreseal.ledger.storage import indexes
-from foreseal.ledger.storage.keyring import Keyring, locked
+from foreseal.ledger.storage.database import locked
+from foreseal.ledger.storage.indexes import EMPTY_DIGEST, Indexer, decode_folded, digest_of, rebuild
+from foreseal.ledger.storage.keyring import Keyring
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import ForesealError, Invalid, Refused
 from foreseal.schemas.frozen.codec import decode_line
-from foreseal.schemas.frozen.events import Genesis
+from foreseal.schemas.frozen.events import Erasure, Genesis
 from foreseal.schemas.frozen.times import DAY, SECOND, brief, from_datetime, micros, stamp
-
-Clock = Callable[[], datetime]
+from foreseal.schemas.state import State
 
 MAX_BEHIND = 300 * SECOND
 MAX_AHEAD = 400 * DAY
 
 
-def host_clock() -> datetime:
-    return datetime.now(UTC)
+class Head(Struct, frozen=True):
+    """All that an append needs to know of the log before it."""
+
+    # Empty until the first commit.
+    note: bytes
+    key: PrivateKey
+    state: State
+    # Of the `folded` index.
+    digest: bytes = EMPTY_DIGEST
+    # The leaf hashes of the page that is filling.
+    tail: Sequence[bytes] = ()
 
 
 class Ledger:
@@ -72,33 +84,28 @@ class Ledger:
     def writing(
         self, *, dry_run: bool = False, new_key: PrivateKey | None = None
     ) -> Iterator[Draft]:
-        """Appends all of the draft's events, signed and durable, or none of them.
+        """Yields a draft to prepare, then appends all of it, signed and durable, or none.
 
         Under the key's lock: commit, then save the checkpoint beside the key, and only then return.
         A crash in between leaves the ledger ahead of the saved checkpoint, which is safe.
+
         With `new_key` the key in force is not needed, and the draft must rotate to the new one.
         """
-        keyring = self.keyring
-        if not keyring.folder.is_dir():
+        if not self.keyring.folder.is_dir():
             raise self._keyless()
-        with self._turn, locked(keyring.folder):
-            # A draft changes the state in place, so a failure must leave none behind.
-            head, self._head = self._head, None
-            with self.store.transaction(keep=not dry_run), ExitStack() as cleanup:
-                # The number changes whenever another connection has written to the file.
-                version = self.store.one("PRAGMA data_version")
-                if head is None or version != self._version or new_key:
-                    head = self._load_head(new_key)
+        with self._turn, locked(self.keyring.folder):
+            with self.store.transaction(keep=not dry_run):
+                head = self._load_head(new_key)
                 saved = self._require_latest(head)
-                draft = Draft(self.store, head, self._now(head), cleanup)
+                draft = Draft(head.state, head.key, self._now(head), self.store)
                 yield draft
                 if dry_run:
                     return
-                if draft.state.size > draft.first:
-                    head = draft.sign()
+                # A commit that fails may have reached the disk all the same.
+                self._head = None
+                head = append(self.store, head, draft)
+            self._head = None if new_key else head
             self._settle(head, saved)
-            if not new_key:
-                self._head, self._version = head, version
 
     def _settle(self, head: Head, saved: Checkpoint | None) -> None:
         """What follows a commit. Every write does it, and so finishes one that was cut short."""
@@ -113,23 +120,28 @@ class Ledger:
             ) from error
 
     def _load_head(self, new_key: PrivateKey | None) -> Head:
+        """The head: as last seen, or from the indexes, or from a replay that rebuilds them."""
+        seen, self._version = self._version, self.store.version()
+        if self._head and seen == self._version and not new_key:
+            return self._head
+        self._head = None
         self.store.require_own_tables()
         note = self.store.note()
-        key = new_key or self.keyring.signer_of(note)
-        if key is None:
+        if not (key := new_key or self.keyring.signer_of(note)):
             raise self._keyless()
-        head = self._indexed_head(note, key)
-        if head is None:
-            history = replay(self.store)
-            digest = indexes.rebuild(self.store, history)
-            self.store.run("UPDATE head SET tag = ?", key.mac(digest + note))
-            head = Head(note, key, history.state, digest, history.pages.tail)
-        return head
+        self._head = self._indexed_head(note, key)
+        if self._head:
+            return self._head
+        # This head is not kept yet, since a refusal would take back the indexes that it rests on.
+        log = replay(self.store)
+        digest = rebuild(self.store, log.state, log.entries, log.folded, log.pages)
+        self.store.set_head(note, key.mac(digest + note))
+        return Head(note, key, log.state, digest, log.pages.tail)
 
     def _indexed_head(self, note: bytes, key: PrivateKey) -> Head | None:
         """The head from the indexes and the last page, if they are those of this checkpoint."""
-        rows, digest = indexes.folded_rows(self.store)
-        if self.store.one("SELECT tag FROM head") != key.mac(digest + note):
+        digest = digest_of(rows := self.store.folded())
+        if self.store.mac() != key.mac(digest + note):
             return None
         checkpoint = Checkpoint.open(note, key.public)
         size = checkpoint.size
@@ -146,7 +158,7 @@ class Ledger:
             return None
         last, _ = decode_line(last_page[-1])
         assert last is not None
-        state, _ = refold(indexes.decode_folded(rows), size)
+        state, _ = refold(decode_folded(rows), size)
         state.recorded = micros(last.recorded)
         return Head(note, key, state, digest, leaves if size % PAGE else [])
 
@@ -165,7 +177,8 @@ class Ledger:
             f"{self.path} is a stale or forked copy: it has {own.size:,} events, and does not "
             f"extend the {saved.size:,} that its key has signed. Write to the newer copy, or catch "
             f"this one up with `foreseal restore {self.path} --from NEWER`. If those events are "
-            f"lost, start a successor with `foreseal init NEW --succeeds {self.path}`."
+            f"lost, start a successor with `foreseal init NEW --succeeds {self.path}`.",
+            code="stale",
         )
 
     def _keyless(self) -> Refused:
@@ -176,24 +189,57 @@ class Ledger:
         return Refused(
             f"{self.path} is read-only here: its private key is not in {self.keyring.folder}. "
             "Copy that folder from the machine that has it, or point FORESEAL_HOME at its home. "
-            f"If the key is lost, use `foreseal rotate {self.path} --recovery-key FILE`."
+            f"If the key is lost, use `foreseal rotate {self.path} --recovery-key FILE`.",
+            code="no-key",
         )
 
     def _now(self, head: Head) -> int:
         now, last = from_datetime(self.clock()), head.state.recorded
         times = f"says {brief(stamp(now))}, and the last event was recorded {brief(stamp(last))}"
         if now < last - MAX_BEHIND:
-            raise Refused(f"This machine's clock {times}. Set the clock right, then try again.")
+            raise Refused(
+                f"This machine's clock {times}. Set the clock right, then try again.", code="clock"
+            )
         if now > last + MAX_AHEAD and not self.confirm_clock:
             raise Refused(
                 f"This machine's clock {times}, over 400 days earlier. No later event could go "
-                "back from that time. If the clock is right, add --confirm-clock."
+                "back from that time. If the clock is right, add --confirm-clock.",
+                code="clock",
             )
         return max(now, last + 1)
+
+
+def append(store: Store, head: Head, draft: Draft) -> Head:
+    """Stores, hashes and indexes a draft's events, and signs the new root. The caller commits."""
+    state, indexer = draft.state, Indexer(store, head.digest)
+    with Hasher(head.tail) as hasher:
+        for batch in draft.batches():
+            for first, count, lines in batch.chunks:
+                store.add_chunk(first, count, lines)
+                hasher.add(lines)
+            store.add_texts(batch.texts)
+            for _, event in batch.admitted.folded:
+                if isinstance(event, Erasure):
+                    store.erase(event.hashes, filter(None, [event.forecaster]))
+            indexer.add(state, batch.admitted.entries, batch.admitted.folded)
+        if state.size == draft.first:
+            return head
+        store.add_aliases(draft.aliases.items())
+        digest, pages = indexer.finish(), hasher.finish()
+    store.add_pages(draft.first // PAGE, pages.roots)
+
+    assert str(draft.key.public) == state.keys[-1]
+    tree = Tree(store.node, lambda _: pages.tail)
+    note = tree.checkpoint(state.genesis.origin, state.size).sign(draft.key)
+    store.set_head(note, draft.key.mac(digest + note))
+    for seal, scores in draft.scores.items():
+        store.add_seal(seal, note, scores)
+    return Head(note, draft.key, state, digest, pages.tail)
 
 
 LedgerArg = Ledger | PathArg
 
 
 def as_ledger(ledger: LedgerArg) -> Ledger:
+    """A Ledger itself, or the one at a path."""
     return ledger if isinstance(ledger, Ledger) else Ledger(ledger)

@@ -26,3 +26,40 @@ def ranges(starts: Ints, widths: Ints) -> Ints:
     """The ranges [start, start + width), end to end."""
     offsets = offsets_of(widths)
     return np.repeat(starts - offsets[:-1], widths) + np.arange(offsets[-1])
+
+
+def take_ragged(offsets: Ints, values: Ints, rows: Ints | Mask) -> tuple[Ints, Ints]:
+    """The offsets and values of some of the rows that lie end to end."""
+    starts = offsets[:-1][rows]
+    widths = offsets[1:][rows] - starts
+    return offsets_of(widths), values[ranges(starts, widths)]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """The order that sorts numbers from 0 up, and leaves equal ones as they were."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    # Sorting keys that carry their own row is several times quicker than an indirect sort.
+    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+
+
+def starts_of_runs(*keys: Ints) -> Mask:
+    """Which rows differ from the row before in any key."""
+    starts = np.zeros(len(keys[0]), bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def number_distinct(limit: int, *columns: Ints) -> tuple[Ints, list[Ints]]:
+    """The distinct values of the columns, all below `limit`, and each value's rank among them."""
+    values = np.concatenate(columns)
+    if limit > 4 * len(values):
+        distinct, ranks = np.unique(values, return_inverse=True)
+    else:
+        seen = np.zeros(limit, bool)
+        seen[values] = True
+        distinct, ranks = np.flatnonzero(seen), (np.cumsum(seen) - 1)[values]
+    return distinct, np.split(ranks, np.cumsum([len(column) for column in columns[:-1]]))

@@ -1,15 +1,27 @@
 """Expected failures. Each says what is wrong, where, and what to do about it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 # A message names this many problems; `ForesealError.problems` has them all.
 PROBLEMS_SHOWN = 200
 
 
+# What a program can act on. docs/python.md says what each means, and none ever changes its meaning.
+Code = Literal[
+    "bad-value", "ambiguous", "unknown-name", "conflict", "late", "too-large", "private",
+    "bad-file", "bad-rows", "exists", "not-found", "storage", "no-key", "stale", "fork", "clock",
+    "embargoed", "newer-format", "outside", "damaged", "wrong-files", "not-canonical", "wrong-root",
+    "bad-signature", "inadmissible", "wrong-text", "wrong-scores", "wrong-log", "bad-evidence",
+]  # fmt: skip
+
+
 class Problem(NamedTuple):
+    """One thing that is wrong: why, where, and a stable code for its kind."""
+
     cause: str
-    place: str = ""
+    place: str
+    code: Code
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause}" if self.place else self.cause
@@ -18,27 +30,40 @@ class Problem(NamedTuple):
 class ForesealError(Exception):
     """The root of every error that Foreseal raises on purpose."""
 
-    def __init__(self, summary: str, problems: Iterable[Problem] = ()) -> None:
+    code: Code = "storage"
+
+    def __init__(
+        self, summary: str, problems: Iterable[Problem] = (), code: Code | None = None
+    ) -> None:
         super().__init__(summary)
         self.summary = summary
         self.problems = tuple(problems)
+        self.code = code or self.code
 
     def __str__(self) -> str:
         return "\n".join([self.summary, *listed(self.problems, PROBLEMS_SHOWN)])
+
+    def at(self, place: str = "") -> Problem:
+        """The error as a problem at a place."""
+        return Problem(self.summary, place, self.code)
 
     @classmethod
     def listing(cls, problems: Iterable[Problem]) -> Self:
         """An error for problems that together stopped a write."""
         found = tuple(problems)
-        return cls(f"Nothing was recorded: {plural(len(found), 'problem')}.", found)
+        return cls(f"Nothing was recorded: {plural(len(found), 'problem')}.", found, "bad-rows")
 
 
 class Refused(ForesealError):
     """The request cannot be carried out as it stands. Nothing was written."""
 
+    code: Code = "bad-value"
+
 
 class Invalid(ForesealError):
     """Stored bytes are malformed, or are not the ones that were signed."""
+
+    code: Code = "damaged"
 
 
 def plural(number: int, noun: str) -> str:
@@ -50,3 +75,9 @@ def listed(problems: Sequence[Problem], most: int) -> list[str]:
     """Indented lines for the first `most` problems, and one that counts the rest."""
     rest = [f"and {len(problems) - most:,} more"] if len(problems) > most else []
     return [f"  {line}" for line in (*problems[:most], *rest)]
+
+
+def some(names: Sequence[object], limit: int = 10) -> str:
+    """The first names, and how many more there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(str, names[:limit])) + more

@@ -1,15 +1,17 @@
 """What replay builds from a log, and what scoring reads."""
 
 from array import array
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from copy import copy
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
-from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
 from foreseal.schemas.frozen.events import (
     Attestation,
@@ -20,72 +22,46 @@ from foreseal.schemas.frozen.events import (
     Seal,
 )
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.judging import Judging
+from foreseal.schemas.frozen.judging import Answer, Control, Judge, Rating, Reading
 from foreseal.schemas.frozen.times import EARLIEST
 
+QuestionStatus = Literal["open", "closed", "unresolved", "resolved", "void"]
 
-class Entries(Struct, frozen=True):
-    """Forecasts and withdrawals as columns, a row each.
 
-    Questions and forecasters are numbers, in the order of their definitions. Row i has the
-    probabilities ppb[offsets[i]:offsets[i + 1]], and a withdrawal has none.
-    """
+class Wording(Struct, frozen=True, gc=False):
+    """All that a model is shown of a question."""
 
-    index: Ints
-    question: Ints
-    forecaster: Ints
-    made: Ints
-    recorded: Ints
-    offsets: Ints
-    ppb: Ints
+    title: str
+    criteria: str | None
+    options: tuple[str, ...]
 
-    def __len__(self) -> int:
-        return len(self.index)
 
-    @property
-    def widths(self) -> Ints:
-        return np.diff(self.offsets)
+class Judging(Struct):
+    answers: dict[int, Answer] = field(default_factory=dict)
+    # (question, forecaster) → the answer's index.
+    answered: dict[tuple[str, str], int] = field(default_factory=dict)
+    # Answer's index → its question then, so that no later title can tell a judge the outcome.
+    wordings: dict[int, Wording] = field(default_factory=dict)
+    # (answer's index, question) → the reading that stands, with its latest correction's time.
+    readings: dict[tuple[int, str], Reading] = field(default_factory=dict)
 
-    def take(self, rows: Ints | Mask) -> "Entries":
-        starts = self.offsets[:-1][rows]
-        widths = self.offsets[1:][rows] - starts
-        return Entries(
-            self.index[rows],
-            self.question[rows],
-            self.forecaster[rows],
-            self.made[rows],
-            self.recorded[rows],
-            offsets_of(widths),
-            self.ppb[ranges(starts, widths)],
-        )
+    judges: dict[str, Judge] = field(default_factory=dict)
+    retired: set[str] = field(default_factory=set)
+    # (answer's index, judge) → the rating that stands, with its latest correction's time and marks.
+    ratings: dict[tuple[int, str], Rating] = field(default_factory=dict)
+    corrected: set[tuple[int, str]] = field(default_factory=set)
+    # (judge, control) → its rating.
+    controls: dict[tuple[str, Control], Rating] = field(default_factory=dict)
+    failures: list[Rating] = field(default_factory=list)
 
-    def before(self, index: int) -> "Entries":
-        """The rows before an index, without copying. The rows must be in log order."""
-        stop = int(np.searchsorted(self.index, index))
-        return Entries(
-            self.index[:stop],
-            self.question[:stop],
-            self.forecaster[:stop],
-            self.made[:stop],
-            self.recorded[:stop],
-            self.offsets[: stop + 1],
-            self.ppb[: self.offsets[stop]],
-        )
+    def refused(self, index: int) -> bool:
+        """A reading on the answer's own question overrules what was said when it was recorded."""
+        answer = self.answers[index]
+        reading = self.readings.get((index, answer.question))
+        return reading.call.refusal if reading else answer.refused
 
-    @classmethod
-    def join(cls, parts: Sequence["Entries"]) -> Self:
-        def column(name: str, kind: type) -> Ints:
-            return np.concatenate([np.empty(0, kind), *(getattr(part, name) for part in parts)])
-
-        return cls(
-            column("index", np.int64),
-            column("question", np.int32),
-            column("forecaster", np.int32),
-            column("made", np.int64),
-            column("recorded", np.int64),
-            offsets_of(column("widths", np.int64)),
-            column("ppb", np.int32),
-        )
+    def rating_of(self, answer: int, judge: str, control: Control | None) -> Rating | None:
+        return self.controls.get((judge, control)) if control else self.ratings.get((answer, judge))
 
 
 class Numbering(Struct):
@@ -109,8 +85,9 @@ class State(Struct):
     rules: Rules
     size: int = 0
     recorded: int = EARLIEST
-    # Every signing key that the log has had. The last is in force.
+    # Every signing key that the log has had, and the index of its event. The last is in force.
     keys: list[str] = field(default_factory=list)
+    keys_since: list[int] = field(default_factory=list)
     # The scoring method of the latest seal, or a later adopted one.
     method: int | None = None
     # (index, the rules from that event on)
@@ -142,7 +119,9 @@ class State(Struct):
     # Name → (index, event), in log order.
     seals: dict[str, tuple[int, Seal]] = field(default_factory=dict)
     attestations: list[Attestation] = field(default_factory=list)
+    # The hashes of erased texts, and the forecasters whose aliases went too.
     erased: set[str] = field(default_factory=set)
+    erased_forecasters: set[str] = field(default_factory=set)
     judging: Judging = field(default_factory=Judging)
 
     @property
@@ -156,6 +135,22 @@ class State(Struct):
             forecaster = self.merges[forecaster]
         return forecaster
 
+    def key_at(self, index: int) -> str:
+        """The signing key that was in force once an event was recorded."""
+        return self.keys[bisect_right(self.keys_since, index) - 1]
+
+    def status(self, question: str, at: str | None = None) -> QuestionStatus:
+        """Where a question stands. Given a time, an unresolved one is "open" or "closed"."""
+        if resolution := self.resolutions.get(question):
+            return "void" if resolution.outcome is None else "resolved"
+        closes = self.questions[question].closes
+        return "unresolved" if at is None else "closed" if closes and closes <= at else "open"
+
+    def detach(self) -> None:
+        """Copies its containers, so that a fold into it changes no state that shared them."""
+        for name, value in structs.asdict(self).items():
+            setattr(self, name, _copied(value))
+
 
 class Record(Struct, frozen=True):
     """A view of a log: the inputs before one index, under the decisions before another.
@@ -167,3 +162,10 @@ class Record(Struct, frozen=True):
     state: State
     entries: Entries
     inputs_before: int
+
+
+def _copied(value: Any) -> Any:
+    """All that a container holds is immutable, so shallow copies are enough."""
+    if isinstance(value, Judging | Numbering):
+        return type(value)(*map(copy, structs.astuple(value)))
+    return copy(value)

@@ -159,9 +159,14 @@ class _Source:
         file, header = self._sheet.labels.file, self._sheet.header
         found = [at for at, key in enumerate(self._keys) if key == header_key(name)]
         if not found:
-            raise Refused(f"{file} has no column {name!r}. It has: {_listed(header)}.")
+            raise Refused(
+                f"{file} has no column {name!r}. It has: {_listed(header)}.", code="bad-file"
+            )
         if len(found) > 1:
-            raise Refused(f"{file} has {len(found)} columns named {name!r}. Rename all but one.")
+            raise Refused(
+                f"{file} has {len(found)} columns named {name!r}. Rename all but one.",
+                code="bad-file",
+            )
         return found[0]
 
     def _part_of_name(self, name: str) -> str:
@@ -172,7 +177,9 @@ class _Source:
         if name == "file":
             return stem
         if not (found := self._pattern.fullmatch(stem)):
-            raise Refused(f"{path}: the name {stem!r} does not match {self._pattern.pattern}")
+            raise Refused(
+                f"{path}: the name {stem!r} does not match {self._pattern.pattern}", code="bad-file"
+            )
         return found[name] or ""
 
 
@@ -223,7 +230,8 @@ def _check_columns(
             f"{file} has no column {' or '.join(map(repr, missing))}. It has: "
             f"{_listed(sheet.header)}. Say which it is with --column {name}=NAME, or give one "
             f"value for all rows with --set {name}=VALUE."
-            + (" For a wide file, see --across." if name == kind.value else "")
+            + (" For a wide file, see --across." if name == kind.value else ""),
+            code="bad-file",
         )
     for name in kind.optional:
         for typed in unused if name not in found else ():
@@ -231,7 +239,8 @@ def _check_columns(
             if _resembles(key, name) or re.fullmatch(_SYNONYMS.get(name, name), key):
                 raise Refused(
                     f"{file} has a column {typed!r} and none named {name!r}. If that is what it "
-                    f'means, add --column "{name}={typed}". If not, add --ignore "{typed}".'
+                    f'means, add --column "{name}={typed}". If not, add --ignore "{typed}".',
+                    code="ambiguous",
                 )
 
 

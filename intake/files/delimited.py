@@ -34,10 +34,14 @@ def as_utf8(file: str, data: bytes, encoding: str | None) -> bytes:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise Refused(
             f"{file}, line {line}: this is not {encoding or 'UTF-8'} text. Save the file as UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            "or name its encoding, as in --encoding cp1252 or --encoding utf-16.",
+            code="bad-file",
         ) from None
     if b"\0" in data[:8]:
-        raise Refused(f"{file} is not a table in text. If it is UTF-16, add --encoding utf-16.")
+        raise Refused(
+            f"{file} is not a table in text. If it is UTF-16, add --encoding utf-16.",
+            code="bad-file",
+        )
     return data.removeprefix(codecs.BOM_UTF8)
 
 
@@ -137,7 +141,8 @@ def _irregular(
     except csv.Error:
         raise Refused(
             f"{labels.file}, line {lines[-1]}: a quotation mark opens a cell and does not end "
-            'it. The file may be cut short. Inside a quoted cell, write " as "".'
+            'it. The file may be cut short. Inside a quoted cell, write " as "".',
+            code="bad-file",
         ) from None
     cells = pl.concat(parts).select(pl.all().replace("", None))
     labels = RowLabels(labels.file, labels.first, lines=np.array(lines))

@@ -6,39 +6,33 @@ import polars as pl
 from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped
+from foreseal.intake.given import GivenForecasts, spread
 from foreseal.intake.names import find_option, tidy
-from foreseal.intake.numbers import spread
 from foreseal.intake.review import Review
-from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasts import GivenForecasts, Policy, add_forecasts
 from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.frozen.events import Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
-from foreseal.schemas.results.events import Appended
 
 
-def take_forecasts(draft: Draft, rows: Rows, policy: Policy, *, percent: bool) -> Appended:
-    offers, review = _offers(draft, rows, percent=percent)
-    rows.understood = _understood(list(draft.state.questions.values()), offers)
-    return add_forecasts(draft, offers, policy, review)
-
-
-def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[GivenForecasts, Review]:
-    questions = list(draft.state.questions.values())
-    question = rows.questions(draft.state)
+def forecasts_in(rows: Rows, *, percent: bool) -> tuple[GivenForecasts, Review]:
+    """The whole forecasts and withdrawals in some rows, and a review that numbers them."""
+    questions = list(rows.state.questions.values())
+    question = rows.questions()
     forecaster, names = distinct(rows.cells("forecaster"))
     rows.release("forecaster")
-    made = rows.times("made", draft)
+    made = rows.times("made")
     rows.release("made")
     withdrawn = rows.flags("withdrawn")
     ppb = read_probabilities(rows, ~withdrawn, percent=percent)
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
-    began_with_two = np.append(np.equal(draft.state.first_widths, 2), False)[question]
+    began_with_two = np.append(np.equal(rows.state.first_widths, 2), False)[question]
     option, unnamed = _options(rows, questions, question, withdrawn)
-    rows.reject("question", width == 0, "has no options: it takes answers in words")
+    choice = np.array([*(q.kind == QuestionKind.choice for q in questions), False])[question]
+    rows.reject("question", ~choice, "has no options: it takes answers in words")
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
     rationales = rows.frame.get_column("rationale", default=None)
@@ -57,14 +51,17 @@ def _offers(draft: Draft, rows: Rows, *, percent: bool) -> tuple[GivenForecasts,
     given = (offer >= 0) & ~withdrawn
     cells = slice(None) if given.all() else given
     widths = (width * ~withdrawn)[kept]
-    if draft.state.added_options:
+    if rows.state.added_options:
         # One row was a whole forecast while its question had two options. It may be in the ledger.
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
         then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
         widths[then & ~(by_option & (ppb[kept] == CERTAIN))] = 2
     whole = spread(widths, offer[cells], option[cells], ppb[cells])
     texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
-    return GivenForecasts(question, forecaster, names, made, *whole, rationales=texts), review
+    kind = np.where(withdrawn[kept], EntryKind.withdrawal, EntryKind.forecast).astype(np.int8)
+    forecasts = GivenForecasts(kind, question, forecaster, names, made, *whole, rationales=texts)
+    rows.understood = _understood(questions, forecasts)
+    return forecasts, review
 
 
 def _options(
@@ -87,7 +84,7 @@ def _options(
                 found[at], causes[at] = -1 - at, refusal.summary
         option = np.where(withdrawn, 0, found[pair])
         for row in np.flatnonzero(option < 0).tolist():
-            rows.review.reject(row, causes[int(pair[row])])
+            rows.review.reject(row, causes[int(pair[row])], "unknown-name")
     return option, unnamed
 
 
@@ -112,13 +109,15 @@ def _forecasts(
     uneven = counts.select(pl.col("times").n_unique().over("group") > 1)[:, 0].to_numpy()
     turn = np.where(withdrawn, 0, counts["turn"].to_numpy())
     for row in np.flatnonzero(uneven & (turn > 0)).tolist():
-        rows.review.reject(row, "an earlier row of this forecast has the same option; mend one")
+        rows.review.reject(
+            row, "an earlier row of this forecast has the same option; mend one", "conflict"
+        )
     return grouped(group, np.where(uneven, 0, turn))
 
 
 def _reject_broken_off(rows: Rows, keys: tuple[Ints, Ints, Ints], group: Ints, width: Ints) -> None:
     """A row with a mistyped key leaves its forecast, which could pass for whole without it."""
-    bad = np.array(list(rows.review.causes), np.int64)
+    bad = np.array(list(rows.review.rejected), np.int64)
     if not len(bad):
         return
     size = np.bincount(group)
@@ -136,15 +135,15 @@ def _rationales(cells: pl.Series, offer: Ints) -> dict[int, str]:
     return dict(texts.group_by("offer").agg(pl.col("text").str.join("\n\n")).iter_rows())
 
 
-def _understood(questions: list[Question], offers: GivenForecasts) -> list[dict[str, str]]:
+def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[str, str]]:
     shown = []
-    for at, number in enumerate(offers.question[:SHOWN].tolist()):
-        ppb, made = offers.ppb[offers.offsets[at] : offers.offsets[at + 1]], int(offers.made[at])
+    for at, number in enumerate(given.question[:SHOWN].tolist()):
+        ppb, made = given.ppb[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
         cells = zip(questions[number].options, (ppb / CERTAIN).tolist(), strict=False)
         shown.append(
             {
                 "question": questions[number].id,
-                "forecaster": offers.names[offers.forecaster[at]],
+                "forecaster": given.names[given.forecaster[at]],
                 "made": "" if made == NOT_A_TIME else brief(stamp(made)),
                 "forecast": ", ".join(f"{name} {p:g}" for name, p in cells) or "withdrawn",
             }

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from foreseal.schemas.frozen.judging import AXES
+
 
 class ImportKind(Struct, frozen=True):
     """`name` is the plural: the command, the mapping's section, and a workbook's default sheet."""
@@ -44,6 +46,15 @@ RESOLUTIONS = ImportKind(
     "outcome",
     ("questions",),
     pending=("outcome", "known"),
+)
+ANSWERS = ImportKind(
+    "answers",
+    required=("question", "forecaster", "text"),
+    optional=("made", "refused", "language", "family"),
+    value="text",
+)
+RATINGS = ImportKind(
+    "ratings", ("question", "forecaster", "judge", *AXES), ("control",), value="specificity"
 )
 
 # One file, and so one mapping, may hold all three.

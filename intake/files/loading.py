@@ -22,7 +22,6 @@ from foreseal.intake.files.rows import Places, Rows, SourceFile, question_number
 from foreseal.intake.files.sheet import RowLabels, Sheet, distinct
 from foreseal.intake.files.workbook import read_workbook
 from foreseal.intake.review import Review
-from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.state import State
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
     import pandas
 
 # "-" is standard input.
-Table: TypeAlias = "PathArg | pl.DataFrame | pl.LazyFrame | pandas.DataFrame"
+Table: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pandas.DataFrame"
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -52,7 +51,7 @@ def read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str])
     try:
         data = Path(path).read_bytes()
     except OSError as error:
-        raise Refused(f"{path} cannot be read: {error.strerror}.") from None
+        raise Refused(f"{path} cannot be read: {error.strerror}.", code="not-found") from None
     return structs.replace(_read_bytes(path, data, name, mapping, wanted), path=path)
 
 
@@ -74,7 +73,9 @@ def _read_parquet(file: str, data: bytes) -> Sheet:
     try:
         frame = pl.read_parquet(io.BytesIO(data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise Refused(f"{file} is a damaged Parquet file ({error}). Write it again.") from None
+        raise Refused(
+            f"{file} is a damaged Parquet file ({error}). Write it again.", code="bad-file"
+        ) from None
     return from_frame(RowLabels(file), frame)
 
 
@@ -106,8 +107,8 @@ class Loaded(Struct):
             frame, self.places = frame.filter(keep), self.places.only(keep)
             self.filtered += int(np.count_nonzero(~keep))
         review = Review(self.places.of, skip_bad=skip_bad)
-        review.reject_all(ragged)
-        return Rows(frame, self.places, self.kind, self.mapping, review)
+        review.reject_all(ragged, "bad-file")
+        return Rows(state, frame, self.places, self.kind, self.mapping, review)
 
 
 def read_tables(

@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 from msgspec import Struct, structs
 
-from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Refused
 
 Value = str | int | float | bool
+
 
 _SHIPPED = files(__package__) / "mappings"
 _SECTIONS = ("questions", "forecasts", "resolutions", "answers", "ratings")
@@ -72,7 +72,9 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
 
 # A Mapping, a TOML file, the name of a shipped mapping, or several, of which later ones prevail.
-MappingArg: TypeAlias = Mapping | PathArg | Sequence[Mapping | PathArg] | None
+MappingArg: TypeAlias = (
+    Mapping | str | os.PathLike[str] | Sequence[Mapping | str | os.PathLike[str]] | None
+)
 
 
 def mapping_for(kind: str, given: MappingArg) -> Mapping:
@@ -106,7 +108,7 @@ def _overlaid(under: Mapping, over: Mapping) -> Mapping:
     return Mapping(**fields)
 
 
-def _load(name: PathArg) -> Mapping:
+def _load(name: str | os.PathLike[str]) -> Mapping:
     shipped = {file.name.removesuffix(".toml"): file for file in _SHIPPED.iterdir()}
     file = shipped.get(str(name), Path(name))
     try:
@@ -114,10 +116,11 @@ def _load(name: PathArg) -> Mapping:
     except OSError as error:
         raise Refused(
             f"The mapping {name} cannot be read: {error.strerror}. Give a TOML file, or one of "
-            f"{', '.join(sorted(shipped))}."
+            f"{', '.join(sorted(shipped))}.",
+            code="not-found",
         ) from None
     except ValueError as error:
-        raise Refused(f"{name} is not valid TOML: {error}.") from None
+        raise Refused(f"{name} is not valid TOML: {error}.", code="bad-file") from None
 
 
 def _checked(name: str, plain: Any) -> Mapping:
@@ -125,4 +128,6 @@ def _checked(name: str, plain: Any) -> Mapping:
         # This also spells TOML's own dates as text.
         return msgspec.convert(msgspec.to_builtins(plain, str_keys=True), Mapping)
     except (msgspec.ValidationError, TypeError) as error:
-        raise Refused(f"{name}: {error}. docs/importing.md lists a mapping's keys.") from None
+        raise Refused(
+            f"{name}: {error}. docs/importing.md lists a mapping's keys.", code="bad-file"
+        ) from None

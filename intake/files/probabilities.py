@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from foreseal.intake.files.rows import Rows
-from foreseal.intake.files.sheet import is_nothing
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.intake.files.sheet import distinct, is_nothing
+from foreseal.intake.numbers import read_number, to_ppb
+from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.frozen.fields import CERTAIN
 
 _NAME = "probability"
@@ -14,32 +15,16 @@ _NAME = "probability"
 def read_probabilities(rows: Rows, needed: Mask, *, percent: bool) -> Ints:
     """Parts per billion, and 0 in the rows that are rejected or not `needed`."""
     cells = rows.cells(_NAME)
-    needed = needed.copy()
-    numbers = cells.cast(pl.Float64, strict=False)
-    marked = np.zeros(len(cells), bool)
-    if numbers.has_nulls():
-        cells = cells.str.strip_chars()
-        bare = cells.str.strip_suffix("%").str.strip_prefix("%")
-        marked = (bare != cells).fill_null(False).to_numpy()
-        bare = bare.str.strip_chars().str.replace(",", ".", literal=True)
-        numbers = bare.cast(pl.Float64, strict=False)
-    values = numbers.fill_null(np.nan).to_numpy()
-
-    if (unread := needed & ~np.isfinite(values)).any():
+    numbers, marked = _numbers(cells, needed)
+    if (unread := needed & np.isnan(numbers)).any():
         empty = is_nothing(cells).to_numpy()
         rows.reject(_NAME, unread & empty, "is not a number; to withdraw, set withdrawn to true")
         rows.reject(_NAME, unread, "is not a number")
-    needed &= ~unread
-    scaled = np.where(needed, values, 0)
-    scaled.clip(-1, 1000, out=scaled)
-    scaled *= CERTAIN
-    np.divide(scaled, 100, out=scaled, where=marked | percent)
-    # The first rounding removes binary noise, so that a tie goes as it does in decimal.
-    np.rint(scaled.round(3, out=scaled), out=scaled)
-    ppb = scaled.clip(-1, CERTAIN + 1, out=scaled).astype(np.int32)
-
+    needed = needed & ~unread
+    numbers[~needed] = 0
+    ppb = to_ppb(numbers, marked | percent)
     # A ragged row's number may belong to another column, and says nothing of this one.
-    needed[list(rows.review.causes)] = False
+    needed[list(rows.review.rejected)] = False
     _check_scale(rows, ppb, needed & ~marked, marked=bool(marked.any()), percent=percent)
     outside = (ppb < 0) | (ppb > CERTAIN)
     rows.reject(_NAME, outside, f"is outside 0 to {'100%' if percent or marked.any() else 1}")
@@ -47,14 +32,26 @@ def read_probabilities(rows: Rows, needed: Mask, *, percent: bool) -> Ints:
     return ppb
 
 
+def _numbers(cells: pl.Series, needed: Mask) -> tuple[Floats, Mask]:
+    """`read_number` for a column. Plain numbers, with 0. or 0, in front, take a short cut."""
+    plain = cells.cast(pl.Float64, strict=False)
+    if plain.null_count() > cells.null_count():
+        plain = cells.str.replace("0,", "0.", literal=True).cast(pl.Float64, strict=False)
+    numbers, marked = plain.fill_null(np.nan).to_numpy(writable=True), np.zeros(len(cells), bool)
+    if len(rest := np.flatnonzero(needed & ~np.isfinite(numbers))):
+        codes, texts = distinct(cells[rest])
+        numbers[rest], marked[rest] = np.array(list(map(read_number, texts)))[codes].T
+    return numbers, marked
+
+
 def _check_scale(rows: Rows, ppb: Ints, bare: Mask, *, marked: bool, percent: bool) -> None:
     """Where the scale is in doubt, so is every number, and --rejects may not let the rest in."""
     if not percent:
         cause = "is above 1; if the column is in percent, add --percent, and if not, mend it"
-        rows.reject(_NAME, bare & (ppb > CERTAIN), cause, halt=True)
+        rows.reject(_NAME, bare & (ppb > CERTAIN), cause, "ambiguous", halt=True)
         if marked:
             cause = "could be 1% or 100% among these percentages; write it with %"
-            rows.reject(_NAME, bare & (ppb == CERTAIN), cause)
+            rows.reject(_NAME, bare & (ppb == CERTAIN), cause, "ambiguous")
         return
     places = rows.places
     for file, start, stop in zip(places.files, places.starts, places.starts[1:], strict=False):
@@ -65,4 +62,4 @@ def _check_scale(rows: Rows, ppb: Ints, bare: Mask, *, marked: bool, percent: bo
                 "and the rest are at most 1, and a workbook stores a cell that shows 70% as 0.7; "
                 "leave out --percent, or if they are all 1% or less, save the sheet as CSV"
             )
-            rows.reject(_NAME, own, cause, halt=True)
+            rows.reject(_NAME, own, cause, "ambiguous", halt=True)

@@ -1,7 +1,8 @@
-"""Turns rows into questions and resolutions. The rows may be those of a file of forecasts."""
+"""Turns rows into questions, resolutions and answers. They may be rows of a file of forecasts."""
 
 from collections import Counter
 from collections.abc import Mapping
+from textwrap import shorten
 
 import msgspec
 import numpy as np
@@ -11,15 +12,13 @@ from foreseal.intake.files.kinds import NOTHING
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped, recoded
 from foreseal.intake.files.wide import pattern_of
+from foreseal.intake.given import YES_NO, GivenAnswer, new_question
 from foreseal.intake.names import checked_text, find_outcome, loose, tidy
 from foreseal.intake.review import Review
-from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.questions import YES_NO, add_questions, add_resolutions, new_question
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, Resolution
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
-from foreseal.schemas.results.events import Appended
 
 # In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
 _FIRST = "first"
@@ -27,9 +26,10 @@ _FREE_TEXT = "free text"
 _TEXTS = ("question", "options", "title", "criteria", "category", "weight")
 
 
-def take_questions(draft: Draft, rows: Rows) -> Appended:
+def questions_in(rows: Rows, recorded: str) -> tuple[dict[int, Question], Review]:
+    """The questions that some rows define, and a review that numbers them."""
     ids = recoded(rows.cells("question"), loose).cast(pl.String)
-    opens, closes = _opens(draft, rows, ids), rows.times("closes", draft)
+    opens, closes = _opens(rows, ids), rows.times("closes")
     ordered = rows.flags("ordered")
     texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
     _reject_thousands(rows, texts["weight"])
@@ -45,7 +45,7 @@ def take_questions(draft: Draft, rows: Rows) -> Appended:
         with review.row(at):
             options = _options(text["options"], rows.mapping.option_pattern)
             offered[at] = new_question(
-                draft,
+                recorded,
                 text["question"],
                 opens=int(opens[row]),
                 options=gathered.get(ids[row], YES_NO) if options is None else options,
@@ -67,12 +67,13 @@ def take_questions(draft: Draft, rows: Rows) -> Appended:
         for q in list(offered.values())[:SHOWN]
     ]
     _reject_rivals(review, offered, [question.id for question in offered.values()])
-    return add_questions(draft, offered, review)
+    return offered, review
 
 
-def take_resolutions(draft: Draft, rows: Rows) -> Appended:
-    questions = list(draft.state.questions.values())
-    question, known = rows.questions(draft.state), rows.times("known", draft)
+def resolutions_in(rows: Rows, recorded: str) -> tuple[dict[int, Resolution], Review]:
+    """The resolutions in some rows, and a review that numbers them."""
+    questions = list(rows.state.questions.values())
+    question, known = rows.questions(), rows.times("known")
     outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
     rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
     group, first = grouped(question, known, outcome, source)
@@ -83,16 +84,43 @@ def take_resolutions(draft: Draft, rows: Rows) -> Appended:
         try:
             happened = find_outcome(asked, outcome[row])
         except Refused as refusal:
-            review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code")
+            review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue
         when, where = stamp(int(known[row])), checked_text(source[row], "source")
-        offered[at] = Resolution(draft.recorded, asked.id, happened, when, where)
+        offered[at] = Resolution(recorded, asked.id, happened, when, where)
     rows.understood = [
         {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
         for r in list(offered.values())[:SHOWN]
     ]
     _reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
-    return add_resolutions(draft, offered, review)
+    return offered, review
+
+
+def answers_in(rows: Rows) -> tuple[dict[int, GivenAnswer], Review]:
+    """The answers in some rows, and a review that numbers them."""
+    made, refused = rows.times("made"), rows.flags("refused")
+    offered = {
+        row: GivenAnswer(
+            cells["question"],
+            cells["forecaster"],
+            cells["text"],
+            int(made[row]),
+            bool(refused[row]),
+            cells["language"].strip(),
+            cells["family"].strip(),
+        )
+        for row, cells in rows.records()
+    }
+    rows.understood = [
+        {
+            "question": offer.question,
+            "forecaster": offer.forecaster,
+            "made": "" if offer.made == NOT_A_TIME else brief(stamp(offer.made)),
+            "text": "(refused)" if offer.refused else shorten(offer.text, 40, placeholder="…"),
+        }
+        for offer in list(offered.values())[:SHOWN]
+    ]
+    return offered, rows.review
 
 
 def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]) -> None:
@@ -100,7 +128,9 @@ def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]
     versions = Counter(id for id, _ in set(zip(ids, offered.values(), strict=True)))
     for at, id in zip(offered, ids, strict=True):
         if versions[id] > 1:
-            review.reject(at, f"another row says something else about {id!r}; keep only one")
+            review.reject(
+                at, f"another row says something else about {id!r}; keep only one", "conflict"
+            )
 
 
 def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
@@ -108,14 +138,16 @@ def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
     semicolons = any(file.separator == ";" for file in rows.places.files)
     if semicolons or weights.str.contains(",").any():
         doubtful = weights.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$").to_numpy()
-        rows.reject("weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340")
+        rows.reject(
+            "weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340", "ambiguous"
+        )
 
 
-def _opens(draft: Draft, rows: Rows, ids: pl.Series) -> Ints:
+def _opens(rows: Rows, ids: pl.Series) -> Ints:
     asks = recoded(rows.cells("opens"), lambda text: loose(text) == _FIRST).to_numpy().astype(bool)
-    opens = rows.times("opens", draft, skip=asks)
+    opens = rows.times("opens", skip=asks)
     if asks.any():
-        made = pl.DataFrame({"id": ids, "made": rows.times("made", draft)})
+        made = pl.DataFrame({"id": ids, "made": rows.times("made")})
         earliest = pl.col("made").replace(NOT_A_TIME, None).min().over("id").fill_null(NOT_A_TIME)
         opens = np.where(asks, made.select(earliest)[:, 0].to_numpy(), opens)
         rows.reject("opens", opens == NOT_A_TIME, "needs a time in a `made` column")

@@ -11,10 +11,10 @@ import polars as pl
 from foreseal.intake.files.frames import texts_of
 from foreseal.intake.files.sheet import RowLabels, Sheet, text_frame
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.codec import UNREADABLE
 
 _DECODER = msgspec.json.Decoder(float_hook=str)
 _SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\s*\{")
-_UNREADABLE = (msgspec.DecodeError, RecursionError)
 
 
 def read_json(file: str, data: bytes, kind: str) -> Sheet:
@@ -25,7 +25,10 @@ def read_json(file: str, data: bytes, kind: str) -> Sheet:
         labels, records = RowLabels(file, unit="record"), _document(file, data, kind)
     if set(map(type, records)) - {dict}:
         at = next(at for at, record in enumerate(records) if not isinstance(record, dict))
-        raise Refused(f'{labels.place(at)}: a row must be an object, as in {{"question": "q1"}}.')
+        raise Refused(
+            f'{labels.place(at)}: a row must be an object, as in {{"question": "q1"}}.',
+            code="bad-file",
+        )
     columns = dict(_columns(records))
     return Sheet(labels, list(columns), text_frame(list(columns.values())))
 
@@ -35,8 +38,10 @@ def _lines(file: str, data: bytes) -> list[Any]:
     for number, line in enumerate(data.splitlines(), 1):
         try:
             records.append(_DECODER.decode(line.strip() or b"{}"))
-        except _UNREADABLE as error:
-            raise Refused(f"{file}, line {number}: {error}. Mend or remove the line.") from None
+        except UNREADABLE as error:
+            raise Refused(
+                f"{file}, line {number}: {error}. Mend or remove the line.", code="bad-file"
+            ) from None
     return records
 
 
@@ -44,10 +49,10 @@ def _document(file: str, data: bytes, kind: str) -> list[Any]:
     """A list of rows, alone or in an object; or one row."""
     try:
         document = _DECODER.decode(data)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         byte = re.search(r"byte (\d+)", str(error))
         line = data.count(b"\n", 0, int(byte[1]) if byte else len(data)) + 1
-        raise Refused(f"{file}, line {line}: {error}. Mend the JSON.") from None
+        raise Refused(f"{file}, line {line}: {error}. Mend the JSON.", code="bad-file") from None
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if isinstance(document.get(kind), list):
@@ -55,7 +60,8 @@ def _document(file: str, data: bytes, kind: str) -> list[Any]:
     lists = {k: v for k, v in document.items() if v and isinstance(v, list) and type(v[0]) is dict}
     if len(lists) > 1:
         raise Refused(
-            f"{file} has several lists ({', '.join(lists)}). Name the right one {kind!r}."
+            f"{file} has several lists ({', '.join(lists)}). Name the right one {kind!r}.",
+            code="ambiguous",
         )
     return next(iter(lists.values()), [document])
 

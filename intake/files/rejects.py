@@ -1,7 +1,5 @@
-"""Writes the rows that were left out, as they were, so that they can be mended and imported."""
+"""Gives back the rows that were left out, as they were, so that they can be mended and imported."""
 
-import csv
-import io
 import os
 import re
 from collections import Counter
@@ -15,13 +13,8 @@ from foreseal.intake.files.kinds import REJECTED
 from foreseal.intake.files.mapping import Mapping
 from foreseal.intake.files.rows import Places
 from foreseal.intake.files.sheet import Sheet, header_key
-from foreseal.ledger.storage import durable
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.fields import FORMULA
-
-# A cell that a spreadsheet would run gets an apostrophe, and loses it when it is read back. One
-# that already has apostrophes there gets another, so that reading back is exact.
-_RUNS = f"'*{FORMULA}"
+from foreseal.schemas.results.tabular import FORMULA, csv_text
 
 
 class Original(Struct, frozen=True):
@@ -29,22 +22,25 @@ class Original(Struct, frozen=True):
     from_name: dict[str, str]
 
 
-def check_destination(path: Path, tables: Iterable[object], mapping: Mapping) -> None:
+def check_rejects_path(path: Path, tables: Iterable[object], mapping: Mapping) -> None:
     """Only an earlier file of rejected rows may be replaced, and not while it is being imported."""
     if not path.exists():
         return
     inputs = [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
     if any(file.exists() and file.samefile(path) for file in inputs):
-        raise Refused(f"{path} is being imported. Give --rejects another name.")
+        raise Refused(f"{path} is being imported. Give --rejects another name.", code="exists")
     with path.open(encoding=mapping.encoding or "utf-8", errors="replace") as file:
         if REJECTED[0] not in file.read(50):
-            raise Refused(f"{path} exists, and is not a file of rejected rows. Give another name.")
+            raise Refused(
+                f"{path} exists, and is not a file of rejected rows. Give another name.",
+                code="exists",
+            )
 
 
-def write_rejects(
-    path: Path, causes: dict[int, str], places: Places, originals: list[Original], mapping: Mapping
-) -> None:
-    """The file is in the mapping's encoding, so that the same mapping reads it."""
+def rejects_file(
+    causes: dict[int, str], places: Places, originals: list[Original], mapping: Mapping
+) -> bytes:
+    """The rows that were left out, as CSV that the same mapping reads."""
     rows = sorted(causes)
     reasons: dict[tuple[int, int], list[str]] = {}
     for row, file in zip(rows, places.file_numbers(rows), strict=True):
@@ -65,9 +61,7 @@ def write_rejects(
             own.append(list(names).index(key))
         slots.append(own)
 
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=mapping.delimiter or ",")
-    writer.writerow(map(_guarded, names.values()))
+    table = [list(names.values())]
     for (file, position), why in reasons.items():
         sheet, from_name = originals[file].sheet, originals[file].from_name
         cells = [*from_name.values(), *(sheet.ragged.get(position) or sheet.cells.row(position))]
@@ -76,17 +70,10 @@ def write_rejects(
             line[slot] = cell or ""
         line[:2] = sheet.labels.place(position), " | ".join(why)
         spare = len(cells) - len(slots[file])
-        writer.writerow(
-            map(_guarded, line[:spare] if spare < 0 else line + cells[len(cells) - spare :])
-        )
+        table.append(line[:spare] if spare < 0 else line + cells[len(cells) - spare :])
     # Excel needs the byte-order mark to take a file for UTF-8.
-    data = text.getvalue().encode(mapping.encoding or "utf-8-sig", "backslashreplace")
-    try:
-        durable.replace(path, data)
-    except OSError as error:
-        raise Refused(
-            f"Nothing was recorded: {path} cannot be written: {error.strerror}."
-        ) from None
+    text = csv_text(table, mapping.delimiter or ",", "\r\n")
+    return text.encode(mapping.encoding or "utf-8-sig", "backslashreplace")
 
 
 def unguarded(sheet: Sheet) -> Sheet:
@@ -95,10 +82,6 @@ def unguarded(sheet: Sheet) -> Sheet:
         return sheet
     return structs.replace(
         sheet,
-        header=[re.sub(f"^'({_RUNS})", r"\1", name) for name in sheet.header],
-        cells=sheet.cells.select(pl.all().str.replace(f"^'({_RUNS})", "$1")),
+        header=[re.sub(f"^'({FORMULA})", r"\1", name) for name in sheet.header],
+        cells=sheet.cells.select(pl.all().str.replace(f"^'({FORMULA})", "$1")),
     )
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if re.match(_RUNS, cell) else cell

@@ -20,9 +20,8 @@ from foreseal.intake.names import find_question, loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
 from foreseal.intake.zones import zone_name
-from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Code, Refused
 from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.state import State
 
@@ -85,12 +84,14 @@ class Rows:
 
     def __init__(
         self,
+        state: State,
         frame: pl.DataFrame,
         places: Places,
         kind: ImportKind,
         mapping: Mapping,
         review: Review,
     ) -> None:
+        self.state = state
         self.frame = frame
         self.places = places
         self.kind = kind
@@ -123,10 +124,12 @@ class Rows:
         """The rows not rejected so far: every standard column, verbatim, and "" where empty."""
         absent = dict.fromkeys(self.kind.columns, "")
         for row, record in enumerate(self.frame.fill_null("").iter_rows(named=True)):
-            if row not in self.review.causes:
+            if row not in self.review.rejected:
                 yield row, absent | record
 
-    def reject(self, name: str, bad: Mask, cause: str, *, halt: bool = False) -> None:
+    def reject(
+        self, name: str, bad: Mask, cause: str, code: Code = "bad-value", *, halt: bool = False
+    ) -> None:
         """Rejects rows for their cell in this column. `cause` follows the cell's text."""
         if not len(rows := np.flatnonzero(bad)):
             return
@@ -134,7 +137,7 @@ class Rows:
             f"{name} ({text[:80]!r}) {cause}" if text.strip() else f"{name} is empty"
             for text in self.cells(name)[rows].fill_null("")
         )
-        self.review.reject_all(dict(zip(rows.tolist(), causes, strict=True)), halt=halt)
+        self.review.reject_all(dict(zip(rows.tolist(), causes, strict=True)), code, halt=halt)
 
     def flags(self, name: str) -> Mask:
         """An empty cell is false."""
@@ -145,7 +148,7 @@ class Rows:
         self.reject(name, meanings < 0, "is not true or false; --value translates other words")
         return np.asarray(meanings > 0)
 
-    def times(self, name: str, draft: Draft, *, skip: Mask | None = None) -> Ints:
+    def times(self, name: str, *, skip: Mask | None = None) -> Ints:
         """Instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
         instants = np.full(len(self), NOT_A_TIME)
         if name in self.frame:
@@ -155,40 +158,38 @@ class Rows:
             unread, two_ways = np.zeros((2, len(self)), bool)
             for start, stop in pairwise(self.places.starts.tolist()):
                 part = slice(start, stop)
-                instants[part], unread[part], two_ways[part] = self._times(name, cells, part, draft)
+                instants[part], unread[part], two_ways[part] = self._times(name, cells, part)
             if unread.any():
                 counted = cells.str.contains(_COUNT).fill_null(False).to_numpy()
                 cause = "is a number; add --date-format excel if it counts days, or unix if seconds"
-                self.reject(name, unread & counted, cause)
+                self.reject(name, unread & counted, cause, "ambiguous")
                 cause = "is not a date or time; write it as 2030-01-31 18:00, or see --date-format"
                 self.reject(name, unread, f"{cause} and --zone")
             cause = "reads as more than one date; add --date-format dmy, mdy or ymd"
-            self.reject(name, two_ways, cause, halt=True)
+            self.reject(name, two_ways, cause, "ambiguous", halt=True)
         if name in self.kind.required:
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
         return instants
 
-    def questions(self, state: State) -> Ints:
+    def questions(self) -> Ints:
         """The ledger's number for each row's question, or -1. A title stands for its question."""
         codes, texts = distinct(self.frame["question"])
-        numbers, causes = question_numbers(state, texts)[codes], dict[int, str]()
+        numbers, causes = question_numbers(self.state, texts)[codes], dict[int, str]()
         rows = np.flatnonzero(numbers < 0)
         for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
             if code not in causes:
-                causes[code] = _no_question(state, texts[code], hint=len(causes) < _HINTS)
-            self.review.reject(row, causes[code])
+                causes[code] = _no_question(self.state, texts[code], hint=len(causes) < _HINTS)
+            self.review.reject(row, causes[code], "unknown-name")
         return numbers
 
     def release(self, *names: str) -> None:
         """Frees these columns' text, which in a large import is most of the memory in use."""
         self.frame = self.frame.drop(names, strict=False)
 
-    def _times(
-        self, name: str, column: pl.Series, part: slice, draft: Draft
-    ) -> tuple[Ints, Mask, Mask]:
+    def _times(self, name: str, column: pl.Series, part: slice) -> tuple[Ints, Mask, Mask]:
         """One file's cells: the order of day and month in one says nothing of another."""
-        cells, rules = column[part], draft.state.rules
+        cells, rules = column[part], self.state.rules
         zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
 
         def shown() -> str | None:
@@ -201,9 +202,9 @@ class Rows:
             rules, read.times, read.forms, closes=name == "closes", zone=zone
         )
         instants[missing] = NOT_A_TIME
-        for row, cause in causes.items():
+        for row, (cause, _, code) in causes.items():
             instants[row] = NOT_A_TIME
-            self.review.reject(part.start + row, f"{name} ({cells[row][:80]!r}) {cause}")
+            self.review.reject(part.start + row, f"{name} ({cells[row][:80]!r}) {cause}", code)
         return instants, read.unread, read.two_ways
 
 

@@ -61,7 +61,9 @@ def find_header(
     """The header's position among the first rows. What is above it must be a title, not data."""
     marks = [likeness(row, wanted) for row in top]
     if not any(width for _, width in marks):
-        raise Refused(f"{file} is empty. It needs a row of column names, and rows under it.")
+        raise Refused(
+            f"{file} is empty. It needs a row of column names, and rows under it.", code="bad-file"
+        )
     if given is not None:
         if not 0 < given <= len(top):
             raise Refused(f"{file}: --header-row must be from 1 to {len(top)}, not {given}.")
@@ -71,7 +73,8 @@ def find_header(
     if full:
         raise Refused(
             f"{file}: row {at + 1} looks like the header, but row {full[0] + 1} above it is as "
-            f"full. Move the header to the top, or skip what is above with --header-row {at + 1}."
+            f"full. Move the header to the top, or skip what is above with --header-row {at + 1}.",
+            code="ambiguous",
         )
     return at
 

@@ -35,19 +35,28 @@ def header_fields(sheet: Sheet, columns: list[int], mapping: Mapping) -> Fields:
     matches = {at: pattern.fullmatch(tidy(sheet.header[at])) for at in columns}
     fields = {at: found.groupdict() for at, found in matches.items() if found}
     if not fields:
-        raise Refused(f"{file} has no columns left for {mapping.across}. Name them with --take.")
+        raise Refused(
+            f"{file} has no columns left for {mapping.across}. Name them with --take.",
+            code="bad-file",
+        )
     names = Counter(loose(sheet.header[at]) for at in fields)
     for at in fields:
         name, cells = sheet.header[at], sheet.cells.to_series(at)
         if not name.strip():
-            raise Refused(f'{file}: column {at + 1} has no name. Name it, or add --ignore "".')
+            raise Refused(
+                f'{file}: column {at + 1} has no name. Name it, or add --ignore "".',
+                code="bad-file",
+            )
         if names[loose(name)] > 1:
-            raise Refused(f"{file} has several columns named {name!r}. Rename all but one.")
+            raise Refused(
+                f"{file} has several columns named {name!r}. Rename all but one.", code="bad-file"
+            )
         named = mapping.take or mapping.header_pattern
         if axis == "forecaster" and not named and _like_outcomes(cells):
             raise Refused(
                 f"{file}: the column {name!r} has only 0s and 1s, as outcomes do. If it is not a "
-                f'forecaster, add --ignore "{name}". If it is, name the forecasters with --take.'
+                f'forecaster, add --ignore "{name}". If it is, name the forecasters with --take.',
+                code="ambiguous",
             )
     return fields
 

@@ -32,7 +32,9 @@ def read_workbook(
         cells = _cells(book, name)
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
-        raise Refused(f"{file} is not a readable workbook ({cause}). Save it as CSV.") from None
+        raise Refused(
+            f"{file} is not a readable workbook ({cause}). Save it as CSV.", code="bad-file"
+        ) from None
     at = find_header(file, cells.head(TOP_ROWS).rows(), wanted, mapping.header_row)
     place = f"{file}, sheet {name!r}" if len(book.sheet_names) > 1 else file
     header = [cell or "" for cell in cells.row(at)]
@@ -54,7 +56,9 @@ def _sheet_name(
         names = tables or [name for name in names if marks[name][1]] or names[:1]
     if len(names) > 1:
         listed = ", ".join(map(repr, names))
-        raise Refused(f"{file} has several sheets: {listed}. Choose one with --sheet.")
+        raise Refused(
+            f"{file} has several sheets: {listed}. Choose one with --sheet.", code="ambiguous"
+        )
     return names[0]
 
 

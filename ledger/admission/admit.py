@@ -1,6 +1,6 @@
 """`admit`: the one gate that every append and every replay goes through."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -9,24 +9,34 @@ from msgspec import Struct
 from foreseal.ledger.admission import custody, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
 from foreseal.ledger.admission.fold import BAD_TIME, Inadmissible
-from foreseal.schemas.arrays import Ints
-from foreseal.schemas.frozen.events import Entry, Event, Forecast, Genesis, Withdrawal, subject_of
+from foreseal.schemas.entries import Entries, EntryKind
+from foreseal.schemas.errors import Invalid
+from foreseal.schemas.frozen.events import (
+    Entry,
+    Event,
+    Folded,
+    Forecast,
+    Genesis,
+    Rotation,
+    Withdrawal,
+    subject_of,
+)
 from foreseal.schemas.frozen.times import NOT_A_TIME, micros, micros_column
-from foreseal.schemas.state import Entries, State
+from foreseal.schemas.state import State
 
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS
 _ENTRY_TYPES = {Forecast, Withdrawal}
+# The quick pass in `admit` names each optional field of a forecast, so that none goes unchecked.
+assert Forecast.__struct_fields__[5:] == ("rationale", "untimed")
 
 
 class Admitted(Struct, frozen=True):
     """A run of events, parted by what becomes of them. Each is known by its index in the log."""
 
     entries: Entries
-    folded: list[tuple[int, Event]]
+    folded: Folded
     # Text hash → the index of the event that holds it.
     texts: dict[str, int]
-    # The indexes of the entries that claimed no time.
-    untimed: Ints
     # Index → why the log may not hold that event. If there is any, discard the state.
     faults: dict[int, str]
 
@@ -49,16 +59,18 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
     for at in index[recorded < latest[:-1]].tolist():
         faults.setdefault(at, "recorded is earlier than that of an event before it")
 
-    folded: list[tuple[int, Event]] = []
+    folded: Folded = []
     texts: dict[str, int] = {}
-    untimed: list[int] = []
+    kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
     # Most runs are plain forecasts throughout, and one quick pass shows it.
     if [e for e in events if type(e) is not Forecast or e.rationale or e.untimed]:
         others = []
         for at, event in enumerate(events, first):
             if type(event) is Forecast or type(event) is Withdrawal:
+                if type(event) is Withdrawal:
+                    kind[at - first] = EntryKind.withdrawal
                 if event.untimed:
-                    untimed.append(at)
+                    untimed[at - first] = True
                 if event.rationale:
                     texts[event.rationale] = at
                 continue
@@ -71,15 +83,16 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
                 texts |= dict.fromkeys(event.text_hashes(), at)
         if others:
             events = [event for event in events if type(event) in _ENTRY_TYPES]
-            index, recorded = np.delete(index, others), np.delete(recorded, others)
+            kept = np.delete(np.arange(len(index)), others)
+            index, kind, untimed, recorded = index[kept], kind[kept], untimed[kept], recorded[kept]
 
     rows = cast(Sequence[Entry], events)
-    entries = columns(state, rows, index, recorded)
+    entries = columns(state, rows, index, kind, untimed, recorded)
     for position, cause in entry_faults(state, rows, entries):
         faults.setdefault(int(index[position]), cause)
 
     state.size, state.recorded = first + len(latest) - 1, int(latest[-1])
-    return Admitted(entries, folded, texts, np.array(untimed, np.int64), faults)
+    return Admitted(entries, folded, texts, faults)
 
 
 def fold(state: State, index: int, event: Event) -> str | None:
@@ -91,7 +104,7 @@ def fold(state: State, index: int, event: Event) -> str | None:
     return None
 
 
-def refold(folded: Sequence[tuple[int, Event]], size: int) -> tuple[State, dict[int, str]]:
+def refold(folded: Folded, size: int) -> tuple[State, dict[int, str]]:
     """The state of a log of `size` events from its folded events alone, and any faults."""
     genesis = folded[0][1]
     assert isinstance(genesis, Genesis)
@@ -101,13 +114,12 @@ def refold(folded: Sequence[tuple[int, Event]], size: int) -> tuple[State, dict[
     return state, faults
 
 
-def runs_of(events: Iterable[Event | None]) -> Iterable[list[Event]]:
-    """The runs between unreadable lines. One such line follows every run but the last."""
-    run: list[Event] = []
-    for event in events:
-        if event is None:
-            yield run
-            run = []
-        else:
-            run.append(event)
-    yield run
+def keys_of(folded: Folded) -> list[str]:
+    """Every key of a log, from its genesis and rotations alone. Each must be authorised."""
+    chain = [item for item in folded if isinstance(item[1], Genesis | Rotation)]
+    if not chain or not isinstance(chain[0][1], Genesis):
+        raise Invalid("the log does not start with a genesis")
+    state, faults = refold(chain, 0)
+    if faults:
+        raise Invalid(faults[min(faults)])
+    return state.keys

@@ -39,6 +39,7 @@ def _begin(state: State, index: int, genesis: Genesis) -> None:
             raise Inadmissible(f"succeeds is not a signed checkpoint: {error.summary}") from None
         require(old.origin != genesis.origin, "a successor needs an origin of its own")
     state.keys.append(genesis.key)
+    state.keys_since.append(index)
     state.past_rules.append((index, genesis.rules))
 
 
@@ -55,6 +56,7 @@ def _rotate(state: State, index: int, rotation: Rotation) -> None:
     message = rotation_message(index, state.keys[-1], rotation.key)
     _require_signed(state.genesis, authority, rotation.authorisation, message, "authorisation")
     state.keys.append(rotation.key)
+    state.keys_since.append(index)
 
 
 def _attest(state: State, _: int, attestation: Attestation) -> None:
@@ -66,6 +68,7 @@ def _erase(state: State, _: int, erasure: Erasure) -> None:
     require(erasure.reason, "an erasure needs a reason")
     if erasure.forecaster is not None:
         require_forecaster(state, erasure.forecaster)
+        state.erased_forecasters.add(erasure.forecaster)
     state.erased.update(erasure.hashes)
 
 

@@ -14,23 +14,28 @@ import numpy as np
 
 from foreseal.ledger.admission.fold import BAD_TIME
 from foreseal.schemas.arrays import Ints, Mask, offsets_of
-from foreseal.schemas.frozen.events import Entry, Forecast
+from foreseal.schemas.entries import Entries, EntryKind
+from foreseal.schemas.frozen.events import Entry
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
-from foreseal.schemas.state import Entries, Numbering, State
+from foreseal.schemas.state import Numbering, State
 
 UNKNOWN = -1
 _INDEX_BITS = 40
 
 
-def columns(state: State, events: Sequence[Entry], index: Ints, recorded: Ints) -> Entries:
+def columns(
+    state: State, events: Sequence[Entry], index: Ints, kind: Ints, untimed: Mask, recorded: Ints
+) -> Entries:
     """Entries as columns, unchecked. A question or forecaster that the state lacks is UNKNOWN."""
     offsets, ppb = _ragged([event.ppb for event in events])
     return Entries(
         index=index,
+        kind=kind,
         question=_numbers(state.question_ids, [event.question for event in events]),
         forecaster=_numbers(state.forecaster_ids, [event.forecaster for event in events]),
         made=micros_column([event.made for event in events]),
+        untimed=untimed,
         recorded=recorded,
         offsets=offsets,
         ppb=ppb,
@@ -53,7 +58,7 @@ def entry_faults(
     if asked.any():
         options = _options_then(state, entries)
         for row, cause in ppb_faults(entries.offsets, entries.ppb, options):
-            if isinstance(events[row], Forecast):
+            if entries.kind[row] == EntryKind.forecast:
                 yield row, cause
 
 

@@ -6,6 +6,7 @@ A fold checks one event against the state, and changes the state only once nothi
 from collections.abc import Callable
 from typing import Any
 
+from foreseal.schemas.errors import Code, Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
 from foreseal.schemas.state import State
@@ -16,8 +17,10 @@ Fold = Callable[[State, int, Any], None]
 BAD_TIME = "is not a time in the years 1900 to 2999, written as 2030-01-31T23:59:59.000000Z"
 
 
-class Inadmissible(Exception):
+class Inadmissible(Refused):
     """Why the log may not hold an event."""
+
+    code: Code = "inadmissible"
 
 
 def require(holds: object, cause: str) -> None:

@@ -13,6 +13,7 @@ from foreseal.ledger.admission.fold import (
     require_option,
     require_past,
 )
+from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import Correction, Question
 from foreseal.schemas.frozen.judging import (
     Answer,
@@ -23,9 +24,8 @@ from foreseal.schemas.frozen.judging import (
     ReplaceReading,
     RetireJudge,
     Settings,
-    Wording,
 )
-from foreseal.schemas.state import State
+from foreseal.schemas.state import State, Wording
 
 
 def wording_of(question: Question) -> Wording:
@@ -163,7 +163,7 @@ def _check_settings(settings: Settings) -> None:
     if settings.extra is not None:
         try:
             msgspec.json.decode(settings.extra, type=dict[str, msgspec.Raw])
-        except (msgspec.DecodeError, RecursionError):
+        except UNREADABLE:
             raise Inadmissible("extra is not a JSON object") from None
 
 

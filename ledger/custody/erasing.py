@@ -6,19 +6,14 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from foreseal.intake.names import (
-    checked_text,
-    email_in,
-    find_forecaster,
-    pseudonym_of,
-    without_address,
-)
+from foreseal.intake.names import checked_text, email_in, without_address
+from foreseal.ledger.history import History
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.replay import History, replay
-from foreseal.ledger.storage.store import Store
+from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Erasure, Event, Forecaster, subject_of
+from foreseal.schemas.frozen.events import Erasure, Forecaster, named_in
+from foreseal.schemas.frozen.judging import Answer
 
 # With the longest reason, this many hashes fit on an event's line.
 _HASHES_PER_EVENT = 900
@@ -55,7 +50,7 @@ def erase(
         raise Refused("Say what to erase: --forecaster, --event or --text.")
     ledger = as_ledger(ledger)
     store = ledger.store
-    if forecaster and email_in(forecaster) and pseudonym_of(store, forecaster) is None:
+    if (address := email_in(forecaster or "")) and store.pseudonym(address) is None:
         # This may repeat an erasure that committed, and was stopped before the steps that follow.
         if not dry_run:
             with ledger.writing():
@@ -63,30 +58,21 @@ def erase(
             store.scrub()
         raise Refused(
             f"{ledger.path} has no alias for that address: it was erased already, or was never "
-            "there. Check its spelling, or give the forecaster's public id."
+            "there. Check its spelling, or give the forecaster's public id.",
+            code="unknown-name",
         )
     with ledger.writing(dry_run=dry_run) as draft:
         history = replay(store)
         accounts = [] if forecaster is None else _accounts(history, forecaster)
         hashes = _hashes(history, accounts, events, texts) - history.state.erased
-        unrecorded = [name for name in accounts if name not in erased_forecasters(history)]
+        unrecorded = [name for name in accounts if name not in history.state.erased_forecasters]
         _record(draft, sorted(hashes), unrecorded, reason)
-        aliases = remove(store, draft.state.erased, accounts)
+        aliases = sum(name in accounts for _, name in store.aliases())
     if not dry_run:
         store.scrub()
     first = min((history.text_hashes[digest] for digest in hashes), default=history.state.size)
     seals = tuple(name for name, (index, _) in history.state.seals.items() if index > first)
     return Erased(len(hashes), aliases, tuple(accounts), seals)
-
-
-def erased_forecasters(history: History) -> set[str]:
-    return {e.forecaster for _, e in history.folded if isinstance(e, Erasure) and e.forecaster}
-
-
-def remove(store: Store, hashes: Iterable[str], forecasters: Iterable[str]) -> int:
-    """Deletes these texts, and these forecasters' aliases. Returns how many aliases there were."""
-    store.many("DELETE FROM texts WHERE hash = ?", ((digest,) for digest in hashes))
-    return store.many("DELETE FROM aliases WHERE pseudonym = ?", ((name,) for name in forecasters))
 
 
 def _public_reason(typed: str) -> str:
@@ -98,35 +84,30 @@ def _public_reason(typed: str) -> str:
 
 def _accounts(history: History, typed: str) -> list[str]:
     state = history.state
-    person = state.account(find_forecaster(state, typed, history.source))
+    person = state.account(history.forecaster(typed))
     return [name for name in state.forecasters if state.account(name) == person]
 
 
 def _hashes(history: History, accounts: list[str], events: set[int], texts: set[str]) -> set[str]:
     holders, entries = history.text_hashes, history.entries
     for digest in texts - holders.keys():
-        raise Refused(f"No event holds the text {digest[:64]!r}. Give all 64 digits of its hash.")
+        raise Refused(
+            f"No event holds the text {digest[:64]!r}. Give all 64 digits of its hash.",
+            code="unknown-name",
+        )
     for index in events - set(holders.values()):
         raise Refused(f"Event {index} holds no text. `foreseal log` lists the events.")
     numbers = [history.state.forecaster_ids.numbers[name] for name in accounts]
     whole = events | set(entries.index[np.isin(entries.forecaster, numbers)].tolist())
-    whole |= {index for index, event in history.folded if _owner(event) in accounts}
+    whole |= {index for index, event in history.folded if named_in(event, Forecaster) in accounts}
     answers = {
         index
         for index, answer in history.state.judging.answers.items()
         if index in whole or answer.text in texts
     }
     whole |= answers
-    whole |= {index for index, event in history.folded if _field(event, "answer") in answers}
+    whole |= {index for index, event in history.folded if named_in(event, Answer) in answers}
     return texts | {digest for digest, index in holders.items() if index in whole}
-
-
-def _owner(event: Event) -> object:
-    return event.id if isinstance(event, Forecaster) else _field(event, "forecaster")
-
-
-def _field(event: Event, name: str) -> object:
-    return getattr(subject_of(event), name, None)
 
 
 def _record(draft: Draft, hashes: list[str], forecasters: list[str], reason: str) -> None:

@@ -8,7 +8,8 @@ from foreseal.ledger.admission.custody import endorsement_message, recovery_hash
 from foreseal.ledger.log.keys import PrivateKey, to_base64
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.storage import durable
-from foreseal.ledger.storage.keyring import PRIVATE, read_key
+from foreseal.ledger.storage.durable import PRIVATE
+from foreseal.ledger.storage.keyring import read_key
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
@@ -64,12 +65,16 @@ def rotate_key(ledger: LedgerArg, *, recovery_key: PathArg | None = None) -> Rot
 
 def _recovery_key(ledger: Ledger, path: Path) -> PrivateKey:
     if not path.is_file():
-        raise Refused(f"{path} is not a file. Name the file that `init` wrote the recovery key to.")
+        raise Refused(
+            f"{path} is not a file. Name the file that `init` wrote the recovery key to.",
+            code="not-found",
+        )
     key = read_key(path)
     if recovery_hash(str(key.public)) != ledger.genesis.recovery:
         raise Refused(
             f"{path} is not the recovery key of {ledger.path}. Use the one that `init` made with "
-            "this ledger."
+            "this ledger.",
+            code="no-key",
         )
     return key
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import structs
 
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.cosignatures import claimed_seconds, is_cosigned
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import WITNESS_KEY, PublicKey, from_base64, to_base64, typed_key
 from foreseal.ledger.log.notes import Note, Signature
-from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.snapshot import (
     CHECKPOINT,
     FILE_EVENTS,
@@ -69,7 +70,7 @@ class EvidenceChecker:
             try:
                 yield Evidence("timestamp", to_base64(snapshot.read(name, MAX_TOKEN)), name)
             except Invalid as error:
-                self.problems.append(Problem(error.summary, name))
+                self.problems.append(Problem(error.summary, name, "bad-evidence"))
         for signature in Note.parse(note).signatures:
             if claimed_seconds(signature) is not None or self._named_by(signature):
                 yield Evidence("cosignature", str(signature), CHECKPOINT)
@@ -97,7 +98,7 @@ class EvidenceChecker:
             data = from_base64(piece.data, "the token")
             return Token.open(data, checkpoint.text.encode()).read(self.roots)
         except Invalid as error:
-            problem = Problem(error.summary, piece.place)
+            problem = Problem(error.summary, piece.place, "bad-evidence")
             # A maintainer who lacks a witness's key may be handed a false line, and record it for
             # ever in good faith. A token's text, though, is always checked before it is recorded.
             if piece.kind == "cosignature" and piece.place != CHECKPOINT:

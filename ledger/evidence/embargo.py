@@ -5,19 +5,22 @@ each earlier seal, which shows a witness that the log only grew. It has no forec
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import msgspec
 from msgspec import Struct
 
-from foreseal.ledger.admission.admit import refold
+from foreseal.ledger.admission.admit import keys_of
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.merkle import check_consistency, prove_consistency
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.replay import History, replay, source_at
+from foreseal.ledger.replay import replay, source_at
 from foreseal.ledger.storage.snapshot import CHECKPOINT, EMBARGO, Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.schemas.errors import Invalid
+from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import Genesis, Rotation
 from foreseal.schemas.frozen.fields import Id, Index
 
@@ -57,29 +60,20 @@ def embargo_file(history: History, tree: Tree, index: int, name: str) -> bytes:
 
 def signed_history(history: History) -> SignedLog:
     head, state = history.checkpoint, history.state
-    seal = next(reversed(state.seals), None)
-    return SignedLog(
-        history.source,
-        history.note,
-        head,
-        state.keys,
-        seal,
-        lambda old: history.tree.extends(old, head),
-    )
+    seal, extends = next(reversed(state.seals), None), partial(history.tree.extends, head=head)
+    return SignedLog(history.source, history.note, head, state.keys, seal, extends)
 
 
 def signed_embargo(snapshot: Snapshot) -> SignedLog:
-    name = EMBARGO
-    try:
-        embargo = _decode(snapshot.read(EMBARGO, MAX_EMBARGO))
-        state, faults = refold([(0, embargo.genesis), *embargo.rotations], 0)
-        if faults:
-            raise Invalid(faults[min(faults)])
-        name = CHECKPOINT
-        note = snapshot.note()
-        head = Checkpoint.open(note, PublicKey.parse(state.keys[-1]))
-    except Invalid as error:
-        raise Invalid(f"{snapshot.path / name}: {error.summary}.") from None
+    """An embargoed snapshot's checkpoint, checked with the keys that embargo.json shows."""
+    with snapshot.naming(EMBARGO):
+        try:
+            embargo = msgspec.json.decode(snapshot.read(EMBARGO, MAX_EMBARGO), type=_Embargo)
+        except UNREADABLE as error:
+            raise Invalid(f"the file cannot be read ({str(error)[:200]})") from None
+        keys = keys_of([(0, embargo.genesis), *embargo.rotations])
+    with snapshot.naming(CHECKPOINT):
+        head = Checkpoint.open(note := snapshot.note(), PublicKey.parse(keys[-1]))
 
     def extends(old: Checkpoint) -> bool:
         proof = embargo.consistency.get(old.size, ())
@@ -87,14 +81,7 @@ def signed_embargo(snapshot: Snapshot) -> SignedLog:
             proof, old_size=old.size, old_root=old.root, size=head.size, root=head.root
         )
 
-    return SignedLog(snapshot, note, head, state.keys, embargo.seal, extends)
-
-
-def _decode(data: bytes) -> _Embargo:
-    try:
-        return msgspec.json.decode(data, type=_Embargo)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Invalid(f"the file cannot be read ({str(error)[:200]})") from None
+    return SignedLog(snapshot, note, head, keys, embargo.seal, extends)
 
 
 def signed_at(path: PathArg) -> SignedLog:

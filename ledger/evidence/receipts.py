@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from foreseal.ledger.admission.admit import refold
+from foreseal.ledger.admission.admit import keys_of
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PublicKey, typed_key
@@ -17,13 +17,14 @@ from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
 from foreseal.ledger.log.proofs import MAX_PROOF, Proof
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.replay import History, SourceArg, load, source_at
-from foreseal.ledger.storage import durable, indexes
+from foreseal.ledger.replay import SourceArg, load, source_at
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.indexes import decode_folded
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, plural
-from foreseal.schemas.frozen.codec import decode_line
-from foreseal.schemas.frozen.events import Event, Genesis, Rotation
+from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
+from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
@@ -56,7 +57,8 @@ def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
         if not 0 <= index < issuer.head.size:
             raise Refused(
                 f"There is no event {index}: the log has events 0 to {issuer.head.size - 1}. "
-                "`foreseal log` shows each event's index."
+                "`foreseal log` shows each event's index.",
+                code="unknown-name",
             )
         if (issued := issuer.issue(index)) is None:
             # A ledger's stored hashes are only an index. Replay needs none, or says what is wrong.
@@ -73,14 +75,14 @@ def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = 
     """
     pinned = str(typed_key(key, "--key"))
     if against is None:
-        return open_receipt(receipt, [pinned])
+        return _open_receipt(receipt, [pinned])
     history = load(against)
     if pinned not in history.state.keys:
         raise Invalid(f"{history.source.path} is signed by another key, {history.state.keys[-1]}.")
     return check_in_log(receipt, history)
 
 
-def open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
+def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
     else:
@@ -108,7 +110,7 @@ def open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
 def check_in_log(given: ReceiptArg, history: History) -> Receipt:
     """Raises Invalid unless the log has the receipt's event, and does not contradict the rest."""
     state, path = history.state, history.source.path
-    held = open_receipt(given, state.keys)
+    held = _open_receipt(given, state.keys)
     index, proof = held.index, Proof.parse(held.data)
     if index >= state.size and state.recorded <= micros(held.event.recorded):
         raise Invalid(f"{path} ends before event {index} was recorded. Check a later snapshot.")
@@ -120,10 +122,8 @@ def check_in_log(given: ReceiptArg, history: History) -> Receipt:
         fault = f"one of the other {plural(held.checkpoint.size - 1, 'event')} was changed"
     else:
         return held
-    rotations = [at for at, event in history.folded if isinstance(event, Rotation)]
-    replaced = dict(zip(state.keys, rotations, strict=False)).get(
-        str(_signer(proof.note, state.keys))
-    )
+    until = dict(zip(state.keys, state.keys_since[1:], strict=False))
+    replaced = until.get(str(_signer(proof.note, state.keys)))
     if replaced is not None and replaced < held.checkpoint.size:
         raise Invalid(
             f"{path} and the receipt disagree, but the receipt's key had been replaced, at event "
@@ -150,9 +150,14 @@ class _Issuer:
     @classmethod
     def of(cls, source: SourceArg) -> "_Issuer":
         if not isinstance(source, History) and isinstance(store := source_at(source), Store):
-            with suppress(Invalid, ValueError, TypeError):
+            with suppress(Invalid, ValueError, *UNREADABLE):
                 note = store.note()
-                Checkpoint.open(note, _key_in_force(store, Checkpoint.claimed_by(note).size))
+                # The index is not trusted, but each key in it must be authorised by the one before.
+                size, folded = Checkpoint.claimed_by(note).size, decode_folded(store.folded())
+                keys = keys_of([item for item in folded if item[0] < size])
+                if folded[0][1] != store.event(0):
+                    raise Invalid("the index is of another log")
+                Checkpoint.open(note, PublicKey.parse(keys[-1]))
                 return cls(note, store)
         history = load(source)
         return cls(history.note, history)
@@ -164,21 +169,6 @@ class _Issuer:
         proof, (event, _) = Proof(line, index, tuple(hashes), self.note), decode_line(line)
         sound = event is not None and proof.leads_to(line, self.head)
         return Receipt(index, event, self.head, bytes(proof)) if event and sound else None
-
-
-def _key_in_force(store: Store, size: int) -> PublicKey:
-    """The index is not trusted, but each rotation in it must be authorised by the key before."""
-    chain = [(0, genesis)] if isinstance(genesis := store.event(0), Genesis) else []
-    rotations = [
-        (at, event)
-        for numbers, lines in indexes.folded_rows(store)[0]
-        if b'{"type":"rotation"' in lines
-        for at, line in zip(msgspec.json.decode(numbers), split_lines(lines), strict=True)
-        if at < size and isinstance(event := decode_line(line)[0], Rotation)
-    ]
-    if not chain or (folded := refold([*chain, *rotations], size))[1]:
-        raise Invalid("the keys cannot be followed")
-    return PublicKey.parse(folded[0].keys[-1])
 
 
 def _signer(note: bytes, keys: list[str]) -> PublicKey | None:
@@ -206,4 +196,7 @@ def write_receipt(issued: Receipt, path: Path) -> None:
         # It is not synced: the log can give it again, and a cut-off file is completed here.
         path.write_bytes(issued.data)
     elif found.split(b"\n")[:3] != issued.data.split(b"\n")[:3]:
-        raise Refused(f"{path} is not this event's receipt, and was left as it is. Name another.")
+        raise Refused(
+            f"{path} is not this event's receipt, and was left as it is. Name another.",
+            code="exists",
+        )

@@ -2,7 +2,6 @@
 
 import time
 
-from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.snapshot import MAX_TOKEN, TOKENS, Snapshot
 from foreseal.ledger.storage.source import PathArg
@@ -21,10 +20,7 @@ def timestamp(snapshot: PathArg, url: str, *, timestamp_root: PathArg | None = N
     from foreseal.ledger.evidence.tokens import Token, read_roots, request_for
 
     folder, roots = Snapshot.at(snapshot), read_roots(timestamp_root)
-    try:
-        message = Checkpoint.claimed_by(folder.note()).text.encode()
-    except Invalid as error:
-        raise Invalid(f"{folder.path}, checkpoint: {error.summary}.") from None
+    message = folder.claimed().text.encode()
     request = request_for(message)
     data = _post(url, request.as_bytes())
     try:
@@ -35,7 +31,9 @@ def timestamp(snapshot: PathArg, url: str, *, timestamp_root: PathArg | None = N
         if roots and not stamped.checked:
             raise Invalid(f"its signature does not chain to {timestamp_root}")
     except Invalid as error:
-        raise Refused(f"The authority's reply was not kept: {error.summary}.") from None
+        raise Refused(
+            f"The authority's reply was not kept: {error.summary}.", code="outside"
+        ) from None
     # An earlier token proves more than a later one, so an authority's first is the one that stays.
     for name in TOKENS:
         if not folder.has(name):
@@ -47,7 +45,9 @@ def timestamp(snapshot: PathArg, url: str, *, timestamp_root: PathArg | None = N
             raise Invalid(f"{folder.path / name}: {error.summary}. Remove that file.") from None
         if (kept.authority, kept.checked) == (stamped.authority, stamped.checked):
             return kept
-    raise Refused(f"{folder.path} has {len(TOKENS)} timestamps already, which is the limit.")
+    raise Refused(
+        f"{folder.path} has {len(TOKENS)} timestamps already, which is the limit.", code="too-large"
+    )
 
 
 def _post(url: str, query: bytes) -> bytes:
@@ -58,13 +58,18 @@ def _post(url: str, query: bytes) -> bytes:
     try:
         with httpx2.stream("POST", url, content=query, headers=headers, timeout=PATIENCE) as answer:
             if answer.status_code != 200:
-                raise Refused(f"The timestamp authority answered HTTP {answer.status_code}.")
+                raise Refused(
+                    f"The timestamp authority answered HTTP {answer.status_code}.", code="outside"
+                )
             for part in answer.iter_raw():
                 reply += part
                 if len(reply) > MAX_TOKEN or time.monotonic() > deadline:
                     raise Refused(
-                        f"The authority's reply ran past {MAX_TOKEN:,} bytes or {PATIENCE} seconds."
+                        f"The reply ran past {MAX_TOKEN:,} bytes or {PATIENCE} seconds.",
+                        code="outside",
                     )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise Refused(f"The timestamp authority could not be reached ({error}).") from None
+        raise Refused(
+            f"The timestamp authority could not be reached ({error}).", code="outside"
+        ) from None
     return reply

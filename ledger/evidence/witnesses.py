@@ -8,16 +8,18 @@ witness/LOG/refused-ROOT/       a checkpoint that was refused, beside the one th
 import hashlib
 from pathlib import Path
 
+from foreseal.intake.times import Clock, host_clock
 from foreseal.ledger.evidence.embargo import SignedLog, signed_at
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.cosignatures import claimed_seconds, cosignature, is_cosigned
 from foreseal.ledger.log.keys import WITNESS_KEY, PrivateKey, is_key_name, typed_key
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
 from foreseal.ledger.storage import durable
-from foreseal.ledger.storage.keyring import PRIVATE_FOLDER, home, locked, read_key, write_key
+from foreseal.ledger.storage.database import locked
+from foreseal.ledger.storage.durable import PRIVATE_FOLDER
+from foreseal.ledger.storage.keyring import home, read_key, write_key
 from foreseal.ledger.storage.snapshot import CHECKPOINT, Snapshot
 from foreseal.ledger.storage.source import PathArg
-from foreseal.ledger.writer import Clock, host_clock
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import MAX_ID
 from foreseal.schemas.frozen.times import SECOND, stamp
@@ -49,7 +51,10 @@ def cosign(snapshot: PathArg, *, key: str | None = None, clock: Clock = host_clo
         raise Refused(f"{folder.path} is signed by another key, {signed.keys[-1]}.")
     others = tuple(line for line in note.signatures if not line.names(own.public))
     if len(others) >= MAX_SIGNATURES:
-        raise Refused(f"{folder.path} has {MAX_SIGNATURES} signatures already, which is the limit.")
+        raise Refused(
+            f"{folder.path} has {MAX_SIGNATURES} signatures already, which is the limit.",
+            code="too-large",
+        )
     memory = home() / "witness" / hashlib.sha256(head.origin.encode()).hexdigest()[:20]
     with locked(memory.parent):
         line = _given_before(memory, head, own)
@@ -70,7 +75,9 @@ def cosign(snapshot: PathArg, *, key: str | None = None, clock: Clock = host_clo
 def _own_key() -> PrivateKey:
     path = home() / "witness" / "key"
     if not path.exists():
-        raise Refused("You have no witness key yet. Make one: `foreseal witness-key NAME`.")
+        raise Refused(
+            "You have no witness key yet. Make one: `foreseal witness-key NAME`.", code="no-key"
+        )
     return read_key(path)
 
 
@@ -100,7 +107,7 @@ def _require_one_history(memory: Path, signed: SignedLog, *, pinned: bool) -> No
         cause = f"has fewer events than the {sizes[-1]:,} that you cosigned: it is older, or a fork"
     elif not signed.extends(Checkpoint.claimed_by(note)):
         cause = f"is a fork: it does not begin with the {size:,} events that you cosigned"
-        if isinstance(signed.source, Snapshot) and signed.source.embargoed:
+        if signed.source.embargoed:
             cause += ", as far as its embargo.json shows"
     elif keys[-1] not in signed.keys:
         cause = "is signed by a key that the log has replaced"
@@ -112,5 +119,6 @@ def _require_one_history(memory: Path, signed: SignedLog, *, pinned: bool) -> No
     durable.replace(evidence / "offered.checkpoint", signed.note)
     raise Refused(
         f"Not cosigned: {path} {cause}. Both signed checkpoints are in {evidence}. "
-        "Keep the snapshot with them."
+        "Keep the snapshot with them.",
+        code="fork",
     )

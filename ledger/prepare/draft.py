@@ -1,107 +1,128 @@
-"""The events of one commit, while its transaction is open."""
+"""The events of one commit, while they are being prepared."""
 
 import secrets
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from foreseal.ledger.admission.admit import admit
-from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.intake.names import find_forecaster
+from foreseal.ledger.admission.admit import Admitted, admit
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
-from foreseal.ledger.log.offload import Hasher
-from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.storage import indexes
-from foreseal.ledger.storage.source import MAX_EVENTS
-from foreseal.ledger.storage.store import Store
+from foreseal.schemas.entries import Streams
 from foreseal.schemas.errors import Problem, Refused
-from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines, has_long_line
-from foreseal.schemas.frozen.events import Event
-from foreseal.schemas.frozen.fields import MAX_TEXT, SALT_BYTES, text_hash
+from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
+from foreseal.schemas.frozen.events import Entry, Event
+from foreseal.schemas.frozen.fields import MAX_EVENTS, MAX_TEXT, SALT_BYTES, Text, text_hash
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State
 
 
-class Head(Struct):
-    """All that an append needs to know of the log before it."""
+class Stored(Protocol):
+    """All that preparing may ask of the ledger file. None of it writes."""
 
-    # Empty until the first commit.
-    note: bytes
-    key: PrivateKey
-    state: State
-    # Of the `folded` index.
-    digest: bytes
-    # The leaf hashes of the page that is filling.
-    tail: list[bytes]
+    def event(self, index: int) -> Event | None:
+        """An event of an earlier commit, if it can be read."""
+
+    def text(self, digest: str) -> str | None:
+        """A text, unless it is erased or withheld."""
+
+    def streams(self, questions: Iterable[int]) -> Streams:
+        """The entries of earlier commits on these question numbers, in log order."""
+
+    def aliases(self) -> list[tuple[str, str]]:
+        """Each address with its pseudonym."""
+
+    def pseudonym(self, address: str) -> str | None:
+        """The pseudonym of an address."""
+
+
+class Batch(Struct, frozen=True):
+    """Events that are fit to sign, with the texts that they hold the hashes of."""
+
+    admitted: Admitted
+    # The first index, the number of lines and the lines, for each page that the events lie in.
+    chunks: list[tuple[int, int, bytes]]
+    texts: list[Text]
 
 
 class Draft:
-    """Events are admitted and stored as they are added. An exception must end the draft."""
+    """A commit in the making. It has a state of its own, so giving it up costs nothing."""
 
-    def __init__(self, store: Store, head: Head, now: int, cleanup: ExitStack) -> None:
-        self.store = store
-        self.state = head.state
+    def __init__(self, state: State, key: PrivateKey, now: int, stored: Stored) -> None:
+        self.state = structs.replace(state)
+        self.stored = stored
         # The key that will sign. A rotation replaces it.
-        self.key = head.key
+        self.key = key
         self.now = now
         # Every event of a commit has this time, and no event of another commit has it.
         self.recorded = stamp(now)
-        self.first = head.state.size
-        # The bytes of scores.json, where the last event is a seal.
-        self.sealed: tuple[str, bytes] | None = None
-        self._head = head
-        self._spoiled = False
-        self._hasher = cleanup.enter_context(Hasher(head.tail))
-        self._streams = indexes.StreamWriter(store)
-        self._folded: list[tuple[int, Event]] = []
+        self.first = state.size
+        # Address → pseudonym, for those first met here.
+        self.aliases: dict[str, str] = {}
+        # Seal → the bytes of its scores.json, where the last event is a seal.
+        self.scores: dict[str, bytes] = {}
+        self._batches: list[Batch] = []
+        self._entries: Iterable[Sequence[Entry]] = ()
+        self._texts: list[Text] = []
 
     def add(self, events: Sequence[Event]) -> None:
-        """Appends the events, or refuses them all."""
-        first = self.state.size
-        if first + len(events) > MAX_EVENTS:
-            raise Refused(f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.")
-        admitted = admit(self.state, events)
-        edges = [0, *range(-first % PAGE or PAGE, len(events), PAGE), len(events)]
-        for start, stop in zip(edges, edges[1:] if events else (), strict=False):
-            lines = encode_lines(events[start:stop])
-            # The decoder holds each field's bounds, and nothing is signed that it would refuse.
-            if has_long_line(lines) or (admitted.folded and decode_lines(lines) is None):
-                for index, line in enumerate(split_lines(lines), first + start):
-                    if cause := decode_line(line)[1]:
-                        admitted.faults.setdefault(index, cause)
-            self.store.add_chunk(first + start, stop - start, lines)
-            self._hasher.add(lines)
-        if admitted.faults:
-            self._spoiled = True
-            raise Refused.listing(Problem(cause) for _, cause in sorted(admitted.faults.items()))
-        self._streams.add(self.state, admitted.entries, admitted.untimed)
-        self._folded += admitted.folded
+        """Takes events into the draft and its state, or refuses them, which ends the draft."""
+        if events:
+            if self.state.size == self.first:
+                self.state.detach()
+            self._batches.append(self._checked(events))
+
+    def end_with(self, entries: Iterable[Sequence[Entry]]) -> None:
+        """Takes the last entries. They are made as they are stored, so few are held at once."""
+        self._entries = entries
 
     def keep_text(self, text: str) -> str:
-        """Stores a text beside the log, and returns the hash for an event to hold."""
+        """Sets a text aside to be stored beside the log, and gives the hash for an event."""
         if len(text) > MAX_TEXT:
-            raise Refused(f"A text has {len(text):,} characters, and the limit is {MAX_TEXT:,}.")
+            raise Refused(
+                f"A text has {len(text):,} characters, and the limit is {MAX_TEXT:,}.",
+                code="too-large",
+            )
         salt = secrets.token_hex(SALT_BYTES)
-        digest = text_hash(salt, text)
-        self.store.run("INSERT INTO texts VALUES (?, ?, ?)", digest, salt, text)
-        return digest
+        self._texts.append(Text(text_hash(salt, text), salt, text))
+        return self._texts[-1].hash
 
-    def sign(self) -> Head:
-        """Completes the tree and stores the new checkpoint. The caller then commits."""
-        assert not self._spoiled, "a draft with faults must be abandoned"
-        self._streams.flush()
-        digest = indexes.add_folded(self.store, self._head.digest, self._folded)
-        pages = self._hasher.finish()
-        self.store.add_pages(self.first // PAGE, pages.roots)
-        size = self.state.size
-        root = Tree(self.store.node, lambda _: pages.tail).root(size)
-        checkpoint = Checkpoint(self.state.genesis.origin, size, root)
-        assert str(self.key.public) == self.state.keys[-1]
-        note = checkpoint.sign(self.key)
-        tag = self.key.mac(digest + note)
-        self.store.run("INSERT OR REPLACE INTO head VALUES (0, ?, ?)", note, tag)
-        if self.sealed:
-            name, scores = self.sealed
-            self.store.run("INSERT OR REPLACE INTO seals VALUES (?, ?, ?)", name, note, scores)
-        return Head(note, self.key, self.state, digest, pages.tail)
+    def pseudonym(self, address: str) -> str | None:
+        """The pseudonym of an address, in the ledger or in this draft."""
+        return self.aliases.get(address) or self.stored.pseudonym(address)
+
+    def forecaster(self, typed: str) -> str:
+        """The id that a user means. An e-mail address finds its pseudonym."""
+        return find_forecaster(self.state, typed, self.pseudonym)
+
+    def batches(self) -> Iterator[Batch]:
+        """All that is to be appended, in order."""
+        held = sum(lines for batch in self._batches for _, lines, _ in batch.chunks)
+        assert self.first + held == self.state.size, "a draft that refused must be given up"
+        yield from self._batches
+        yield from map(self._checked, self._entries)
+
+    def _checked(self, events: Sequence[Event]) -> Batch:
+        """Makes the checks of a replay, so that nothing is signed that it would refuse."""
+        first = self.state.size
+        if first + len(events) > MAX_EVENTS:
+            raise Refused(
+                f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.", code="too-large"
+            )
+        admitted, chunks = admit(self.state, events), []
+        causes = dict(admitted.faults)
+        for start, stop in pairwise(
+            [0, *range(-first % PAGE or PAGE, len(events), PAGE), len(events)]
+        ):
+            lines = encode_lines(events[start:stop])
+            chunks.append((first + start, stop - start, lines))
+            if decode_lines(lines) is None:
+                found = enumerate(map(decode_line, split_lines(lines)), chunks[-1][0])
+                causes = {index: cause for index, (_, cause) in found if cause} | causes
+        if causes:
+            raise Refused.listing(Problem(causes[at], "", "inadmissible") for at in sorted(causes))
+        texts, self._texts = self._texts, []
+        return Batch(admitted, chunks, texts)

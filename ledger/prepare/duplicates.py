@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from foreseal.intake.names import PSEUDONYM
 from foreseal.intake.zones import from_local, starts_of_dates, to_local
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.storage.indexes import Streams
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.arrays import Ints, Mask, stable_order, starts_of_runs
+from foreseal.schemas.entries import Fingerprints, Streams
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import DAY, NOT_A_TIME, SECOND
 from foreseal.schemas.state import State
@@ -19,47 +20,59 @@ from foreseal.scoring.frozen.counting import Excluded, excluded_events, exclusio
 _REPEAT_WITHIN = 3600 * SECOND
 
 
+class Offered(NamedTuple):
+    """All that tells one given entry from another. `made` is NOT_A_TIME where it claims no time."""
+
+    question: Ints
+    forecaster: Ints
+    made: Ints
+    fingerprint: Fingerprints
+
+
 def compare(
-    state: State,
-    known: Streams,
-    question: Ints,
-    forecaster: Ints,
-    made: Ints,
-    marks: NDArray[np.uint64],
-    *,
-    last_wins: bool,
+    state: State, known: Streams, offered: Offered, *, last_wins: bool
 ) -> tuple[Mask, Mask]:
     """Which rows are duplicates, and which give other probabilities for a time already taken.
 
-    A row with no time (NOT_A_TIME) repeats the forecaster's last such row, or else is an update.
-    With `last_wins` the same goes for rows with one time, in the order offered.
-    Otherwise, offered rows that contradict each other are all in conflict: none is preferred.
+    A row with no time repeats the forecaster's last such row, or else is an update. With
+    `last_wins` the same goes for rows with one time, in the order offered. Otherwise, offered rows
+    that contradict each other are all in conflict: none is preferred.
+
     The rows of an excluded import may be imported again. A forecast that was excluded by itself
     does not return with next week's export, and leaves its time free for a mended one.
     """
     known = known[exclusions(state, known["index"]) != Excluded.with_import]
-    old = len(known)
-    stream = np.append(known["question"], question).astype(np.int64) << 32
-    stream |= np.append(known["forecaster"], forecaster)
-    time = np.append(np.where(known["untimed"], NOT_A_TIME, known["made"]), made)
-    excluded = np.append(excluded_events(state, known["index"]), np.zeros(len(made), bool))
-
+    question, forecaster, time, fingerprint = map(np.append, _offered(known), offered)
+    # A name that was rejected has the number -1.
+    stream = question.astype(np.int64) * (int(forecaster.max(initial=0)) + 2) + forecaster + 1
+    group, old = _numbered(stream, time), len(known)
+    duplicate, conflict = np.zeros((2, len(time)), bool)
     # Only rows that share a stream and a time need a closer look, and most batches have none.
-    rows = _suspects(stream, time)
-    duplicate, conflict = np.zeros(len(time), bool), np.zeros(len(time), bool)
-    if len(rows):
-        group = _numbered(stream[rows], time[rows])
-        marks = np.append(known["fingerprint"], marks)[rows]
+    if len(rows := np.flatnonzero(np.bincount(group)[group] > 1)):
+        excluded = np.append(
+            excluded_events(state, known["index"]), np.zeros(len(time) - old, bool)
+        )
         ordered = (time[rows] == NOT_A_TIME) | last_wins
         duplicate[rows], conflict[rows] = _within_groups(
-            group, marks, rows >= old, excluded[rows], ordered, last_wins=last_wins
+            group[rows],
+            fingerprint[rows],
+            rows >= old,
+            excluded[rows],
+            ordered,
+            last_wins=last_wins,
         )
     return duplicate[old:], conflict[old:]
 
 
+def _offered(known: Streams) -> Offered:
+    """Indexed entries as they were once offered."""
+    made = np.where(known["untimed"], NOT_A_TIME, known["made"])
+    return Offered(known["question"], known["forecaster"], made, known["fingerprint"])
+
+
 def _within_groups(
     group: Ints,
-    marks: NDArray[np.uint64],
+    fingerprint: NDArray[Any],
     new: Mask,
     excluded: Mask,
     ordered: Mask,
@@ -67,7 +80,7 @@ def _within_groups(
     last_wins: bool,
 ) -> tuple[Mask, Mask]:
     """A group has one stream and time. The ledger's rows come first, then the `new` ones."""
-    same = _numbered(group, marks.view(np.int64))
+    same = _numbered(group, fingerprint)
     live = ~new & ~excluded
     # Where order decides, the ledger's earlier rows may come again, as an update.
     had = np.where(ordered, _any(same, excluded) & ~_any(same, live), _any(same, ~new))
@@ -80,12 +93,12 @@ def _within_groups(
     return new & ~added & ~conflict, conflict
 
 
-def just_made(
-    state: State, known: Streams, forecaster: int, fingerprint: int, now: int
-) -> int | None:
-    """The index of the entry that one made now would only repeat: its stream's latest, if that is
-    the same and recent. Later on, the same numbers are a forecast reaffirmed, which is recorded.
+def just_made(state: State, known: Streams, offered: Offered) -> int | None:
+    """The index of the entry that one made now would only repeat, if there is one.
+
+    That is its stream's latest, if recent. Later on, the same numbers are a forecast reaffirmed.
     """
+    _, (forecaster,), (now,), (fingerprint,) = offered
     known = known[(known["made"] > now - _REPEAT_WITHIN) & ~excluded_events(state, known["index"])]
     own = known["forecaster"] == forecaster
     if state.merges and own.any():
@@ -97,49 +110,34 @@ def just_made(
     )
 
 
-def _suspects(stream: Ints, time: Ints) -> Ints:
-    """The rows whose stream and time may be another row's too, in order."""
-    mixed = _mix(stream, time)
-    ordered = np.sort(mixed)
-    if not (ordered[1:] == ordered[:-1]).any():
-        return np.empty(0, np.int64)
-    order = np.argsort(mixed)
-    twin = np.append(ordered[1:] == ordered[:-1], False)
-    return np.sort(order[twin | np.roll(twin, 1)])
-
-
-def _numbered(first: Ints, second: Ints) -> Ints:
+def _numbered(small: Ints, other: NDArray[Any]) -> Ints:
     """The same small number for rows that agree in both columns, and only for those."""
-    order = np.argsort(_mix(first, second))
-    differs = (np.diff(first[order]) != 0) | (np.diff(second[order]) != 0)
-    if (differs & (np.diff(_mix(first, second)[order]) == 0)).any():
-        order = np.lexsort((second, first))
-        differs = (np.diff(first[order]) != 0) | (np.diff(second[order]) != 0)
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.append(0, np.cumsum(differs))
+    order = np.argsort(other)
+    order = order[stable_order(small[order])]
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.cumsum(starts_of_runs(small[order], other[order]), dtype=np.int32) - 1
     return numbers
-
-
-def _mix(first: Ints, second: Ints) -> Ints:
-    return first * 0x1E3779B97F4A7C15 + (first >> 32) * 0x2545F4914F6CDD1D + second
 
 
 def _any(group: Ints, chosen: Mask) -> Mask:
     """For each row, whether any row of its group is chosen."""
-    found = np.zeros(len(group), bool)
+    found = np.zeros(group.max() + 1, bool)
     found[group[chosen]] = True
     return found[group]
 
 
 def _last(group: Ints, chosen: Mask) -> Ints:
     """For each row, the last chosen row of its group, or -1."""
-    last = np.full(len(group), -1)
+    last = np.full(group.max() + 1, -1)
     np.maximum.at(last, group[chosen], np.flatnonzero(chosen))
     return last[group]
 
 
 def with_rereadings(state: State, known: Streams) -> Streams:
-    """The entries, and a copy of each at the time that its row would now be read as."""
+    """The entries, and a copy of each at the time that its row would now be read as.
+
+    After the zone or the start of day is corrected, a growing export's old rows would look new.
+    """
     now, parts = state.rules, [known]
     ends = [index for index, _ in state.past_rules[1:]]
     for (first, then), stop in zip(state.past_rules, ends, strict=False):
@@ -173,34 +171,33 @@ def returning_rows(
     draft: Draft,
     known: Streams,
     new_addresses: list[int],
-    offered: tuple[Ints, Ints, Ints, NDArray[np.uint64]],
+    offered: Offered,
 ) -> Iterator[tuple[int, str]]:
-    """The rows of each new address that repeats all that such a pseudonym has in `known`.
+    """The rows of each new address that repeats all that a pseudonym with no alias has in `known`.
 
-    `offered` is the forecaster, question, time and fingerprint of each row.
+    An erasure removes an alias, and a ledger restored from a snapshot has none. Next week's export
+    would then enter the same person, and all their forecasts, a second time.
     """
     if not new_addresses:
         return
-    names, aliased = list(draft.state.forecasters), {name for _, name in draft.store.aliases()}
+    names, aliased = list(draft.state.forecasters), {name for _, name in draft.stored.aliases()}
     orphans = [
         n for n, name in enumerate(names) if PSEUDONYM.fullmatch(name) and name not in aliased
     ]
     theirs = known[np.isin(known["forecaster"], orphans)]
     if not len(theirs):
         return
-    times = np.where(theirs["untimed"], NOT_A_TIME, theirs["made"])
-    columns = theirs["forecaster"], theirs["question"], times, theirs["fingerprint"]
-    entries = set(zip(*(column.tolist() for column in columns), strict=True))
-    sizes, holders = Counter(entry[0] for entry in entries), defaultdict(list)
-    for orphan, *entry in entries:
-        holders[*entry].append(orphan)
+    entries = set(zip(*(column.tolist() for column in _offered(theirs)), strict=True))
+    sizes, holders = Counter(entry[1] for entry in entries), defaultdict(list)
+    for question, orphan, *said in entries:
+        holders[question, *said].append(orphan)
 
-    rows = np.flatnonzero(np.isin(offered[0], new_addresses))
+    rows = np.flatnonzero(np.isin(offered.forecaster, new_addresses))
     given = set(zip(*(column[rows].tolist() for column in offered), strict=True))
     shared = Counter(
-        (who, orphan) for who, *entry in given for orphan in holders.get((*entry,), ())
+        (who, orphan) for q, who, *said in given for orphan in holders.get((q, *said), ())
     )
     twins = {who: names[orphan] for (who, orphan), n in shared.items() if n == sizes[orphan]}
-    for row, who in zip(rows.tolist(), offered[0][rows].tolist(), strict=True):
+    for row, who in zip(rows.tolist(), offered.forecaster[rows].tolist(), strict=True):
         if who in twins:
             yield row, _CAUSE.format(twins[who])

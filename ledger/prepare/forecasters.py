@@ -2,73 +2,76 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 
-from foreseal.intake.names import checked_id, email_in, pseudonym_of, tidy
+from foreseal.intake.names import checked_id, email_in, tidy
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.events import Forecaster, ForecasterKind
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 
 # What to do with ids that differ only in letter case.
 IdCase = Literal["refuse", "same", "distinct"]
-
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _NEARLY_ADDRESS = re.compile(r"\w ?@ ?[^\W\d]")
 
 
 class NameMatcher:
-    """Numbers each name: as the ledger does, or from the ledger's last number on if it is new."""
+    """Finds the forecaster behind each name. A newcomer gets a number past the ledger's last."""
 
     def __init__(self, draft: Draft, names: Sequence[str], id_case: IdCase = "refuse") -> None:
         self._draft = draft
         self._id_case = id_case
         self._known = draft.state.forecaster_ids.numbers
-        self._first_new = len(self._known)
         self._new: dict[str, int] = {}
         self._by_spelling: dict[str, str] | None = None
+        # By a name's position: its id, which for a newcomer may still be an address, and number.
+        self.ids, self.numbers = list(names), np.full(len(names), -1, np.int32)
         # A name's position → why it cannot be an id. Its number is then -1.
-        self.causes: dict[int, str] = {}
-        self.numbers = np.full(len(names), -1, np.int64)
-        for position, name in enumerate(names):
+        self.problems: dict[int, Problem] = {}
+        for at, name in enumerate(names):
             try:
-                self.numbers[position] = self._known.get(name) or self._number(name)
+                name = self.ids[at] = name if name in self._known else self._id(name)
             except Refused as refusal:
-                self.causes[position] = refusal.summary
+                self.problems[at] = refusal.at()
+                continue
+            if name not in self._known:
+                self._new.setdefault(name, len(self._known) + len(self._new))
+            self.numbers[at] = self._new[name] if name in self._new else self._known[name]
 
     @property
     def new_addresses(self) -> list[int]:
+        """The numbers of the newcomers who were named by an e-mail address."""
         return [number for name, number in self._new.items() if email_in(name)]
 
     def enrol(
-        self, used: Iterable[int], kind: ForecasterKind = "person"
-    ) -> tuple[list[str], list[str]]:
-        """Records the newcomers among these numbers. Gives the id for each number, and theirs."""
-        ids = [*self._known, *self._new]
-        newcomers = [number for number in used if number >= self._first_new]
-        for number in newcomers:
-            ids[number] = public_id(self._draft, ids[number])
-        added = [ids[number] for number in newcomers]
-        self._draft.add([Forecaster(self._draft.recorded, name, kind) for name in added])
-        return ids, added
+        self, used: Iterable[int], kind: ForecasterKind, families: Mapping[str, str | None] = {}
+    ) -> tuple[str, ...]:
+        """Defines the newcomers at these positions, settles `ids` and `numbers`, and names them."""
+        draft, names = self._draft, (self.ids[at] for at in used)
+        new = {name: public_id(draft, name) for name in names if name in self._new}
+        draft.add([Forecaster(draft.recorded, new[name], kind, families.get(name)) for name in new])
+        self.ids = [new.get(name, name) for name in self.ids]
+        numbers = draft.state.forecaster_ids.numbers
+        self.numbers = np.array([numbers.get(name, -1) for name in self.ids], np.int32)
+        return tuple(new.values())
 
-    def _number(self, typed: str) -> int:
+    def _id(self, typed: str) -> str:
         name = tidy(typed)
         if address := email_in(name):
-            name = pseudonym_of(self._draft.store, address) or address
-        elif name not in self._known and name not in self._new:
-            if _NEARLY_ADDRESS.search(name := checked_forecaster(name)):
-                raise Refused(
-                    f"the forecaster {name!r} looks like a mistyped e-mail address, and an id is "
-                    "public for ever; mend it, or define it first with `foreseal forecaster`"
-                )
-            name = self.spelling(name)
-        if name in self._known:
-            return self._known[name]
-        return self._new.setdefault(name, self._first_new + len(self._new))
+            return self._draft.pseudonym(address) or address
+        if name in self._known or name in self._new:
+            return name
+        if _NEARLY_ADDRESS.search(name := checked_forecaster(name)):
+            raise Refused(
+                f"the forecaster {name!r} looks like a mistyped e-mail address, and an id is "
+                "public for ever; mend it, or define it first with `foreseal forecaster`",
+                code="private",
+            )
+        return self.spelling(name)
 
     def spelling(self, name: str) -> str:
         """The id that a new name stands for, given any that differs only in letter case."""
@@ -79,7 +82,8 @@ class NameMatcher:
             how = "leading zeros" if name.isdecimal() else "letter case"
             raise Refused(
                 f"the forecasters {name!r} and {first!r} differ only in {how}; add "
-                "--id-case same if they are one, or --id-case distinct if they are two"
+                "--id-case same if they are one, or --id-case distinct if they are two",
+                code="ambiguous",
             )
         return first if self._id_case == "same" else name
 
@@ -100,11 +104,8 @@ def _spelling_key(name: str) -> str:
 
 def public_id(draft: Draft, name: str) -> str:
     """The name itself, or for an e-mail address its pseudonym, which is made on first sight."""
-    address = email_in(name)
-    if address is None:
+    if (address := email_in(name)) is None:
         return name
-    pseudonym = pseudonym_of(draft.store, address)
-    if pseudonym is None:
-        pseudonym = f"anon-{secrets.token_hex(6)}"
-        draft.store.run("INSERT INTO aliases VALUES (?, ?)", address, pseudonym)
-    return pseudonym
+    return draft.pseudonym(address) or draft.aliases.setdefault(
+        address, f"anon-{secrets.token_hex(6)}"
+    )

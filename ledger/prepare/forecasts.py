@@ -1,50 +1,40 @@
-"""Takes in forecasts and withdrawals, one or a million, as columns."""
+"""Prepares forecasts and withdrawals, one or a million, as columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import pairwise, repeat
+from typing import Any
 
 import numpy as np
-from msgspec import Struct, field, structs
+from msgspec import Struct
+from numpy.typing import NDArray
 
+from foreseal.intake.given import GivenForecasts
+from foreseal.intake.numbers import SUM_TOLERANCE
 from foreseal.intake.review import Review
 from foreseal.ledger.admission.entries import ppb_faults, row_sums
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.duplicates import compare, just_made, returning_rows, with_rereadings
+from foreseal.ledger.prepare.duplicates import (
+    Offered,
+    compare,
+    just_made,
+    returning_rows,
+    with_rereadings,
+)
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
-from foreseal.ledger.prepare.timing import check_lateness, tally
-from foreseal.ledger.storage.indexes import find_entries, fingerprints
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.ledger.prepare.timing import timing
+from foreseal.schemas.arrays import Ints, Mask, take_ragged
+from foreseal.schemas.entries import Entries, EntryKind, fingerprints
 from foreseal.schemas.frozen.events import Entry, Forecast, ForecasterKind, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN, MAX_TEXT
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp, stamps
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.events import Appended
-from foreseal.schemas.state import Entries
-from foreseal.scoring.frozen.counting import effective_times
 
-# Half a percentage point for each option.
-SUM_TOLERANCE = CERTAIN // 200
 _BATCH = 8192
 
 
-class GivenForecasts(Struct, frozen=True):
-    """Forecasts as they were understood, a row each. A withdrawal has no probabilities."""
-
-    # The ledger's question numbers.
-    question: Ints
-    # Positions in `names`, which are as typed.
-    forecaster: Ints
-    names: Sequence[str]
-    # NOT_A_TIME where the row claims no time.
-    made: Ints
-    # As `numbers.spread` gives them.
-    offsets: Ints
-    ppb: Ints
-    rationales: Mapping[int, str] = field(default_factory=dict)
-
-
 class Policy(Struct, frozen=True):
-    """What the caller has settled that intake would otherwise refuse to guess."""
+    """What the caller has settled that a write would otherwise refuse to guess."""
 
     normalise: bool = False
     late: bool = False
@@ -53,124 +43,109 @@ class Policy(Struct, frozen=True):
     last_wins: bool = False
     # What new forecasters are.
     kind: ForecasterKind = "person"
-    # One forecast from a command, not the rows of a file that may have been imported before.
-    typed: bool = False
+    # The rows of a file, which may have been imported before, and not one forecast from a command.
+    imported: bool = False
 
 
-def add_forecasts(draft: Draft, offers: GivenForecasts, policy: Policy, review: Review) -> Appended:
-    """Drops what the ledger has, checks the rest, and appends it with any new forecasters."""
-    state = draft.state
-    matcher = NameMatcher(draft, offers.names, policy.id_case)
-    forecaster = matcher.numbers[offers.forecaster]
-    for row in np.flatnonzero(forecaster < 0).tolist():
-        review.reject(row, matcher.causes[int(offers.forecaster[row])])
-    duplicate = _drop_duplicates(draft, offers, matcher, policy, review)
-    for row, cause in _faults(draft, offers, policy):
+def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: Policy) -> Appended:
+    """Drops what the ledger has, checks the rest, and drafts it with any new forecasters."""
+    matcher = NameMatcher(draft, given.names, policy.id_case)
+    for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster]).tolist():
+        cause, _, code = matcher.problems[int(given.forecaster[row])]
+        review.reject(row, cause, code)
+    duplicate = _duplicates(draft, given, matcher, policy, review)
+    for row, cause in _faults(draft, given, policy):
         if not duplicate[row]:
             review.reject(row, cause)
+    for row, text in given.rationales.items():
+        if len(text) > MAX_TEXT and not duplicate[row]:
+            review.reject(row, f"the rationale has more than {MAX_TEXT:,} characters", "too-large")
     rejected = review.conclude()
+
     keep = ~duplicate
     keep[list(rejected)] = False
     rows = np.flatnonzero(keep)
-
-    ids, newcomers = matcher.enrol(
-        np.flatnonzero(np.bincount(forecaster[rows])).tolist(), policy.kind
+    used = np.flatnonzero(np.bincount(given.forecaster[rows]))
+    newcomers = matcher.enrol(used.tolist(), policy.kind)
+    state, kept = draft.state, slice(None) if keep.all() else rows
+    untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.ppb)
+    entries = Entries(
+        np.arange(state.size, state.size + len(rows)),
+        given.kind[kept],
+        given.question[kept],
+        matcher.numbers[given.forecaster[kept]],
+        np.where(untimed, draft.now, given.made[kept]),
+        untimed,
+        np.broadcast_to(draft.now, len(rows)),
+        *(cells if keep.all() else take_ragged(*cells, rows)),
     )
-    first = state.size
-    made = np.where(offers.made == NOT_A_TIME, draft.now, offers.made)
-    recorded = np.broadcast_to(draft.now, len(made))
-    entries = Entries(rows, offers.question, forecaster, made, recorded, offers.offsets, offers.ppb)
-    if len(rows) < len(made):
-        entries = structs.replace(entries, index=made).take(rows)
-    entries = structs.replace(entries, index=np.arange(first, first + len(rows)))
-    effective = effective_times(state, entries)
-    late = check_lateness(draft, rows, entries.made, effective, review, late=policy.late)
-
-    for events in _events(draft, entries, ids, rows, offers):
-        draft.add(events)
-        advance("Recording forecasts", state.size - first, len(rows))
-    numbers = np.array([state.forecaster_ids.numbers.get(name, -1) for name in ids], np.int64)
-    entries = structs.replace(entries, forecaster=numbers[entries.forecaster])
-    return Appended(
-        first=first,
-        added=len(rows),
-        duplicates=int(np.count_nonzero(duplicate)),
-        new_forecasters=tuple(newcomers),
-        late=late,
-        forecasts=tally(draft, entries, effective),
-        rejected=rejected,
-    )
+    late, tally = timing(draft, entries, rows, review, late=policy.late)
+    draft.end_with(_events(draft, entries, np.array(matcher.ids, object), rows, given))
+    duplicates = int(np.count_nonzero(duplicate))
+    return Appended(state.size, len(rows), duplicates, newcomers, (), late, tally, rejected)
 
 
-def _drop_duplicates(
-    draft: Draft, offers: GivenForecasts, matcher: NameMatcher, policy: Policy, review: Review
+def _duplicates(
+    draft: Draft, given: GivenForecasts, matcher: NameMatcher, policy: Policy, review: Review
 ) -> Mask:
-    known = find_entries(draft.store, np.flatnonzero(np.bincount(offers.question)).tolist())
-    forecaster = matcher.numbers[offers.forecaster]
-    marks = fingerprints(offers.offsets, offers.ppb)
-    if policy.typed and offers.made[0] == draft.now:
-        index = just_made(draft.state, known, int(forecaster[0]), marks[0], draft.now)
-        return np.array([index is not None and _says(draft, index, offers.rationales.get(0))])
-    offered = forecaster, offers.question, offers.made, marks
-    for row, cause in returning_rows(draft, known, matcher.new_addresses, offered):
-        review.reject(row, cause)
-    known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
-    duplicate, conflict = compare(
-        draft.state,
-        known if policy.typed else with_rereadings(draft.state, known),
-        offers.question,
-        forecaster,
-        offers.made,
-        marks,
-        last_wins=policy.last_wins,
+    """Which rows the ledger has. Those that contradict it, or each other, are rejected."""
+    state, forecaster = draft.state, matcher.numbers[given.forecaster]
+    known = draft.stored.streams(np.flatnonzero(np.bincount(given.question)).tolist())
+    offered = Offered(
+        given.question, forecaster, given.made, fingerprints(given.offsets, given.ppb)
     )
+    if not policy.imported and given.made[0] == draft.now:
+        index = just_made(state, known, offered)
+        return np.array([index is not None and _says(draft, index, given.rationales.get(0))])
+    for row, cause in returning_rows(draft, known, matcher.new_addresses, offered):
+        review.reject(row, cause, "private")
+    known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
+    known = with_rereadings(state, known) if policy.imported else known
+    duplicate, conflict = compare(state, known, offered, last_wins=policy.last_wins)
     for row in np.flatnonzero(conflict).tolist():
-        when = "no time" if offers.made[row] == NOT_A_TIME else "the same time"
-        review.reject(
-            row,
+        when = "no time" if given.made[row] == NOT_A_TIME else "the same time"
+        cause = (
             f"this forecaster has a different forecast on this question with {when}, here or in "
-            "the ledger; give "
-            "each its own time, or add --same-time last to let the later row stand",
+            "the ledger; give each its own time, or add --same-time last to let the later row stand"
         )
+        review.reject(row, cause, "conflict")
     return duplicate & (forecaster >= 0)
 
 
 def _says(draft: Draft, index: int, rationale: str | None) -> bool:
     """Whether an earlier entry already has this rationale, if there is one to have."""
-    earlier = draft.store.event(index)
+    earlier = draft.stored.event(index)
     kept = earlier.rationale if isinstance(earlier, Forecast) else None
-    return rationale in (None, kept and draft.store.text(kept))
+    return rationale in (None, kept and draft.stored.text(kept))
 
 
-def _faults(draft: Draft, offers: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
-    widths, sums = np.diff(offers.offsets), row_sums(offers.offsets, offers.ppb)
+def _faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
+    widths, sums = np.diff(given.offsets), row_sums(given.offsets, given.ppb)
+    forecast = given.kind == EntryKind.forecast
     if draft.state.added_options:
         options = np.array([len(question.options) for question in draft.state.questions.values()])
-        for row in np.flatnonzero((widths > 0) & (widths < options[offers.question])).tolist():
+        for row in np.flatnonzero(forecast & (widths < options[given.question])).tolist():
             yield row, "the question has gained an option; give a row for each, naming its option"
-    for row, cause in ppb_faults(offers.offsets, offers.ppb, widths):
-        if widths[row]:
+    for row, cause in ppb_faults(given.offsets, given.ppb, widths):
+        if forecast[row]:
             yield row, cause
-    off = (widths > 0) & (np.abs(sums - CERTAIN) > SUM_TOLERANCE * widths) & (not policy.normalise)
+    off = forecast & (np.abs(sums - CERTAIN) > SUM_TOLERANCE * widths) & (not policy.normalise)
     for row in np.flatnonzero(off).tolist():
         total = f"{sums[row] / CERTAIN:g}"
         yield row, f"the probabilities add up to {total}, not 1; mend them, or add --normalise"
-    for row in np.flatnonzero(offers.made > draft.now).tolist():
-        claimed = brief(stamp(int(offers.made[row])))
+    for row in np.flatnonzero(given.made > draft.now).tolist():
+        claimed = brief(stamp(int(given.made[row])))
         yield row, f"made ({claimed}) is in the future; check the date and the ledger's zone"
     if draft.state.rules.archive:
-        for row in np.flatnonzero(offers.made == NOT_A_TIME).tolist():
+        for row in np.flatnonzero(given.made == NOT_A_TIME).tolist():
             yield row, "an archive takes no forecast without a time; give it one as `made`"
-    for row, text in offers.rationales.items():
-        if len(text) > MAX_TEXT:
-            yield row, f"the rationale has more than {MAX_TEXT:,} characters"
 
 
 def _events(
-    draft: Draft, entries: Entries, ids: list[str], rows: Ints, offers: GivenForecasts
+    draft: Draft, entries: Entries, ids: NDArray[Any], rows: Ints, given: GivenForecasts
 ) -> Iterator[list[Entry]]:
-    questions, names = np.array(list(draft.state.questions), object), np.array(ids, object)
-    untimed = offers.made[rows] == NOT_A_TIME
+    """The entries as events, a batch at a time. `ids` follows `given.names`."""
+    questions = np.array(list(draft.state.questions), object)
     for start in range(0, len(entries), _BATCH):
         part = slice(start, start + _BATCH)
         offsets = entries.offsets[start : start + _BATCH + 1]
@@ -179,21 +154,21 @@ def _events(
             ppb = list(zip(*[iter(flat)] * int(widths[0]), strict=True))
         else:
             ppb = [tuple(flat[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
-        texts = map(offers.rationales.get, rows[part].tolist()) if offers.rationales else ()
-        forecasts = list(
+        texts = map(given.rationales.get, rows[part].tolist()) if given.rationales else ()
+        events: list[Any] = list(
             map(
                 Forecast,
                 repeat(draft.recorded),
                 questions[entries.question[part]].tolist(),
-                names[entries.forecaster[part]].tolist(),
+                ids[given.forecaster[rows[part]]].tolist(),
                 stamps(entries.made[part]),
                 ppb,
                 [text and draft.keep_text(text) for text in texts] or repeat(None),
-                untimed[part].tolist(),
+                entries.untimed[part].tolist(),
             )
         )
-        events: list[Entry] = [*forecasts]
-        for at in np.flatnonzero(widths == 0).tolist():
-            f = forecasts[at]
+        for at in np.flatnonzero(entries.kind[part] == EntryKind.withdrawal).tolist():
+            f = events[at]
             events[at] = Withdrawal(f.recorded, f.question, f.forecaster, f.made, f.untimed)
         yield events
+        advance("Recording forecasts", start + len(events), len(entries))

@@ -1,36 +1,31 @@
-"""Takes in answers, one or many, and finds those that the ledger has."""
+"""Prepares answers and outside judges' ratings, one or many."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
-from foreseal.intake.names import checked_id, checked_text, find_forecaster, find_question, loose
+from foreseal.intake.given import GivenAnswer
+from foreseal.intake.names import (
+    checked_id,
+    checked_text,
+    find_question,
+    judge_named,
+    loose,
+    unknown,
+    without_address,
+)
+from foreseal.intake.numbers import parse_mark
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, public_id
-from foreseal.ledger.prepare.timing import check_lateness, tally
+from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
+from foreseal.ledger.prepare.timing import timing
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Forecaster
 from foreseal.schemas.frozen.fields import MAX_TEXT
-from foreseal.schemas.frozen.judging import Answer, Asked
+from foreseal.schemas.frozen.judging import AXES, CONTROLS, Answer, Judge, Marks, Rating
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.results.events import Appended
 from foreseal.scoring.frozen.calls import answer_entries
-from foreseal.scoring.frozen.counting import effective_times
-
-
-class GivenAnswer(Struct, frozen=True):
-    """An answer as it was given. `made` is NOT_A_TIME where it claims no time."""
-
-    question: str
-    forecaster: str
-    text: str
-    made: int = NOT_A_TIME
-    refused: bool = False
-    language: str | None = None
-    family: str | None = None
-    asked: Asked | None = None
 
 
 def add_answers(
@@ -41,55 +36,51 @@ def add_answers(
     late: bool = False,
     id_case: IdCase = "refuse",
 ) -> Appended:
-    """`offered` is by row. What the ledger has is dropped, and a new forecaster is a model."""
+    """Drafts the answers, by row, that the ledger does not have. A new forecaster is a model."""
     state = draft.state
     matcher = NameMatcher(draft, [offer.forecaster for offer in offered.values()], id_case)
-    ids, _ = matcher.enrol(())
-    families = {name: known.family for name, known in state.forecasters.items()}
+    families = {n: state.forecasters[n].family for n in matcher.ids if n in state.forecasters}
+    # (question, forecaster) → the answer's position among those offered, and the answer.
     fresh: dict[tuple[str, str], tuple[int, GivenAnswer]] = {}
     for at, (row, given) in enumerate(offered.items()):
         with review.row(row):
-            if at in matcher.causes:
-                raise Refused(matcher.causes[at])
-            offer = _checked(draft, given, ids[matcher.numbers[at]])
+            if problem := matcher.problems.get(at):
+                raise Refused(problem.cause, code=problem.code)
+            offer = _checked(draft, given, matcher.ids[at])
             key = offer.question, offer.forecaster
             if _is_new(draft, offer, fresh.get(key)):
                 check_family(offer.forecaster, offer.family, families.get(key[1], offer.family))
                 families.setdefault(offer.forecaster, offer.family)
-                fresh[key] = row, offer
+                fresh[key] = at, offer
     rejected = review.conclude()
 
-    new = {name: public_id(draft, name) for _, name in fresh if name not in state.forecasters}
-    draft.add([Forecaster(draft.recorded, id, "model", families[name]) for name, id in new.items()])
-    first = state.size
-    draft.add([_event(draft, o, new.get(o.forecaster, o.forecaster)) for _, o in fresh.values()])
+    positions = [at for at, _ in fresh.values()]
+    newcomers, first = matcher.enrol(positions, "model", families), state.size
+    draft.add([_event(draft, offer, matcher.ids[at]) for at, offer in fresh.values()])
     entries = answer_entries(state, list(range(first, state.size)))
-    effective, rows = effective_times(state, entries), np.array([row for row, _ in fresh.values()])
-    # A tally counts only entries that have a width.
-    wide = structs.replace(entries, offsets=np.arange(len(entries) + 1))
+    lates, tally = timing(draft, entries, np.array(list(offered))[positions], review, late=late)
+    duplicates = len(offered.keys() - rejected.keys()) - len(fresh)
     return Appended(
-        first=first,
-        added=len(fresh),
-        duplicates=len(offered.keys() - rejected.keys()) - len(fresh),
-        new_forecasters=tuple(new.values()),
-        late=check_lateness(draft, rows, entries.made, effective, review, late=late),
-        forecasts=tally(draft, wide, effective) if fresh else None,
-        rejected=rejected,
+        first, len(fresh), duplicates, newcomers, (), lates, tally if fresh else None, rejected
     )
 
 
 def check_family(name: str, given: str | None, known: str | None) -> None:
     if given and loose(given) != loose(known or ""):
         has = f"the family {known!r}" if known else "no family"
-        raise Refused(f"{name!r} was defined with {has}, and that is permanent; leave it out")
+        raise Refused(
+            f"{name!r} was defined with {has}, and that is permanent; leave it out", code="conflict"
+        )
 
 
 def find_answer(draft: Draft, question: str, forecaster: str) -> int:
     """The index of a forecaster's answer to a question."""
     state = draft.state
-    key = find_question(state, question).id, find_forecaster(state, forecaster, draft.store)
+    key = find_question(state, question).id, draft.forecaster(forecaster)
     if key not in state.judging.answered:
-        raise Refused(f"{key[1]!r} has not answered {key[0]!r}; record the answer first")
+        raise Refused(
+            f"{key[1]!r} has not answered {key[0]!r}; record the answer first", code="unknown-name"
+        )
     return state.judging.answered[key]
 
 
@@ -97,7 +88,7 @@ def _checked(draft: Draft, offer: GivenAnswer, forecaster: str) -> GivenAnswer:
     if not checked_text(offer.text, "answer") and not offer.refused:
         raise Refused("the answer is empty; if the contestant declined, mark it as refused")
     if len(offer.text) > MAX_TEXT:
-        raise Refused(f"the answer has more than {MAX_TEXT:,} characters")
+        raise Refused(f"the answer has more than {MAX_TEXT:,} characters", code="too-large")
     if offer.made > draft.now:
         raise Refused(f"made ({brief(stamp(offer.made))}) is in the future; check the date")
     if offer.made == NOT_A_TIME and draft.state.rules.archive:
@@ -116,7 +107,7 @@ def _is_new(draft: Draft, offer: GivenAnswer, earlier: tuple[int, GivenAnswer] |
     index = judging.answered.get((offer.question, offer.forecaster))
     if index is not None:
         known = judging.answers[index]
-        text = draft.store.text(known.text)
+        text = draft.stored.text(known.text)
         # An erased text must not come back with the next import of the same file.
         same = known.length == len(offer.text) if text is None else text == offer.text
         same &= known.refused == offer.refused
@@ -127,7 +118,8 @@ def _is_new(draft: Draft, offer: GivenAnswer, earlier: tuple[int, GivenAnswer] |
     if not same:
         raise Refused(
             f"{offer.forecaster!r} already has a different answer to {offer.question!r}; the first "
-            "stands, so that nobody picks the best of several runs"
+            "stands, so that nobody picks the best of several runs",
+            code="conflict",
         )
     return False
 
@@ -144,3 +136,53 @@ def _event(draft: Draft, offer: GivenAnswer, forecaster: str) -> Answer:
         language=offer.language,
         asked=offer.asked,
     )
+
+
+def add_ratings(
+    draft: Draft, rows: Iterable[tuple[int, dict[str, str]]], review: Review
+) -> Appended:
+    """Drafts outside judges' ratings from numbered rows of cells, with any new judges."""
+    judging = draft.state.judging
+    new_judges: dict[str, str] = {}
+    fresh: dict[tuple[object, str], Rating] = {}
+    duplicates = 0
+    for row, cells in rows:
+        with review.row(row):
+            rating = _rating(draft, cells, new_judges)
+            key = rating.control or rating.answer, rating.judge
+            known = judging.rating_of(rating.answer, rating.judge, rating.control) or fresh.get(key)
+            # A row that a correction has replaced does not come back with the next import.
+            if known and known.marks != rating.marks and key not in judging.corrected:
+                raise Refused(
+                    f"{rating.judge!r} has already rated this otherwise, and the first rating "
+                    "stands; to change it, use `foreseal correct rating`",
+                    code="conflict",
+                )
+            if known:
+                duplicates += 1
+            else:
+                fresh[key] = rating
+    rejected = review.conclude()
+    names = dict.fromkeys(name for _, name in fresh if name not in judging.judges)
+    draft.add([Judge(draft.recorded, name) for name in names])
+    first = draft.state.size
+    draft.add(list(fresh.values()))
+    return Appended(first, len(fresh), duplicates, new_judges=(*names,), rejected=rejected)
+
+
+def _rating(draft: Draft, cells: dict[str, str], new_judges: dict[str, str]) -> Rating:
+    index = find_answer(draft, cells["question"], cells["forecaster"])
+    answer, name = draft.state.judging.answers[index], checked_id(cells["judge"], "judge's name")
+    judge = judge_named(draft.state, without_address(name, "judge's name"))
+    if judge and judge.method:
+        raise Refused(
+            f"{judge.name!r} rates through `foreseal rate`, which keeps its replies; give "
+            "imported ratings another judge's name"
+        )
+    typed = loose(cells["control"])
+    control = next((control for control in CONTROLS if control == typed), None)
+    if typed and not control:
+        raise unknown("control", typed, CONTROLS)
+    marks = Marks(*(parse_mark(cells[axis], axis) for axis in AXES))
+    name = judge.name if judge else new_judges.setdefault(loose(name), name)
+    return Rating(draft.recorded, index, answer.question, answer.forecaster, name, control, marks)

@@ -3,28 +3,56 @@
 from collections.abc import Iterable
 
 import numpy as np
-from msgspec import structs
 
-from foreseal.intake.review import Review
+from foreseal.intake.review import EXAMPLES, Review
 from foreseal.intake.zones import ledger_days
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.storage.indexes import find_entries
-from foreseal.schemas.arrays import Ints, offsets_of
-from foreseal.schemas.errors import Refused, plural
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.entries import Entries, stream_kinds
+from foreseal.schemas.errors import Problem, Refused, plural
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import micros
-from foreseal.schemas.state import Entries, Record
+from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.calls import count_forecasts
-from foreseal.scoring.frozen.counting import count_entries
+from foreseal.scoring.frozen.counting import effective_times, statuses, tally_of
 from foreseal.scoring.frozen.questions import question_columns, questions_of
 
-_EXAMPLES = 5
+
+def timing(
+    draft: Draft, entries: Entries, rows: Ints, review: Review, *, late: bool
+) -> tuple[int, Tally]:
+    """How many new entries are late, which only `late` allows, and how many count."""
+    effective = effective_times(draft.state, entries)
+    status = _statuses(draft.state, entries.index, entries.question, entries.forecaster, effective)
+    return _late(draft, rows, entries.made, effective, review, late), tally_of(entries.kind, status)
 
 
-def check_lateness(
-    draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review, *, late: bool
-) -> int:
-    """How many of these rows are late, if `late` lets them be."""
+def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
+    """How many earlier forecasts and read calls on these questions count, under the draft."""
+    state = draft.state
+    numbers = [state.question_ids.numbers[question] for question in questions]
+    found = draft.stored.streams(numbers)
+    columns = (found[name] for name in ("index", "question", "forecaster", "effective"))
+    kind, status = stream_kinds(found), _statuses(state, *columns)
+    if state.judging.readings:
+        record = Record(state, Entries.join([]), state.size)
+        calls = count_forecasts(record, questions_of(record))
+        own = np.isin(calls.entries.question, numbers)
+        kind, status = (
+            np.append(kind, calls.entries.kind[own]),
+            np.append(status, calls.status[own]),
+        )
+    return tally_of(kind, status)
+
+
+def _statuses(state: State, index: Ints, question: Ints, who: Ints, effective: Ints) -> Ints:
+    """Looks at the entries' own questions only, so one forecast costs the same in any ledger."""
+    used, ids = np.bincount(question) > 0, list(state.questions)
+    questions = question_columns(state, [ids[at] for at in np.flatnonzero(used)], state.size)
+    return statuses(state, questions, index, (np.cumsum(used) - 1)[question], who, effective)
+
+
+def _late(draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review, late: bool) -> int:
     moved = np.flatnonzero(effective > made)
     if not len(moved):
         return 0
@@ -34,8 +62,10 @@ def check_lateness(
     if late or not len(which):
         return len(which)
     examples = {
-        int(rows[moved[at]]): f"made {days.date(claimed[at])}, in effect {days.date(actual[at])}"
-        for at in which[:_EXAMPLES]
+        int(rows[moved[at]]): Problem(
+            f"made {days.date(claimed[at])}, in effect {days.date(actual[at])}", "", "late"
+        )
+        for at in which[:EXAMPLES]
     }
     times = effective[moved[which]]
     seals = [name for name, (_, s) in draft.state.seals.items() if micros(s.recorded) in times]
@@ -55,37 +85,5 @@ def check_lateness(
         f"claimed, because {cause}. Add --late to record them from that day; after a close or an "
         f"outcome they then do not count. {remedy}",
         review.located(examples).values(),
+        "late",
     )
-
-
-def tally(draft: Draft, entries: Entries, effective: Ints) -> Tally:
-    """Looks at the entries' own questions only, so one forecast costs the same in any ledger."""
-    state = draft.state
-    used = np.bincount(entries.question) > 0
-    ids = list(state.questions)
-    questions = question_columns(state, [ids[at] for at in np.flatnonzero(used)], state.size)
-    renumbered = structs.replace(entries, question=(np.cumsum(used) - 1)[entries.question])
-    return count_entries(state, questions, renumbered, effective).tally()
-
-
-def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
-    """Earlier commits' forecasts and read calls on these questions, under the draft's state."""
-    state = draft.state
-    numbers = [state.question_ids.numbers[question] for question in questions]
-    found = find_entries(draft.store, numbers)
-    # Counting needs no probabilities: only which entries have any.
-    entries = Entries(
-        index=found["index"],
-        question=found["question"],
-        forecaster=found["forecaster"],
-        made=found["made"],
-        recorded=found["effective"],
-        offsets=offsets_of(found["fingerprint"] != 0),
-        ppb=np.empty(0, np.int32),
-    )
-    tallies = [tally(draft, entries, found["effective"])]
-    if state.judging.readings:
-        record = Record(state, Entries.join([]), state.size)
-        calls = count_forecasts(record, questions_of(record))
-        tallies.append(calls.tally(np.isin(calls.entries.question, numbers)))
-    return Tally(*map(sum, zip(*map(structs.astuple, tallies), strict=True)))

@@ -1,29 +1,33 @@
 """The boards of a ledger or snapshot: today's, a seal's, and a seal's re-scored."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from foreseal.intake.names import find_question, unknown
 from foreseal.intake.zones import calendar_between, ledger_days
-from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.history import History
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
+from foreseal.schemas.errors import Invalid, plural, some
+from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Seal
 from foreseal.schemas.frozen.judging import Answer
-from foreseal.schemas.frozen.scores import Board, Scores
+from foreseal.schemas.frozen.scores import Scores
 from foreseal.schemas.frozen.times import NEVER
-from foreseal.schemas.results.events import Logged, Rescore
+from foreseal.schemas.results.boards import Board, Move, Rescore
+from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import accuracy_moves
-from foreseal.scoring.frozen.board import accuracy_board, board_figures, pairs_for
+from foreseal.scoring.frozen.board import ScoreTable, board_figures
 from foreseal.scoring.frozen.days import Calendar
 from foreseal.scoring.frozen.published import published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
-from foreseal.scoring.frozen.tournament import Pairs, Tournament
-from foreseal.scoring.reuse import pairs_given
+from foreseal.scoring.frozen.tournament import Tournament
+from foreseal.scoring.methods import LATEST_METHOD, method_numbered
 
 
 def score(
@@ -38,22 +42,21 @@ def score(
 
     `figures` names further figures to compute, beyond the standard ones.
     """
-    record = record_of(source, as_of)
-    return board_of(record, questions_among(record.state, question, category), figures)
+    record = load(source).as_of(as_of)
+    among = questions_among(record.state, question, category)
+    board = board_of(record, among, figures)
+    if as_of is None and (latest := under_latest_method(record)):
+        moves = accuracy_moves(board, board_of(latest, among, figures))
+        return structs.replace(board, notices=adoption_notices(record, moves))
+    return board
 
 
 def rescore(source: SourceArg, seal: str) -> Rescore:
     """The board on a seal's inputs, exactly as sealed, under every decision made since."""
     history = load(source)
-    index, _ = history.seal(seal)
-    record = history.view(inputs=index)
-    tournament, everything = tournament_of(record), questions_among(record.state)
-    figures = board_figures(tournament)
-    pairs = pairs_for(tournament, everything, figures)
-    board = accuracy_board(tournament, everything, figures, pairs)
-    published = _published(history, seal)
-    before = published.accuracy if published else _board_at(history, seal, tournament, pairs)
-    return Rescore(seal, board, accuracy_moves(before, board), *since_seal(history, seal))
+    board = board_of(history.view(inputs=history.seal(seal)[0]))
+    moves = accuracy_moves(scores_at(history, seal).accuracy, board)
+    return Rescore(seal, board, moves, *since_seal(history, seal))
 
 
 def since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
@@ -68,18 +71,15 @@ def since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     )
 
 
-def record_of(source: SourceArg, as_of: str | None = None) -> Record:
-    """Everything to date, or everything before a seal."""
-    history = load(source)
-    index = None if as_of is None else history.seal(as_of)[0]
-    return history.view(inputs=index, decisions=index)
-
-
 def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()) -> Board:
+    """A record's accuracy board, on all questions or some, with any further figures."""
     tournament = tournament_of(record)
-    among = questions_among(record.state) if among is None else among
-    figures = board_figures(tournament, more)
-    return accuracy_board(tournament, among, figures, pairs_for(tournament, among, figures))
+    return Board.of(ScoreTable(tournament, among, [*board_figures(tournament), *more]).board())
+
+
+def scores_of(record: Record) -> Scores:
+    """Both boards of a record, as a seal would publish them."""
+    return published_scores(tournament_of(record))
 
 
 def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
@@ -97,30 +97,44 @@ def questions_among(state: State, question: str | None = None, category: str | N
 
 def scores_at(history: History, seal: str) -> Scores:
     """What a seal published, where the source still has those bytes; else the same, recomputed."""
-    return _published(history, seal) or published_scores(tournament_of(record_of(history, seal)))
+    with suppress(Invalid, *UNREADABLE):
+        return msgspec.json.decode(history.sealed_scores(seal) or b"", type=Scores)
+    return scores_of(history.as_of(seal))
 
 
-def _published(history: History, seal: str) -> Scores | None:
-    published = history.source.scores(seal)
-    if published and hashlib.sha256(published).hexdigest() == history.seal(seal)[1].scores:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return msgspec.json.decode(published, type=Scores)
-    return None
+def under_latest_method(record: Record) -> Record | None:
+    """The record as it would be once the latest scoring method was adopted, if that is newer."""
+    if method_numbered(record.state.method).number == LATEST_METHOD:
+        return None
+    return structs.replace(record, state=structs.replace(record.state, method=LATEST_METHOD))
 
 
-def _board_at(history: History, seal: str, today: Tournament, pairs: Pairs) -> Board:
-    """A seal's board, recomputed with what `today` has worked out of the same inputs."""
-    then = tournament_of(record_of(history, seal))
-    everything, figures = questions_among(then.record.state), board_figures(then)
-    pairs = pairs_given(then, today, pairs) or pairs_for(then, everything, figures)
-    return accuracy_board(then, everything, figures, pairs)
+def adoption_notices(record: Record, moves: Sequence[Move]) -> tuple[str, ...]:
+    """What to say of a record where the latest scoring method would make these moves."""
+    notice = (
+        f"This ledger is scored by method {record.state.method}. {latest_would(moves)} The "
+        "maintainer can adopt it with `foreseal correct method`."
+    )
+    return (notice,) if moves else ()
+
+
+def latest_would(moves: Sequence[Move]) -> str:
+    """A sentence on whose figures and ranks the latest scoring method would change."""
+    ranks = tuple(
+        f"{move.forecaster} from {move.rank_before or 'none'} to {move.rank_after or 'none'}"
+        for move in moves
+        if move.rank_before != move.rank_after
+    )
+    changed = plural(len({move.forecaster for move in moves}), "forecaster")
+    moved = f"these ranks would move: {some(ranks)}" if ranks else "no rank would move"
+    return f"Method {LATEST_METHOD} would change the figures of {changed}, and {moved}."
 
 
 def tournament_of(record: Record, calendar: Calendar | None = None) -> Tournament:
-    """Scoring's view of a record, with days from this machine's zone data unless given."""
+    """Readies a record for scoring by its method. Days are from this machine's zones by default."""
     questions = questions_of(record)
     calendar = calendar or calendar_between(record.state.rules, *questions.span() or (0, 0))
-    return Tournament(record, questions, calendar)
+    return Tournament(record, questions, calendar, method_numbered(record.state.method))
 
 
 def windows_to_date(tournament: Tournament, chosen: Mask, *, until: int = 0) -> Windows:

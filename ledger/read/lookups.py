@@ -3,29 +3,24 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 
-from foreseal.intake.names import find_forecaster, find_question, loose, unknown
+from foreseal.intake.names import find_question, loose, unknown
 from foreseal.intake.times import parse_date
 from foreseal.intake.zones import starts_of_dates
+from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
-from foreseal.ledger.read.boards import (
-    board_of,
-    questions_among,
-    record_of,
-    tournament_of,
-    windows_to_date,
-)
-from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.read.boards import board_of, questions_among, tournament_of, windows_to_date
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
-from foreseal.schemas.frozen.events import Event, Forecaster, Question, subject_of
+from foreseal.schemas.frozen.events import Forecaster, Question, named_in
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
 from foreseal.schemas.results.statistics import Traces
@@ -35,28 +30,6 @@ from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
 from foreseal.scoring.frozen.questions import Windows
 from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
-
-
-class Timeline(Struct, frozen=True):
-    """One question's standing forecasts. `standings` is None where none ever stood."""
-
-    tournament: Tournament
-    question: Question
-    number: int
-    windows: Windows
-    standings: Timelines | None
-
-
-def timeline(record: Record, question: str, *, until: int = 0) -> Timeline:
-    """The window of an unresolved question runs to the log's last event, or to `until` if later."""
-    state = record.state
-    asked = find_question(state, question)
-    number = state.question_ids.numbers[asked.id]
-    tournament = tournament_of(record)
-    among = questions_among(state, asked.id)
-    windows = windows_to_date(tournament, among, until=until)
-    blocks = tournament.timelines(among, windows=windows)
-    return Timeline(tournament, asked, number, windows, next(blocks, None))
 
 
 def traces(
@@ -73,7 +46,7 @@ def traces(
     named; `limit` keeps only the few whose forecasts stood longest.
     """
     history = load(source)
-    record = record_of(history, as_of)
+    record = history.as_of(as_of)
     tournament = tournament_of(record)
     among = questions_among(record.state, question) & tournament.questions.asked
     wanted = wanted_accounts(history, record, forecasters)
@@ -85,9 +58,8 @@ def traces(
 
 def account_number(history: History, record: Record, typed: str) -> int:
     """The number that a forecaster is scored under, after merges."""
-    state = record.state
-    name = state.account(find_forecaster(state, typed, history.source))
-    return state.forecaster_ids.numbers[name]
+    name = record.state.account(history.forecaster(typed, record.state))
+    return record.state.forecaster_ids.numbers[name]
 
 
 def wanted_accounts(history: History, record: Record, typed: Sequence[str]) -> Mask:
@@ -102,27 +74,27 @@ def standing(
     source: SourceArg, question: str, *, day: str | date | None = None, as_of: str | None = None
 ) -> Standing:
     """Each forecaster's standing forecast on a day: by default, the last of the window so far."""
-    record = record_of(source, as_of)
+    record = load(source).as_of(as_of)
     start = None
     if day is not None:
         start = starts_of_dates(record.state.rules, np.array([parse_date(day)]))
-    line = timeline(record, question, until=0 if start is None else int(start[0]))
-    calendar = line.windows.calendar
-    first, length = int(line.windows.first[line.number]), int(line.windows.days[line.number])
+    asked = find_question(record.state, question)
+    tournament, windows, s = _timeline(record, asked, 0 if start is None else int(start[0]))
+    calendar, number = windows.calendar, record.state.question_ids.numbers[asked.id]
+    first, length = int(windows.first[number]), int(windows.days[number])
     at = length - 1 if start is None else int(calendar.of(start)[0]) - first
     if not 0 <= at < length:
         raise Refused(
-            f"{day} is outside the window of {line.question.id!r}, which runs from "
+            f"{day} is outside the window of {asked.id!r}, which runs from "
             f"{calendar.date(first)} to {calendar.date(first + length - 1)}."
         )
-    tournament, s = line.tournament, line.standings
     return Standing(
-        question=line.question.id,
-        title=line.question.title,
-        options=line.question.options,
+        question=asked.id,
+        title=asked.title,
+        options=asked.options,
         day=calendar.date(first + at),
         forecasts=tuple(standing_on(tournament, s, at)) if s else (),
-        crowd=days_of(tournament, line.windows, line.number, s, tournament.crowd)[at].crowd,
+        crowd=days_of(tournament, windows, number, s, tournament.crowd)[at].crowd,
     )
 
 
@@ -131,22 +103,22 @@ def explain(
 ) -> Explanation:
     """One forecaster's score on one question, day by day, beside the crowd's."""
     history = load(source)
-    record = record_of(history, as_of)
+    record = history.as_of(as_of)
     state = record.state
-    number = account_number(history, record, forecaster)
-    line = timeline(record, question)
-    name = line.tournament.names[number]
-    board = board_of(record, questions_among(state, line.question.id))
+    who, asked = account_number(history, record, forecaster), find_question(state, question)
+    tournament, windows, s = _timeline(record, asked)
+    name, number = tournament.names[who], state.question_ids.numbers[asked.id]
+    board = board_of(record, questions_among(state, asked.id))
     row = next((row for row in board.leaderboard if row.forecaster == name), None)
-    resolution, counting = state.resolutions.get(line.question.id), line.tournament.counting
-    own = (counting.account == number) & (counting.entries.question == line.number)
+    resolution, counting = state.resolutions.get(asked.id), tournament.counting
+    own = (counting.account == who) & (counting.entries.question == number)
     return Explanation(
-        question=line.question.id,
-        title=line.question.title,
-        options=line.question.options,
+        question=asked.id,
+        title=asked.title,
+        options=asked.options,
         outcome=resolution.outcome if resolution else None,
         forecaster=name,
-        days=tuple(days_of(line.tournament, line.windows, line.number, line.standings, number)),
+        days=tuple(days_of(tournament, windows, number, s, who)),
         mean_brier=row.mean_brier if row else None,
         relative_brier=row.relative_brier_mean if row else None,
         final_half_brier=row.final_half_brier if row else None,
@@ -167,17 +139,16 @@ def log(
     state, entries = history.state, history.entries
     if type is not None and type not in EVENT_TYPES:
         raise unknown("event type", type, EVENT_TYPES)
-    kinds = {None: True, "forecast": entries.widths > 0, "withdrawal": entries.widths == 0}
-    wanted = np.ones(len(entries), bool) & kinds.get(type, False)
+    wanted = np.isin(entries.kind, [kind for kind in EntryKind if type in (None, kind.name)])
     folded = [item for item in history.folded if type in (None, type_of(item[1]))]
     if question is not None:
         question = find_question(state, question).id
         wanted &= entries.question == state.question_ids.numbers[question]
-        folded = [item for item in folded if _about(item[1], Question, "question") == question]
+        folded = [item for item in folded if named_in(item[1], Question) == question]
     if forecaster is not None:
-        name = find_forecaster(state, forecaster, history.source)
+        name = history.forecaster(forecaster)
         wanted &= entries.forecaster == state.forecaster_ids.numbers[name]
-        folded = [item for item in folded if _about(item[1], Forecaster, "forecaster") == name]
+        folded = [item for item in folded if named_in(item[1], Forecaster) == name]
     index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
     shown = index if last is None else index[max(len(index) - last, 0) :]
     return Log(tuple(events_at(history, shown)), len(index))
@@ -192,12 +163,6 @@ def events_at(history: History, index: Ints) -> Iterator[Logged]:
             yield from map(Logged, part.tolist(), decode_lines(lines) or ())
 
 
-def _about(event: Event, definition: type[Question | Forecaster], field: str) -> str | None:
-    if isinstance(event, definition):
-        return event.id
-    return getattr(subject_of(event), field, None)
-
-
 class Alias(Struct, frozen=True):
     pseudonym: str
     address: str
@@ -205,9 +170,7 @@ class Alias(Struct, frozen=True):
 
 class Aliases(Tabular, frozen=True):
     aliases: tuple[Alias, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return list(to_builtins(self.aliases))
+    table = "aliases"
 
 
 def aliases(ledger: PathArg, name: str | None = None) -> Aliases:
@@ -217,5 +180,21 @@ def aliases(ledger: PathArg, name: str | None = None) -> Aliases:
     table = [row[::-1] for row in sorted(Store.open(Path(ledger)).aliases())]
     found = tuple(Alias(*row) for row in table if any(loose(name or "") in cell for cell in row))
     if name and not found:
-        raise Refused(f"No pseudonym or address in {ledger} has {name!r} in it.")
+        raise Refused(
+            f"No pseudonym or address in {ledger} has {name!r} in it.", code="unknown-name"
+        )
     return Aliases(found)
+
+
+def _timeline(
+    record: Record, question: Question, until: int = 0
+) -> tuple[Tournament, Windows, Timelines | None]:
+    """One question's standing forecasts, if any stood, to the log's end or `until` if later."""
+    tournament, among = tournament_of(record), questions_among(record.state, question.id)
+    windows = windows_to_date(tournament, among, until=until)
+    return tournament, windows, next(tournament.timelines(among, windows=windows), None)
+
+
+def public_key(source: SourceArg) -> str:
+    """The verifier key in force: what a stranger passes to `verify`."""
+    return load(source).state.keys[-1]

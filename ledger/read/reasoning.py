@@ -6,26 +6,26 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import structs
 
-from foreseal.intake.names import find_forecaster
-from foreseal.ledger.read.boards import questions_among, record_of, scores_at, since_seal
+from foreseal.ledger.read.boards import questions_among, scores_at, since_seal
 from foreseal.ledger.replay import SourceArg, load
+from foreseal.schemas.arrays import Mask
+from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.prompts import RatingReply, completion_in, content_of
-from foreseal.schemas.frozen.reasoning import AnswerRow, ReasoningBoard
-from foreseal.schemas.results.events import Move
+from foreseal.schemas.frozen.reasoning import AnswerRow
+from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.results.judging import (
     Opinion,
     ReadCall,
-    ReasoningRescore,
     Transcript,
     Transcripts,
     Uncalled,
     Unread,
 )
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.moves import Ranking, moves
+from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.calls import counted_answers, once_known, readings_of
-from foreseal.scoring.frozen.reasoning import reasoning_on
+from foreseal.scoring.methods import method_numbered
 
 
 def score_reasoning(
@@ -36,21 +36,21 @@ def score_reasoning(
     category: str | None = None,
 ) -> ReasoningBoard:
     """The reasoning board: today's, or at the seal `as_of`; on all questions, or on some."""
-    record = record_of(source, as_of)
-    return reasoning_on(record, questions_among(record.state, question, category))
+    record = load(source).as_of(as_of)
+    return reasoning_of(record, questions_among(record.state, question, category))
 
 
 def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:
     """The board on a seal's answers, exactly as sealed, under every rating and correction since."""
     history = load(source)
-    board = reasoning_on(history.view(inputs=history.seal(seal)[0]))
-    moved = moves(ranking(scores_at(history, seal).reasoning), ranking(board))
+    board = reasoning_of(history.view(inputs=history.seal(seal)[0]))
+    moved = reasoning_moves(scores_at(history, seal).reasoning, board)
     return ReasoningRescore(seal, board, moved, *since_seal(history, seal))
 
 
-def on_reasoning(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
-    """The comparison that a correction's dry run makes on this board."""
-    return "overall", moves(ranking(reasoning_on(before)), ranking(reasoning_on(after)))
+def reasoning_of(record: Record, among: Mask | None = None) -> ReasoningBoard:
+    """A record's reasoning board, by its scoring method."""
+    return ReasoningBoard.of(method_numbered(record.state.method).reasoning_board(record, among))
 
 
 def transcripts(
@@ -62,21 +62,17 @@ def transcripts(
 ) -> Transcripts:
     """Each answer of the board verbatim, with each judge's marks and reasons, and its calls."""
     history = load(source)
-    record = record_of(history, as_of)
+    record = history.as_of(as_of)
     state = record.state
-    rows = reasoning_on(record, questions_among(state, question)).answers
+    rows = reasoning_of(record, questions_among(state, question)).answers
     if forecaster is not None:
-        name = state.account(find_forecaster(state, forecaster, history.source))
+        name = state.account(history.forecaster(forecaster, state))
         rows = tuple(row for row in rows if row.forecaster == name)
     texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
     calls = defaultdict(list)
     for reading in readings_of(record):
         calls[reading.answer].append(_call(state, reading, texts))
     return Transcripts(tuple(_transcript(state, row, calls[row.answer], texts) for row in rows))
-
-
-def ranking(board: ReasoningBoard | None) -> Ranking:
-    return {row.forecaster: (row.rank, row.overall) for row in board.leaderboard} if board else {}
 
 
 def _transcript(
@@ -134,13 +130,13 @@ def unread(source: SourceArg) -> Unread:
     state, judging = record.state, record.state.judging
     races: dict[str, dict[str, None]] = defaultdict(dict)
     for index, race in judging.readings:
-        if state.questions[race].options:
+        if state.questions[race].kind == QuestionKind.choice:
             races[judging.answers[index].question][race] = None
     found = []
     for index in counted_answers(record):
         answer = judging.answers[index]
         asked = state.questions[answer.question]
-        own = {asked.id: None} if asked.options or not races[asked.id] else {}
+        own = {asked.id: None} if asked.kind == QuestionKind.choice or not races[asked.id] else {}
         found += [
             Uncalled(index, asked.id, answer.forecaster, race)
             for race in own | races[asked.id]

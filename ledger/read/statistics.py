@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from foreseal.intake.names import unknown
-from foreseal.ledger.read.boards import questions_among, record_of, tournament_of
+from foreseal.ledger.read.boards import questions_among, tournament_of
 from foreseal.ledger.read.lookups import account_number, wanted_accounts
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
@@ -36,7 +36,7 @@ def calibration(
     if not 1 <= bins <= MOST_BINS:
         raise Refused(f"Ask for 1 to {MOST_BINS} bins, not {bins:,}.")
     history = load(source)
-    record = record_of(history, as_of)
+    record = history.as_of(as_of)
     tournament, among = tournament_of(record), questions_among(record.state, category=category)
     wanted = wanted_accounts(history, record, forecasters)
     found = reliabilities(tournament, among, wanted, weighting, bins)
@@ -59,7 +59,7 @@ def uncertainty(
     `figure` is by default the one that the board ranks by. `resamples` is by default 1,000, and
     falls to 200 as a board grows from 5,000 forecasters to 25,000.
     """
-    record = record_of(source, as_of)
+    record = load(source).as_of(as_of)
     among, name = questions_among(record.state, category=category), record.state.rules.rank_by
     return estimated_board(tournament_of(record), among, figure or name, resamples, seed)
 
@@ -80,7 +80,7 @@ def compare(
     Either may be "(crowd)". `figure` is by default the one that the board ranks by.
     """
     history = load(source)
-    record = record_of(history, as_of)
+    record = history.as_of(as_of)
     state, tournament = record.state, tournament_of(record)
     one, other = (
         tournament.crowd

@@ -5,16 +5,16 @@ from typing import Unpack
 
 from msgspec import structs
 
-from foreseal.intake.names import VOID, find_forecaster, find_outcome, find_question
+from foreseal.intake.names import VOID, find_outcome, find_question
 from foreseal.intake.rules import RuleChanges, changed_rules
-from foreseal.ledger.admission.admit import refold
-from foreseal.ledger.read.boards import board_of, questions_among, record_of
-from foreseal.ledger.replay import History, SourceArg, load
+from foreseal.ledger.history import History
+from foreseal.ledger.read.boards import board_of, questions_among
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import AddOption
 from foreseal.schemas.frozen.events import Correction, Resolution
 from foreseal.schemas.frozen.times import micros, stamp
-from foreseal.schemas.results.events import WhatIf
+from foreseal.schemas.results.boards import WhatIf
 from foreseal.schemas.state import Record, State
 
 
@@ -34,13 +34,13 @@ def what_if(
     at some indexes, or under other rules. Here a grace applies to every forecast, past ones too.
     """
     history = load(source)
-    official = record_of(history, as_of)
+    official = history.as_of(as_of)
     ignored = sorted(set(ignore))
     state = _ignoring(history, ignored, official.inputs_before)
     supposed = [f"event {index} is ignored" for index in ignored]
 
     for typed in [without] if isinstance(without, str) else without:
-        name = find_forecaster(state, typed, history.source)
+        name = history.forecaster(typed, state)
         state.excluded_forecasters.add(name)
         supposed.append(f"{name} is left out")
     for typed, outcome in (outcomes or {}).items():
@@ -62,12 +62,12 @@ def _ignoring(history: History, ignored: list[int], size: int) -> State:
     """A state of its own, which the caller may change."""
     folded = dict(history.folded_between(0, size))
     for index in ignored:
-        event = folded.pop(index, None)
+        event = folded.get(index)
         if not isinstance(event, Correction | Resolution):
             raise Refused(f"Event {index} is not a correction: `log --type correction` lists them.")
         if isinstance(event, Correction) and isinstance(event.change, AddOption):
             raise Refused(f"Event {index} adds an option, which later forecasts rest on.")
-    state, faults = refold(list(folded.items()), size)
+    state, faults = history.refolded(size, ignored)
     for index, cause in faults.items():
         raise Refused(f"Event {index} rests on what is ignored ({cause}). Ignore it too.")
     return state

@@ -4,13 +4,14 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # The name that it was to take, and the process that made it. SQLite may add a journal.
 _SCRATCH = re.compile(r"\.(.*)\.([0-9]{1,9})-[0-9a-f]{8}\.partial(-journal)?")
 _NAME_KEPT = 50
+PRIVATE, PRIVATE_FOLDER = 0o600, 0o700
 
 
 def scratch_beside(path: Path) -> Path:
@@ -20,6 +21,32 @@ def scratch_beside(path: Path) -> Path:
     """
     sweep(path.parent, path.name)
     return _scratch_name(path)
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """Yields an empty hidden folder beside a path, and removes whatever is left of it."""
+    scratch = scratch_beside(path)
+    try:
+        (scratch / "new").mkdir(parents=True)
+        yield scratch / "new"
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def swap_in(staged: Path, folder: Path, retiring: Collection[str] = ()) -> None:
+    """Moves what was staged into a folder. A new folder appears at once, and so does each file.
+
+    The entries named in `retiring` go whole, each just before its successor comes. The rest stay.
+    """
+    if not (staged.is_dir() and folder.is_dir()):
+        move(staged, folder)
+        return
+    for name in sorted({*retiring, *(path.name for path in staged.iterdir())}):
+        if name in retiring and os.path.lexists(folder / name):
+            (folder / name).rename(staged.with_name(f"old-{secrets.token_hex(8)}"))
+        if os.path.lexists(staged / name):
+            swap_in(staged / name, folder / name)
 
 
 def sweep(folder: Path, name: str | None = None) -> None:

@@ -1,9 +1,7 @@
 """What this machine keeps outside a ledger: its private keys and last signed checkpoint."""
 
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -12,32 +10,12 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PrivateKey, PublicKey
 from foreseal.ledger.log.notes import Note
 from foreseal.ledger.storage import durable
-from foreseal.schemas.errors import Invalid, Refused
-
-PRIVATE, PRIVATE_FOLDER = 0o600, 0o700
-# How long a writer waits for the ones before it, in seconds.
-PATIENCE = 600
+from foreseal.ledger.storage.durable import PRIVATE, PRIVATE_FOLDER
+from foreseal.schemas.errors import Invalid
 
 
 def home() -> Path:
     return Path(os.environ.get("FORESEAL_HOME") or click.get_app_dir("foreseal")).expanduser()
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One holder at a time. SQLite's file lock works everywhere, and dies with its process."""
-    if not os.access(folder, os.W_OK):
-        raise Refused(f"{folder} must be a writable folder: what is signed is remembered there.")
-    path = folder / "lock"
-    with ExitStack() as held:
-        try:
-            lock = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
-            held.enter_context(closing(lock))
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            raise Refused(f"{path}: {error}. Mend that, then repeat the command.") from None
-        yield
 
 
 def read_key(path: Path) -> PrivateKey:

@@ -4,20 +4,22 @@ import hashlib
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO, Literal, Self
 
 import msgspec
 import numpy as np
 
+from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.notes import MAX_NOTE
 from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg
 from foreseal.schemas.errors import Invalid, Problem, Refused
-from foreseal.schemas.frozen.codec import MAX_LINE
+from foreseal.schemas.frozen.codec import MAX_LINE, UNREADABLE
 from foreseal.schemas.frozen.fields import MAX_TEXT, Text
 
 FILE_EVENTS = 65_536
@@ -47,6 +49,23 @@ def sums_file(events: Sequence[str], scores: str) -> bytes:
     return f"{''.join(lines)}{scores}  {SCORES}\n".encode()
 
 
+def parse_sums(data: bytes) -> dict[str, str]:
+    """File → SHA-256. No name but the expected one is accepted, so none can lead elsewhere."""
+    *lines, rest = data.split(b"\n")
+    if rest or len(lines) < 2:
+        raise Invalid("it must list the event files and scores.json, each line with its newline")
+    names = [*map(event_file, range(len(lines) - 1)), SCORES]
+    for number, (line, name) in enumerate(zip(lines, names, strict=True), 1):
+        if not re.fullmatch(rb"[0-9a-f]{64}  " + re.escape(name.encode()), line):
+            raise Invalid(f"line {number} is not a SHA-256, two spaces and {name}")
+    return {name: line[:64].decode() for line, name in zip(lines, names, strict=True)}
+
+
+def texts_file(texts: Iterable[Text]) -> Iterator[bytes]:
+    """The lines of texts.jsonl."""
+    return (msgspec.json.encode(text) + b"\n" for text in texts)
+
+
 class Snapshot:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -66,7 +85,10 @@ class Snapshot:
     @classmethod
     def at(cls, folder: PathArg) -> Self:
         if not Path(folder).is_dir():
-            raise Refused(f"{folder} is not a folder. This needs a snapshot, as `seal` writes it.")
+            raise Refused(
+                f"{folder} is not a folder. This needs a snapshot, as `seal` writes it.",
+                code="not-found",
+            )
         return cls(Path(folder))
 
     @property
@@ -96,12 +118,26 @@ class Snapshot:
     def note(self) -> bytes:
         return self.read(CHECKPOINT, MAX_NOTE)
 
+    def claimed(self) -> Checkpoint:
+        """What the checkpoint says, whoever signed it."""
+        with self.naming(CHECKPOINT):
+            return Checkpoint.claimed_by(self.note())
+
+    @contextmanager
+    def naming(self, name: str) -> Iterator[None]:
+        """Puts a file's path before any fault that the block finds."""
+        try:
+            yield
+        except Invalid as error:
+            raise Invalid(f"{self.path / name}: {error.summary}.", code=error.code) from None
+
     def blocks(self, size: int) -> Iterator[bytes]:
         if self.embargoed:
             raise Refused(
                 f"{self.path} is under embargo: it holds no events, so nothing can be read from "
                 "it. Wait for the full snapshot, and check that with `foreseal verify FULL --since "
-                f"{self.path}`."
+                f"{self.path}`.",
+                code="embargoed",
             )
         self._blocks, index = [], 0
         # Hashing needs no interpreter lock, so a thread does it while the caller decodes.
@@ -145,12 +181,11 @@ class Snapshot:
         name = self._blocks[self._block_of(index)][1]
         return f"{name}, line {index - self._firsts[name] + 1}"
 
-    def place_of_all(self) -> str:
+    def place_of(self, part: Literal["events", "note"]) -> str:
+        """The files that hold a part of the log."""
         files = self.event_files or ["events/"]
-        return f"{' to '.join(dict.fromkeys([files[0], files[-1]]))} and {CHECKPOINT}"
-
-    def place_of_note(self) -> str:
-        return CHECKPOINT
+        events = f"{' to '.join(dict.fromkeys([files[0], files[-1]]))} and "
+        return events * (part == "events") + CHECKPOINT
 
     def texts(self) -> Iterator[tuple[str, Text | Problem]]:
         if not self.has(TEXTS):
@@ -168,6 +203,14 @@ class Snapshot:
         except Invalid:
             return None
 
+    def seal_note(self, seal: str, size: int) -> bytes | None:
+        """The signed checkpoint, if it is this seal's. A snapshot has no other."""
+        return self.note() if self.claimed().size == size else None
+
+    def aliases(self) -> list[tuple[str, str]]:
+        """Nothing: no address ever reaches a snapshot."""
+        return []
+
     def _block_of(self, index: int) -> int:
         return max(bisect_right(self._blocks, index, key=lambda block: block[0]) - 1, 0)
 
@@ -176,10 +219,8 @@ class Snapshot:
         return Path(os.path.realpath(self.path / name)).is_relative_to(os.path.realpath(self.path))
 
     def _open_named(self, name: str) -> BinaryIO:
-        try:
+        with self.naming(name):
             return self._open(name)
-        except Invalid as error:
-            raise Invalid(f"{self.path / name}: {error.summary}.") from None
 
     def _open(self, name: str) -> BinaryIO:
         path = self.path / name
@@ -194,12 +235,14 @@ class Snapshot:
 
 def _text(line: bytes, place: str) -> Text | Problem:
     if not line.endswith(b"\n"):
-        return Problem(f"the line has no newline within {_MAX_TEXT_LINE:,} bytes", place)
+        return Problem(
+            f"the line has no newline within {_MAX_TEXT_LINE:,} bytes", place, "wrong-text"
+        )
     try:
         text = _texts.decode(line)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        return Problem(f"the line is not a text ({str(error)[:200]})", place)
+    except UNREADABLE as error:
+        return Problem(f"the line is not a text ({str(error)[:200]})", place, "wrong-text")
     # A line that gave "text" twice would show other readers a text that was never checked.
     if msgspec.json.encode(text) != line[:-1]:
-        return Problem("the line is not in canonical form", place)
+        return Problem("the line is not in canonical form", place, "wrong-text")
     return text

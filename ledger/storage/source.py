@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.fields import Text
@@ -12,11 +12,16 @@ PathArg = str | PathLike[str]
 
 # Lines are handled about this many bytes at a time, which keeps few of their objects alive.
 BLOCK_BYTES = 1 << 20
-MAX_EVENTS = 100_000_000
 
 
 class Source(Protocol):
+    """A ledger file or a snapshot folder, as replay reads it."""
+
     path: Path
+
+    @property
+    def embargoed(self) -> bool:
+        """Whether it commits to events that it does not show."""
 
     def note(self) -> bytes:
         """The signed checkpoint."""
@@ -30,12 +35,17 @@ class Source(Protocol):
     def place(self, index: int) -> str:
         """Where a person would find an event that `blocks` has given."""
 
-    def place_of_all(self) -> str: ...
-
-    def place_of_note(self) -> str: ...
+    def place_of(self, part: Literal["events", "note"]) -> str:
+        """Where a person would find all the events, or the checkpoint."""
 
     def texts(self) -> Iterable[tuple[str, Text | Problem]]:
         """Each text that is present, with its place, or why it cannot be read."""
 
     def scores(self, seal: str) -> bytes | None:
         """Bytes that may be the scores that a seal published."""
+
+    def seal_note(self, seal: str, size: int) -> bytes | None:
+        """Bytes that may be the signed checkpoint of a seal, which covers `size` events."""
+
+    def aliases(self) -> list[tuple[str, str]]:
+        """Each private address with its pseudonym."""

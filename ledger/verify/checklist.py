@@ -10,35 +10,42 @@ from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import typed_key
 from foreseal.ledger.read.boards import questions_among
-from foreseal.ledger.replay import CheckNumber, audit, source_at
+from foreseal.ledger.replay import audit, source_at
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify import evidence as verdict
-from foreseal.ledger.verify.evidence import check_evidence, quorum_of
+from foreseal.ledger.verify.evidence import (
+    check_evidence,
+    maintainers_word,
+    proved,
+    quorum_of,
+    unchecked,
+    vouched,
+)
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
-from foreseal.schemas.errors import Invalid, Problem, plural
+from foreseal.schemas.errors import Code, Invalid, Problem, plural
 from foreseal.schemas.results.verification import Check, Finding, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
 from foreseal.scoring.frozen.questions import questions_of
 from foreseal.scoring.frozen.tournament import Tournament
+from foreseal.scoring.methods import method_numbered
 
-# It is listed only where there is outside evidence, or some was asked for.
-_EVIDENCE = 9
-_NAMES: dict[int, str] = {
-    CheckNumber.files: "Files match SHA256SUMS",
-    CheckNumber.canonical: "Lines are canonical",
-    CheckNumber.root: "Events match the checkpoint",
-    CheckNumber.signature: "The signature is good",
-    CheckNumber.admission: "Replay admits every event",
-    CheckNumber.texts: "Texts match their hashes",
-    CheckNumber.scores: "Scores recompute as sealed",
-    CheckNumber.identity: "It is the log you meant",
-    _EVIDENCE: "Outside evidence holds",
+# The checklist in order, by the code of each check's problems. A replay makes the second to fifth.
+_CHECKS: dict[Code, str] = {
+    "wrong-files": "Files match SHA256SUMS",
+    "not-canonical": "Lines are canonical",
+    "wrong-root": "Events match the checkpoint",
+    "bad-signature": "The signature is good",
+    "inadmissible": "Replay admits every event",
+    "wrong-text": "Texts match their hashes",
+    "wrong-scores": "Scores recompute as sealed",
+    "wrong-log": "It is the log you meant",
+    # It is listed only where there is outside evidence, or some was asked for.
+    "bad-evidence": "Outside evidence holds",
 }
 
 
@@ -69,59 +76,53 @@ def verify(
     )
     checker = EvidenceChecker(witnesses, timestamp_root)
     quorum, opened = quorum_of(checker, quorum), source_at(source)
-    found: dict[int, Finding] = {step: Finding(made=False) for step in CheckNumber}
+    found: dict[Code, Finding] = {check: Finding(made=False) for check in list(_CHECKS)[:-1]}
     if isinstance(opened, Snapshot):
         opened.hashing = True
         if opened.embargoed:
             return _verify_embargoed(opened, found, ties, checker, quorum)
     if isinstance(opened, Store) and (changed := check_definitions(opened)):
-        found[CheckNumber.files] = Finding(problems=changed)
+        found["wrong-files"] = Finding(problems=changed)
         return Verification("failed", _checks(found, opened))
     try:
         history, failures = audit(opened)
     except Invalid as error:
-        found[CheckNumber.files] = _unreadable(error)
+        found["wrong-files"] = Finding(problems=[Problem(error.summary, "", "wrong-files")])
         return Verification("failed", _checks(found, opened))
 
-    for step in (
-        CheckNumber.canonical,
-        CheckNumber.root,
-        CheckNumber.signature,
-        CheckNumber.admission,
-    ):
-        problems = [problem for failed, problem in failures if failed == step]
-        found[step] = Finding(problems=problems, made=history is not None)
-    found[CheckNumber.files], seal_hash = (
+    for check in list(_CHECKS)[1:5]:
+        problems = [problem for problem in failures if problem.code == check]
+        found[check] = Finding(problems=problems, made=history is not None)
+    found["wrong-files"], seal_hash = (
         check_files(opened) if isinstance(opened, Snapshot) else (check_tables(opened), None)
     )
-    if history is None or (isinstance(opened, Store) and found[CheckNumber.files].problems):
+    if history is None or (isinstance(opened, Store) and found["wrong-files"].problems):
         return Verification("failed", _checks(found, opened))
 
     state, tournament = history.state, None
     try:
         Checkpoint.claimed_by(history.note)
     except Invalid:
-        found[CheckNumber.root].made = False
-    found[CheckNumber.canonical].detail = plural(state.size, "event")
+        found["wrong-root"].made = False
+    found["not-canonical"].detail = plural(state.size, "event")
     try:
-        found[CheckNumber.texts] = check_texts(history)
+        found["wrong-text"] = check_texts(history)
     except Invalid as error:
-        found[CheckNumber.texts] = _unreadable(error)
-    if not (found[CheckNumber.canonical].problems or found[CheckNumber.admission].problems):
-        found[CheckNumber.scores], tournament = check_scores(history)
+        found["wrong-text"] = Finding(problems=[Problem(error.summary, "", "wrong-text")])
+    if not (found["not-canonical"].problems or found["inadmissible"].problems):
+        found["wrong-scores"], tournament = check_scores(history)
     seals = () if failures else tuple(evidence_by_seal(history, checker))
     if not failures:
-        found[CheckNumber.identity] = check_identity(
-            signed_history(history), history, seal_hash, ties
-        )
+        found["wrong-log"] = check_identity(signed_history(history), history, seal_hash, ties)
         if evidence := check_evidence(seals, checker, quorum, state.keys):
-            found[_EVIDENCE] = evidence
+            found["bad-evidence"] = evidence
     if _failed(found):
         return Verification("failed", _checks(found, opened), origin=state.genesis.origin)
 
-    # Counting needs no days, so no calendar.
-    tournament = tournament or Tournament(history.view(), questions_of(history.view()), ())
-    claims, identity = claims_of(tournament, history.folded, seals), found[CheckNumber.identity]
+    # Counting needs no days, and is the same by any method.
+    record = history.view()
+    tournament = tournament or Tournament(record, questions_of(record), (), method_numbered(None))
+    claims, identity = claims_of(tournament, history.folded, seals), found["wrong-log"]
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
     witnessed = any(line.checked for seal in seals[-1:] for line in seal.cosignatures)
@@ -137,35 +138,29 @@ def verify(
         disclosure=disclosure(tournament, questions_among(state)),
         notices=_notices(found),
         seals=seals,
-        proved=tuple(verdict.proved(claims, seals, signed=signed)),
-        maintainers_word=tuple(verdict.maintainers_word(claims, seals, one=witnessed)),
+        proved=tuple(proved(claims, seals, signed=signed)),
+        maintainers_word=tuple(maintainers_word(claims, seals, one=witnessed)),
     )
 
 
 def _verify_embargoed(
-    folder: Snapshot, found: dict[int, Finding], ties: Ties, checker: EvidenceChecker, quorum: int
+    folder: Snapshot, found: dict[Code, Finding], ties: Ties, checker: EvidenceChecker, quorum: int
 ) -> Verification:
     """Never "verified": anyone can strip a snapshot of its events, and put in any scores."""
-    for step in (
-        CheckNumber.canonical,
-        CheckNumber.root,
-        CheckNumber.admission,
-        CheckNumber.texts,
-        CheckNumber.scores,
-    ):
-        found[step].detail = "under embargo"
-    found[CheckNumber.files], seal_hash = check_files(folder)
+    for check in found.keys() - {"wrong-files", "bad-signature", "wrong-log"}:
+        found[check].detail = "under embargo"
+    found["wrong-files"], seal_hash = check_files(folder)
     try:
         signed = signed_embargo(folder)
     except Invalid as error:
-        found[CheckNumber.signature] = _unreadable(error)
+        found["bad-signature"] = Finding(problems=[Problem(error.summary, "", "bad-signature")])
         return Verification("failed", _checks(found, folder))
     head = signed.checkpoint
-    found[CheckNumber.signature] = Finding()
-    found[CheckNumber.identity] = check_identity(signed, None, seal_hash, ties)
+    found["bad-signature"] = Finding()
+    found["wrong-log"] = check_identity(signed, None, seal_hash, ties)
     seals = (checker.check_all(checker.beside(folder, signed.note), head, signed.seal or "", None),)
     if evidence := check_evidence(seals, checker, quorum, signed.keys):
-        found[_EVIDENCE] = evidence
+        found["bad-evidence"] = evidence
     if _failed(found):
         return Verification("failed", _checks(found, folder), origin=head.origin)
     return Verification(
@@ -180,36 +175,32 @@ def _verify_embargoed(
         seals=seals,
         proved=(
             f"The log's key committed to {plural(head.size, 'event')}; "
-            f"{found[CheckNumber.identity].detail}.",
-            *verdict.vouched(seals),
+            f"{found['wrong-log'].detail}.",
+            *vouched(seals),
         ),
         maintainers_word=(
             "All that the events say, every score, and that SHA256SUMS is of the same events.",
-            *verdict.unchecked(seals),
+            *unchecked(seals),
         ),
     )
 
 
-def _unreadable(error: Invalid) -> Finding:
-    return Finding(problems=[Problem(error.summary)])
-
-
-def _failed(found: dict[int, Finding]) -> bool:
+def _failed(found: dict[Code, Finding]) -> bool:
     return any(finding.problems for finding in found.values())
 
 
-def _notices(found: dict[int, Finding]) -> tuple[str, ...]:
+def _notices(found: dict[Code, Finding]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(notice for f in found.values() for notice in f.notices))
 
 
-def _checks(found: dict[int, Finding], source: Snapshot | Store) -> tuple[Check, ...]:
+def _checks(found: dict[Code, Finding], source: Snapshot | Store) -> tuple[Check, ...]:
     def result(finding: Finding) -> Literal["passed", "failed", "not made"]:
         return "failed" if finding.problems else "passed" if finding.made else "not made"
 
-    names = _NAMES | (
-        {CheckNumber.files: "The file is laid out right"} if isinstance(source, Store) else {}
-    )
+    names = _CHECKS.copy()
+    if isinstance(source, Store):
+        names["wrong-files"] = "The file is laid out right"
     return tuple(
-        Check(int(step), names[step], result(f), "" if f.problems else f.detail, tuple(f.problems))
-        for step, f in found.items()
+        Check(number, names[check], result(f), "" if f.problems else f.detail, tuple(f.problems))
+        for number, (check, f) in enumerate(found.items(), 1)
     )

@@ -28,10 +28,10 @@ def check_evidence(
     lines = [line for seal in seals for line in seal.cosignatures]
     if checker.roots and not any(stamp.checked for stamp in stamps):
         cause = "no timestamp chains to this root" if stamps else "there is no timestamp"
-        problems.append(Problem(cause, "--timestamp-root"))
+        problems.append(Problem(cause, "--timestamp-root", "bad-evidence"))
     own = {PublicKey.parse(key).point for key in keys} if checker.witnesses else set()
     problems += [
-        Problem(f"the key of {key.name} is the log's own", "--witness")
+        Problem(f"the key of {key.name} is the log's own", "--witness", "bad-evidence")
         for key in checker.witnesses
         if key.point in own
     ]
@@ -44,7 +44,7 @@ def check_evidence(
             cause = f"{key.name} has not cosigned the latest seal"
             if earlier:
                 cause += f", only {earlier[-1]}. Ask them to, or settle for that with --quorum 0"
-            problems.append(Problem(cause, "--witness"))
+            problems.append(Problem(cause, "--witness", "bad-evidence"))
     if not (stamps or lines or problems or checker.notices or checker.witnesses):
         return None
     checked = sum(stamp.checked for stamp in stamps), sum(line.checked for line in lines)

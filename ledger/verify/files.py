@@ -1,7 +1,6 @@
 """Check 1: a snapshot has the files that SHA256SUMS lists, and a ledger shows the log it holds."""
 
 import hashlib
-import re
 
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.storage.snapshot import (
@@ -12,23 +11,11 @@ from foreseal.ledger.storage.snapshot import (
     SCORES,
     SUMS,
     Snapshot,
-    event_file,
+    parse_sums,
 )
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.results.verification import Finding
-
-
-def parse_sums(data: bytes) -> dict[str, str]:
-    """File → SHA-256. No name but the expected one is accepted, so none can lead elsewhere."""
-    *lines, rest = data.split(b"\n")
-    if rest or len(lines) < 2:
-        raise Invalid("it must list the event files and scores.json, each line with its newline")
-    names = [*map(event_file, range(len(lines) - 1)), SCORES]
-    for number, (line, name) in enumerate(zip(lines, names, strict=True), 1):
-        if not re.fullmatch(rb"[0-9a-f]{64}  " + re.escape(name.encode()), line):
-            raise Invalid(f"line {number} is not a SHA-256, two spaces and {name}")
-    return {name: line[:64].decode() for line, name in zip(lines, names, strict=True)}
 
 
 def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
@@ -37,26 +24,26 @@ def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
         data = snapshot.read(SUMS, MAX_SUMS)
         listed = parse_sums(data)
     except Invalid as error:
-        return Finding(problems=[Problem(error.summary, SUMS)]), None
+        return Finding(problems=[Problem(error.summary, SUMS, "wrong-files")]), None
 
     problems, digests, present = [], dict(snapshot.digests), set(snapshot.event_files)
     try:
         digests[SCORES] = hashlib.sha256(snapshot.read(SCORES, MAX_SCORES)).hexdigest()
     except Invalid as error:
-        problems.append(Problem(error.summary, SCORES))
+        problems.append(Problem(error.summary, SCORES, "wrong-files"))
     for name, digest in listed.items():
         if digests.get(name, digest) != digest:
-            problems.append(Problem(f"its SHA-256 is not the one in {SUMS}", name))
+            problems.append(Problem(f"its SHA-256 is not the one in {SUMS}", name, "wrong-files"))
         elif name != SCORES and name not in present and not snapshot.embargoed:
-            problems.append(Problem("the file is missing", name))
+            problems.append(Problem("the file is missing", name, "wrong-files"))
     for name in snapshot.in_events:
         if name not in listed:
-            problems.append(Problem(f"the file is not in {SUMS}", name))
+            problems.append(Problem(f"the file is not in {SUMS}", name, "wrong-files"))
     for name, length in snapshot.lengths.items():
         last = name == snapshot.event_files[-1]
         if length != FILE_EVENTS and not (last and 0 < length < FILE_EVENTS):
             cause = f"it has {plural(length, 'line')}, and a full file has {FILE_EVENTS:,}"
-            problems.append(Problem(cause, name))
+            problems.append(Problem(cause, name, "wrong-files"))
     detail = f"{SCORES} alone" if snapshot.embargoed else plural(len(listed), "file")
     strays = sorted(path.name for path in snapshot.path.glob("[!.]*") if path.name not in NAMES)
     notices = (
@@ -67,18 +54,21 @@ def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
 
 def check_definitions(store: Store) -> list[Problem]:
     cause = "it was added, dropped or redefined, so the file may not show what was signed"
-    return [Problem(cause, f"{store.path}, {name}") for name in store.changed_definitions()]
+    return [
+        Problem(cause, f"{store.path}, {name}", "wrong-files")
+        for name in store.changed_definitions()
+    ]
 
 
 def check_tables(store: Store) -> Finding:
     """The events view numbers lines by their chunk's place, and shows chunks that replay skips."""
-    sql = "SELECT first, count, CAST(ifnull(lines, '') AS BLOB) FROM chunks WHERE first >= ?"
-    after, end = -(1 << 63), 0
-    while rows := store.run(f"{sql} ORDER BY first LIMIT 16", after):
-        for first, number, lines in rows:
-            held = lines.count(b"\n")
-            if (first, number) != (end, held) or lines[-1:] != b"\n" or end % PAGE + held > PAGE:
-                cause = "the row is not numbered as its lines are"
-                return Finding(problems=[Problem(cause, f"{store.place_of_all()}, row {first}")])
-            after, end = first + 1, first + held
+    end = 0
+    for first, number, lines in store.chunks():
+        held = lines.count(b"\n")
+        if (first, number) != (end, held) or lines[-1:] != b"\n" or end % PAGE + held > PAGE:
+            place = f"{store.place_of('events')}, row {first}"
+            return Finding(
+                problems=[Problem("the row is not numbered as its lines are", place, "wrong-files")]
+            )
+        end += held
     return Finding("tables and the events view; not the indexes")

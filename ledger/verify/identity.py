@@ -10,8 +10,8 @@ from msgspec import Struct
 from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.evidence.embargo import SignedLog, signed_at
 from foreseal.ledger.evidence.receipts import ReceiptArg, check_in_log
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.replay import History
 from foreseal.ledger.storage.keyring import Keyring
 from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
 from foreseal.ledger.storage.source import PathArg
@@ -45,7 +45,7 @@ def check_identity(
         ties.append("the key that you gave")
         if given.key not in signed.keys:
             cause = f"the log is signed by another key, {signed.keys[-1]}"
-            found.problems.append(Problem(cause, "--key"))
+            found.problems.append(Problem(cause, "--key", "wrong-log"))
         elif given.key != signed.keys[-1]:
             found.notices.append(
                 "The key that you gave has handed over to another. Whoever holds the old one could "
@@ -60,13 +60,16 @@ def check_identity(
         _check_since(found, signed, history, Path(given.since))
     if given.receipts:
         if history is None:
-            raise Refused("A receipt cannot be checked against an embargoed snapshot's events.")
+            raise Refused(
+                "A receipt cannot be checked against an embargoed snapshot's events.",
+                code="embargoed",
+            )
         ties.append(plural(len(given.receipts), "receipt"))
         for receipt in given.receipts:
             try:
                 check_in_log(receipt, history)
             except Invalid as error:
-                found.problems.append(Problem(error.summary, "--receipt"))
+                found.problems.append(Problem(error.summary, "--receipt", "wrong-log"))
     keyring = Keyring(signed.keys[0])
     if not ties and keyring.holds(signed.keys[-1]) and _is_own(found, signed, history, keyring):
         ties.append("your own key on this machine")
@@ -81,12 +84,11 @@ def _hash_problems(history: History | None, own: str | None, given: str) -> list
     cause = f"this snapshot's hash is {own}" if own else "no seal has that hash"
     for name, digest in seal_hashes(history).items() if history else ():
         if digest == given and history:
-            if history.seal(name)[0] == history.state.size - 1 and isinstance(
-                history.source, Store
-            ):
+            is_last = history.seal(name)[0] == history.state.size - 1
+            if is_last and isinstance(history.source, Store):
                 return []
             cause = f"that is the hash of the seal {name}, and does not cover all of this log"
-    return [Problem(cause, "--sha256")]
+    return [Problem(cause, "--sha256", "wrong-log")]
 
 
 def _check_since(found: Finding, signed: SignedLog, history: History | None, since: Path) -> None:
@@ -97,15 +99,15 @@ def _check_since(found: Finding, signed: SignedLog, history: History | None, sin
     if not signed.extends(earlier.checkpoint) or earlier.keys[-1] not in signed.keys:
         cause = f"this log does not begin with the {size:,} events of {since}"
         cause += "; it is the shorter, so are the two swapped?" * (signed.checkpoint.size < size)
-        found.problems.append(Problem(cause, "--since"))
+        found.problems.append(Problem(cause, "--since", "wrong-log"))
     elif history and isinstance(folder, Snapshot):
         name = next((n for n, (at, _) in history.state.seals.items() if at + 1 == size), None)
         if name is None or (folder.embargoed and _hash_of(folder) != seal_hashes(history)[name]):
-            found.problems.append(Problem(f"the hash of {since} is no seal's here", "--since"))
+            found.problems.append(
+                Problem(f"the hash of {since} is no seal's here", "--since", "wrong-log")
+            )
             return
-        scores, _ = check_seal(history, name, folder, f"{since}/scores.json", superseded=True)
-        found.problems += scores.problems
-        found.notices += scores.notices
+        found.add(check_seal(history, name, folder, f"{since}/scores.json")[0])
 
 
 def _hash_of(folder: Snapshot) -> str | None:
@@ -123,7 +125,7 @@ def _is_own(found: Finding, signed: SignedLog, history: History | None, keyring:
     if saved.size <= signed.checkpoint.size:
         if not signed.extends(saved):
             cause = f"this is a fork of the {saved.size:,} events that your key last signed here"
-            found.problems.append(Problem(cause, str(keyring.folder / "checkpoint")))
+            found.problems.append(Problem(cause, str(keyring.folder / "checkpoint"), "wrong-log"))
     # The note is read again, as a writer may have committed since the replay.
     elif isinstance(source, Store) and Checkpoint.claimed_by(source.note()).size < saved.size:
         found.notices.append(

@@ -1,25 +1,24 @@
 """Check 7: the published scores are the sealed ones, and replay gives the same."""
 
-import hashlib
 import json
 from collections import Counter
 from datetime import date
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import msgspec
 
 from foreseal.intake.zones import calendar_between
-from foreseal.ledger.read.boards import tournament_of
-from foreseal.ledger.replay import MAX_FAULTS, History
+from foreseal.ledger.history import History
+from foreseal.ledger.read.boards import latest_would, tournament_of, under_latest_method
+from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
-from foreseal.ledger.storage.store import Store
-from foreseal.ledger.write.publishing import stored_seal
 from foreseal.schemas.errors import Invalid, Problem, Refused, plural
-from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
+from foreseal.schemas.frozen.codec import UNREADABLE
+from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset, Scores
 from foreseal.schemas.results.verification import Finding
-from foreseal.scoring.frozen.figures import METHOD
+from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -40,69 +39,74 @@ def check_scores(history: History) -> tuple[Finding, Tournament | None]:
     state, source = history.state, history.source
     *earlier, latest = state.seals or [None]
     is_last = latest is not None and state.seals[latest][0] == state.size - 1
-    if isinstance(source, Snapshot) and not is_last:
-        problem = Problem("a snapshot's last event must be its seal", source.place(state.size - 1))
-        return Finding(problems=[problem]), None
-    if latest is None:
-        return Finding("nothing is sealed yet", made=False), None
-    if not isinstance(source, Store):
+    if isinstance(source, Snapshot):
+        if latest is None or not is_last:
+            cause = "a snapshot's last event must be its seal"
+            return Finding(
+                problems=[Problem(cause, source.place(state.size - 1), "wrong-scores")]
+            ), None
         finding, tournament = check_seal(history, latest, source, SCORES)
         finding.detail += "; last seal" if earlier else ""
         return finding, tournament
-
+    if latest is None:
+        return Finding("nothing is sealed yet", made=False), None
     finding, tournament = check_seal(history, latest, source, f"{source.path}, scores of {latest}")
     for name in state.seals:
         try:
-            stored_seal(history, source, *state.seals[name])
-        except Invalid as error:
-            finding.problems.append(Problem(error.summary))
-        except Refused:
-            finding.notices.append(f"The scores of seal {name} are not in this file, so unchecked.")
-        else:
-            if name != latest:
-                place = f"{source.path}, scores of {name}"
-                older, _ = check_seal(history, name, source, place, superseded=True)
-                finding.problems += older.problems
-                finding.notices += older.notices
+            if not history.sealed_files(name):
+                finding.notices.append(
+                    f"The scores of seal {name} are not in this file, so unchecked."
+                )
+            elif name != latest:
+                finding.add(
+                    check_seal(history, name, source, f"{source.path}, scores of {name}")[0]
+                )
+        except Invalid:
+            cause = f"the row {name!r} is not what was sealed"
+            finding.problems.append(Problem(cause, f"{source.path}, table seals", "wrong-scores"))
     return finding, tournament if is_last else None
 
 
 def check_seal(
-    history: History, name: str, holder: Source, place: str, *, superseded: bool = False
+    history: History, name: str, holder: Source, place: str
 ) -> tuple[Finding, Tournament | None]:
-    """Once a seal is `superseded`, what an older scoring method got wrong is no failure."""
-    index, seal = history.seal(name)
-    published = holder.scores(name)
-    if published is None or hashlib.sha256(published).hexdigest() != seal.scores:
-        cause = "the scores are missing" if published is None else "these are not the sealed scores"
-        return Finding(problems=[Problem(cause, place)]), None
-    record = history.view(inputs=index, decisions=index)
+    """Recomputes the scores that `holder` has for a seal, by the method that the seal names."""
     try:
-        tournament = tournament_of(record, _calendar(published))
+        if (published := history.sealed_scores(name, holder)) is None:
+            raise Invalid("the scores are missing")
+        tournament = tournament_of(history.as_of(name), _calendar(published))
         scores = published_scores(tournament)
-        found = _differences(published, encode_scores(scores), seal.method)
-        notices = _calendar_notices(tournament)
-    except (msgspec.DecodeError, ValueError, RecursionError, Refused) as error:
-        return Finding(problems=[Problem(f"the scores cannot be checked: {error}", place)]), None
-
+        found = _differences(published, encode_scores(scores))
+        notices = [*_calendar_notices(tournament), *_fault_notices(name, tournament, scores)]
+    except Invalid as error:
+        return Finding(problems=[Problem(error.summary, place, "wrong-scores")]), None
+    except (*UNREADABLE, ValueError, Refused) as error:
+        code = error.code if isinstance(error, Refused) else "wrong-scores"
+        return Finding(
+            problems=[Problem(f"the scores cannot be checked: {error}", place, code)]
+        ), None
     rows = len(scores.accuracy.leaderboard)
     detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
-    problems = [Problem(cause, f"{place}, {path}") for path, cause in found]
-    if found and seal.method != METHOD:
-        methods = f"computed by scoring method {seal.method}, and this release has method {METHOD}"
-        if superseded and seal.method < METHOD:
-            return Finding(
-                notices=[f"The scores of seal {name} differ: they were {methods}."]
-            ), None
-        cause = f"they were {methods}; the maintainer should publish a correction and a new seal"
-        problems.insert(0, Problem(cause, place))
+    problems = [Problem(cause, f"{place}, {path}", "wrong-scores") for path, cause in found]
     return Finding(detail, problems, notices=notices), tournament
+
+
+def _fault_notices(seal: str, tournament: Tournament, scores: Scores) -> list[str]:
+    """A seal stands with the figures that it sealed, but a reader is told what is known of them."""
+    method = tournament.method
+    if not method.fault or not (latest := under_latest_method(tournament.record)):
+        return []
+    moved = moves_by_board(scores, published_scores(tournament_of(latest, tournament.calendar)))
+    return [
+        f"Seal {seal} was scored by method {method.number}, which has a known fault: "
+        f"{method.fault}. {latest_would([*chain(*moved.values())])}"
+    ]
 
 
 def _calendar(published: bytes) -> tuple[Offset, ...]:
     header = msgspec.json.decode(published, type=_Header)
     if header.format != SCORES_FORMAT:
-        raise ValueError(f"their format, {header.format}, needs a newer Foreseal")
+        raise Refused(f"their format, {header.format}, needs a newer Foreseal", code="newer-format")
     if len(header.calendar) > _SLACK:
         raise ValueError(f"their calendar is longer than {_SLACK:,} bytes")
     calendar = msgspec.json.decode(header.calendar, type=tuple[Offset, ...])
@@ -112,15 +116,13 @@ def _calendar(published: bytes) -> tuple[Offset, ...]:
     return calendar
 
 
-def _differences(published: bytes, computed: bytes, method: int) -> list[tuple[str, str]]:
-    if published == computed and method == METHOD:
+def _differences(published: bytes, computed: bytes) -> list[tuple[str, str]]:
+    if published == computed:
         return []
     if len(published) > 2 * len(computed) + _SLACK:
         raise ValueError("they are over twice as long as replay gives")
     theirs = json.loads(published.decode(), object_pairs_hook=_each_key_once)
-    # A newer method that changes no figure is no failure.
-    ours = msgspec.json.decode(computed) | {"method": method}
-    return list(islice(differences(theirs, ours), MAX_FAULTS))
+    return list(islice(differences(theirs, msgspec.json.decode(computed)), MAX_FAULTS))
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from foreseal.ledger.replay import MAX_FAULTS, History
+from foreseal.ledger.history import History
+from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import Snapshot
-from foreseal.schemas.errors import Problem
+from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.events import subject_of
 from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
 from foreseal.schemas.frozen.prompts import (
@@ -26,12 +27,14 @@ def check_texts(history: History) -> Finding:
         if isinstance(text, Problem):
             problems.append(text)
         elif not text.intact:
-            problems.append(Problem("the salt and text do not match their hash", place))
+            problems.append(
+                Problem("the salt and text do not match their hash", place, "wrong-text")
+            )
         elif text.hash in history.text_hashes:
             present[text.hash] = text.text
         # A ledger may have gained events, and their texts, since it was replayed.
         elif isinstance(history.source, Snapshot):
-            problems.append(Problem("no event holds this text's hash", place))
+            problems.append(Problem("no event holds this text's hash", place, "wrong-text"))
         if len(problems) >= MAX_FAULTS:
             break
     problems += judging_problems(history, present)
@@ -44,7 +47,7 @@ def check_texts(history: History) -> Finding:
 def judging_problems(history: History, texts: Mapping[str, str]) -> Iterator[Problem]:
     """`texts` has the texts that are present, by hash. What is absent is not checked."""
     for index, cause in islice(_faults(history, texts), MAX_FAULTS):
-        yield Problem(cause, history.source.place(index))
+        yield Problem(cause, history.source.place(index), "wrong-text")
 
 
 def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:
@@ -89,7 +92,10 @@ def _request_fault(state: State, rating: Rating, texts: Mapping[str, str]) -> st
     text = texts.get(state.judging.answers[rating.answer].text)
     if method is None or text is None:
         return None
-    body = rating_request(state, method, rating.answer, text, rating.control)
+    try:
+        body = rating_request(state, method, rating.answer, text, rating.control)
+    except Refused as refusal:
+        return refusal.summary
     if request_hash(body) == rating.request:
         return None
     return f"the request is not the one that judge {rating.judge!r} makes of this answer"

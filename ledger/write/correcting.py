@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from msgspec import UNSET, UnsetType
 
+from foreseal.intake.given import checked_options
 from foreseal.intake.names import (
     checked_id,
     checked_text,
@@ -21,31 +22,19 @@ from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.questions import checked_options
 from foreseal.ledger.prepare.timing import tally_on
-from foreseal.ledger.read.boards import board_of
-from foreseal.ledger.read.reasoning import on_reasoning
+from foreseal.ledger.read.boards import scores_of
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.reasoning import OVERALL
 from foreseal.schemas.frozen.times import stamp
-from foreseal.schemas.results.events import Corrected, Move
+from foreseal.schemas.results.boards import Corrected
 from foreseal.schemas.state import Record
-from foreseal.scoring.analysis.moves import accuracy_moves
-from foreseal.scoring.frozen.figures import METHOD
-
-# The figure that a board ranks by, and the moves on it from one record to another.
-Comparison = Callable[[Record, Record], tuple[str, tuple[Move, ...]]]
-
-
-def _on_accuracy(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
-    """Or on the reasoning board, where only that one moves, as before any outcome."""
-    moves = accuracy_moves(board_of(before), board_of(after))
-    if not moves and after.state.judging.answers:
-        return on_reasoning(before, after)
-    return after.state.rules.rank_by, moves
+from foreseal.scoring.analysis.moves import moves_by_board
+from foreseal.scoring.methods import LATEST_METHOD, method_numbered
 
 
 def correct(
@@ -53,22 +42,28 @@ def correct(
     change_for: Callable[[Draft], changes.Change | None],
     reason: str,
     dry_run: bool,
-    compare: Comparison = _on_accuracy,
+    first: str | None = None,
 ) -> Corrected:
-    """Records the change that `change_for` gives, which is None where all is already so."""
+    """Records the change that `change_for` gives, which is None where all is already so.
+
+    A dry run shows a board on which anyone moves: the one ranked by `first`, if that does.
+    """
     if not (why := checked_text(reason, "reason")):
         raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
-    with as_ledger(ledger).writing(dry_run=dry_run) as draft:
+    ledger = as_ledger(ledger)
+    with ledger.writing(dry_run=dry_run) as draft:
         if (change := change_for(draft)) is None:
             return Corrected(None, changes_anything=False)
-        history = replay(draft.store) if dry_run else None
         draft.add([Correction(draft.recorded, change, without_address(why, "reason"))])
         timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
         tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
-        if history is None:
+        if not dry_run:
             return Corrected(draft.first, changes_anything=True, forecasts=tally)
-        after = Record(draft.state, history.entries, draft.state.size)
-        return Corrected(None, True, tally, *compare(history.view(), after))
+        before, state = replay(ledger.store).view(), draft.state
+    moved = moves_by_board(scores_of(before), scores_of(Record(state, before.entries, state.size)))
+    still = OVERALL if state.judging.answers else state.rules.rank_by
+    figure = first if first in moved else next(iter(moved), still)
+    return Corrected(None, True, tally, figure, moved.get(figure, ()))
 
 
 def correct_resolution(
@@ -172,10 +167,11 @@ def correct_rules(
 
 
 def adopt_method(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Corrected:
-    """Adopts this release's scoring method, so that a ledger sealed under another can be sealed."""
+    """Adopts the latest scoring method for later boards and seals. Earlier seals keep their own."""
 
     def change(draft: Draft) -> changes.Change | None:
-        return None if draft.state.method in (None, METHOD) else changes.AdoptMethod(METHOD)
+        latest = method_numbered(draft.state.method).number == LATEST_METHOD
+        return None if latest else changes.AdoptMethod(LATEST_METHOD)
 
     return correct(ledger, change, reason, dry_run)
 

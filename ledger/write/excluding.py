@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from foreseal.intake.names import find_forecaster
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.write.correcting import correct
 from foreseal.ledger.writer import LedgerArg
@@ -13,7 +12,7 @@ from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Entry, Event
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Answer
-from foreseal.schemas.results.events import Corrected
+from foreseal.schemas.results.boards import Corrected
 from foreseal.scoring.frozen.counting import apply_exclusion, exclusions
 
 
@@ -57,7 +56,7 @@ def merge(
     """Scores two accounts as one stream of forecasts, under the name `into`."""
 
     def change(draft: Draft) -> changes.Change | None:
-        name, target = (find_forecaster(draft.state, n, draft.store) for n in (forecaster, into))
+        name, target = map(draft.forecaster, (forecaster, into))
         return None if draft.state.merges.get(name) == target else changes.Merge(name, target)
 
     return correct(ledger, change, reason, dry_run)
@@ -67,7 +66,7 @@ def unmerge(ledger: LedgerArg, forecaster: str, *, reason: str, dry_run: bool = 
     """Scores a merged account by itself again."""
 
     def change(draft: Draft) -> changes.Change | None:
-        name = find_forecaster(draft.state, forecaster, draft.store)
+        name = draft.forecaster(forecaster)
         return changes.Unmerge(name) if name in draft.state.merges else None
 
     return correct(ledger, change, reason, dry_run)
@@ -80,7 +79,7 @@ def _switch(
     if [event, import_of, forecaster].count(None) != 2:
         raise Refused("Name exactly one thing: --event INDEX, --import INDEX or --forecaster ID.")
     if forecaster is not None:
-        name = find_forecaster(state, forecaster, draft.store)
+        name = draft.forecaster(forecaster)
         if (name in state.excluded_forecasters) == out:
             return None
         return changes.ExcludeForecaster(name) if out else changes.ReinstateForecaster(name)
@@ -110,7 +109,10 @@ def _commit_of(draft: Draft, index: int) -> tuple[int, int]:
 
 def _event(draft: Draft, index: int) -> Event:
     if not 0 <= index < draft.first:
-        raise Refused(f"There is no event {index}: the log runs from 0 to {draft.first - 1}.")
-    if not (event := draft.store.event(index)):
-        raise Invalid(f"{draft.store.place(index)} is damaged. `foreseal verify` says how.")
+        raise Refused(
+            f"There is no event {index}: the log runs from 0 to {draft.first - 1}.",
+            code="unknown-name",
+        )
+    if not (event := draft.stored.event(index)):
+        raise Invalid(f"Event {index} is damaged. `foreseal verify` says how.")
     return event

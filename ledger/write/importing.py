@@ -1,23 +1,4 @@
-"""Imports files and frames: read, map to the standard columns, check, append.
-
-A kind of import is a `ImportKind` and a function that takes its `Rows` into a draft:
-
-    NOTES = ImportKind("notes", required=("question", "text"), optional=("made",), value="text")
-
-    def import_notes(ledger, files, **options: Unpack[ImportOptions]) -> Imported:
-        def take(draft: Draft, rows: Rows) -> Appended:
-            made = rows.times("made", draft)      # NOT_A_TIME where empty; also rows.flags(name)
-            for row, record in rows.records():    # verbatim text; skips rejected rows
-                with rows.review.row(row):        # a Refused rejects the row, with its place
-                    ...
-            rejected = rows.review.conclude()     # raises, unless `rejects` was given
-            ...                                   # draft.add(the rest)
-            return Appended(first, added, duplicates, rejected=rejected)
-
-        return run_import(NOTES, take, ledger, files, **options)
-
-Its command joins `import_group` with the decorator `imports`, both in cli/importing.py.
-"""
+"""Imports files and frames: read them, map them to the standard columns, check, append."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,20 +6,30 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from msgspec import structs
 
-from foreseal.intake.files.forecasts import take_forecasts
-from foreseal.intake.files.kinds import FORECASTS, QUESTIONS, RESOLUTIONS, ImportKind
+from foreseal.intake.files.forecasts import forecasts_in
+from foreseal.intake.files.kinds import (
+    ANSWERS,
+    FORECASTS,
+    QUESTIONS,
+    RATINGS,
+    RESOLUTIONS,
+    ImportKind,
+)
 from foreseal.intake.files.loading import Table, read_tables
 from foreseal.intake.files.mapping import MappingArg, mapping_for
-from foreseal.intake.files.questions import take_questions, take_resolutions
-from foreseal.intake.files.rejects import check_destination, write_rejects
+from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
+from foreseal.intake.files.rejects import check_rejects_path, rejects_file
 from foreseal.intake.files.rows import Rows
 from foreseal.intake.names import similar_names
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
-from foreseal.ledger.prepare.forecasts import Policy
+from foreseal.ledger.prepare.forecasts import Policy, add_forecasts
+from foreseal.ledger.prepare.judging import add_answers, add_ratings
+from foreseal.ledger.prepare.questions import add_questions, add_resolutions
+from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import Problem
+from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.events import ForecasterKind
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.tabular import Tabular
@@ -74,9 +65,7 @@ class Imported(Appended, Tabular, frozen=True, kw_only=True):
     # Each new forecaster whose name is nearly another's, and that other. Where there are very many
     # newcomers, only a dry run looks.
     similar: tuple[tuple[str, str], ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return list(self.understood)
+    table = "understood"
 
     def to_dict(self) -> dict[str, Any]:
         plain = {name: value for name, value in super().to_dict().items() if name != "rejected"}
@@ -87,7 +76,11 @@ def import_questions(
     ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]
 ) -> Imported:
     """Defines questions from a file, a polars or pandas frame, or a list of them."""
-    return run_import(QUESTIONS, take_questions, ledger, files, **options)
+
+    def take(draft: Draft, rows: Rows) -> Appended:
+        return add_questions(draft, *questions_in(rows, draft.recorded))
+
+    return _import(QUESTIONS, take, ledger, files, **options)
 
 
 def import_forecasts(
@@ -107,23 +100,53 @@ def import_forecasts(
     `kind` is what new forecasters are. With `same_time="last"`, the later of two different
     forecasts with one time stands.
     """
-    policy = Policy(normalise, late, id_case, same_time == "last", kind)
+    policy = Policy(normalise, late, id_case, same_time == "last", kind, imported=True)
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return take_forecasts(draft, rows, policy, percent=percent or bool(rows.mapping.percent))
+        given, review = forecasts_in(rows, percent=percent or bool(rows.mapping.percent))
+        return add_forecasts(draft, given, review, policy)
 
-    return run_import(FORECASTS, take, ledger, files, **options)
+    return _import(FORECASTS, take, ledger, files, **options)
 
 
 def import_resolutions(
     ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]
 ) -> Imported:
     """Records outcomes. The result's `forecasts` says how many forecasts `known` leaves out."""
-    return run_import(RESOLUTIONS, take_resolutions, ledger, files, **options)
+
+    def take(draft: Draft, rows: Rows) -> Appended:
+        return add_resolutions(draft, *resolutions_in(rows, draft.recorded))
+
+    return _import(RESOLUTIONS, take, ledger, files, **options)
 
 
-def run_import(
-    layout: ImportKind,
+def import_answers(
+    ledger: LedgerArg,
+    files: Tables,
+    *,
+    late: bool = False,
+    id_case: IdCase = "refuse",
+    **options: Unpack[ImportOptions],
+) -> Imported:
+    """Records the answers that the ledger does not have yet, from files or frames."""
+
+    def take(draft: Draft, rows: Rows) -> Appended:
+        return add_answers(draft, *answers_in(rows), late=late, id_case=id_case)
+
+    return _import(ANSWERS, take, ledger, files, **options)
+
+
+def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]) -> Imported:
+    """Records ratings made elsewhere. A judge first met here is registered as an outside judge."""
+
+    def take(draft: Draft, rows: Rows) -> Appended:
+        return add_ratings(draft, rows.records(), rows.review)
+
+    return _import(RATINGS, take, ledger, files, **options)
+
+
+def _import(
+    kind: ImportKind,
     take: Callable[[Draft, Rows], Appended],
     ledger: LedgerArg,
     files: Tables,
@@ -133,23 +156,27 @@ def run_import(
     rejects: PathArg | None = None,
 ) -> Imported:
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
-    opened, plan = as_ledger(ledger), mapping_for(layout.name, mapping)
+    opened, plan = as_ledger(ledger), mapping_for(kind.name, mapping)
     tables = list(files) if isinstance(files, Sequence) and not isinstance(files, str) else [files]
-    loaded = read_tables(tables, layout, plan, keep_originals=rejects is not None)
+    loaded = read_tables(tables, kind, plan, keep_originals=rejects is not None)
     if rejects is not None:
-        check_destination(Path(rejects), tables, plan)
+        check_rejects_path(Path(rejects), tables, plan)
     with opened.writing(dry_run=dry_run) as draft:
         rows = loaded.rows(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
         problems = rows.review.conclude()
         # Before the commit, so that no row is ever in neither the ledger nor the file.
         if rejects is not None and not dry_run:
-            left_out = rows.review.left_out()
-            write_rejects(Path(rejects), left_out, rows.places, loaded.originals, plan)
+            data = rejects_file(rows.review.left_out(), rows.places, loaded.originals, plan)
+            try:
+                durable.replace(Path(rejects), data)
+            except OSError as error:
+                cause = f"{rejects} cannot be written: {error.strerror}"
+                raise Refused(f"Nothing was recorded: {cause}.", code="storage") from None
         looked_over = dry_run or 0 < len(appended.new_forecasters) <= _FEW_NEWCOMERS
         return Imported(
             **structs.asdict(structs.replace(appended, rejected=problems)),
-            kind=layout.name,
+            kind=kind.name,
             dry_run=dry_run,
             read=loaded.read,
             filtered=loaded.filtered,
@@ -162,7 +189,9 @@ def run_import(
 
 def _similar(draft: Draft, newcomers: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """A pseudonym would hide a slip in an address, so the addresses are compared."""
-    address = {pseudonym: alias for alias, pseudonym in draft.store.aliases()}
+    address = {
+        pseudonym: alias for alias, pseudonym in [*draft.stored.aliases(), *draft.aliases.items()]
+    }
     new, everyone = (
         [address.get(n, n) for n in ids] for ids in (newcomers, draft.state.forecasters)
     )

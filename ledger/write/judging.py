@@ -1,31 +1,30 @@
 """Records answers in words and the judges who rate them, and corrects their ratings."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
 
 from msgspec import Struct, structs
 
+from foreseal.intake.given import GivenAnswer
 from foreseal.intake.names import find_judge, judge_named
 from foreseal.intake.numbers import parse_mark
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
-from foreseal.ledger.prepare.judging import GivenAnswer, add_answers, find_answer
-from foreseal.ledger.read.reasoning import on_reasoning
+from foreseal.ledger.prepare.judging import add_answers, find_answer
 from foreseal.ledger.storage import durable
-from foreseal.ledger.storage.keyring import PRIVATE, home
+from foreseal.ledger.storage.durable import PRIVATE
+from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.write.correcting import correct
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.judging import AXES, Judge, JudgeMethod, ReplaceRating, RetireJudge
 from foreseal.schemas.frozen.prompts import request_hash
+from foreseal.schemas.frozen.reasoning import OVERALL
 from foreseal.schemas.frozen.times import NOT_A_TIME
-from foreseal.schemas.results.events import Appended, Corrected
-
-if TYPE_CHECKING:
-    from foreseal.ledger.write.importing import Imported, ImportOptions, Tables
+from foreseal.schemas.results.boards import Corrected
+from foreseal.schemas.results.events import Appended
 
 
 def answer(
@@ -49,28 +48,6 @@ def answer(
         return add_answers(draft, {0: offer}, Review(), late=late, id_case=id_case)
 
 
-def import_answers(
-    ledger: LedgerArg,
-    files: "Tables",
-    *,
-    late: bool = False,
-    id_case: IdCase = "refuse",
-    **options: Unpack["ImportOptions"],
-) -> "Imported":
-    """Records the answers that the ledger does not have yet, from files or frames."""
-    # The file reader loads polars, which one answer does not need.
-    from foreseal.intake.files.judging import ANSWERS, take_answers
-    from foreseal.ledger.write.importing import run_import
-
-    return run_import(
-        ANSWERS,
-        lambda draft, rows: take_answers(draft, rows, late=late, id_case=id_case),
-        ledger,
-        files,
-        **options,
-    )
-
-
 class Definition(Struct, frozen=True):
     """A judge as its file gives it. `key_env` names a variable, and never enters the ledger."""
 
@@ -84,12 +61,16 @@ class Definition(Struct, frozen=True):
 def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = False) -> Appended:
     """Fixes a judge, from `load_judge`, before it rates. Another prompt is another judge."""
     with as_ledger(ledger).writing(dry_run=dry_run) as draft:
-        event = Judge(draft.recorded, judge.name, judge.family, judge.invented, judge.method)
-        known = judge_named(draft.state, judge.name)
+        known, method = judge_named(draft.state, judge.name), judge.method
+        # A judge keeps the protocol that it began with, whichever release reads its file.
+        if known and known.method and method:
+            method = structs.replace(method, protocol=known.method.protocol)
+        event = Judge(draft.recorded, judge.name, judge.family, judge.invented, method)
         if known and structs.replace(known, recorded=draft.recorded) != event:
             raise Refused(
                 f"The judge {known.name!r} is already registered otherwise, and a judge is fixed. "
-                "Give the new one another name; `foreseal correct judge` can retire the old."
+                "Give the new one another name; `foreseal correct judge` can retire the old.",
+                code="conflict",
             )
         draft.add([] if known else [event])
     if judge.method and not dry_run:
@@ -102,17 +83,6 @@ def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = Fals
 def key_variable_file(name: str, method: JudgeMethod) -> Path:
     """Where this machine notes which variable holds a judge's key. No ledger gets to say."""
     return home() / "judges" / request_hash(f"{name}\n{method.settings.endpoint}".encode())
-
-
-def import_ratings(
-    ledger: LedgerArg, files: "Tables", **options: Unpack["ImportOptions"]
-) -> "Imported":
-    """Records ratings made elsewhere. A judge first met here is registered as an outside judge."""
-    # The file reader loads polars, which the rest of this module does not need.
-    from foreseal.intake.files.judging import RATINGS, take_ratings
-    from foreseal.ledger.write.importing import run_import
-
-    return run_import(RATINGS, take_ratings, ledger, files, **options)
 
 
 def correct_rating(
@@ -142,7 +112,7 @@ def correct_rating(
         replacement = ReplaceRating(index, old.question, old.forecaster, name, marks)
         return None if marks == old.marks else replacement
 
-    return correct(ledger, change, reason, dry_run, on_reasoning)
+    return correct(ledger, change, reason, dry_run, first=OVERALL)
 
 
 def retire_judge(
@@ -158,4 +128,4 @@ def retire_judge(
             else None
         )
 
-    return correct(ledger, change, reason, dry_run, on_reasoning)
+    return correct(ledger, change, reason, dry_run, first=OVERALL)

@@ -2,19 +2,13 @@
 
 import hashlib
 import os
-import shutil
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import msgspec
-
 from foreseal.ledger.evidence.embargo import embargo_file
-from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE, split_lines
-from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.replay import History
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.snapshot import (
     ATTRIBUTES,
@@ -28,9 +22,10 @@ from foreseal.ledger.storage.snapshot import (
     Snapshot,
     event_file,
     sums_file,
+    texts_file,
 )
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Seal
 from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.times import brief
@@ -72,10 +67,16 @@ The events and texts are held back, so the commands above can check only the sig
 def check_destination(folder: Path) -> None:
     """Refuses, before a new seal is recorded, a place that its snapshot could not take."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise Refused(f"{folder} already exists, and was left as it is. Name a new folder: --out.")
+        raise Refused(
+            f"{folder} already exists, and was left as it is. Name a new folder: --out.",
+            code="exists",
+        )
     parent = next(parent for parent in folder.absolute().parents if parent.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
-        raise Refused(f"{folder} cannot be made: {parent} is not a writable folder. Use --out.")
+        raise Refused(
+            f"{folder} cannot be made: {parent} is not a writable folder. Use --out.",
+            code="storage",
+        )
 
 
 def write_snapshot(
@@ -87,75 +88,73 @@ def write_snapshot(
     *,
     embargo: bool | None = None,
 ) -> str:
-    """Returns the seal's hash. `history` is a replay of the store, at least up to the seal.
+    """Writes a seal's snapshot, and gives its hash. `history` reaches at least to the seal.
 
     An embargoed folder gains its events only if `embargo` is False.
     """
-    note, scores = stored_seal(history, store, index, seal)
+    note, scores = _sealed_files(history, store, index, seal.name)
     folder = folder.absolute()
     durable.make_folder(folder.parent)
-    scratch = durable.scratch_beside(folder)
-    try:
-        scratch.mkdir()
+    with durable.staging(folder) as new:
         if embargo:
             durable.write_new(
-                scratch / EMBARGO, [embargo_file(history, store.tree(), index, seal.name)]
+                new / EMBARGO, [embargo_file(history, store.tree(), index, seal.name)]
             )
         else:
-            (scratch / "events").mkdir()
-            held = history.texts() | _texts_in(folder, history)
-            texts = (t for t in held.values() if history.text_hashes[t.hash] < index)
-            durable.write_new(scratch / TEXTS, (msgspec.json.encode(t) + b"\n" for t in texts))
+            (new / "events").mkdir()
+            held = (history.texts() | _texts_in(folder, history)).values()
+            durable.write_new(
+                new / TEXTS, texts_file(t for t in held if history.text_hashes[t.hash] < index)
+            )
         digests = [
-            _write_hashed(None if embargo else scratch / name, content)
+            _write_hashed(None if embargo else new / name, content)
             for name, content in _event_files(store, index + 1)
         ]
-        sums = sums_file(digests, _write_hashed(scratch / SCORES, iter([scores])))
-        sha256 = _write_hashed(scratch / SUMS, iter([sums]))
+        sums = sums_file(digests, _write_hashed(new / SCORES, [scores]))
+        sha256 = _write_hashed(new / SUMS, [sums])
         readme = _README.format(
             name=seal.name,
             origin=history.state.genesis.origin.replace("`", "'"),
             events=index + 1,
             when=brief(seal.recorded),
-            key=history.key_at(index).replace("`", "'"),
+            key=history.state.key_at(index).replace("`", "'"),
             sha256=sha256,
         )
-        readme += _EMBARGOED if embargo else ""
-        durable.write_new(scratch / CHECKPOINT, [note])
-        durable.write_new(scratch / README, [readme.encode()])
-        durable.write_new(scratch / ATTRIBUTES, [b"* -text\n"])
+        # A checkpoint that is there already may have gained cosignatures, and then it stays.
+        kept = folder / CHECKPOINT
+        if not (kept.is_file() and kept.read_bytes().startswith(note)):
+            durable.write_new(new / CHECKPOINT, [note])
+        durable.write_new(new / README, [(readme + _EMBARGOED * bool(embargo)).encode()])
+        durable.write_new(new / ATTRIBUTES, [b"* -text\n"])
         if not embargo:
-            durable.sync_folder(scratch / "events")
-        durable.sync_folder(scratch)
-        _put_in_place(scratch, folder, embargo)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+            durable.sync_folder(new / "events")
+        durable.sync_folder(new)
+        _make_way(folder, sums, embargo)
+        durable.swap_in(new, folder)
+        if not embargo:
+            (folder / EMBARGO).unlink(missing_ok=True)
     return sha256
+
+
+def _sealed_files(history: History, store: Store, index: int, name: str) -> tuple[bytes, bytes]:
+    # A seal that is newer than the replay was stored a moment ago, under the writer's lock.
+    if name in history.state.seals:
+        note, scores = history.sealed_files(name) or (None, None)
+    else:
+        note, scores = store.seal_note(name, index + 1), store.scores(name)
+    if not note or not scores:
+        raise Refused(
+            f"{store.path} has the seal {name!r} in its log, but not that seal's scores and "
+            f"checkpoint. `foreseal restore {store.path} --from SNAPSHOT` can supply them.",
+            code="not-found",
+        )
+    return note, scores
 
 
 def _texts_in(folder: Path, history: History) -> dict[str, Text]:
     """A restored ledger may lack texts of which the folder that it rewrites has the last copy."""
     found = (text for _, text in Snapshot(folder).texts()) if (folder / SUMS).is_file() else ()
     return {t.hash: t for t in found if isinstance(t, Text) and t.intact and history.keeps(t)}
-
-
-def stored_seal(history: History, store: Store, index: int, seal: Seal) -> tuple[bytes, bytes]:
-    """The checkpoint and scores that were stored with a seal, checked against the log."""
-    note = store.one("SELECT CAST(checkpoint AS BLOB) FROM seals WHERE name = ?", seal.name)
-    scores = store.scores(seal.name)
-    if not note or not scores:
-        raise Refused(
-            f"{store.path} has the seal {seal.name!r} in its log, but not that seal's scores and "
-            f"checkpoint. `foreseal restore {store.path} --from SNAPSHOT` can supply them."
-        )
-    # A seal that is newer than the replay was stored a moment ago, under the writer's lock.
-    tree = history.tree if index < history.state.size else store.tree()
-    expected = tree.checkpoint(history.state.genesis.origin, index + 1)
-    with suppress(Invalid):
-        checkpoint = Checkpoint.open(note, PublicKey.parse(history.key_at(index)))
-        if checkpoint == expected and hashlib.sha256(scores).hexdigest() == seal.scores:
-            return note, scores
-    raise Invalid(f"{store.path}, table seals: the row {seal.name!r} is not what was sealed.")
 
 
 def _event_files(store: Store, size: int) -> Iterator[tuple[str, Iterator[bytes]]]:
@@ -171,7 +170,7 @@ def _event_files(store: Store, size: int) -> Iterator[tuple[str, Iterator[bytes]
         yield event_file(first // FILE_EVENTS), pages(first)
 
 
-def _write_hashed(path: Path | None, content: Iterator[bytes]) -> str:
+def _write_hashed(path: Path | None, content: Iterable[bytes]) -> str:
     """With no path, it only hashes."""
     digest = hashlib.sha256()
 
@@ -187,31 +186,24 @@ def _write_hashed(path: Path | None, content: Iterator[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _put_in_place(scratch: Path, folder: Path, embargo: bool | None) -> None:
+def _make_way(folder: Path, sums: bytes, embargo: bool | None) -> None:
+    """Refuses any folder but an empty one, or the same snapshot, whose files are then mended."""
     if not (folder / SUMS).is_file():
         check_destination(folder)
         if folder.exists():
             folder.rmdir()
-        durable.move(scratch, folder)
-        return
-    if (folder / SUMS).read_bytes() != (scratch / SUMS).read_bytes():
-        raise Refused(f"{folder} holds a different snapshot, and was left as it is. Use --out.")
-    if embargo and (folder / "events").exists():
+    elif (folder / SUMS).read_bytes() != sums:
         raise Refused(
-            f"{folder} already shows its events. Write the embargoed one to another --out."
+            f"{folder} holds a different snapshot, and was left as it is. Use --out.", code="exists"
         )
-    if embargo is None and Snapshot(folder).embargoed:
+    elif embargo and (folder / "events").exists():
+        raise Refused(
+            f"{folder} already shows its events. Write the embargoed one to another --out.",
+            code="exists",
+        )
+    elif embargo is None and Snapshot(folder).embargoed:
         raise Refused(
             f"{folder} is under embargo. Add --embargo to keep it so, or --no-embargo to reveal "
-            "every forecast there."
+            "every forecast there.",
+            code="embargoed",
         )
-    # The same snapshot: mend its files, and keep any cosignatures and timestamps that it has.
-    if not embargo:
-        (folder / "events").mkdir(exist_ok=True)
-    for path in sorted(scratch.rglob("*")):
-        target = folder / path.relative_to(scratch)
-        cosigned = path.name == CHECKPOINT and target.is_file()
-        if path.is_file() and not (cosigned and target.read_bytes().startswith(path.read_bytes())):
-            durable.move(path, target)
-    if not embargo:
-        (folder / EMBARGO).unlink(missing_ok=True)

@@ -1,24 +1,22 @@
-"""The maintainer's readings of answers, and the answers that still need one."""
+"""The maintainer's readings of answers."""
 
 from typing import TypedDict, Unpack
 
 from msgspec import structs
 
 from foreseal.intake.calls import completed, locate, locate_numbers
+from foreseal.intake.given import Probabilities, probability_cells
 from foreseal.intake.names import find_option, find_question
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import find_answer
-from foreseal.ledger.read.boards import board_of
-from foreseal.ledger.read.reasoning import on_reasoning
 from foreseal.ledger.write.correcting import correct
-from foreseal.ledger.write.recording import Probabilities, probability_cells
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.judging import Call, Reading, ReplaceReading
-from foreseal.schemas.results.events import Appended, Corrected, Move
-from foreseal.schemas.state import Record
-from foreseal.scoring.analysis.moves import accuracy_moves
+from foreseal.schemas.frozen.reasoning import OVERALL
+from foreseal.schemas.results.boards import Corrected
+from foreseal.schemas.results.events import Appended
 
 
 class Said(TypedDict, total=False):
@@ -48,7 +46,8 @@ def reading(
         if old := draft.state.judging.readings.get((read.answer, read.question)):
             if _gist(old.call) != _gist(read.call):
                 raise Refused(
-                    "This answer has been read otherwise: see `foreseal correct reading`."
+                    "This answer has been read otherwise: see `foreseal correct reading`.",
+                    code="conflict",
                 )
             return Appended(draft.first, 0, duplicates=1)
         draft.add([structs.replace(read, call=_quoting(draft, read.call, words))])
@@ -76,13 +75,7 @@ def correct_reading(
         call = _quoting(draft, read.call, words)
         return ReplaceReading(read.answer, read.question, read.forecaster, call)
 
-    def compare(before: Record, after: Record) -> tuple[str, tuple[Move, ...]]:
-        figure, moved = on_reasoning(before, after)
-        if moved:
-            return figure, moved
-        return after.state.rules.rank_by, accuracy_moves(board_of(before), board_of(after))
-
-    return correct(ledger, change, reason, dry_run, compare)
+    return correct(ledger, change, reason, dry_run, first=OVERALL)
 
 
 def _read(
@@ -95,7 +88,7 @@ def _read(
     index = find_answer(draft, question, forecaster)
     answer = draft.state.judging.answers[index]
     race = find_question(draft.state, said.get("on") or answer.question)
-    if (text := draft.store.text(answer.text)) is None:
+    if (text := draft.stored.text(answer.text)) is None:
         raise Refused("The answer's text is erased or withheld, so it cannot be read.")
     call, span = Call(refusal=refusal), locate(text, quote) if quote else None
     if probabilities is not None:

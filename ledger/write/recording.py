@@ -3,27 +3,33 @@
 Repeating any of these adds nothing, so a command that may have failed is safe to run again.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import structs
 
-from foreseal.intake.names import checked_id, checked_text, find_option, find_outcome, find_question
-from foreseal.intake.numbers import Number, parse_probability, spread
+from foreseal.intake.given import (
+    YES_NO,
+    GivenForecasts,
+    Probabilities,
+    new_question,
+    probability_cells,
+    spread,
+)
+from foreseal.intake.names import checked_id, checked_text, find_outcome, find_question
+from foreseal.intake.numbers import Number
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, checked_forecaster, public_id
-from foreseal.ledger.prepare.forecasts import GivenForecasts, Policy, add_forecasts
-from foreseal.ledger.prepare.questions import YES_NO, add_questions, add_resolutions, new_question
+from foreseal.ledger.prepare.forecasts import Policy, add_forecasts
+from foreseal.ledger.prepare.questions import add_questions, add_resolutions
 from foreseal.ledger.writer import LedgerArg, as_ledger
+from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Forecaster, ForecasterKind, Question, Resolution
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 from foreseal.schemas.results.events import Appended
-
-Probabilities = Number | Iterable[Number] | Mapping[str, Number]
 
 
 def question(
@@ -43,7 +49,7 @@ def question(
     with as_ledger(ledger).writing() as draft:
         rules, now = draft.state.rules, draft.now
         event = new_question(
-            draft,
+            draft.recorded,
             id,
             opens=parse_time(opens, "opens", rules, now),
             options=options,
@@ -84,7 +90,8 @@ def forecaster(
             if not same or bool(name) != bool(known.name):
                 raise Refused(
                     f"{id!r} is already defined otherwise, and that is permanent. Define a new "
-                    "forecaster, and join the two with `foreseal correct merge`."
+                    "forecaster, and join the two with `foreseal correct merge`.",
+                    code="conflict",
                 )
             return Appended(draft.first, 0, duplicates=1)
         name = checked_text(name, "name")
@@ -112,7 +119,7 @@ def forecast(
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
         cells = probability_cells(asked, probabilities, percent=percent)
-        policy = Policy(normalise, late, id_case, last_wins=True, typed=True)
+        policy = Policy(normalise, late, id_case, last_wins=True)
         return _enter(draft, asked, forecaster, cells, made, policy, rationale)
 
 
@@ -127,11 +134,12 @@ def withdraw(
     """Ends a forecaster's standing forecast. The days on which it stood are still scored."""
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
-        appended = _enter(
-            draft, asked, forecaster, {}, made, Policy(late=late, last_wins=True, typed=True)
-        )
+        appended = _enter(draft, asked, forecaster, None, made, Policy(late=late, last_wins=True))
         if appended.new_forecasters:
-            raise Refused(f"There is no forecaster {forecaster!r}, so nothing to withdraw.")
+            raise Refused(
+                f"There is no forecaster {forecaster!r}, so nothing to withdraw.",
+                code="unknown-name",
+            )
         return appended
 
 
@@ -148,49 +156,30 @@ def resolve(
             known=stamp(parse_time(known, "known", draft.state.rules, draft.now)),
             source=checked_text(source, "source"),
         )
-        return add_resolutions(draft, {0: event}, Review(), typed=True)
-
-
-def probability_cells(
-    question: Question, probabilities: Probabilities, *, percent: bool = False
-) -> dict[int, int]:
-    """Option's position → parts per billion, for the options that were given."""
-    options = question.options
-    if not options:
-        raise Refused(f"{question.id!r} has no options: it takes answers in words.")
-    if isinstance(probabilities, Mapping):
-        given = {find_option(question, name): value for name, value in probabilities.items()}
-        if not given or len(given) < len(probabilities):
-            raise Refused("Give a probability for at least one option, and name none twice.")
-    else:
-        single = isinstance(probabilities, str | Decimal) or not isinstance(probabilities, Iterable)
-        given = dict(enumerate([probabilities] if single else probabilities))  # type: ignore[arg-type]
-        if len(given) != len(options) and (len(given), len(options)) != (1, 2):
-            raise Refused(
-                f"{question.id!r} has {len(options)} options, not {len(given)}. Give their "
-                f"probabilities in this order, or each as OPTION=P: {', '.join(options)}."
-            )
-    return {at: parse_probability(value, percent=percent) for at, value in given.items()}
+        return add_resolutions(draft, {0: event}, Review(), imported=False)
 
 
 def _enter(
     draft: Draft,
     question: Question,
     forecaster: str,
-    cells: dict[int, int],
+    cells: dict[int, int] | None,
     made: TimeArg | None,
     policy: Policy,
     rationale: str | None = None,
 ) -> Appended:
+    """Drafts one forecast, or with no `cells` a withdrawal."""
     rules = draft.state.rules
     if made is None:
         instant = NOT_A_TIME if rules.archive else draft.now
     else:
         instant = parse_time(made, "made", rules, draft.now)
-    option, ppb = np.array(list(cells.items()), np.int64).reshape(-1, 2).T
-    width = np.array([len(question.options) if cells else 0])
+    option, ppb = np.array(list((cells or {}).items()), np.int64).reshape(-1, 2).T
+    kind = EntryKind.withdrawal if cells is None else EntryKind.forecast
+    width = np.array([0 if cells is None else len(question.options)])
     rationale = checked_text(rationale, "rationale")
-    offers = GivenForecasts(
+    given = GivenForecasts(
+        np.array([kind], np.int8),
         np.array([draft.state.question_ids.numbers[question.id]]),
         np.array([0]),
         [forecaster],
@@ -198,4 +187,4 @@ def _enter(
         *spread(width, np.zeros_like(option), option, ppb),
         rationales={0: rationale} if rationale else {},
     )
-    return add_forecasts(draft, offers, policy, Review())
+    return add_forecasts(draft, given, Review(), policy)

@@ -5,28 +5,26 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
 from msgspec import Struct
 
 from foreseal.ledger.evidence import timestamps
 from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.read.boards import tournament_of
+from foreseal.ledger.read.boards import adoption_notices, scores_of, under_latest_method
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import ForesealError, Invalid, Refused
+from foreseal.schemas.errors import ForesealError, Refused
 from foreseal.schemas.frozen.events import Attestation, Seal
-from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.verification import Cosignature, Timestamp
-from foreseal.scoring.frozen.figures import METHOD
-from foreseal.scoring.frozen.published import encode_scores, published_scores
-from foreseal.scoring.frozen.questions import questions_of
+from foreseal.scoring.analysis.moves import moves_by_board
+from foreseal.scoring.frozen.published import encode_scores
 
 
 class Sealed(Struct, frozen=True):
@@ -41,6 +39,8 @@ class Sealed(Struct, frozen=True):
     # False where the seal was already in the ledger, and only its folder was written.
     new: bool
     timestamp: Timestamp | None = None
+    # Where adopting the latest scoring method would change a figure.
+    notices: tuple[str, ...] = ()
 
 
 def seal(
@@ -70,26 +70,28 @@ def seal(
     folder = Path("snapshots", name) if out is None else Path(out)
     with ledger.writing() as draft:
         history = replay(ledger.store)
-        new = name not in draft.state.seals
+        new, notices = name not in draft.state.seals, tuple[str, ...]()
         if git_tag:
             check_taggable(folder, name, new=new)
         if new:
             check_destination(folder)
-            scores = encode_scores(published_scores(tournament_of(history.view())))
-            digest = hashlib.sha256(scores).hexdigest()
-            draft.add([Seal(draft.recorded, name, digest, METHOD, bool(embargo))])
-            draft.sealed = name, scores
+            scores = scores_of(record := history.view())
+            data = draft.scores[name] = encode_scores(scores)
+            digest = hashlib.sha256(data).hexdigest()
+            draft.add([Seal(draft.recorded, name, digest, scores.method, bool(embargo))])
+            if latest := under_latest_method(record):
+                moved = moves_by_board(scores, scores_of(latest))
+                notices = adoption_notices(record, [*chain(*moved.values())])
         index, event = draft.state.seals[name]
         if event.embargo and embargo is None and not (folder / "events").exists():
             raise Refused(
                 f"The seal {name!r} was made under embargo. Add --embargo to keep it so, or "
-                "--no-embargo to reveal every forecast."
+                "--no-embargo to reveal every forecast.",
+                code="embargoed",
             )
 
-    record = history.view(inputs=index, decisions=index)
-    questions = questions_of(record)
-    still_open = np.minimum(questions.closes, questions.known) > micros(event.recorded)
-    key = history.key_at(index)
+    state = history.view(inputs=index, decisions=index).state
+    still_open = sum(state.status(id, event.recorded) == "open" for id in state.questions)
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
     stamped = None
     try:
@@ -101,23 +103,21 @@ def seal(
     except ForesealError as error:
         raise ForesealError(
             f"{error}\nThe seal stands, and its snapshot is in {folder}, with sha256 {sha256}. "
-            "Repeat the command to finish."
+            "Repeat the command to finish.",
+            code="outside",
         ) from None
-    return Sealed(name, folder, sha256, key, index + 1, int(still_open.sum()), new, stamped)
+    return Sealed(
+        name, folder, sha256, state.keys[-1], index + 1, still_open, new, stamped, notices
+    )
 
 
 def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = ()) -> Appended:
     """Records what the log lacks. Given `witnesses`, it takes only their cosignatures, checked."""
     checker, folder = EvidenceChecker(witnesses), Snapshot.at(snapshot)
-    try:
-        note = folder.note()
-        checkpoint = Checkpoint.claimed_by(note)
-    except Invalid as error:
-        raise Invalid(f"{folder.path}, checkpoint: {error.summary}.") from None
-    found = []
-    for piece in checker.beside(folder, note):
-        reading = checker.check(piece, checkpoint)
-        if not (checker.witnesses and isinstance(reading, Cosignature) and not reading.checked):
+    checkpoint, found = folder.claimed(), []
+    for piece in checker.beside(folder, folder.note()):
+        line = checker.check(piece, checkpoint)
+        if not (checker.witnesses and isinstance(line, Cosignature) and not line.checked):
             found.append((piece.kind, piece.data))
     if checker.problems:
         raise Refused.listing(checker.problems)
@@ -125,27 +125,30 @@ def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = (
     ledger = as_ledger(ledger)
     with ledger.writing() as draft:
         names = {index + 1: name for name, (index, _) in draft.state.seals.items()}
-        head = Checkpoint.claimed_by(draft.store.note())
-        if checkpoint.size not in names or not draft.store.tree().extends(checkpoint, head):
+        head = Checkpoint.claimed_by(ledger.store.note())
+        if checkpoint.size not in names or not ledger.store.tree().extends(checkpoint, head):
             raise Refused(f"{folder.path} is not the snapshot of any seal of {ledger.path}.")
         name = names[checkpoint.size]
         known = {(a.kind, a.data) for a in draft.state.attestations if a.seal == name}
         new = [item for item in dict.fromkeys(found) if item not in known]
-        if new:
-            draft.add([Attestation(draft.recorded, name, kind, data) for kind, data in new])
+        draft.add([Attestation(draft.recorded, name, kind, data) for kind, data in new])
         return Appended(draft.first, len(new), duplicates=len(found) - len(new))
 
 
 def check_taggable(folder: Path, name: str, *, new: bool) -> None:
     """Refuses, before a seal is recorded, what would stop `commit_and_tag`."""
     if not shutil.which("git"):
-        raise Refused("--git-tag needs the program git. Install it, or leave the option out.")
-    place = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
+        raise Refused(
+            "--git-tag needs the program git. Install it, or leave the option out.", code="outside"
+        )
+    inside = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
     for words in (["rev-parse", "--show-toplevel"], ["var", "GIT_COMMITTER_IDENT"]):
-        _git(place, *words)
-    _git(place, "check-ref-format", f"refs/tags/{name}")
-    if new and _git(place, "tag", "--list", name):
-        raise Refused(f"The repository already has a tag {name}. Give the seal another name.")
+        _git(inside, *words)
+    _git(inside, "check-ref-format", f"refs/tags/{name}")
+    if new and _git(inside, "tag", "--list", name):
+        raise Refused(
+            f"The repository already has a tag {name}. Give the seal another name.", code="exists"
+        )
 
 
 def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
@@ -153,7 +156,10 @@ def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
     message = f"Seal {name}: sha256 {sha256}"
     tagged = _git(folder, "tag", "--list", "--format=%(refname) %(contents:subject)", name)
     if tagged and sha256 not in tagged:
-        raise Refused(f"The repository's tag {name} is for something else, and was left as it is.")
+        raise Refused(
+            f"The repository's tag {name} is for something else, and was left as it is.",
+            code="exists",
+        )
     # An ignore rule must not keep a part of the snapshot out, nor a stray file be let in.
     _git(folder, "add", "--force", "--", *(n for n in NAMES if (folder / n).exists()))
     _git(folder, "add", "--update", "--", ".")
@@ -163,11 +169,11 @@ def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
         _git(folder, "tag", "--annotate", "--message", message, name)
 
 
-def _git(place: Path, *words: str) -> str:
+def _git(inside: Path, *words: str) -> str:
     done = subprocess.run(
-        ["git", *words], cwd=place, capture_output=True, text=True, errors="replace", check=False
+        ["git", *words], cwd=inside, capture_output=True, text=True, errors="reinside", check=False
     )
     if done.returncode:
         said = done.stderr.strip() or f"it refused {words[-1]}"
-        raise Refused(f"--git-tag: `git {words[0]}` failed in {place}: {said}")
+        raise Refused(f"--git-tag: `git {words[0]}` failed in {inside}: {said}", code="outside")
     return done.stdout

@@ -4,33 +4,26 @@ import hashlib
 import os
 import re
 import shutil
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Unpack
 
-from msgspec import Struct
-
 from foreseal.intake.rules import PRESETS, RuleChanges, changed_rules
+from foreseal.intake.times import Clock, host_clock
 from foreseal.ledger.admission.admit import blank_state
 from foreseal.ledger.admission.custody import endorsement_message, recovery_hash
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PrivateKey, is_key_name, to_base64
 from foreseal.ledger.log.notes import own_note
-from foreseal.ledger.prepare.draft import Draft, Head
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import SourceArg, load
-from foreseal.ledger.storage import durable, indexes
-from foreseal.ledger.storage.keyring import (
-    PRIVATE,
-    PRIVATE_FOLDER,
-    Keyring,
-    home,
-    locked,
-    read_key,
-    write_key,
-)
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.database import locked
+from foreseal.ledger.storage.durable import PRIVATE, PRIVATE_FOLDER
+from foreseal.ledger.storage.keyring import Keyring, home, read_key, write_key
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.writer import Clock, Ledger, host_clock
+from foreseal.ledger.writer import Head, Ledger, append
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.codec import decode_line, encode_lines
 from foreseal.schemas.frozen.events import Genesis
@@ -40,15 +33,12 @@ from foreseal.schemas.frozen.times import from_datetime, micros, stamp
 RECOVERY_FILE = "recovery.secret"
 
 
-class Succession(Struct, frozen=True):
-    origin: str
-    rules: Rules
-    # The old log's last signed checkpoint.
-    note: str
+class _Start:
+    """Lets an `init` that was cut short be finished or cleared away by the next one.
 
-
-class Start:
-    """The caller holds the lock on `folder`."""
+    A ledger, its key and its recovery key go to three places, and no rename covers them all. So a
+    marker with the genesis is saved first, and removed last. The caller locks `folder`.
+    """
 
     def __init__(self, ledger: Path) -> None:
         self.folder = home() / "starting"
@@ -73,7 +63,7 @@ class Start:
         keyring = Keyring(genesis.key)
         # A checkpoint is saved only once the ledger is in place. It must have been moved since.
         if keyring.last_note() is None:
-            if recovery_file and is_recovery_key(recovery_file, genesis):
+            if recovery_file and _is_recovery_key(recovery_file, genesis):
                 recovery_file.unlink()
             if keyring.folder.exists():
                 shutil.rmtree(keyring.folder)
@@ -100,14 +90,14 @@ def init(
     """
     if preset is not None and preset not in PRESETS:
         raise Refused(f"There is no preset {preset!r}. Use one of: {', '.join(PRESETS)}.")
-    old = None if succeeds is None else succession(succeeds, origin)
-    origin = old.origin if old else origin
+    base, note = PRESETS["tournament"], None
+    if succeeds is not None:
+        origin, base, note = _succession(succeeds, origin)
     if origin is None or not is_key_name(origin) or len(origin) > MAX_ID:
         raise Refused(
             f"The origin {origin!r} cannot name a log: it must have 1 to {MAX_ID} characters, and "
             "no space or +. Use a name of yours, such as example.org/forecast-cup."
         )
-    base = old.rules if old and not preset else PRESETS[preset or "tournament"]
     key, recovery = PrivateKey.generate(origin), PrivateKey.generate(origin)
     digest = recovery_hash(str(recovery.public))
     genesis = Genesis(
@@ -117,11 +107,11 @@ def init(
         key=str(key.public),
         recovery=digest,
         endorsement=to_base64(key.sign(endorsement_message(origin, digest))),
-        rules=changed_rules(base, rules),
-        succeeds=old.note if old else None,
+        rules=changed_rules(PRESETS[preset] if preset else base, rules),
+        succeeds=note,
     )
     path, recovery_file = Path(path), None if recovery_key is None else Path(recovery_key)
-    start = Start(path)
+    start = _Start(path)
     with locked(start.folder):
         if not _made_already(path, start.unfinished(), genesis, recovery_file):
             _make(path, start, genesis, key, recovery, recovery_file)
@@ -142,14 +132,14 @@ def _made_already(
         earlier is not None
         and path.exists()
         and all(getattr(earlier, n) == getattr(wanted, n) for n in ("origin", "rules", "succeeds"))
-        and is_recovery_key(recovery_file or Keyring(earlier.key).folder / RECOVERY_FILE, earlier)
+        and _is_recovery_key(recovery_file or Keyring(earlier.key).folder / RECOVERY_FILE, earlier)
         and Ledger(path).genesis == earlier
     )
 
 
 def _make(
     path: Path,
-    start: Start,
+    start: _Start,
     genesis: Genesis,
     key: PrivateKey,
     recovery: PrivateKey,
@@ -158,21 +148,22 @@ def _make(
     """The keys are durable before the ledger appears, so there is never one without its key."""
     keyring = Keyring(genesis.key)
     try:
-        with Store.creating(path) as store, store.transaction(), ExitStack() as cleanup:
+        with Store.creating(path) as store, store.transaction():
             start.abandon(recovery_file)
             if recovery_file and (
                 recovery_file.exists() or recovery_file.resolve() == path.resolve()
             ):
                 raise Refused(
-                    f"{recovery_file} already exists. Name a new file for the recovery key."
+                    f"{recovery_file} already exists. Name a new file for the recovery key.",
+                    code="exists",
                 )
             start.begin(genesis)
             keyring.save_key(key)
             write_key(recovery_file or keyring.folder / RECOVERY_FILE, recovery)
-            blank = Head(b"", key, blank_state(genesis), indexes.EMPTY_DIGEST, [])
-            draft = Draft(store, blank, micros(genesis.recorded), cleanup)
+            head = Head(b"", key, blank_state(genesis))
+            draft = Draft(head.state, key, micros(genesis.recorded), store)
             draft.add([genesis])
-            draft.sign()
+            append(store, head, draft)
     except BaseException:
         with suppress(OSError):
             if not path.exists():
@@ -180,8 +171,8 @@ def _make(
         raise
 
 
-def succession(old: SourceArg, origin: str | None) -> Succession:
-    """Names the last checkpoint known to have been signed, so that a lost tail is not hidden."""
+def _succession(old: SourceArg, origin: str | None) -> tuple[str, Rules, str]:
+    """A successor's origin and rules, and the last checkpoint signed, so no lost tail is hidden."""
     history = load(old)
     genesis, keyring = history.state.genesis, Keyring(history.state.genesis.key)
     if origin == genesis.origin:
@@ -196,10 +187,10 @@ def succession(old: SourceArg, origin: str | None) -> Succession:
         counted = genesis.succeeds and re.fullmatch("(.*)/part-([0-9]+)", genesis.origin)
         stem, number = (counted[1], int(counted[2])) if counted else (genesis.origin, 1)
         origin = f"{stem}/part-{number + 1}"
-    return Succession(origin, history.state.rules, note.decode())
+    return origin, history.state.rules, note.decode()
 
 
-def is_recovery_key(path: Path, genesis: Genesis) -> bool:
+def _is_recovery_key(path: Path, genesis: Genesis) -> bool:
     try:
         return path.is_file() and recovery_hash(str(read_key(path).public)) == genesis.recovery
     except Invalid:

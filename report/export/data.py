@@ -1,15 +1,14 @@
 """Results for other programs: JSON and CSV, always in UTF-8."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
 
-from foreseal.report.words.text import harmless, spreadsheet_text
-from foreseal.schemas.results.tabular import Tabular
+from foreseal.report.words.text import harmless
+from foreseal.schemas.results.tabular import Tabular, csv_text
 
 # JSON lets DEL and the C1 controls through as they are, and terminals obey some of them.
 _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
@@ -24,17 +23,13 @@ def as_json(result: Tabular) -> bytes:
 
 def as_csv(rows: Sequence[dict[str, Any]], if_empty: Sequence[str] = ()) -> bytes:
     columns = list(dict.fromkeys(name for row in rows for name in row)) or if_empty
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    if columns:
-        writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
-    return file.getvalue().encode()
+    body = ([_cell(row.get(name)) for name in columns] for row in rows)
+    return csv_text(chain([map(_cell, columns)] if columns else [], body)).encode()
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return spreadsheet_text(harmless(value, keep="\n\t"))
+        return harmless(value, keep="\n\t")
     if isinstance(value, bool | list | tuple | dict):
         return msgspec.json.encode(value).decode()
     return value

@@ -1,6 +1,5 @@
 """Hands a ledger's numbers back as tidy tables: frames, CSV, Parquet or one SQLite file."""
 
-import shutil
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -16,8 +15,8 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.report.export.frames import Frames, Pieces
 from foreseal.report.words import wording
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.fields import FORMULA
 from foreseal.schemas.progress import advance
+from foreseal.schemas.results.tabular import guarded
 from foreseal.scoring.frozen.board import disclosure
 
 Format = Literal["csv", "parquet", "sqlite"]
@@ -50,27 +49,27 @@ def export(
         raise Refused(f"There is no format {format!r}. Use csv, parquet or sqlite.")
     folder = Path(out)
     if (folder / SUMS).exists() and (folder / CHECKPOINT).exists():
-        raise Refused(f"{folder} is a snapshot, which must stay as it is. Name another: --out.")
+        raise Refused(
+            f"{folder} is a snapshot, which must stay as it is. Name another: --out.", code="exists"
+        )
     found, about = _tables(source, as_of, daily)
     names = [_DATABASE] if format == "sqlite" else [f"{name}.{format}" for name in found]
     ours = _earlier_files(folder)
     for name in names:
         if (folder / name).exists() and name not in ours:
-            raise Refused(f"{folder / name} was not made by an export. Name another folder: --out.")
+            raise Refused(
+                f"{folder / name} was not made by an export. Name another folder: --out.",
+                code="exists",
+            )
 
-    scratch = durable.scratch_beside(folder / "export")
-    scratch.mkdir(parents=True)
-    try:
+    with durable.staging(folder / "export") as scratch:
         write = {"csv": _write_csv, "parquet": _write_parquet, "sqlite": _write_sqlite}[format]
         for done, (name, pieces) in enumerate(found.items(), 1):
             write(scratch, name, pieces())
             advance("Exporting", done, len(found))
         listing = "\n".join([*about, "", _LIST, *sorted({*ours, *names}), ""])
         durable.replace(folder / _ABOUT, listing.encode())
-        for name in names:
-            (scratch / name).replace(folder / name)
-    finally:
-        shutil.rmtree(scratch)
+        durable.swap_in(scratch, folder)
     return [folder / name for name in names]
 
 
@@ -105,13 +104,12 @@ def _earlier_files(folder: Path) -> list[str]:
 
 
 def _write_csv(folder: Path, name: str, pieces: Pieces) -> None:
-    text = pl.col(pl.String)
-    as_text = text.str.replace(f"^({FORMULA})", "'${1}")
     with (folder / f"{name}.csv").open("wb") as file:
         for number, piece in enumerate(pieces):
-            piece.with_columns(as_text).write_csv(
-                file, include_header=number == 0, datetime_format=_TIME
-            )
+            for column in piece.select(pl.col(pl.String)):
+                risky = {c: guarded(c) for c in column.unique() if guarded(c) != c}
+                piece = piece.with_columns(column.replace(risky)) if risky else piece
+            piece.write_csv(file, include_header=number == 0, datetime_format=_TIME)
 
 
 def _write_parquet(folder: Path, name: str, pieces: Pieces) -> None:
@@ -123,6 +121,8 @@ def _write_parquet(folder: Path, name: str, pieces: Pieces) -> None:
         parts[0].replace(folder / f"{name}.parquet")
     else:
         pl.scan_parquet(parts, glob=False).sink_parquet(folder / f"{name}.parquet")
+        for part in parts:
+            part.unlink()
 
 
 def _write_sqlite(folder: Path, name: str, pieces: Pieces) -> None:

@@ -7,17 +7,19 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from foreseal.ledger.read.boards import record_of, tournament_of, windows_to_date
+from foreseal.ledger.history import History
+from foreseal.ledger.read.boards import tournament_of, windows_to_date
 from foreseal.ledger.read.reasoning import transcripts
-from foreseal.ledger.replay import History
 from foreseal.report.words.events import describe_change
 from foreseal.schemas.arrays import Ints, Mask, ranges
+from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.frozen.events import Correction
 from foreseal.schemas.frozen.fields import CERTAIN, type_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.frozen.times import NEVER, micros_column
-from foreseal.scoring.frozen.board import accuracy_board, board_figures, pairs_for
+from foreseal.schemas.results.boards import Board
+from foreseal.scoring.frozen.board import ScoreTable
 from foreseal.scoring.frozen.counting import Status
 
 Pieces = Iterator[pl.DataFrame]
@@ -27,22 +29,19 @@ _PIECE_ROWS = 1_000_000
 
 class Frames:
     def __init__(self, history: History, as_of: str | None) -> None:
-        tournament = self.tournament = tournament_of(record_of(history, as_of))
+        tournament = self.tournament = tournament_of(history.as_of(as_of))
         self._transcripts = transcripts(history, as_of=as_of).answers
         self._history = history
         self._state = tournament.record.state
-        self._everything = np.ones(len(tournament.questions.ids), bool)
         self._ids = _strings(tournament.questions.ids)
         self._names = _strings([*tournament.names, CROWD])
         self._options = _strings([o for q in self._state.questions.values() for o in q.options])
         self._first_option = np.cumsum(tournament.questions.width) - tournament.questions.width
-        self._figures = board_figures(tournament)
-        self._pairs = pairs_for(tournament, self._everything, self._figures)
+        self._table = ScoreTable(tournament)
 
     def questions(self) -> Pieces:
         columns, asked = self.tournament.questions, list(self._state.questions.values())
         resolutions = [self._state.resolutions.get(question.id) for question in asked]
-        status = [r and ("resolved" if r.outcome else "void") for r in resolutions]
         yield pl.DataFrame(
             {
                 "question": self._ids,
@@ -54,7 +53,7 @@ class Frames:
                 "category": _strings([question.category for question in asked]),
                 "weight": columns.weight,
                 "criteria": _strings([question.criteria for question in asked]),
-                "status": _strings([state or "unresolved" for state in status]),
+                "status": _strings([self._state.status(question.id) for question in asked]),
                 "outcome": _strings([r.outcome if r else None for r in resolutions]),
                 "known": _times(columns.known),
                 "source": _strings([r.source if r else None for r in resolutions]),
@@ -83,7 +82,7 @@ class Frames:
         for rows in _pieces(widths):
             option = ranges(np.zeros_like(rows), widths[rows])
             row = np.repeat(rows, widths[rows])
-            withdrawn = entries.offsets[row + 1] == entries.offsets[row]
+            withdrawn = entries.kind[row] == EntryKind.withdrawal
             yield pl.DataFrame(
                 {
                     "event": entries.index[row],
@@ -103,20 +102,20 @@ class Frames:
             )
 
     def board(self) -> Pieces:
-        board = accuracy_board(self.tournament, self._everything, self._figures, self._pairs)
+        board = Board.of(self._table.board())
         types = {"rank": pl.Int64, "forecaster": pl.String, "questions": pl.Int64}
-        yield pl.DataFrame(board.rows(), types | dict.fromkeys(self._figures, pl.Float64))
+        yield pl.DataFrame(board.rows(), types | dict.fromkeys(self._table.figures, pl.Float64))
 
     def scores(self) -> Pieces:
         """A row for each question and forecaster, and for the crowd. No weight is applied."""
-        pairs = self._pairs
+        pairs = self._table.pairs
         real = pairs.forecaster != self.tournament.crowd
         yield pl.DataFrame(
             {
                 "question": self._ids.gather(pairs.question),
                 "forecaster": self._names.gather(pairs.forecaster),
                 "is_crowd": ~real,
-                **{measure.__name__: values.round(12) for measure, values in pairs.values.items()},
+                **{measure: values.round(12) for measure, values in pairs.values.items()},
             },
             nan_to_null=True,
         )
@@ -159,9 +158,9 @@ class Frames:
     def _daily(self, *, of_crowd: bool) -> Pieces:
         """A row for each option on each day of each spell. Briers are null without an outcome."""
         tournament, questions = self.tournament, self.tournament.questions
-        windows = windows_to_date(tournament, self._everything)
+        windows = windows_to_date(tournament, self._table.among)
         yield pl.DataFrame(schema=_DAILY)
-        for s in tournament.timelines(self._everything, windows=windows):
+        for s in tournament.timelines(self._table.among, windows=windows):
             spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
             sizes = np.zeros(len(s.index), np.int64)
             sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
-from foreseal.ledger.replay import History, SourceArg
+from foreseal.ledger.history import History
+from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.site.corrections import corrections_of
 from foreseal.report.site.data import SiteData
@@ -61,7 +62,7 @@ def site(
             "verification": verification,
             "seal_hashes": seal_hashes(history),
             "corrections": corrections_of(history, moves),
-            "downloads": write_downloads(folder, data.scores, data.estimates),
+            "downloads": write_downloads(folder, data),
         }
         pages = write_pages(folder, data, facts, charts)
         (folder / "static").mkdir()

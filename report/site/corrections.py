@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from foreseal.ledger.read.boards import board_of
-from foreseal.ledger.read.reasoning import on_reasoning
-from foreseal.ledger.replay import History
+from foreseal.ledger.history import History
+from foreseal.ledger.read.boards import scores_of
 from foreseal.schemas.frozen.changes import Reopen, ReplaceResolution
 from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
 from foreseal.schemas.progress import advance
-from foreseal.schemas.results.events import Move
-from foreseal.scoring.analysis.moves import accuracy_moves
+from foreseal.schemas.results.boards import Move
+from foreseal.scoring.analysis.moves import moves_by_board
 
 # Finding who moved means scoring the log twice. By default that is done for this many corrections,
 # the fewer the longer the log, counting a folded event as the forecasts that take as long.
@@ -62,11 +61,8 @@ def _untraced(history: History) -> Iterator[CorrectionView]:
 
 def _moved(history: History, at: int) -> list[Moved]:
     """The inputs as they were at a correction, scored without it and with it."""
-    before, after = (history.view(inputs=at, decisions=stop) for stop in (at, at + 1))
-    boards = [(after.state.rules.rank_by, accuracy_moves(board_of(before), board_of(after)))]
-    if after.state.judging.answers:
-        boards.append(on_reasoning(before, after))
-    return [Moved(figure, len(moves), _furthest(moves)) for figure, moves in boards if moves]
+    moved = moves_by_board(*(scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)))
+    return [Moved(figure, len(moves), _furthest(moves)) for figure, moves in moved.items()]
 
 
 def _furthest(moves: tuple[Move, ...]) -> list[Move]:

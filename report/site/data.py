@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foreseal.ledger.read.boards import record_of, scores_at, tournament_of
+from foreseal.ledger.history import History
+from foreseal.ledger.read.boards import scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
-from foreseal.ledger.replay import History
 from foreseal.report.site.results import Results
 from foreseal.schemas.frozen.events import Forecaster, Question, Resolution
-from foreseal.schemas.frozen.scores import QuestionRow, Row
+from foreseal.schemas.frozen.scores import QuestionRow
 from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.results.boards import Board, ReasoningBoard, Row
 from foreseal.schemas.results.judging import Transcript
 from foreseal.schemas.results.statistics import Estimate, Reliability, Traces
 from foreseal.scoring.analysis.estimates import estimated_board
@@ -72,8 +73,9 @@ class SiteData:
     def __init__(self, history: History) -> None:
         _, self.seal = next(reversed(history.state.seals.values()))
         self.scores = scores_at(history, self.seal.name)
-        self.board, self.reasoning = self.scores.accuracy, self.scores.reasoning
-        record = record_of(history, self.seal.name)
+        self.board, reasoning = Board.of(self.scores.accuracy), self.scores.reasoning
+        self.reasoning = ReasoningBoard.of(reasoning) if reasoning else None
+        record = history.as_of(self.seal.name)
         self.state = record.state
         self.tournament = tournament_of(record, self.scores.calendar)
         asked = self.tournament.questions.asked
@@ -126,7 +128,7 @@ class SiteData:
                 number,
                 question,
                 question.title or id,
-                self._status(question),
+                self.state.status(id, self.seal.recorded),
                 self.state.resolutions.get(id),
                 scored.get(id),
                 self.results.traces.get(number),
@@ -172,12 +174,6 @@ class SiteData:
         """By forecaster number, on final forecasts."""
         asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
         return reliabilities(self.tournament, asked, everyone, "final", _BINS)
-
-    def _status(self, question: Question) -> str:
-        if resolution := self.state.resolutions.get(question.id):
-            return "void" if resolution.outcome is None else "resolved"
-        closed = question.closes and question.closes <= self.seal.recorded
-        return "closed" if closed else "open"
 
     def _answers_by(self, field: str) -> dict[str, list[Transcript]]:
         found = defaultdict(list)

@@ -22,39 +22,37 @@ def replacing(out: Path) -> Iterator[Path]:
     out = out.resolve()
     exists = out.exists()
     if exists and not out.is_dir():
-        raise Refused(f"{out} is a file, and was left as it is. Name a folder: --out.")
+        raise Refused(
+            f"{out} is a file, and was left as it is. Name a folder: --out.", code="exists"
+        )
     durable.make_folder(out.parent)
     # An existing folder may be a mount point or a shell's working folder, so it stays where it is.
-    scratch = durable.scratch_beside(out / "site" if exists else out)
-    earlier = _earlier_files(out) if exists else set()
-    new = scratch / "new"
-    try:
-        new.mkdir(parents=True)
+    with durable.staging(out / "site" if exists else out) as new:
+        earlier = _earlier_files(out, new.parent.name) if exists else set()
         yield new
         # Without it, GitHub Pages would run Jekyll, which rewrites and drops files.
         (new / _NO_JEKYLL).touch()
         files = set(_files_in(new, (path.name for path in new.iterdir())))
-        (new / MANIFEST).write_bytes(_listed(files))
         if exists:
-            _swap(new, out, files, earlier, scratch)
+            _swap(new, out, files, earlier)
         else:
-            durable.move(new, out)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+            (new / MANIFEST).write_bytes(_listed(files))
+            durable.swap_in(new, out)
 
 
-def _earlier_files(out: Path) -> set[str]:
+def _earlier_files(out: Path, staged: str) -> set[str]:
     if (out / MANIFEST).is_file():
         return set((out / MANIFEST).read_text("utf-8", "replace").splitlines())
-    if others := sorted({path.name for path in out.iterdir()} - _HOSTING - {_NO_JEKYLL}):
+    if others := sorted({path.name for path in out.iterdir()} - _HOSTING - {_NO_JEKYLL, staged}):
         raise Refused(
             f"{out} is not an earlier site, but holds {others[0]}, so it was left as it is. "
-            "Name a new or empty folder: --out."
+            "Name a new or empty folder: --out.",
+            code="exists",
         )
     return set()
 
 
-def _swap(new: Path, out: Path, files: set[str], earlier: set[str], scratch: Path) -> None:
+def _swap(new: Path, out: Path, files: set[str], earlier: set[str]) -> None:
     """Exchanges the few entries at the top, so that a site of any size changes in a moment."""
     tops = {name.partition("/")[0] for name in files | earlier} - _HOSTING
     present = [path.name for path in out.iterdir() if path.name in tops]
@@ -62,21 +60,16 @@ def _swap(new: Path, out: Path, files: set[str], earlier: set[str], scratch: Pat
         if os.path.lexists(new / name):
             raise Refused(
                 f"{out / name} is not one of the site's files, but the new site needs its name. "
-                "Nothing was changed. Move it, then repeat the command."
+                "Nothing was changed. Move it, then repeat the command.",
+                code="exists",
             )
         (new / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(out / name, new / name, follow_symlinks=False)
 
     # Stopped at any point, this leaves a folder whose stale files the next build knows as its own.
     durable.replace(out / MANIFEST, _listed(files | earlier))
-    names = {*present, *(path.name for path in new.iterdir())} - {MANIFEST}
-    (scratch / "old").mkdir()
-    for name in sorted(names):
-        if name in present:
-            (out / name).rename(scratch / "old" / name)
-        if os.path.lexists(new / name):
-            (new / name).rename(out / name)
-    durable.move(new / MANIFEST, out / MANIFEST)
+    durable.swap_in(new, out, retiring=set(present) - {MANIFEST})
+    durable.replace(out / MANIFEST, _listed(files))
 
 
 def _files_in(folder: Path, names: Iterable[str], under: str = "") -> Iterator[str]:

@@ -17,7 +17,7 @@ from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.events import describe_change
 from foreseal.report.words.text import MISSING, duration, figure, harmless
-from foreseal.schemas.errors import plural
+from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
@@ -45,6 +45,7 @@ _SHARED = {
     "is_web_address": is_web_address,
     "question_page": question_page,
     "reasoning_wording": reasoning_wording,
+    "some": some,
     "unchecked": unchecked,
     "wording": wording,
 }

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup
 
 from foreseal.report.words.text import harmless
@@ -37,22 +36,6 @@ class ListPage(NamedTuple):
     files: Sequence[str]
 
 
-class _Compiled(BytecodeCache):
-    """Keeps templates for the process's next site: compiling takes longer than a small build."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
-
-
-_COMPILED = _Compiled()
-
-
 class Renderer:
     def __init__(self, folder: Path, shared: Mapping[str, Any], filters: Mapping[str, Any]) -> None:
         self.pages = 0
@@ -68,7 +51,6 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
-            bytecode_cache=_COMPILED,
         )
         self._jinja.filters |= filters
         self._jinja.globals |= {**shared, "anchors": self.anchors}

@@ -11,7 +11,7 @@ from foreseal.report.site.words import figure_cell, percent
 from foreseal.schemas.arrays import Floats, Ints
 from foreseal.schemas.results.statistics import Traces
 from foreseal.scoring.analysis.daily import traces_of
-from foreseal.scoring.frozen.board import nullable, pairs_for
+from foreseal.scoring.frozen.board import ScoreTable, nullable
 from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -46,14 +46,13 @@ class Results:
         self.options: dict[int, list[int]] = {}
 
         stood, said = self._last_forecasts()
-        figures = {name: FIGURES[name] for name in self.figures}
-        pairs = pairs_for(tournament, tournament.questions.asked, figures)
+        pairs = ScoreTable(tournament, tournament.questions.asked, self.figures).pairs
         scored = pairs.question.astype(np.int64) * self._slots + pairs.forecaster
         keys, row = np.unique(np.append(stood, scored), return_inverse=True)
         self._question, self._forecaster = np.divmod(keys, self._slots)
         self._said = np.full((len(keys), OPTIONS), np.nan)
         self._said[row[: len(stood)]] = said
-        self._scores = np.full((len(keys), len(figures)), np.nan)
+        self._scores = np.full((len(keys), len(self.figures)), np.nan)
         self._scores[row[len(stood) :]] = np.transpose([pairs.values[m] for m in by_measure])
 
     def on_question(self, number: int) -> list[Result]:

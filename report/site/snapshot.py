@@ -8,22 +8,28 @@ from collections.abc import Iterable
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import msgspec
-
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import from_base64
 from foreseal.ledger.log.notes import MAX_SIGNATURES, Note, Signature
-from foreseal.ledger.replay import History, load, replay, source_at
-from foreseal.ledger.storage.snapshot import CHECKPOINT, MAX_SCORES, NAMES, TEXTS, TOKENS, Snapshot
+from foreseal.ledger.replay import load, replay, source_at
+from foreseal.ledger.storage.snapshot import (
+    CHECKPOINT,
+    MAX_SCORES,
+    NAMES,
+    TEXTS,
+    TOKENS,
+    Snapshot,
+    texts_file,
+)
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write.publishing import write_snapshot
 from foreseal.report.export.data import as_csv
+from foreseal.report.site.data import SiteData
 from foreseal.schemas.errors import Invalid, Refused
-from foreseal.schemas.frozen.scores import Scores
-from foreseal.schemas.results.statistics import Uncertainty
 from foreseal.schemas.results.verification import Verification
 
 SNAPSHOT = "snapshot"
@@ -38,7 +44,11 @@ def publish_snapshot(
     if isinstance(opened, Store):
         _write_latest(opened, folder, EvidenceChecker(keys))
     elif opened.embargoed:
-        raise _under_embargo(source)
+        raise Refused(
+            f"{source} is under embargo, and a site would show every forecast. When it is time, "
+            "repeat `foreseal seal` with --no-embargo, and build the site from that snapshot.",
+            code="embargoed",
+        )
 
     checked = folder if isinstance(opened, Store) else source
     verification = verify(checked, witnesses=keys, timestamp_root=timestamp_root, quorum=0)
@@ -64,7 +74,8 @@ def _write_latest(store: Store, folder: Path, checker: EvidenceChecker) -> None:
     if seal.embargo:
         raise Refused(
             f"The seal {seal.name!r} was made under embargo, and a site would show every forecast. "
-            "Build it from that seal's snapshot, once `foreseal seal --no-embargo` has revealed it."
+            "Build it from its snapshot, once `foreseal seal --no-embargo` has revealed it.",
+            code="embargoed",
         )
     write_snapshot(history, store, index, seal, folder)
     _attach_evidence(history, seal.name, folder, checker)
@@ -89,25 +100,14 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
     for name in [*snapshot.event_files, *filter(snapshot.has, [TEXTS])]:
         shutil.copyfile(snapshot.path / name, folder / name)
     for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS}):
-        try:
+        with snapshot.naming(name):
             (folder / name).write_bytes(snapshot.read(name, MAX_SCORES))
-        except Invalid as error:
-            raise Invalid(f"{snapshot.path / name}: {error.summary}.") from None
     history = load(folder)
-    texts = history.texts().values()
-    with (folder / TEXTS).open("wb") as file:
-        file.writelines(msgspec.json.encode(text) + b"\n" for text in texts)
+    (folder / TEXTS).write_bytes(b"".join(texts_file(history.texts().values())))
     return history
 
 
-def _under_embargo(folder: Path) -> Refused:
-    return Refused(
-        f"{folder} is under embargo, and a site would show every forecast. When it is time, "
-        "repeat `foreseal seal` with --no-embargo, and build the site from that snapshot."
-    )
-
-
-def write_downloads(site: Path, scores: Scores, estimates: Uncertainty) -> dict[str, int]:
+def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
     """Returns each download's size in bytes, by its name in the downloads folder."""
     folder = site / "downloads"
     folder.mkdir()
@@ -121,9 +121,9 @@ def write_downloads(site: Path, scores: Scores, estimates: Uncertainty) -> dict[
             ):
                 shutil.copyfileobj(file, to)
     tables = {
-        "accuracy.csv": scores.accuracy.rows(),
-        "intervals.csv": estimates.rows(),
-        "reasoning.csv": scores.reasoning.rows() if scores.reasoning else [],
+        "accuracy.csv": data.board.rows(),
+        "intervals.csv": data.estimates.rows(),
+        "reasoning.csv": data.reasoning.rows() if data.reasoning else [],
     }
     for name, rows in tables.items():
         if rows:

@@ -8,8 +8,8 @@ from foreseal.report.words.events import describe
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.fields import type_of
-from foreseal.schemas.frozen.scores import Board, Row
-from foreseal.schemas.results.events import Corrected, Logged, Move, Rescore, WhatIf
+from foreseal.schemas.results.boards import Board, Corrected, Move, Rescore, Row, WhatIf
+from foreseal.schemas.results.events import Logged
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 # More columns than this would not leave a name room in 80 characters.
@@ -57,6 +57,7 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
         "",
         line(wording.ranking(board), "dim"),
         *footnotes,
+        *board.notices,
     )
 
 

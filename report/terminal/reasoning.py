@@ -16,9 +16,10 @@ from foreseal.report.words.reasoning_wording import (
 )
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
-from foreseal.schemas.frozen.reasoning import AnswerRow, ControlRow, ReasoningBoard, ReasoningRow
+from foreseal.schemas.frozen.reasoning import OVERALL, AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.frozen.times import brief
-from foreseal.schemas.results.judging import ReasoningRescore, Transcript, Transcripts, Unread
+from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
+from foreseal.schemas.results.judging import Transcript, Transcripts, Unread
 
 # More columns than these would not leave a name room in 80 characters.
 _CATEGORIES_BESIDE = 2
@@ -69,7 +70,7 @@ def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
 
 
 def reasoning_rescore_view(rescore: ReasoningRescore, limit: int | None = ROWS) -> View:
-    return rescored(rescore, reasoning_view(rescore.board, limit), "overall", limit)
+    return rescored(rescore, reasoning_view(rescore.board, limit), OVERALL, limit)
 
 
 def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View:

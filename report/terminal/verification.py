@@ -6,10 +6,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from foreseal.ledger.replay import CheckNumber
 from foreseal.report.terminal.parts import ROWS, View, line, lines
 from foreseal.report.words import wording
-from foreseal.schemas.errors import plural
+from foreseal.schemas.errors import plural, some
 from foreseal.schemas.results.verification import Check, Verification
 
 _UNVERIFIED = {
@@ -56,11 +55,9 @@ def _listed(title: str, sentences: Iterable[str | None]) -> list[View]:
 
 def _check(check: Check, limit: int | None) -> list[View]:
     # One changed forecast moves many figures, and a few of them tell the story.
-    shown = (
-        len(check.problems) if limit is None else 3 if check.number == CheckNumber.scores else limit
-    )
-    if limit and len({problem.cause for problem in check.problems}) == 1:
-        shown = 3
+    causes, codes = {p.cause for p in check.problems}, {p.code for p in check.problems}
+    few = len(causes) == 1 or "wrong-scores" in codes
+    shown = len(check.problems) if limit is None else 3 if few else limit
     mark, style = _MARKS[check.result]
     detail = line(f" ({check.detail})" if check.detail else "", "dim")
     problems = [str(problem) for problem in check.problems[:shown]]
@@ -78,7 +75,7 @@ def _late(verification: Verification) -> list[str | None]:
         return []
 
     def late(indexes: tuple[int, ...], noun: str) -> str | None:
-        which = f"(event {wording.some(indexes)})"
+        which = f"(event {some(indexes)})"
         return f"{plural(len(indexes), noun)} came after an outcome {which}." if indexes else None
 
     return [

@@ -5,9 +5,10 @@ from statistics import fmean
 
 from foreseal.report.words import wording
 from foreseal.report.words.text import figure
-from foreseal.schemas.errors import plural
-from foreseal.schemas.frozen.reasoning import VAGUE_LIMIT, JudgeRow, ReasoningBoard, ReasoningRow
+from foreseal.schemas.errors import plural, some
+from foreseal.schemas.frozen.reasoning import VAGUE_LIMIT, JudgeRow, ReasoningRow
 from foreseal.schemas.frozen.scores import Tally
+from foreseal.schemas.results.boards import ReasoningBoard
 from foreseal.schemas.results.judging import ReadCall
 
 CONTROL_TITLES = {
@@ -45,7 +46,7 @@ def reasoning_limits(board: ReasoningBoard) -> list[str]:
     unstated = len(board.answers) - sum(board.languages.values())
     if languages and unstated:
         languages += f", not stated ({unstated:,})"
-    families = wording.some(tuple(sorted({j.family or "not stated" for j in board.panel})))
+    families = some(tuple(sorted({j.family or "not stated" for j in board.panel})))
     return [
         "The score rates reasoning, not whether the call was right: see the accuracy board.",
         f"Sample: {plural(len(board.questions), 'question')} and "
@@ -76,11 +77,11 @@ def _gaps(board: ReasoningBoard) -> Iterator[str]:
         return f"{row.forecaster} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
 
     if incomplete := tuple(gaps(row) for row in board.leaderboard if row.rank is None):
-        yield f"Incomplete, so unranked: {wording.some(incomplete)}."
+        yield f"Incomplete, so unranked: {some(incomplete)}."
         if len(board.panel) > 1 and any(row.unrated for row in board.leaderboard):
             yield "Each judge must rate each answer. `foreseal correct judge` retires one."
     if refusers := tuple(f"{r.forecaster} ({r.refused:,})" for r in board.leaderboard if r.refused):
-        yield f"Refusals, which score 0: {wording.some(refusers)}."
+        yield f"Refusals, which score 0: {some(refusers)}."
     if board.answers and not board.panel:
         yield "No judge has rated yet: see `foreseal rate` and `foreseal import ratings`."
 
@@ -97,7 +98,7 @@ def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
     if not judge.on_panel:
         return
     if judge.kin:
-        shared = f"{name} is of one family ({judge.family}) with {wording.some(judge.kin)}."
+        shared = f"{name} is of one family ({judge.family}) with {some(judge.kin)}."
         if judge.bias is not None:
             bias = figure(judge.bias, 1, signed=True)
             yield f"{shared} Its bias towards them, against other families' judges: {bias} points."
@@ -112,9 +113,9 @@ def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
             f"{' '.join(filter(None, [r.model, r.fingerprint])) or 'unnamed'} ({r.ratings:,})"
             for r in judge.returned
         )
-        yield f"The model or fingerprint behind {name} changed: {wording.some(served)}."
+        yield f"The model or fingerprint behind {name} changed: {some(served)}."
     elif judge.set_aside:
-        others = wording.some(tuple(model or "unnamed" for model in judge.set_aside))
+        others = some(tuple(model or "unnamed" for model in judge.set_aside))
         yield f"The model behind {name} changed to {others}, whose replies were not used."
 
 
@@ -122,7 +123,7 @@ def _unknown_families(board: ReasoningBoard) -> Iterator[str]:
     unknown = [judge.judge for judge in board.panel if not judge.family]
     unknown += [row.forecaster for row in board.leaderboard if not row.family]
     if board.panel and unknown:
-        yield f"No family is stated for {wording.some(tuple(unknown))}, so a shared one is unseen."
+        yield f"No family is stated for {some(tuple(unknown))}, so a shared one is unseen."
 
 
 def _agreement(board: ReasoningBoard) -> str | None:

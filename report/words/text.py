@@ -1,10 +1,7 @@
 """Numbers and users' words, made fit to show."""
 
-import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
-
-from foreseal.schemas.frozen.fields import FORMULA
 
 MISSING = "–"
 
@@ -27,11 +24,6 @@ def harmless(text: str, *, keep: str = "") -> str:
         ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" and c not in keep + _JOINERS else c
         for c in text
     )
-
-
-def spreadsheet_text(text: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if re.match(FORMULA, text) else text
 
 
 def duration(seconds: int) -> str:

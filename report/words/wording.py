@@ -3,12 +3,10 @@
 from itertools import islice
 
 from foreseal.report.words.text import duration
-from foreseal.schemas.errors import plural
-from foreseal.schemas.frozen.reasoning import ReasoningBoard
-from foreseal.schemas.frozen.scores import Board, Disclosure, Tally
+from foreseal.schemas.errors import plural, some
+from foreseal.schemas.frozen.scores import Disclosure, Tally
+from foreseal.schemas.results.boards import Board, ReasoningBoard
 from foreseal.scoring.frozen.figures import FIGURES
-
-_NAMED = 10
 
 
 def uncounted(tally: Tally) -> str | None:
@@ -84,8 +82,3 @@ def apart(groups: tuple[tuple[str, ...], ...], rank_by: str) -> str | None:
         f"Brier cannot be compared between groups.{ranked} Group {'; '.join(islice(named, 4))}"
         f"{'; …' if len(groups) > 4 else '.'}"
     )
-
-
-def some(names: tuple[str, ...] | tuple[int, ...], limit: int = _NAMED) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(map(str, names[:limit])) + more

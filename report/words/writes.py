@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from foreseal.report.words import wording
-from foreseal.schemas.errors import listed, plural
+from foreseal.schemas.errors import listed, plural, some
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.judging import Run
 
@@ -28,9 +28,9 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
         said.append(f"Already in the ledger, or repeated: {plural(a.duplicates, noun)}.")
     if a.new_forecasters:
         newcomers = plural(len(a.new_forecasters), "new forecaster")
-        said.append(f"{newcomers}: {wording.some(a.new_forecasters)}.")
+        said.append(f"{newcomers}: {some(a.new_forecasters)}.")
     if a.new_judges:
-        said.append(f"{plural(len(a.new_judges), 'new judge')}: {wording.some(a.new_judges)}.")
+        said.append(f"{plural(len(a.new_judges), 'new judge')}: {some(a.new_judges)}.")
     if a.late:
         said.append(f"In effect on a later day than claimed: {a.late:,}.")
     if a.added and a.forecasts and noun == "resolution":
@@ -49,11 +49,11 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
     filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
     said = [f"Read {plural(i.read, 'row')}{filtered}."]
     if i.unused_columns:
-        said.append(f"Columns not used: {wording.some(tuple(n[:40] for n in i.unused_columns))}.")
+        said.append(f"Columns not used: {some(tuple(n[:40] for n in i.unused_columns))}.")
     said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run)
     if i.similar:
         pairs = tuple(f"{new!r} and {other!r}" for new, other in i.similar)
-        said.append(f"Nearly the same name: {wording.some(pairs, 50)}.")
+        said.append(f"Nearly the same name: {some(pairs, 50)}.")
     if i.problems:
         fate = "would go to" if i.dry_run else "went to"
         said.append(f"{plural(len(i.problems), 'problem')}, whose rows {fate} {rejects}:")

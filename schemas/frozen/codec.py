@@ -12,7 +12,8 @@ EVENT_TYPES = tuple(str(kind.__struct_config__.tag) for kind in get_args(Event))
 MAX_LINE = 65_535
 TOO_LONG = f"the line is longer than {MAX_LINE:,} bytes"
 
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+# What decoding JSON can raise.
+UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
@@ -23,7 +24,7 @@ def encode_lines(events: Sequence[Event]) -> bytes:
 
 def decode_lines(lines: bytes) -> list[Event] | None:
     """The events on these lines, or None unless `decode_line` would pass every one of them."""
-    with suppress(*_UNREADABLE):
+    with suppress(*UNREADABLE):
         if not has_long_line(lines):
             events: list[Event] = _decoder.decode_lines(lines)
             if encode_lines(events) == lines:
@@ -37,7 +38,7 @@ def decode_line(line: bytes) -> tuple[Event | None, str | None]:
         return None, TOO_LONG
     try:
         event = _decoder.decode(line)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         cause = str(error)[:200]
         if "unknown field" in cause or cause.startswith("Invalid value"):
             return None, f"the line needs a newer Foreseal, or is damaged ({cause})"

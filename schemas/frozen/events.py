@@ -1,5 +1,6 @@
 """The events of a tournament. docs/format.md specifies their bytes."""
 
+from enum import IntEnum
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -17,9 +18,16 @@ from foreseal.schemas.frozen.fields import (
     Time,
     Weight,
 )
-from foreseal.schemas.frozen.judging import JudgingEvent
+from foreseal.schemas.frozen.judging import Answer, JudgingEvent
 
 ForecasterKind = Literal["person", "model", "aggregate"]
+
+
+class QuestionKind(IntEnum):
+    """How a question is answered. A line does not spell it: see `Question.kind`."""
+
+    choice = 0
+    free_text = 1
 
 
 class Genesis(BaseEvent, frozen=True):
@@ -45,7 +53,7 @@ class Forecaster(BaseEvent, frozen=True):
 
 
 class Question(BaseEvent, frozen=True):
-    """A question with no options is answered in words. A missing weight is 1."""
+    """Defines a question. A missing weight is 1."""
 
     id: Id
     opens: Time
@@ -56,6 +64,11 @@ class Question(BaseEvent, frozen=True):
     closes: Time | None = None
     category: Id | None = None
     weight: Weight | None = None
+
+    @property
+    def kind(self) -> QuestionKind:
+        """Whether it takes probabilities for its options, or has none and takes words."""
+        return QuestionKind.choice if self.options else QuestionKind.free_text
 
 
 class Forecast(BaseEvent, frozen=True):
@@ -161,8 +174,17 @@ Event = (
     | JudgingEvent
     | EvidenceEvent
 )
+# The events that build the state, each with its index in the log.
+Folded = list[tuple[int, Event]]
 
 
 def subject_of(event: Event) -> Event | Change:
     """What a correction changes, or any other event itself."""
     return event.change if isinstance(event, Correction) else event
+
+
+def named_in(event: Event, definition: type[Question | Forecaster | Answer]) -> object:
+    """The question, forecaster or answer that an event defines or is about, or None."""
+    if isinstance(event, Question | Forecaster) and isinstance(event, definition):
+        return event.id
+    return getattr(subject_of(event), definition.__name__.lower(), None)

@@ -11,6 +11,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, Struct
 
 FORMAT = 1
+MAX_EVENTS = 100_000_000
 CERTAIN = 1_000_000_000
 MAX_OPTIONS = 1000
 MAX_ID = 200
@@ -103,8 +104,6 @@ TOURNAMENT = Rules(
 
 MAX_TEXT = 1_000_000
 SALT_BYTES = 16
-# How a cell starts that a spreadsheet would run. Python and polars read it alike.
-FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
 
 
 class Text(Part, frozen=True):
@@ -121,3 +120,7 @@ class Text(Part, frozen=True):
 
 def text_hash(salt: str, text: str) -> str:
     return hashlib.sha256(bytes.fromhex(salt) + text.encode()).hexdigest()
+
+
+class Wire(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A piece of scores.json. A new member needs a default, at which it is left out."""

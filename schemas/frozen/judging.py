@@ -1,8 +1,8 @@
-"""The events of an LLM benchmark, and the part of the state that they build."""
+"""The events of an LLM benchmark."""
 
 from typing import Annotated, Literal, get_args
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta
 
 from foreseal.schemas.frozen.fields import (
     MAX_TEXT,
@@ -99,12 +99,16 @@ class Reading(BaseEvent, frozen=True):
 
 
 class JudgeMethod(Part, frozen=True):
-    """Everything that decides the request which a judge is sent."""
+    """Everything that decides the request which a judge is sent.
+
+    `protocol` numbers the form of the request, and is absent for the first.
+    """
 
     settings: Settings
     response_format: ResponseFormat
     prompt: str
     rubric: str
+    protocol: Annotated[int, Meta(ge=2)] | None = None
 
 
 class Judge(BaseEvent, frozen=True):
@@ -171,39 +175,3 @@ class RetireJudge(BaseChange, frozen=True, tag="judge"):
 
 JudgingEvent = Answer | Reading | Judge | Rating
 JudgingChange = ReplaceReading | ReplaceRating | RetireJudge
-
-
-class Wording(Struct, frozen=True, gc=False):
-    """All that a model is shown of a question."""
-
-    title: str
-    criteria: str | None
-    options: tuple[str, ...]
-
-
-class Judging(Struct):
-    answers: dict[int, Answer] = field(default_factory=dict)
-    # (question, forecaster) → the answer's index.
-    answered: dict[tuple[str, str], int] = field(default_factory=dict)
-    # Answer's index → its question then, so that no later title can tell a judge the outcome.
-    wordings: dict[int, Wording] = field(default_factory=dict)
-    # (answer's index, question) → the reading that stands, with its latest correction's time.
-    readings: dict[tuple[int, str], Reading] = field(default_factory=dict)
-
-    judges: dict[str, Judge] = field(default_factory=dict)
-    retired: set[str] = field(default_factory=set)
-    # (answer's index, judge) → the rating that stands, with its latest correction's time and marks.
-    ratings: dict[tuple[int, str], Rating] = field(default_factory=dict)
-    corrected: set[tuple[int, str]] = field(default_factory=set)
-    # (judge, control) → its rating.
-    controls: dict[tuple[str, Control], Rating] = field(default_factory=dict)
-    failures: list[Rating] = field(default_factory=list)
-
-    def refused(self, index: int) -> bool:
-        """A reading on the answer's own question overrules what was said when it was recorded."""
-        answer = self.answers[index]
-        reading = self.readings.get((index, answer.question))
-        return reading.call.refusal if reading else answer.refused
-
-    def rating_of(self, answer: int, judge: str, control: Control | None) -> Rating | None:
-        return self.controls.get((judge, control)) if control else self.ratings.get((answer, judge))

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.fields import MAX_ID
 from foreseal.schemas.frozen.judging import (
     AXES,
@@ -18,9 +20,8 @@ from foreseal.schemas.frozen.judging import (
     Marks,
     ResponseFormat,
     Settings,
-    Wording,
 )
-from foreseal.schemas.state import State
+from foreseal.schemas.state import State, Wording
 
 MASK = "[name withheld]"
 
@@ -48,17 +49,28 @@ def object_schema(**properties: Any) -> dict[str, Any]:
     }
 
 
-# A model writes the members in this order, so its reasons come before its numbers.
-_VERDICT = object_schema(
-    reasons={"type": "string", "maxLength": 600},
-    **{axis: {"type": "integer", "minimum": 0, "maximum": 100} for axis in AXES},
-)
+def _reply_schema(reasons_limit: int) -> dict[str, Any]:
+    # A model writes the members in this order, so its reasons come before its numbers.
+    return object_schema(
+        reasons={"type": "string", "maxLength": reasons_limit},
+        **{axis: {"type": "integer", "minimum": 0, "maximum": 100} for axis in AXES},
+    )
+
+
+# A judge's `protocol` → the reply that it is asked for. New judges take the last, and keep it.
+PROTOCOLS: dict[int | None, dict[str, Any]] = {
+    None: _reply_schema(reasons_limit=600),
+}
 
 
 def rating_request(
     state: State, method: JudgeMethod, answer: int, text: str, control: Control | None
 ) -> bytes:
     """`text` is the answer's. Nothing here reads a resolution or another answer."""
+    if method.protocol not in PROTOCOLS:
+        raise Refused(
+            f"a judge of protocol {method.protocol} needs a newer Foreseal", code="newer-format"
+        )
     controls = {"empty": "", "depends": _DEPENDS, "padded": text + _PADDING * 3, "orders": _ORDERS}
     event = state.judging.answers[answer]
     family = state.forecasters[event.forecaster].family
@@ -70,7 +82,7 @@ def rating_request(
         date=event.made[:10],
         answer=fenced(shown),
     )
-    return request_body(method.settings, prompt, method.response_format, _VERDICT)
+    return request_body(method.settings, prompt, method.response_format, PROTOCOLS[method.protocol])
 
 
 def request_body(
@@ -137,7 +149,6 @@ def masked(text: str, name: str, family: str | None) -> str:
 
 Content = TypeVar("Content")
 
-_UNREADABLE = (msgspec.DecodeError, RecursionError)
 _CODE_BLOCK = re.compile(r"```(?:json)?(.*)```", re.S)
 
 
@@ -180,7 +191,7 @@ def completion_in(reply: str) -> Completion | None:
     """None where the body of a 200 is not a chat completion."""
     try:
         body = msgspec.json.decode(reply, type=_Body)
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
     choice = body.choices[0]
     labels = (choice.finish_reason, body.model, body.system_fingerprint)
@@ -200,6 +211,6 @@ def content_of(completion: Completion | None, kind: type[Content]) -> Content | 
     if not (content := completion.content.strip()):
         return "empty"
     block = _CODE_BLOCK.fullmatch(content)
-    with suppress(*_UNREADABLE):
+    with suppress(*UNREADABLE):
         return msgspec.json.decode(block[1] if block else content, type=kind)
     return "invalid"

@@ -3,14 +3,14 @@
 Scores run from 0 to 100, and higher is better. A missing figure is None, never 0.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
-from msgspec import Struct, structs
-
+from foreseal.schemas.frozen.fields import Wire
 from foreseal.schemas.frozen.judging import Control, Marks
-from foreseal.schemas.results.tabular import Tabular
 
 DEFAULT_CATEGORY = "(none)"
+# The figure that the board ranks by.
+OVERALL = "overall"
 # A judge that gives a vague control more than this is flagged.
 VAGUE_LIMIT = 20
 
@@ -18,7 +18,7 @@ VAGUE_LIMIT = 20
 AnswerState = Literal["rated", "refused", "failed", "unrated"]
 
 
-class ReasoningRow(Struct, frozen=True, gc=False):
+class ReasoningRow(Wire, frozen=True):
     """A contestant. With any question `missing` or `unrated`, it has no rank and no overall score.
 
     `entered` and `last_entered` are when its first and last answers were recorded.
@@ -39,12 +39,8 @@ class ReasoningRow(Struct, frozen=True, gc=False):
     entered: str
     last_entered: str
 
-    def flat(self) -> dict[str, Any]:
-        row = structs.asdict(self)
-        return row | {f"category({name})": score for name, score in row.pop("categories").items()}
 
-
-class JudgeMarks(Struct, frozen=True, gc=False):
+class JudgeMarks(Wire, frozen=True):
     judge: str
     specificity: int
     grounding: int
@@ -53,7 +49,7 @@ class JudgeMarks(Struct, frozen=True, gc=False):
     corrected: bool
 
 
-class AnswerRow(Struct, frozen=True, gc=False):
+class AnswerRow(Wire, frozen=True):
     """`answer` is the event's index. `spread` is the highest judge's score less the lowest's."""
 
     question: str
@@ -69,7 +65,7 @@ class AnswerRow(Struct, frozen=True, gc=False):
     ratings: tuple[JudgeMarks, ...]
 
 
-class RaceRow(Struct, frozen=True, gc=False):
+class RaceRow(Wire, frozen=True):
     """A question, over the answers that have a score."""
 
     question: str
@@ -80,7 +76,7 @@ class RaceRow(Struct, frozen=True, gc=False):
     highest: float | None
 
 
-class ControlRow(Struct, frozen=True, gc=False):
+class ControlRow(Wire, frozen=True):
     """`original` is the same judge's score for the answer that the padded control copies."""
 
     control: Control
@@ -90,7 +86,7 @@ class ControlRow(Struct, frozen=True, gc=False):
     flagged: bool
 
 
-class Returned(Struct, frozen=True, gc=False):
+class Returned(Wire, frozen=True):
     """What a server called itself, and in how many of the board's ratings."""
 
     model: str | None
@@ -98,7 +94,7 @@ class Returned(Struct, frozen=True, gc=False):
     ratings: int
 
 
-class JudgeRow(Struct, frozen=True, gc=False):
+class JudgeRow(Wire, frozen=True):
     """`model` is None for an outside judge. `kin` are the contestants of the judge's family.
 
     `bias` is how many points more than other families' judges it gives its kin, less the same for
@@ -120,7 +116,9 @@ class JudgeRow(Struct, frozen=True, gc=False):
     controls: tuple[ControlRow, ...]
 
 
-class ReasoningBoard(Tabular, frozen=True):
+class WireReasoningBoard(Wire, frozen=True):
+    """The reasoning board, with what it says of its questions, answers and judges."""
+
     leaderboard: tuple[ReasoningRow, ...]
     categories: tuple[str, ...]
     questions: tuple[RaceRow, ...]
@@ -137,10 +135,3 @@ class ReasoningBoard(Tabular, frozen=True):
     readings_after_outcome: int
     # The longest ever in force.
     grace: int | Literal["unlimited"]
-
-    @property
-    def panel(self) -> list[JudgeRow]:
-        return [judge for judge in self.judges if judge.on_panel]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [row.flat() for row in self.leaderboard]

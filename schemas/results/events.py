@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, to_builtins
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.events import Event
-from foreseal.schemas.frozen.scores import Board, Tally
+from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.results.tabular import Tabular
 
 
@@ -28,82 +28,12 @@ class Appended(Struct, frozen=True):
     rejected: dict[int, Problem] | None = None
 
 
-class Move(Struct, frozen=True, gc=False):
-    """`before` and `after` are values of the figure that the new board ranks by."""
-
-    forecaster: str
-    rank_before: int | None
-    rank_after: int | None
-    before: float | None
-    after: float | None
-
-
 class Logged(Struct, frozen=True, gc=False):
     index: int
     event: Event
 
     def flat(self) -> dict[str, Any]:
         return {"index": self.index, **to_builtins(self.event)}
-
-
-class Rescore(Tabular, frozen=True):
-    """The board on a seal's inputs and today's decisions, against the one that was published."""
-
-    seal: str
-    board: Board
-    moves: tuple[Move, ...]
-    # The resolutions, corrections, readings and ratings since the seal.
-    causes: tuple[Logged, ...]
-    # Forecasts, withdrawals and answers since the seal, which a re-score leaves out.
-    later_inputs: int
-
-    def rows(self) -> list[dict[str, Any]]:
-        moved = {move.forecaster: move for move in self.moves}
-        rows = self.board.rows()
-        for row in rows:
-            move = moved.get(row["forecaster"])
-            row["published_rank"] = move.rank_before if move else row["rank"]
-        return rows
-
-    def columns(self) -> tuple[str, ...]:
-        return (*self.board.columns(), "published_rank")
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "seal": self.seal,
-            **self.board.to_dict(),
-            "moves": to_builtins(self.moves),
-            "causes": [cause.flat() for cause in self.causes],
-            "later_inputs": self.later_inputs,
-        }
-
-
-class WhatIf(Tabular, frozen=True):
-    """A board that nobody signed, and what was supposed to get it."""
-
-    board: Board
-    supposing: tuple[str, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [{**row, "unofficial": True} for row in self.board.rows()]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"unofficial": True, "supposing": list(self.supposing), **self.board.to_dict()}
-
-
-class Corrected(Tabular, frozen=True):
-    """`index` is None on a dry run, and where the ledger already stood as the correction asks."""
-
-    index: int | None
-    changes_anything: bool
-    # Where the correction can change a question's dates: its forecasts, by whether they now count.
-    forecasts: Tally | None = None
-    # On a dry run: the figure that the board ranks by, and whose rank or figure would move.
-    rank_by: str | None = None
-    moves: tuple[Move, ...] = ()
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [structs.asdict(move) for move in self.moves]
 
 
 class StandingForecast(Struct, frozen=True, gc=False):

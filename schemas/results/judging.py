@@ -1,19 +1,10 @@
 """What the commands of a benchmark give back, beside its board."""
 
-from typing import Any
-
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.reasoning import AnswerState, ReasoningBoard
-from foreseal.schemas.results.events import Rescore
+from foreseal.schemas.frozen.reasoning import AnswerState
 from foreseal.schemas.results.tabular import Tabular
-
-
-class ReasoningRescore(Rescore, frozen=True):
-    """The reasoning board on a seal's answers and today's ratings, against the published one."""
-
-    board: ReasoningBoard  # type: ignore[assignment]
 
 
 class Opinion(Struct, frozen=True, gc=False):
@@ -59,9 +50,7 @@ class Transcript(Struct, frozen=True, gc=False):
 
 class Transcripts(Tabular, frozen=True):
     answers: tuple[Transcript, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return list(self.to_dict()["answers"])
+    table = "answers"
 
 
 class Uncalled(Struct, frozen=True, gc=False):
@@ -75,9 +64,7 @@ class Uncalled(Struct, frozen=True, gc=False):
 
 class Unread(Tabular, frozen=True):
     answers: tuple[Uncalled, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [structs.asdict(answer) for answer in self.answers]
+    table = "answers"
 
 
 class Run(Struct, frozen=True):

@@ -111,9 +111,7 @@ class Uncertainty(Tabular, frozen=True):
     # As on a board: the groups that an adjusted figure cannot compare.
     groups: tuple[tuple[str, ...], ...]
     disclosure: Disclosure
-
-    def rows(self) -> list[dict[str, Any]]:
-        return [structs.asdict(row) for row in self.leaderboard]
+    table = "leaderboard"
 
 
 class Comparison(Tabular, frozen=True):

@@ -1,5 +1,9 @@
-"""Results that are tables."""
+"""Results that are tables, and tables as CSV that a spreadsheet can safely open."""
 
+import csv
+import io
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
@@ -9,10 +13,20 @@ if TYPE_CHECKING:
     import polars
 
 
+# How a cell starts that a spreadsheet would run. It gets an apostrophe. One that has apostrophes
+# there already gets another, so that taking one off gives the cell back. Polars reads this alike.
+FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
+
+
 class Tabular(Struct, frozen=True):
+    """A result that can be shown as a table."""
+
+    # The field that holds the main table.
+    table = ""
+
     def rows(self) -> list[dict[str, Any]]:
         """The main table as flat rows: what `--csv` prints."""
-        raise NotImplementedError
+        return list(to_builtins(getattr(self, self.table)))
 
     def columns(self) -> tuple[str, ...]:
         """The columns that the table has even when it has no rows."""
@@ -35,3 +49,17 @@ class Tabular(Struct, frozen=True):
 
     def _empty(self) -> dict[str, list[Any]]:
         return {name: [] for name in self.columns()}
+
+
+def guarded(cell: Any) -> Any:
+    """A cell that no spreadsheet will run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
+
+
+def csv_text(rows: Iterable[Iterable[Any]], separator: str = ",", ending: str = "\n") -> str:
+    """Rows as CSV, with every cell guarded."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(
+        map(guarded, row) for row in rows
+    )
+    return text.getvalue()

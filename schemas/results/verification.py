@@ -10,12 +10,17 @@ from foreseal.schemas.results.tabular import Tabular
 
 
 class Finding(Struct):
-    """With no problems, the check passed, unless it was not `made`."""
+    """What one check found. With no problems it passed, unless it was not `made`."""
 
     detail: str = ""
     problems: list[Problem] = field(default_factory=list)
     made: bool = True
     notices: list[str] = field(default_factory=list)
+
+    def add(self, other: "Finding") -> None:
+        """Takes over another finding's problems and notices."""
+        self.problems += other.problems
+        self.notices += other.notices
 
 
 class Check(Struct, frozen=True):
@@ -63,9 +68,7 @@ class SealEvidence(Struct, frozen=True):
 
 class Seals(Tabular, frozen=True):
     seals: tuple[SealEvidence, ...]
-
-    def rows(self) -> list[dict[str, Any]]:
-        return list(self.to_dict()["seals"])
+    table = "seals"
 
 
 class Claims(Struct, frozen=True):

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.frozen.events import Correction, Event, subject_of
+from foreseal.schemas.entries import EntryKind
+from foreseal.schemas.frozen.events import Correction, Folded, subject_of
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.results.verification import Claims, SealEvidence
@@ -16,7 +17,7 @@ from foreseal.scoring.frozen.tournament import Tournament
 
 def claims_of(
     tournament: Tournament,
-    folded: Iterable[tuple[int, Event]],
+    folded: Folded,
     evidence: Iterable[SealEvidence] = (),
 ) -> Claims:
     state, questions = tournament.record.state, tournament.questions
@@ -48,7 +49,7 @@ def claims_of(
 def scored_forecasts(tournament: Tournament) -> Mask:
     counting = tournament.counting
     on_scored = tournament.questions.scored[counting.entries.question]
-    return counting.counts & on_scored & (counting.entries.widths > 0)
+    return np.asarray(counting.counts & on_scored & (counting.entries.kind == EntryKind.forecast))
 
 
 def first_known(tournament: Tournament) -> Ints:
@@ -69,10 +70,10 @@ def vouched_before_known(
     return int(np.count_nonzero(scored & (entries.index < covered[entries.question])))
 
 
-def _after_outcome(state: State, folded: Iterable[tuple[int, Event]]) -> list[tuple[int, Event]]:
+def _after_outcome(state: State, folded: Folded) -> Folded:
     """A correction that names no question could bear on any, so the first outcome decides."""
     earliest = min(state.first_known.values(), default=None)
-    late: list[tuple[int, Event]] = []
+    late: Folded = []
     for index, event in folded:
         if isinstance(event, Correction | Reading):
             subject = subject_of(event)

@@ -14,16 +14,7 @@ from foreseal.schemas.results.statistics import (
     Uncertainty,
 )
 from foreseal.scoring.analysis.bootstrap import intervals, rank_ranges, resampled
-from foreseal.scoring.frozen.board import (
-    TIE_DECIMALS,
-    Terms,
-    disclosure,
-    groups_of,
-    nullable,
-    pairs_for,
-    ranked_by,
-    terms_of,
-)
+from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
 from foreseal.scoring.frozen.figures import figure_named
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -36,10 +27,9 @@ _USUAL_CELLS, _MOST_CELLS = 5_000_000, 100_000_000
 def estimated_board(
     tournament: Tournament, among: Mask, name: str, resamples: int | None, seed: int
 ) -> Uncertainty:
-    figure, chosen = figure_named(name), among & tournament.questions.scored
-    pairs = pairs_for(tournament, among, {name: figure})
-    terms = terms_of(tournament, among, figure, pairs)
-    numbers, ranks = ranked_by(tournament, among, figure, pairs, terms)
+    table = ScoreTable(tournament, among, [name])
+    figure, chosen, terms = table.figures[name], table.scored, table.terms(name)
+    numbers, names, ranks = table.ranking(name, terms)
     ranked = len(ranks) - ranks.count(None)
 
     # From here on, a forecaster is a row of the board, and the crowd is the last.
@@ -65,7 +55,6 @@ def estimated_board(
         best[:ranked] = _where(enough, np.minimum(top, own))
         worst[:ranked] = _where(enough, np.maximum(bottom, own))
 
-    names = [*(tournament.names[number] for number in numbers[:-1].tolist()), CROWD]
     columns = map(nullable, (terms.combined(), low, high))
     *rows, crowd = map(Estimate, ranks, names, answered.tolist(), *columns, best, worst)
     return Uncertainty(
@@ -76,7 +65,7 @@ def estimated_board(
         fewest_questions=FEWEST_QUESTIONS,
         leaderboard=tuple(rows),
         crowd=crowd if crowd.questions else None,
-        groups=groups_of(tournament, pairs),
+        groups=table.groups(),
         disclosure=disclosure(tournament, among),
     )
 
@@ -90,8 +79,7 @@ def comparison(
     seed: int,
 ) -> Comparison:
     """`both` are forecaster numbers, of which one may be the crowd's."""
-    figure = figure_named(name)
-    terms = terms_of(tournament, among, figure, pairs_for(tournament, among, {name: figure}))
+    figure, terms = figure_named(name), ScoreTable(tournament, among, [name]).terms(name)
     own, other = (np.flatnonzero(terms.forecaster == number) for number in both)
     _, here, there = np.intersect1d(terms.question[own], terms.question[other], return_indices=True)
     first, second, shared = terms.value[own[here]], terms.value[other[there]], len(here)

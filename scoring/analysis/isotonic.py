@@ -6,8 +6,7 @@ This is the CORP approach of Dimitriadis, Gneiting and Jordan (2021).
 import numpy as np
 from msgspec import Struct
 
-from foreseal.schemas.arrays import Floats, Ints, sum_by
-from foreseal.scoring.frozen.spells import starts_of_runs
+from foreseal.schemas.arrays import Floats, Ints, starts_of_runs, sum_by
 
 
 class Levels(Struct, frozen=True):

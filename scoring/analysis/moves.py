@@ -1,29 +1,56 @@
 """Who moved between two boards."""
 
 from operator import attrgetter
+from typing import Any
 
-from foreseal.schemas.frozen.scores import Board, Row
-from foreseal.schemas.results.events import Move
+from foreseal.schemas.frozen.reasoning import OVERALL, WireReasoningBoard
+from foreseal.schemas.frozen.scores import Scores, WireBoard, WireRow
+from foreseal.schemas.results.boards import Move
 from foreseal.scoring.frozen.figures import STANDARD_FIGURES
 from foreseal.scoring.frozen.published import TOLERANCE
 
 # Forecaster → (rank, the figure that the board ranks by, any others), in the board's order.
-Ranking = dict[str, tuple[int | None, float | None, *tuple[float | None, ...]]]
+Ranking = dict[str, tuple[Any, ...]]
 
 
-def accuracy_moves(before: Board, after: Board) -> tuple[Move, ...]:
+def accuracy_moves(before: WireBoard, after: WireBoard) -> tuple[Move, ...]:
+    """Who moved between two accuracy boards, in any figure that both have."""
     others = attrgetter(*STANDARD_FIGURES)
+    old, new = (board.leaderboard[0].more if board.leaderboard else {} for board in (before, after))
+    more = [name for name in new if name in old]
 
-    def value(row: Row) -> float | None:
+    def value(row: WireRow) -> float | None:
         return row.more.get(after.rank_by, getattr(row, after.rank_by, None))
 
-    def ranking(board: Board) -> Ranking:
-        return {row.forecaster: (row.rank, value(row), *others(row)) for row in board.leaderboard}
+    def ranking(board: WireBoard) -> Ranking:
+        return {
+            row.forecaster: (row.rank, value(row), *others(row), *map(row.more.get, more))
+            for row in board.leaderboard
+        }
 
-    return moves(ranking(before), ranking(after))
+    return _moves(ranking(before), ranking(after))
 
 
-def moves(before: Ranking, after: Ranking) -> tuple[Move, ...]:
+def reasoning_moves(
+    before: WireReasoningBoard | None, after: WireReasoningBoard | None
+) -> tuple[Move, ...]:
+    """Who moved between two reasoning boards. None is a board with nobody on it."""
+    old, new = (board.leaderboard if board else () for board in (before, after))
+    return _moves(
+        *({row.forecaster: (row.rank, row.overall) for row in rows} for rows in (old, new))
+    )
+
+
+def moves_by_board(before: Scores, after: Scores) -> dict[str, tuple[Move, ...]]:
+    """The moves on each board that has any, by the figure that it ranks by. Accuracy is first."""
+    found = {
+        after.accuracy.rank_by: accuracy_moves(before.accuracy, after.accuracy),
+        OVERALL: reasoning_moves(before.reasoning, after.reasoning),
+    }
+    return {figure: moves for figure, moves in found.items() if moves}
+
+
+def _moves(before: Ranking, after: Ranking) -> tuple[Move, ...]:
     """Everyone with a changed rank or figure, in the new order, then those who left the board."""
     found = []
     for name in {**after, **before}:

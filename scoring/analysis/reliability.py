@@ -8,7 +8,15 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, structs
 
-from foreseal.schemas.arrays import Floats, Ints, Mask, offsets_of, sum_by
+from foreseal.schemas.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    number_distinct,
+    offsets_of,
+    starts_of_runs,
+    sum_by,
+)
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 from foreseal.schemas.results.statistics import (
     LEVEL,
@@ -21,8 +29,7 @@ from foreseal.schemas.results.statistics import (
 )
 from foreseal.scoring.analysis.isotonic import Levels, decomposed, isotonic
 from foreseal.scoring.frozen.board import nullable
-from foreseal.scoring.frozen.spells import starts_of_runs
-from foreseal.scoring.frozen.timelines import Timelines, number_distinct
+from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
 Z = NormalDist().inv_cdf((1 + LEVEL) / 2)

@@ -1,19 +1,20 @@
 """The accuracy board: scores per question, combined across questions and ranked."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from itertools import compress
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct, structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
-from foreseal.schemas.frozen.scores import CROWD, Board, Disclosure, Row
-from foreseal.schemas.frozen.times import NEVER
+from foreseal.schemas.frozen.scores import CROWD, Disclosure, WireBoard, WireRow
 from foreseal.scoring.frozen.calls import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
-from foreseal.scoring.frozen.figures import STANDARD_FIGURES, Figure, figure_named
-from foreseal.scoring.frozen.tournament import THREADS, Pairs, Tournament
+from foreseal.scoring.frozen.figures import STANDARD_FIGURES, figure_named
+from foreseal.scoring.frozen.tournament import THREADS, Tournament
 
 TIE_DECIMALS = 9
 PUBLISHED_DECIMALS = 12
@@ -43,102 +44,100 @@ class Terms(Struct, frozen=True):
         return figure
 
 
-def board_figures(tournament: Tournament, more: Sequence[str] = ()) -> dict[str, Figure]:
-    names = (*STANDARD_FIGURES, tournament.rules.rank_by, *more)
-    return {name: figure_named(name) for name in names}
+class ScoreTable:
+    """Each forecaster's scores on each of some questions, and the board that they add up to."""
 
+    def __init__(
+        self, tournament: Tournament, among: Mask | None = None, figures: Iterable[str] = ()
+    ) -> None:
+        """By default it has every question, and the figures of `board_figures`."""
+        questions = tournament.questions
+        self.tournament = tournament
+        self.among = np.ones(len(questions.ids), bool) if among is None else among
+        self.scored = self.among & questions.scored
+        self.figures = {name: figure_named(name) for name in figures or board_figures(tournament)}
+        pairs = tournament.pairs(self.scored, (figure.measure for figure in self.figures.values()))
+        for measure in {f.measure: None for f in self.figures.values() if f.adjusted}:
+            scores = pairs.question, pairs.forecaster, pairs.values[measure]
+            adjusted, group = without_difficulty(*scores, questions, tournament.crowd)
+            pairs = structs.replace(pairs, values={**pairs.values, measure: adjusted}, group=group)
+        self.pairs = pairs
 
-def pairs_for(tournament: Tournament, among: Mask, figures: dict[str, Figure]) -> Pairs:
-    chosen = among & tournament.questions.scored
-    pairs = tournament.pairs(chosen, (figure.measure for figure in figures.values()))
-    for measure in {figure.measure: None for figure in figures.values() if figure.adjusted}:
-        scores = pairs.question, pairs.forecaster, pairs.values[measure]
-        adjusted, group = without_difficulty(*scores, tournament.questions, tournament.crowd)
-        pairs = structs.replace(pairs, values={**pairs.values, measure: adjusted}, group=group)
-    return pairs
+    def terms(self, name: str) -> Terms:
+        """What one figure is made of."""
+        figure, pairs = self.figures[name], self.pairs
+        weight, values = self.tournament.questions.weight, pairs.values[figure.measure]
+        if figure.across == "mean":
+            weight = np.ones(len(weight))
+        elif figure.across == "share":
+            weight = weight / (weight[self.scored].sum() or 1)
+        missing = np.isnan(values)
+        present = ~missing if missing.any() else slice(None)
+        question, is_mean = pairs.question[present], figure.across in ("mean", "weighted mean")
+        who, slots = pairs.forecaster[present].astype(np.intp), self.tournament.crowd + 1
+        return Terms(slots, who, question, values[present], weight[question], is_mean)
 
+    def ranking(self, name: str, terms: Terms) -> tuple[Ints, list[str], list[int | None]]:
+        """Forecasters' numbers, names and ranks, in the order that a figure's terms give.
 
-def terms_of(tournament: Tournament, among: Mask, figure: Figure, pairs: Pairs) -> Terms:
-    questions, values = tournament.questions, pairs.values[figure.measure]
-    weight = np.ones(len(among)) if figure.across == "mean" else questions.weight
-    if figure.across == "share":
-        weight = weight / (weight[among & questions.scored].sum() or 1)
-    missing = np.isnan(values)
-    present = ~missing if missing.any() else slice(None)
-    question, is_mean = pairs.question[present], figure.across in ("mean", "weighted mean")
-    who = pairs.forecaster[present].astype(np.intp)
-    return Terms(tournament.crowd + 1, who, question, values[present], weight[question], is_mean)
+        The crowd comes last. An adjusted figure ranks the largest group alone.
+        """
+        figure, crowd, names = self.figures[name], self.tournament.crowd, self.tournament.names
+        needed, scored = self.tournament.rules.min_questions, int(np.count_nonzero(self.scored))
+        # On a board of a few of the questions, nobody is asked for more than it has.
+        needed = scored if needed == "all" else needed if self.among.all() else min(needed, scored)
+        eligible = terms.answered() >= max(needed, 1)
+        if figure.adjusted:
+            eligible &= self.pairs.group == 0
+        numbers = np.flatnonzero(np.bincount(self.pairs.forecaster)[:crowd])
+        names = [names[number] for number in numbers.tolist()]
+        order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
+        ordered = [*(names[at] for at in order), CROWD]
+        return np.append(numbers[order], crowd), ordered, [*ranks, None]
 
+    def groups(self) -> tuple[tuple[str, ...], ...]:
+        """The groups that an adjusted figure cannot compare, if several, largest first."""
+        group = self.pairs.group
+        if group is None or group.max() < 1:
+            return ()
+        groups: list[list[str]] = [[] for _ in range(group.max() + 1)]
+        for name, number in zip(self.tournament.names, group[:-1].tolist(), strict=True):
+            if number != NO_GROUP:
+                groups[number].append(name)
+        return tuple(tuple(sorted(names)) for names in groups)
 
-def accuracy_board(
-    tournament: Tournament, among: Mask, figures: dict[str, Figure], pairs: Pairs
-) -> Board:
-    """The board on some of the questions, from `pairs_for` with the same arguments."""
-    rules = tournament.rules
-    answered = np.bincount(pairs.forecaster, minlength=tournament.crowd + 1)
-    ranking = figures[rules.rank_by]
-
-    def total(figure: Figure) -> Floats:
-        return terms_of(tournament, among, figure, pairs).combined()
-
-    with ThreadPoolExecutor(THREADS) as pool:
-        combining = pool.map(total, figures.values())
-        terms = terms_of(tournament, among, ranking, pairs)
-        numbers, ranks = ranked_by(tournament, among, ranking, pairs, terms)
-        totals = dict(zip(figures, combining, strict=True))
-    labels = [*(tournament.names[number] for number in numbers[:-1].tolist()), CROWD]
-    columns = {name: nullable(total[numbers]) for name, total in totals.items()}
-    more = [name for name in figures if name not in STANDARD_FIGURES]
-    rows = [
-        Row(*fields, more={name: columns[name][at] for name in more})  # type: ignore[misc]
-        for at, fields in enumerate(
-            zip(
-                ranks,
-                labels,
-                answered[numbers].tolist(),
-                *(columns[name] for name in STANDARD_FIGURES),
-                strict=True,
-            )
+    def board(self) -> WireBoard:
+        """The accuracy board. The table must have the figures of `board_figures`."""
+        rules, figures = self.tournament.rules, self.figures
+        with ThreadPoolExecutor(THREADS) as pool:
+            totals = pool.map(lambda name: self.terms(name).combined(), figures)
+            numbers, names, ranks = self.ranking(rules.rank_by, self.terms(rules.rank_by))
+            shown = {n: nullable(total[numbers]) for n, total in zip(figures, totals, strict=True)}
+        answered = np.bincount(self.pairs.forecaster, minlength=self.tournament.crowd + 1)
+        more = [name for name in figures if name not in STANDARD_FIGURES]
+        columns: dict[str, Sequence[Any]] = {
+            **shown,
+            "rank": ranks,
+            "forecaster": names,
+            "questions": answered[numbers].tolist(),
+            "more": [{name: shown[name][at] for name in more} for at in range(len(names))],
+        }
+        *rows, crowd = map(
+            WireRow, *(columns[n] for n in WireRow.__struct_fields__ if n in columns)
         )
-    ]
-    crowd = rows.pop()
-    return Board(
-        rank_by=rules.rank_by,
-        min_questions=rules.min_questions,
-        leaderboard=tuple(rows),
-        crowd=crowd if crowd.questions else None,
-        disclosure=disclosure(tournament, among),
-        groups=groups_of(tournament, pairs),
-    )
+        return WireBoard(
+            rank_by=rules.rank_by,
+            min_questions=rules.min_questions,
+            leaderboard=tuple(rows),
+            crowd=crowd if crowd.questions else None,
+            disclosure=disclosure(self.tournament, self.among),
+            groups=self.groups(),
+        )
 
 
-def ranked_by(
-    tournament: Tournament, among: Mask, figure: Figure, pairs: Pairs, terms: Terms
-) -> tuple[Ints, list[int | None]]:
-    """The forecaster numbers in the order of a board ranked by a figure, and their ranks.
-
-    The crowd comes last. An adjusted figure ranks the largest group alone.
-    """
-    scored = int(np.count_nonzero(among & tournament.questions.scored))
-    needed = _needed(tournament.rules.min_questions, scored, whole=bool(among.all()))
-    eligible = terms.answered() >= max(needed, 1)
-    if figure.adjusted:
-        eligible &= pairs.group == 0
-    numbers = np.flatnonzero(np.bincount(pairs.forecaster)[: tournament.crowd])
-    names = [tournament.names[number] for number in numbers.tolist()]
-    order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
-    return np.append(numbers[order], tournament.crowd), [*ranks, None]
-
-
-def groups_of(tournament: Tournament, pairs: Pairs) -> tuple[tuple[str, ...], ...]:
-    """The groups that an adjusted figure cannot compare, largest first, if there are several."""
-    if pairs.group is None or pairs.group.max() < 1:
-        return ()
-    groups: list[list[str]] = [[] for _ in range(pairs.group.max() + 1)]
-    for name, group in zip(tournament.names, pairs.group[:-1].tolist(), strict=True):
-        if group != NO_GROUP:
-            groups[group].append(name)
-    return tuple(tuple(sorted(names)) for names in groups)
+def board_figures(tournament: Tournament) -> list[str]:
+    """The figures that every board of a tournament has."""
+    return [*STANDARD_FIGURES, tournament.rules.rank_by]
 
 
 def rank(
@@ -167,22 +166,14 @@ def nullable(values: Floats) -> list[float | None]:
 
 def disclosure(tournament: Tournament, among: Mask) -> Disclosure:
     state, questions = tournament.record.state, tournament.questions
-    shown = among & questions.asked
-    settled = shown & (questions.known != NEVER)
+    status = Counter(map(state.status, compress(questions.ids, among & questions.asked)))
     counting = tournament.counting
     return Disclosure(
         grace=state.longest_grace,
         outside_crowd=tuple(sorted(f.id for f in state.forecasters.values() if f.outside_crowd)),
         forecasts=counting.tally(None if among.all() else among[counting.entries.question]),
-        resolved=int(np.count_nonzero(shown & questions.scored)),
-        void=int(np.count_nonzero(settled & ~questions.scored)),
-        unresolved=int(np.count_nonzero(shown & ~settled)),
+        resolved=status["resolved"],
+        void=status["void"],
+        unresolved=status["unresolved"],
         readings_after_outcome=read_after_outcome(tournament.record, among),
     )
-
-
-def _needed(min_questions: int | Literal["all"], scored: int, *, whole: bool) -> int:
-    """On a board of a few of the questions, nobody is asked for more than it has."""
-    if min_questions == "all":
-        return scored
-    return min_questions if whole else min(min_questions, scored)

@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import structs
 
 from foreseal.schemas.arrays import Mask, offsets_of
+from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.times import micros_column
-from foreseal.schemas.state import Entries, Record, State
+from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.counting import Counting, count_entries, effective_times
 from foreseal.scoring.frozen.questions import Questions, questions_of
 
@@ -82,6 +83,7 @@ def _count_calls(
     answers = answer_entries(state, [reading.answer for reading in readings])
     calls = structs.replace(
         answers,
+        kind=np.full(len(readings), EntryKind.forecast, np.int8),
         question=np.array([state.question_ids.numbers[r.question] for r in readings], np.int32),
         offsets=offsets_of(np.array([len(row) for row in ppb], np.int64)),
         ppb=np.array([value for row in ppb for value in row], np.int32),
@@ -95,11 +97,13 @@ def answer_entries(state: State, indexes: list[int]) -> Entries:
     answers = [state.judging.answers[index] for index in indexes]
     return Entries(
         index=np.array(indexes, np.int64),
+        kind=np.full(len(answers), EntryKind.answer, np.int8),
         question=np.array([state.question_ids.numbers[a.question] for a in answers], np.int32),
         forecaster=np.array(
             [state.forecaster_ids.numbers[answer.forecaster] for answer in answers], np.int32
         ),
         made=micros_column([answer.made for answer in answers]),
+        untimed=np.zeros(len(answers), bool),
         recorded=micros_column([answer.recorded for answer in answers]),
         offsets=np.zeros(len(answers) + 1, np.int64),
         ppb=np.empty(0, np.int32),

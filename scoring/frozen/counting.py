@@ -6,10 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import NEVER, NOT_A_TIME, SECOND, micros
-from foreseal.schemas.state import Entries, State
+from foreseal.schemas.state import State
 from foreseal.scoring.frozen.questions import Questions
 
 
@@ -43,10 +44,9 @@ class Counting(Struct, frozen=True):
         return counts
 
     def tally(self, among: Mask | None = None) -> Tally:
-        """Counts forecasts, not withdrawals."""
-        forecasts = self.entries.widths > 0
-        statuses = self.status[forecasts if among is None else forecasts & among]
-        return Tally(*(int(np.count_nonzero(statuses == status)) for status in Status))
+        """How many of the entries count, withdrawals aside."""
+        rows = slice(None) if among is None else among
+        return tally_of(self.entries.kind[rows], self.status[rows])
 
 
 def effective_times(state: State, entries: Entries) -> Ints:
@@ -69,21 +69,36 @@ def effective_times(state: State, entries: Entries) -> Ints:
 def count_entries(
     state: State, questions: Questions, entries: Entries, effective: Ints
 ) -> Counting:
-    numbers = state.forecaster_ids.numbers
-    accounts = np.arange(len(numbers), dtype=np.int32)
-    for name in state.merges:
-        accounts[numbers[name]] = numbers[state.account(name)]
-    account = accounts[entries.forecaster] if state.merges else entries.forecaster
+    """Decides whether each entry counts, and under whose name."""
+    account, numbers = entries.forecaster, state.forecaster_ids.numbers
+    if state.merges:
+        accounts = np.arange(len(numbers), dtype=np.int32)
+        for name in state.merges:
+            accounts[numbers[name]] = numbers[state.account(name)]
+        account = accounts[account]
+    rows = entries.index, entries.question, entries.forecaster, effective
+    return Counting(entries, effective, account, statuses(state, questions, *rows))
 
-    status = np.zeros(len(entries), np.int8)
-    status[effective >= questions.closes[entries.question]] = Status.after_close
-    status[effective >= questions.known[entries.question]] = Status.after_known
-    status[excluded_events(state, entries.index)] = Status.excluded
-    if state.excluded_forecasters:
-        barred = np.zeros(len(numbers), bool)
-        barred[[numbers[name] for name in state.excluded_forecasters]] = True
-        status[barred[entries.forecaster] | barred[account]] = Status.excluded
-    return Counting(entries, effective, account, status)
+
+def statuses(
+    state: State, questions: Questions, index: Ints, question: Ints, who: Ints, effective: Ints
+) -> Ints:
+    """The Status of entries in log order. `question` is each one's row in `questions`."""
+    status = np.zeros(len(index), np.int8)
+    status[effective >= questions.closes[question]] = Status.after_close
+    status[effective >= questions.known[question]] = Status.after_known
+    status[excluded_events(state, index)] = Status.excluded
+    if barred := state.excluded_forecasters:
+        names = barred | {name for name in state.merges if state.account(name) in barred}
+        numbers = [state.forecaster_ids.numbers[name] for name in names]
+        status[np.isin(who, numbers, kind="table")] = Status.excluded
+    return status
+
+
+def tally_of(kind: Ints, status: Ints) -> Tally:
+    """Counts entries by their status, withdrawals aside."""
+    status = status[kind != EntryKind.withdrawal]
+    return Tally(**{each.name: int(np.count_nonzero(status == each)) for each in Status})
 
 
 def exclusions(state: State, index: Ints) -> Ints:

@@ -1,7 +1,7 @@
-"""The figures that a board can show and rank by.
+"""The measures of a forecaster on one question, and the figures that a board makes of them.
 
-To add one, write a function that scores each pair of a question and a forecaster, with NaN for a
-pair that has no such score, and give it an entry in FIGURES.
+A measure scores each pair of a question and a forecaster, with NaN for a pair that has no such
+score. The logarithmic ones are Metaculus's Baseline and Peer scores, taken a day at a time.
 """
 
 from collections.abc import Callable
@@ -13,10 +13,39 @@ from msgspec import Struct
 from foreseal.schemas.arrays import Floats
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.scores import WireRow
 from foreseal.scoring.frozen.timelines import Timelines, winner
 
+Measure = Callable[[Timelines], Floats]
 # For each spell, the sum over some of its days of a value given for each stretch.
 Summing = Callable[[Floats], Floats]
+
+
+def relative_brier(s: Timelines) -> Floats:
+    """The crowd's daily Brier less one's own, summed over one's days, divided by all days."""
+    crowded = s.crowd_size > 0
+    gain = s.over_days(s.crowd_brier * crowded) - s.over_days(crowded) * s.brier
+    return s.by_pair(gain) / s.pair_window
+
+
+def mean_brier(s: Timelines) -> Floats:
+    """The mean daily Brier over the days with a standing forecast."""
+    return s.by_pair(s.brier * s.spell_days) / s.by_pair(s.spell_days)
+
+
+def final_half_brier(s: Timelines) -> Floats:
+    """Half the Brier of the forecast standing on the last day."""
+    return s.for_pairs(s.final, s.brier[s.final] / 2)
+
+
+def winner_accuracy(s: Timelines) -> Floats:
+    """Whether the favourite of the forecast standing on the last day occurred."""
+    return s.for_pairs(s.final, winner(s.p[:, s.final], s.outcome[s.question[s.final]]))
+
+
+def coverage(s: Timelines) -> Floats:
+    """The share of window days with a standing forecast."""
+    return s.by_pair(s.spell_days) / s.pair_window
 
 
 def baseline(s: Timelines) -> Floats:
@@ -69,46 +98,26 @@ def _peer(s: Timelines, summed: Summing) -> Floats:
     return 100 * np.where(s.in_crowd, gain(s.crowd_size - 1), gain(s.crowd_size))
 
 
-# Rises when a release changes a published figure. Seals record it.
-METHOD = 1
-
-Measure = Callable[[Timelines], Floats]
-
-
-def relative_brier(s: Timelines) -> Floats:
-    """The crowd's daily Brier less one's own, summed over one's days, divided by all days."""
-    crowded = s.crowd_size > 0
-    gain = s.over_days(s.crowd_brier * crowded) - s.over_days(crowded) * s.brier
-    return s.by_pair(gain) / s.pair_window
-
-
-def mean_brier(s: Timelines) -> Floats:
-    """The mean daily Brier over the days with a standing forecast."""
-    return s.by_pair(s.brier * s.spell_days) / s.by_pair(s.spell_days)
-
-
-def final_half_brier(s: Timelines) -> Floats:
-    """Half the Brier of the forecast standing on the last day."""
-    return s.for_pairs(s.final, s.brier[s.final] / 2)
-
-
-def adjusted_brier(s: Timelines) -> Floats:
-    """The final half Brier, in a column of its own from which the board takes difficulty out."""
-    return final_half_brier(s)
-
-
-def winner_accuracy(s: Timelines) -> Floats:
-    """Whether the favourite of the forecast standing on the last day occurred."""
-    return s.for_pairs(s.final, winner(s.p[:, s.final], s.outcome[s.question[s.final]]))
-
-
-def coverage(s: Timelines) -> Floats:
-    """The share of window days with a standing forecast."""
-    return s.by_pair(s.spell_days) / s.pair_window
+# The measures of scoring method 1.
+MEASURES: dict[str, Measure] = {
+    "relative_brier": relative_brier,
+    "mean_brier": mean_brier,
+    "final_half_brier": final_half_brier,
+    "winner_accuracy": winner_accuracy,
+    "coverage": coverage,
+    "baseline": baseline,
+    "peer": peer,
+    "spot_baseline": spot_baseline,
+    "spot_peer": spot_peer,
+    # In a column of its own, from which the board takes each question's difficulty out.
+    "adjusted_brier": final_half_brier,
+}
 
 
 class Figure(Struct, frozen=True):
-    measure: Measure
+    """What a board can show and rank by: a measure, combined across questions."""
+
+    measure: str
     # How questions combine. "share" is a weighted mean in which an unanswered question is 0.
     across: Literal["weighted sum", "weighted mean", "mean", "share"]
     better: Literal["higher", "lower"]
@@ -121,45 +130,44 @@ class Figure(Struct, frozen=True):
     adjusted: bool = False
 
 
-def _points(name: str, measure: Measure, title: str, scale: str) -> dict[str, Figure]:
+def _points(name: str, title: str, scale: str) -> dict[str, Figure]:
     """The total and the mean of a score in points, of which more than 0 is good."""
     return {
-        f"{name}_total": Figure(
-            measure, "weighted sum", "higher", f"{title} total", scale, 1, True
-        ),
-        f"{name}_mean": Figure(measure, "weighted mean", "higher", f"{title} mean", scale, 2, True),
+        f"{name}_total": Figure(name, "weighted sum", "higher", f"{title} total", scale, 1, True),
+        f"{name}_mean": Figure(name, "weighted mean", "higher", f"{title} mean", scale, 2, True),
     }
 
 
 FIGURES = {
     "relative_brier_total": Figure(
-        relative_brier, "weighted sum", "higher", "Relative Brier total", "0=crowd", signed=True
+        "relative_brier", "weighted sum", "higher", "Relative Brier total", "0=crowd", signed=True
     ),
     "relative_brier_mean": Figure(
-        relative_brier, "weighted mean", "higher", "Relative Brier mean", "0=crowd", signed=True
+        "relative_brier", "weighted mean", "higher", "Relative Brier mean", "0=crowd", signed=True
     ),
-    "mean_brier": Figure(mean_brier, "weighted mean", "lower", "Mean Brier", "0–2"),
+    "mean_brier": Figure("mean_brier", "weighted mean", "lower", "Mean Brier", "0–2"),
     "final_half_brier": Figure(
-        final_half_brier, "weighted mean", "lower", "Final half Brier", "0–1"
+        "final_half_brier", "weighted mean", "lower", "Final half Brier", "0–1"
     ),
-    "winner_accuracy": Figure(winner_accuracy, "mean", "higher", "Winner called", "0–1", 2),
-    "coverage": Figure(coverage, "share", "higher", "Days covered", "0–1", 2),
-    **_points("baseline", baseline, "Baseline", "0=chance"),
-    **_points("peer", peer, "Peer", "0=peers"),
-    **_points("spot_baseline", spot_baseline, "Spot baseline", "0=chance"),
-    **_points("spot_peer", spot_peer, "Spot peer", "0=peers"),
+    "winner_accuracy": Figure("winner_accuracy", "mean", "higher", "Winner called", "0–1", 2),
+    "coverage": Figure("coverage", "share", "higher", "Days covered", "0–1", 2),
+    **_points("baseline", "Baseline", "0=chance"),
+    **_points("peer", "Peer", "0=peers"),
+    **_points("spot_baseline", "Spot baseline", "0=chance"),
+    **_points("spot_peer", "Spot peer", "0=peers"),
     "adjusted_brier": Figure(
-        adjusted_brier, "weighted mean", "lower", "Adjusted half Brier", "0.25=50%", adjusted=True
+        "adjusted_brier", "weighted mean", "lower", "Adjusted half Brier", "0.25=50%", adjusted=True
     ),
 }
 # Every row has these. The rest are computed when a board ranks by them or is asked for them.
-STANDARD_FIGURES = tuple(FIGURES)[:6]
+STANDARD_FIGURES = tuple(name for name in WireRow.__struct_fields__ if name in FIGURES)
 
 
 def figure_named(name: str) -> Figure:
     if name not in FIGURES:
         raise Refused(
             f"There is no figure {name!r}, or it needs a newer Foreseal. "
-            f"This release has: {', '.join(FIGURES)}."
+            f"This release has: {', '.join(FIGURES)}.",
+            code="unknown-name",
         )
     return FIGURES[name]

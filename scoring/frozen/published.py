@@ -7,29 +7,26 @@ import msgspec
 import numpy as np
 
 from foreseal.schemas.frozen.scores import SCORES_FORMAT, QuestionRow, Scores
-from foreseal.scoring.frozen.board import accuracy_board, board_figures, nullable, pairs_for
-from foreseal.scoring.frozen.figures import METHOD, Measure, final_half_brier, mean_brier
-from foreseal.scoring.frozen.reasoning import reasoning_board
+from foreseal.scoring.frozen.board import ScoreTable, nullable
 from foreseal.scoring.frozen.tournament import Pairs, Tournament
 
 TOLERANCE = 1e-9
 
 
 def published_scores(tournament: Tournament) -> Scores:
-    record = tournament.record
-    everything = np.ones(len(tournament.questions.ids), bool)
-    figures = board_figures(tournament)
-    pairs = pairs_for(tournament, everything, figures)
+    """All that a seal publishes. It has a reasoning board where the record has an answer."""
+    record, method, table = tournament.record, tournament.method, ScoreTable(tournament)
+    answered = any(index < record.inputs_before for index in record.state.judging.answers)
     return Scores(
         format=SCORES_FORMAT,
-        method=METHOD,
+        method=method.number,
         origin=record.state.genesis.origin,
         events=record.inputs_before,
         rules=tournament.rules,
         calendar=tuple(tournament.calendar),
-        accuracy=accuracy_board(tournament, everything, figures, pairs),
-        questions=question_rows(tournament, pairs),
-        reasoning=reasoning_board(record),
+        accuracy=table.board(),
+        questions=_question_rows(tournament, table.pairs),
+        reasoning=method.reasoning_board(record, None) if answered else None,
     )
 
 
@@ -37,12 +34,12 @@ def encode_scores(scores: Scores) -> bytes:
     return msgspec.json.format(msgspec.json.encode(scores), indent=1) + b"\n"
 
 
-def question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, ...]:
+def _question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, ...]:
     questions = tournament.questions
     numbers = np.flatnonzero(questions.scored)
     of_crowd = pairs.forecaster == tournament.crowd
 
-    def crowd(measure: Measure) -> list[float | None]:
+    def crowd(measure: str) -> list[float | None]:
         column = np.full(len(questions.ids), np.nan)
         column[pairs.question[of_crowd]] = pairs.values[measure][of_crowd]
         return nullable(column[numbers])
@@ -55,8 +52,8 @@ def question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, ..
             [tournament.record.state.resolutions[question].outcome or "" for question in ids],
             tournament.windows.days[numbers].tolist(),
             np.bincount(pairs.question[~of_crowd], minlength=len(questions.ids))[numbers].tolist(),
-            crowd(mean_brier),
-            crowd(final_half_brier),
+            crowd("mean_brier"),
+            crowd("final_half_brier"),
         )
     )
 

@@ -20,6 +20,7 @@ class Questions(Struct, frozen=True):
     ids: list[str]
     # False for a question defined after the record's inputs end.
     asked: Mask
+    kind: Ints
     opens: Ints
     closes: Ints
     known: Ints
@@ -75,6 +76,7 @@ def question_columns(state: State, ids: list[str], inputs_before: int) -> Questi
     return Questions(
         ids=ids,
         asked=state.question_ids.defined_at(numbers) < inputs_before,
+        kind=np.array([question.kind for question in defined], np.int8),
         opens=instants([question.opens for question in defined]),
         closes=instants([question.closes for question in defined]),
         known=instants([resolution.known if resolution else None for resolution in resolutions]),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.judging import AXES
@@ -13,13 +14,13 @@ from foreseal.schemas.frozen.reasoning import (
     AnswerState,
     JudgeMarks,
     RaceRow,
-    ReasoningBoard,
     ReasoningRow,
+    WireReasoningBoard,
 )
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.board import rank
 from foreseal.scoring.frozen.calls import count_answers, once_known, read_after_outcome, readings_of
-from foreseal.scoring.frozen.counting import Counting, Status
+from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.panel import (
     judge_row,
     krippendorff_alpha,
@@ -31,13 +32,7 @@ from foreseal.scoring.frozen.panel import (
 from foreseal.scoring.frozen.questions import questions_of
 
 
-def reasoning_board(record: Record) -> ReasoningBoard | None:
-    """None where the record has no answers."""
-    first = next(iter(record.state.judging.answers), record.inputs_before)
-    return reasoning_on(record) if first < record.inputs_before else None
-
-
-def reasoning_on(record: Record, among: Mask | None = None) -> ReasoningBoard:
+def reasoning_board(record: Record, among: Mask | None = None) -> WireReasoningBoard:
     """The board on some of the questions. The panel and the contestants are those of them all."""
     state, judging = record.state, record.state.judging
     among = np.ones(len(state.questions), bool) if among is None else among
@@ -52,8 +47,7 @@ def reasoning_on(record: Record, among: Mask | None = None) -> ReasoningBoard:
     answers = list(_answer_rows(record, chosen, panel))
     races = list(_race_rows(state, answers))
     rated = [row for row in answers if row.state == "rated"]
-    statuses = counting.status[among[counting.entries.question]]
-    return ReasoningBoard(
+    return WireReasoningBoard(
         leaderboard=_leaderboard(state, standing if answers else [], races, answers),
         categories=tuple(sorted({race.category for race in races})),
         questions=tuple(races),
@@ -68,7 +62,7 @@ def reasoning_on(record: Record, among: Mask | None = None) -> ReasoningBoard:
         languages=dict(
             sorted(Counter(filter(None, (judging.answers[at].language for at in chosen))).items())
         ),
-        counting={status.name: int(np.count_nonzero(statuses == status)) for status in Status},
+        counting=structs.asdict(counting.tally(among[counting.entries.question])),
         readings_after_outcome=read_after_outcome(record, among),
         grace=state.longest_grace,
     )

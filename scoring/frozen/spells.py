@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 from msgspec import Struct
 
-from foreseal.schemas.arrays import Floats, Ints, Mask
-from foreseal.schemas.state import Entries
+from foreseal.schemas.arrays import Floats, Ints, Mask, stable_order, starts_of_runs
+from foreseal.schemas.entries import Entries, EntryKind
+from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.questions import Questions, Windows
 
@@ -39,7 +40,7 @@ def spells_of(
 ) -> list[Callable[[], Spells]]:
     """For each block of the chosen questions, a function that finds its spells."""
     of_entry = counting.entries.question
-    wanted = counting.counts & chosen[of_entry]
+    wanted = counting.counts & (chosen & (questions.kind == QuestionKind.choice))[of_entry]
     sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
     blocks = _blocks(sizes, questions.width)
 
@@ -58,18 +59,9 @@ def spells_of(
     return [partial(find, block, stop) for block, stop in zip(blocks, stops, strict=True)]
 
 
-def starts_of_runs(*keys: Ints) -> Mask:
-    """Which rows differ from the row before in any key."""
-    starts = np.zeros(len(keys[0]), bool)
-    starts[:1] = True
-    for key in keys:
-        starts[1:] |= key[1:] != key[:-1]
-    return starts
-
-
 def _blocks(sizes: Ints, widths: Ints) -> list[Ints]:
     """Question numbers in blocks. A question too large for a block is alone in one."""
-    numbers = np.flatnonzero((sizes > 0) & (widths > 0))
+    numbers = np.flatnonzero(sizes)
     numbers = numbers[np.argsort(widths[numbers], kind="stable")]
     cells = sizes[numbers] * widths[numbers]
     starts = starts_of_runs(widths[numbers], (np.cumsum(cells) - cells) // BLOCK_CELLS)
@@ -80,14 +72,11 @@ def _spells(
     counting: Counting, windows: Windows, block: Ints, rows: Ints, question: Ints, width: int
 ) -> Spells:
     entries = counting.entries
-    # Put each stream in order of `made`, then of the log. Sorting keys that carry their own rank
-    # is several times quicker than an indirect sort.
+    # Put each stream in order of `made`, then of the log.
     by_made = np.argsort(entries.made[rows], kind="stable")
     account = counting.account[rows]
-    stream = (question * (int(account.max()) + 1) + account)[by_made]
-    bits = len(rows).bit_length()
-    keys = np.sort(stream << bits | np.arange(len(rows)))
-    order = by_made[keys & ((1 << bits) - 1)]
+    stream = question * (int(account.max()) + 1) + account
+    order = by_made[stable_order(stream[by_made])]
     rows, question, account = rows[order], question[order], account[order]
 
     days = windows.days[block][question]
@@ -96,14 +85,12 @@ def _spells(
 
     # An entry stands until the first day on which any later entry of its stream is in effect.
     # Lifting each stream above the one before lets one running minimum serve them all.
-    lift = np.cumsum(starts_of_runs(keys >> bits)) * (int(days.max()) + 1)
+    lift = np.cumsum(starts_of_runs(stream[order])) * (int(days.max()) + 1)
     soonest = np.minimum.accumulate((start + lift)[::-1])[::-1]
     stop = days.copy()
     np.minimum(soonest[1:] - lift[:-1], days[:-1], out=stop[:-1])
 
-    first_cell = entries.offsets[rows]
-    given = entries.offsets[rows + 1] - first_cell
-    stands = np.flatnonzero((start < stop) & (given > 0))
+    stands = np.flatnonzero((start < stop) & (entries.kind[rows] == EntryKind.forecast))
     return Spells(
         questions=block,
         question=question[stands],
@@ -111,14 +98,14 @@ def _spells(
         index=entries.index[rows[stands]],
         start=start[stands],
         stop=stop[stands],
-        p=_probabilities(entries, first_cell[stands], given[stands], width),
+        p=_probabilities(entries, rows[stands], width),
     )
 
 
-def _probabilities(entries: Entries, first_cell: Ints, given: Ints, width: int) -> Floats:
+def _probabilities(entries: Entries, rows: Ints, width: int) -> Floats:
     """Scaled to add up to 1. An option that was added after the forecast is 0."""
-    option = np.arange(width)[:, None]
+    option, first_cell = np.arange(width)[:, None], entries.offsets[rows]
     ppb = entries.ppb.take(first_cell + option, mode="clip").astype(np.float64)
-    ppb[option >= given] = 0
+    ppb[option >= entries.offsets[rows + 1] - first_cell] = 0
     ppb /= ppb.sum(axis=0)
     return ppb

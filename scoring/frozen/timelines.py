@@ -4,10 +4,18 @@ from functools import cached_property
 
 import numpy as np
 
-from foreseal.schemas.arrays import Floats, Ints, Mask, offsets_of, sum_by
+from foreseal.schemas.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    number_distinct,
+    offsets_of,
+    starts_of_runs,
+    sum_by,
+)
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.scoring.frozen.questions import Questions, Windows
-from foreseal.scoring.frozen.spells import Spells, starts_of_runs
+from foreseal.scoring.frozen.spells import Spells
 
 
 class Timelines:
@@ -128,18 +136,6 @@ class Timelines:
         running -= np.append(0, running[self._spare[:-1]])[self.stretch_question]
         running[self._spare] = totals
         return running
-
-
-def number_distinct(limit: int, *columns: Ints) -> tuple[Ints, list[Ints]]:
-    """The distinct values of the columns, all below `limit`, and each value's rank among them."""
-    values = np.concatenate(columns)
-    if limit > 4 * len(values):
-        distinct, ranks = np.unique(values, return_inverse=True)
-    else:
-        seen = np.zeros(limit, bool)
-        seen[values] = True
-        distinct, ranks = np.flatnonzero(seen), (np.cumsum(seen) - 1)[values]
-    return distinct, np.split(ranks, np.cumsum([len(column) for column in columns[:-1]]))
 
 
 # Above the rounding error in a crowd's mean, and below any gap between two given probabilities.

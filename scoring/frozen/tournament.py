@@ -1,6 +1,6 @@
-"""A record made ready for scoring, and the table of scores per question and forecaster."""
+"""A record made ready for scoring by one method, and its scores per question and forecaster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import Any
@@ -10,11 +10,12 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.frozen.reasoning import WireReasoningBoard
 from foreseal.schemas.state import Record
 from foreseal.scoring.frozen.calls import count_forecasts, count_winners
 from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.days import Calendar, days_between
-from foreseal.scoring.frozen.figures import Measure, winner_accuracy
+from foreseal.scoring.frozen.figures import Measure
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
 from foreseal.scoring.frozen.spells import Spells, spells_of
 from foreseal.scoring.frozen.timelines import Timelines
@@ -22,9 +23,20 @@ from foreseal.scoring.frozen.timelines import Timelines
 # Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
 DECIMALS = 14
 THREADS = 2
+_WINNER = "winner_accuracy"
 
 # Works out one block of questions. None where no forecast ever stood on them.
 Block = Callable[[], Timelines | None]
+
+
+class ScoringMethod(Struct, frozen=True):
+    """The steps in which one scoring method can differ from another."""
+
+    number: int
+    measures: Mapping[str, Measure]
+    reasoning_board: Callable[[Record, Mask | None], WireReasoningBoard]
+    # What it is now known to get wrong. It completes "Scoring method 1 has a known fault: ".
+    fault: str | None = None
 
 
 class Pairs(Struct, frozen=True):
@@ -32,16 +44,19 @@ class Pairs(Struct, frozen=True):
 
     question: Ints
     forecaster: Ints
-    values: dict[Measure, Floats]
+    values: dict[str, Floats]
     # Where a figure was adjusted for difficulty: the group of each forecaster number.
     group: Ints | None = None
 
 
 class Tournament:
-    """`calendar` must cover `questions.span()`."""
+    """A record with its method and its days. `calendar` must cover `questions.span()`."""
 
-    def __init__(self, record: Record, questions: Questions, calendar: Calendar) -> None:
+    def __init__(
+        self, record: Record, questions: Questions, calendar: Calendar, method: ScoringMethod
+    ) -> None:
         self.record = record
+        self.method = method
         self.rules = record.state.rules
         self.questions = questions
         self.calendar = calendar
@@ -67,17 +82,18 @@ class Tournament:
     def timelines(self, chosen: Mask, *, windows: Windows | None = None) -> Iterator[Timelines]:
         """The standing forecasts on the chosen questions, a block at a time."""
         for block in self._blocks(chosen, windows or self.windows, self.counting):
-            if standings := block():
-                yield standings
+            if timelines := block():
+                yield timelines
 
-    def pairs(self, chosen: Mask, measures: Iterable[Measure]) -> Pairs:
+    def pairs(self, chosen: Mask, names: Iterable[str]) -> Pairs:
         """The scores on the chosen questions, which must all be scored ones."""
         blocks = self._blocks(chosen, self.windows, self.counting)
-        pairs = _measure(blocks, list(dict.fromkeys(measures)))
+        measures = {name: self.method.measures[name] for name in names}
+        pairs = _measure(blocks, measures)
         winners = count_winners(self.record, self.questions)
-        if len(winners.entries) and winner_accuracy in pairs.values:
-            named = _measure(self._blocks(chosen, self.windows, winners), [winner_accuracy])
-            return self._with_named_winners(pairs, named)
+        if len(winners.entries) and _WINNER in measures:
+            blocks = self._blocks(chosen, self.windows, winners)
+            return self._with_named_winners(pairs, _measure(blocks, {_WINNER: measures[_WINNER]}))
         return pairs
 
     def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[Block]:
@@ -95,7 +111,7 @@ class Tournament:
         distinct, row = np.unique(keys, return_inverse=True)
         forecast_rows, named_rows = np.split(row, [len(pairs.question)])
         values = {measure: np.full(len(distinct), np.nan) for measure in pairs.values}
-        values[winner_accuracy][named_rows] = named.values[winner_accuracy][real]
+        values[_WINNER][named_rows] = named.values[_WINNER][real]
         for measure, column in pairs.values.items():
             present = ~np.isnan(column)
             values[measure][forecast_rows[present]] = column[present]
@@ -106,12 +122,12 @@ class Tournament:
         return pairs.question.astype(np.int64) * (self.crowd + 1) + pairs.forecaster
 
 
-def _measure(blocks: list[Block], measures: list[Measure]) -> Pairs:
+def _measure(blocks: list[Block], measures: dict[str, Measure]) -> Pairs:
     def columns_of(block: Block) -> list[NDArray[Any]] | None:
         if not (s := block()):
             return None
         keys = s.questions[s.pair_question].astype(np.int32), s.pair_forecaster.astype(np.int32)
-        return [*keys, *(measure(s).round(DECIMALS) for measure in measures)]
+        return [*keys, *(measure(s).round(DECIMALS) for measure in measures.values())]
 
     # Blocks share nothing and keep their order, so threads change no byte of the result.
     with ThreadPoolExecutor(THREADS) as pool:

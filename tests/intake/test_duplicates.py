@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from foreseal.ledger.prepare.duplicates import compare
-from foreseal.ledger.storage.indexes import STREAM
+from foreseal.ledger.prepare.duplicates import Offered, compare
+from foreseal.schemas.entries import STREAM
 from foreseal.schemas.frozen.changes import Exclude
 from foreseal.schemas.frozen.times import NOT_A_TIME
 
@@ -55,7 +55,7 @@ def test_columns_agree_with_the_naive_model(last_wins):
         keys, marks = np.array([key for key, _ in new]), np.array([m for _, m in new], np.uint64)
         state = SimpleNamespace(exclusions=exclusions)
         state.exclusion_bounds = [at for c in state.exclusions for at in (c.first, c.last + 1)]
-        duplicate, conflict = compare(state, known, *keys.T, marks, last_wins=last_wins)
+        duplicate, conflict = compare(state, known, Offered(*keys.T, marks), last_wins=last_wins)
         assert not (duplicate & conflict).any()
         found = np.select([duplicate, conflict], ["duplicate", "conflict"], "new").tolist()
         assert found == naive(old, new, last_wins)

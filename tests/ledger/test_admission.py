@@ -8,6 +8,7 @@ from msgspec import structs
 
 import foreseal
 from foreseal.ledger.admission.admit import admit, blank_state
+from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import (
     Correction,
@@ -18,7 +19,6 @@ from foreseal.schemas.frozen.events import (
     Seal,
     Withdrawal,
 )
-from foreseal.schemas.state import Entries
 from support.tournaments import random_tournament
 
 OPENS, NOW, LATER = (f"2026-03-{n:02}T00:00:00.000000Z" for n in (1, 20, 21))

@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 
 import foreseal
-from foreseal.ledger.write import correcting, sealing
-from foreseal.scoring.frozen import published
 from support import by_name, day
 
 
@@ -77,16 +75,6 @@ def test_a_correction_needs_a_reason_and_a_fit_target(worked):
         foreseal.exclude(worked, event=1, reason="x")
     with pytest.raises(foreseal.Refused, match="no event 99"):
         foreseal.exclude(worked, event=99, reason="x")
-
-
-def test_a_fixed_scoring_method_is_adopted_by_a_correction(worked, monkeypatch):
-    foreseal.seal(worked, "old")
-    for module in (correcting, sealing, published):
-        monkeypatch.setattr(module, "METHOD", 2)
-    with pytest.raises(foreseal.Refused, match="method 1"):
-        foreseal.seal(worked, "new")
-    foreseal.adopt_method(worked, reason="a scoring bug was fixed")
-    assert foreseal.verify(foreseal.seal(worked, "new").folder)
 
 
 def test_read_calls_are_counted_and_late_ones_are_disclosed(ledger, clock, run):

@@ -89,7 +89,7 @@ def test_resolve_says_how_many_forecasts_its_time_leaves_out(worked, run):
         ({"forecaster": " "}, "1 to 200 characters"),
         ({"forecaster": "a\x1b[2J"}, "control character"),
         ({"made": "2031-01-01"}, "in the future"),
-        ({"made": "03/01/2026"}, "reads only one way"),
+        ({"made": "03/01/2026"}, "more than one date"),
         ({"made": "1850-01-01"}, "outside the years"),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from msgspec import structs
 
 import foreseal
+from foreseal.ledger import writer
 from foreseal.ledger.custody.rotating import _rotation
 from foreseal.ledger.log.keys import PrivateKey
 from foreseal.ledger.prepare import draft as drafts
@@ -164,7 +165,7 @@ def test_repeating_a_rotation_that_did_commit_makes_no_second_key(
 
 def test_a_key_that_never_reached_the_log_is_deleted_unused(ledger, failing):
     first = foreseal.public_key(ledger)
-    failing(drafts.Draft, "sign")
+    failing(writer, "append")
     with pytest.raises(OSError):
         foreseal.rotate_key(ledger)
     (unused,) = set(held(ledger)) - {first}

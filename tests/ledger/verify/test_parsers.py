@@ -10,8 +10,7 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.notes import Note
 from foreseal.ledger.log.proofs import Proof
-from foreseal.ledger.storage.snapshot import sums_file
-from foreseal.ledger.verify.files import parse_sums
+from foreseal.ledger.storage.snapshot import parse_sums, sums_file
 
 
 def checkpoint(data):

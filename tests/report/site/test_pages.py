@@ -170,9 +170,9 @@ def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
 def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkeypatch):
     for number in range(7):
         foreseal.correct_question(worked, "q", title=f"Title {number}", reason=f"Reason {number}")
-    scored, board_of = [], corrections.board_of
+    scored, scores_of = [], corrections.scores_of
     monkeypatch.setattr(corrections, "MOST", 5)
-    monkeypatch.setattr(corrections, "board_of", lambda r: scored.append(r) or board_of(r))
+    monkeypatch.setattr(corrections, "scores_of", lambda r: scored.append(r) or scores_of(r))
     publish(worked)
     text = read("site/record.html").text
     assert len(scored) == 10 and "the latest 5 of 7" in text and "Reason 0" in text

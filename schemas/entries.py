@@ -1,0 +1,115 @@
+"""Forecasts, withdrawals and answers as columns, whole and as the ledger's index sums them up."""
+
+import hashlib
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from foreseal.schemas.arrays import Ints, Mask, offsets_of, take_ragged
+from foreseal.schemas.frozen.fields import MAX_OPTIONS
+
+Fingerprints = NDArray[np.uint64]
+Streams = NDArray[np.void]
+# An entry in the `streams` index. Ledger files hold these bytes.
+STREAM = np.dtype(
+    [
+        ("question", "<i4"),
+        ("forecaster", "<i4"),
+        ("index", "<i4"),
+        ("untimed", "?"),
+        ("made", "<i8"),
+        ("effective", "<i8"),
+        ("fingerprint", "<u8"),
+    ]
+)
+_COLUMNS = {
+    "index": np.int64,
+    "kind": np.int8,
+    "question": np.int32,
+    "forecaster": np.int32,
+    "made": np.int64,
+    "untimed": np.bool_,
+    "recorded": np.int64,
+}
+
+
+class EntryKind(IntEnum):
+    """What a forecaster entered on a question."""
+
+    forecast = 0
+    withdrawal = 1
+    answer = 2
+
+
+class Entries(Struct, frozen=True):
+    """Entries as columns, a row each.
+
+    Questions and forecasters are numbers, in the order of their definitions. `untimed` marks a row
+    that claimed no time. Row i has the probabilities ppb[offsets[i]:offsets[i + 1]].
+    """
+
+    index: Ints
+    kind: Ints
+    question: Ints
+    forecaster: Ints
+    made: Ints
+    untimed: Mask
+    recorded: Ints
+    offsets: Ints
+    ppb: Ints
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def widths(self) -> Ints:
+        """How many probabilities each row has."""
+        return np.diff(self.offsets)
+
+    def take(self, rows: Ints | Mask) -> "Entries":
+        """A copy of these rows."""
+        offsets, ppb = take_ragged(self.offsets, self.ppb, rows)
+        return Entries(**{n: getattr(self, n)[rows] for n in _COLUMNS}, offsets=offsets, ppb=ppb)
+
+    def before(self, index: int) -> "Entries":
+        """The rows before an index, without copying. The rows must be in log order."""
+        stop = int(np.searchsorted(self.index, index))
+        columns = {name: getattr(self, name)[:stop] for name in _COLUMNS}
+        offsets = self.offsets[: stop + 1]
+        return Entries(**columns, offsets=offsets, ppb=self.ppb[: offsets[-1]])
+
+    @classmethod
+    def join(cls, parts: Sequence["Entries"]) -> Self:
+        """The parts' rows, end to end."""
+
+        def column(name: str, dtype: type) -> Any:
+            return np.concatenate([np.empty(0, dtype), *(getattr(part, name) for part in parts)])
+
+        columns = {name: column(name, dtype) for name, dtype in _COLUMNS.items()}
+        offsets = offsets_of(column("widths", np.int64))
+        return cls(**columns, offsets=offsets, ppb=column("ppb", np.int32))
+
+
+def fingerprints(offsets: Ints, ppb: Ints) -> Fingerprints:
+    """A 64-bit digest of each row's probabilities. Trailing zeros add nothing; no cells give 0."""
+    option = np.arange(len(ppb)) - np.repeat(offsets[:-1], np.diff(offsets))
+    running = np.zeros(len(ppb) + 1, np.uint64)
+    np.cumsum(ppb.astype(np.uint64) * _multipliers()[option], out=running[1:])
+    return np.diff(running[offsets])
+
+
+def stream_kinds(streams: Streams) -> Ints:
+    """The kind of each indexed entry. The index stores a withdrawal as the fingerprint 0."""
+    return np.where(streams["fingerprint"] == 0, EntryKind.withdrawal, EntryKind.forecast)
+
+
+@cache
+def _multipliers() -> Fingerprints:
+    noise = hashlib.shake_128(b"foreseal streams").digest(8 * MAX_OPTIONS)
+    odd: Fingerprints = np.frombuffer(noise, "<u8") | np.uint64(1)
+    return odd

@@ -1,0 +1,153 @@
+"""The boards as the API returns them: what scores.json holds, and what only a caller is told."""
+
+from typing import Any, Self
+
+from msgspec import Struct, convert, structs, to_builtins
+
+from foreseal.schemas.frozen.reasoning import JudgeRow, WireReasoningBoard
+from foreseal.schemas.frozen.scores import Tally, WireBoard, WireRow
+from foreseal.schemas.results.events import Logged
+from foreseal.schemas.results.tabular import Tabular
+
+
+class Row(WireRow, frozen=True):
+    """One forecaster's figures on the accuracy board. A missing figure or rank is None."""
+
+    def figure(self, name: str) -> float | None:
+        """A figure by name, standard or further."""
+        value: float | None = self.more[name] if name in self.more else getattr(self, name)
+        return value
+
+    def flat(self) -> dict[str, Any]:
+        """The row with its further figures beside the standard ones."""
+        row = structs.asdict(self)
+        more = row.pop("more")
+        return {**row, **more}
+
+
+class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
+    """The accuracy board. `notices` says where a newer scoring method would change it."""
+
+    leaderboard: tuple[Row, ...]
+    crowd: Row | None
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, board: WireBoard) -> Self:
+        """The result for a board that scoring gave."""
+        return convert(board, cls, from_attributes=True)
+
+    def group_numbers(self) -> dict[str, int]:
+        """Each forecaster's group, counted from 1."""
+        return {name: at for at, names in enumerate(self.groups, 1) for name in names}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each forecaster, in rank order."""
+        rows = [row.flat() for row in self.leaderboard]
+        if groups := self.group_numbers():
+            return [{**row, "group": groups.get(row["forecaster"])} for row in rows]
+        return rows
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns that every accuracy board has."""
+        return tuple(name for name in Row.__struct_fields__ if name != "more")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole board in plain types, with flat rows."""
+        plain = Tabular.to_dict(structs.replace(self, leaderboard=()))
+        return {**plain, "leaderboard": self.rows(), "crowd": self.crowd and self.crowd.flat()}
+
+
+class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True):
+    """The reasoning board: how judges rated the answers."""
+
+    @classmethod
+    def of(cls, board: WireReasoningBoard) -> Self:
+        """The result for a board that scoring gave."""
+        return cls(**structs.asdict(board))
+
+    @property
+    def panel(self) -> list[JudgeRow]:
+        """The judges whose ratings count."""
+        return [judge for judge in self.judges if judge.on_panel]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each contestant, with a column for each category."""
+        rows = [structs.asdict(row) for row in self.leaderboard]
+        for row in rows:
+            row |= {f"category({name})": score for name, score in row.pop("categories").items()}
+        return rows
+
+
+class Move(Struct, frozen=True, gc=False):
+    """`before` and `after` are values of the figure that the new board ranks by."""
+
+    forecaster: str
+    rank_before: int | None
+    rank_after: int | None
+    before: float | None
+    after: float | None
+
+
+class Rescore(Tabular, frozen=True):
+    """The board on a seal's inputs and today's decisions, against the one that was published."""
+
+    seal: str
+    board: Board
+    moves: tuple[Move, ...]
+    # The resolutions, corrections, readings and ratings since the seal.
+    causes: tuple[Logged, ...]
+    # Forecasts, withdrawals and answers since the seal, which a re-score leaves out.
+    later_inputs: int
+
+    def rows(self) -> list[dict[str, Any]]:
+        moved = {move.forecaster: move for move in self.moves}
+        rows = self.board.rows()
+        for row in rows:
+            move = moved.get(row["forecaster"])
+            row["published_rank"] = move.rank_before if move else row["rank"]
+        return rows
+
+    def columns(self) -> tuple[str, ...]:
+        return (*self.board.columns(), "published_rank")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "seal": self.seal,
+            **self.board.to_dict(),
+            "moves": to_builtins(self.moves),
+            "causes": [cause.flat() for cause in self.causes],
+            "later_inputs": self.later_inputs,
+        }
+
+
+class ReasoningRescore(Rescore, frozen=True):
+    """The reasoning board on a seal's answers and today's ratings, against the published one."""
+
+    board: ReasoningBoard  # type: ignore[assignment]
+
+
+class WhatIf(Tabular, frozen=True):
+    """A board that nobody signed, and what was supposed to get it."""
+
+    board: Board
+    supposing: tuple[str, ...]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{**row, "unofficial": True} for row in self.board.rows()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"unofficial": True, "supposing": list(self.supposing), **self.board.to_dict()}
+
+
+class Corrected(Tabular, frozen=True):
+    """`index` is None on a dry run, and where the ledger already stood as the correction asks."""
+
+    index: int | None
+    changes_anything: bool
+    # Where the correction can change a question's dates: its forecasts, by whether they now count.
+    forecasts: Tally | None = None
+    # On a dry run: the figure that the board ranks by, and whose rank or figure would move.
+    rank_by: str | None = None
+    moves: tuple[Move, ...] = ()
+    table = "moves"

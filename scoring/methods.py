@@ -1,0 +1,23 @@
+"""The table of scoring methods. A seal names one, and is recomputed by it for ever.
+
+To change a figure, add a method that replaces only that step, and give the old one its `fault`:
+
+    structs.replace(_FIRST, number=2, measures=MEASURES | {"coverage": mended_coverage})
+"""
+
+from foreseal.schemas.errors import Refused
+from foreseal.scoring.frozen.figures import MEASURES
+from foreseal.scoring.frozen.reasoning import reasoning_board
+from foreseal.scoring.frozen.tournament import ScoringMethod
+
+_FIRST = ScoringMethod(number=1, measures=MEASURES, reasoning_board=reasoning_board)
+
+METHODS = {method.number: method for method in [_FIRST]}
+LATEST_METHOD = max(METHODS)
+
+
+def method_numbered(number: int | None) -> ScoringMethod:
+    """The method with a number. A ledger that has none yet takes the latest."""
+    if number is not None and number not in METHODS:
+        raise Refused(f"Scoring method {number} needs a newer Foreseal.", code="newer-format")
+    return METHODS[LATEST_METHOD if number is None else number]
