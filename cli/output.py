@@ -39,7 +39,7 @@ class Output(NamedTuple):
             console().print(view(result, None if self.all else ROWS))
 
     def write(self, result: Tabular) -> None:
-        from foreseal.report.export.data import as_csv, as_json
+        from foreseal.report.words.text import as_csv, as_json
 
         click.echo(
             as_json(result) if self.json else as_csv(result.rows(), result.columns()), nl=False

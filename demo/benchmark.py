@@ -10,8 +10,7 @@ from foreseal.ledger.read.boards import score
 from foreseal.ledger.read.reasoning import score_reasoning
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write import recording
-from foreseal.ledger.write.judging import Definition, answer, register_judge
-from foreseal.ledger.write.readings import reading
+from foreseal.ledger.write.judging import Definition, answer, reading, register_judge
 from foreseal.ledger.write.sealing import seal
 from foreseal.ledger.write.starting import init
 from foreseal.ledger.writer import Ledger

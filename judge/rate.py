@@ -23,7 +23,7 @@ from foreseal.schemas.frozen.prompts import (
 )
 from foreseal.schemas.results.judging import Run
 from foreseal.schemas.state import Judging, Record
-from foreseal.scoring.frozen.calls import counted_answers
+from foreseal.scoring.frozen.counting import counted_answers
 
 
 def rate(

@@ -29,7 +29,7 @@ from foreseal.schemas.frozen.prompts import (
     request_body,
 )
 from foreseal.schemas.results.judging import Run
-from foreseal.scoring.frozen.calls import counted_answers
+from foreseal.scoring.frozen.counting import counted_answers
 
 
 class _Named(Struct):

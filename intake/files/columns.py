@@ -9,8 +9,14 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from foreseal.intake.files.kinds import REJECTED, STANDARD_COLUMNS, ImportKind
-from foreseal.intake.files.mapping import Mapping, Value, spelt
+from foreseal.intake.files.mapping import (
+    REJECTED,
+    STANDARD_COLUMNS,
+    ImportKind,
+    Mapping,
+    Value,
+    spelt,
+)
 from foreseal.intake.files.sheet import Sheet, header_key, is_blank, is_nothing, recoded
 from foreseal.intake.files.wide import header_fields, pattern_of, stacked
 from foreseal.intake.names import loose

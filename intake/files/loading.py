@@ -13,10 +13,8 @@ from msgspec import Struct, structs
 
 from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
-from foreseal.intake.files.frames import from_frame, from_pandas
-from foreseal.intake.files.kinds import ImportKind
-from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.records import read_json
+from foreseal.intake.files.frames import from_frame, from_pandas, read_json
+from foreseal.intake.files.mapping import ImportKind, Mapping
 from foreseal.intake.files.rejects import Original, unguarded
 from foreseal.intake.files.rows import Places, Rows, SourceFile, question_numbers
 from foreseal.intake.files.sheet import RowLabels, Sheet, distinct

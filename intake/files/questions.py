@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.kinds import NOTHING
+from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped, recoded
 from foreseal.intake.files.wide import pattern_of

@@ -9,8 +9,7 @@ from pathlib import Path
 import polars as pl
 from msgspec import Struct, structs
 
-from foreseal.intake.files.kinds import REJECTED
-from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.mapping import REJECTED, Mapping
 from foreseal.intake.files.rows import Places
 from foreseal.intake.files.sheet import Sheet, header_key
 from foreseal.schemas.errors import Refused

@@ -13,8 +13,7 @@ import polars as pl
 from msgspec import Struct, structs
 
 from foreseal.intake.files.dates import order_shown, read_times
-from foreseal.intake.files.kinds import NOTHING, TIMES, ImportKind
-from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
 from foreseal.intake.files.sheet import RowLabels, distinct
 from foreseal.intake.names import find_question, loose
 from foreseal.intake.review import Review

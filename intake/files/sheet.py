@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct, field
 
-from foreseal.intake.files.kinds import NOTHING
+from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused

@@ -6,8 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.kinds import ImportKind
-from foreseal.intake.files.mapping import Mapping
+from foreseal.intake.files.mapping import ImportKind, Mapping
 from foreseal.intake.files.sheet import Sheet, is_blank, is_nothing
 from foreseal.intake.names import loose, tidy
 from foreseal.schemas.arrays import Ints

@@ -25,7 +25,7 @@ from foreseal.schemas.frozen.fields import MAX_TEXT
 from foreseal.schemas.frozen.judging import AXES, CONTROLS, Answer, Judge, Marks, Rating
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.results.events import Appended
-from foreseal.scoring.frozen.calls import answer_entries
+from foreseal.scoring.frozen.counting import answer_entries
 
 
 def add_answers(

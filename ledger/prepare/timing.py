@@ -13,8 +13,7 @@ from foreseal.schemas.errors import Problem, Refused, plural
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.frozen.calls import count_forecasts
-from foreseal.scoring.frozen.counting import effective_times, statuses, tally_of
+from foreseal.scoring.frozen.counting import count_forecasts, effective_times, statuses, tally_of
 from foreseal.scoring.frozen.questions import question_columns, questions_of
 
 

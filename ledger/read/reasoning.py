@@ -12,7 +12,7 @@ from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.prompts import RatingReply, completion_in, content_of
-from foreseal.schemas.frozen.reasoning import AnswerRow
+from foreseal.schemas.frozen.scores import AnswerRow
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.results.judging import (
     Opinion,
@@ -24,7 +24,7 @@ from foreseal.schemas.results.judging import (
 )
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import reasoning_moves
-from foreseal.scoring.frozen.calls import counted_answers, once_known, readings_of
+from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of
 from foreseal.scoring.methods import method_numbered
 
 

@@ -7,16 +7,17 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from msgspec import structs
 
 from foreseal.intake.files.forecasts import forecasts_in
-from foreseal.intake.files.kinds import (
+from foreseal.intake.files.loading import Table, read_tables
+from foreseal.intake.files.mapping import (
     ANSWERS,
     FORECASTS,
     QUESTIONS,
     RATINGS,
     RESOLUTIONS,
     ImportKind,
+    MappingArg,
+    mapping_for,
 )
-from foreseal.intake.files.loading import Table, read_tables
-from foreseal.intake.files.mapping import MappingArg, mapping_for
 from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
 from foreseal.intake.files.rows import Rows

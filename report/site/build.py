@@ -1,23 +1,65 @@
 """`site`: a snapshot as static pages that load nothing from elsewhere and can check themselves."""
 
 import shutil
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+from markupsafe import Markup, escape
 from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.verify.evidence import unchecked
+from foreseal.report.site import charts, words
 from foreseal.report.site.corrections import corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
-from foreseal.report.site.pages import write_pages
+from foreseal.report.site.renderer import Renderer
 from foreseal.report.site.snapshot import publish_snapshot, write_downloads
-from foreseal.schemas.errors import Refused
+from foreseal.report.site.words import forecaster_page, is_web_address, question_page
+from foreseal.report.terminal.statistics import caveat
+from foreseal.report.words import reasoning_wording, wording
+from foreseal.report.words.events import describe_change
+from foreseal.report.words.text import MISSING, duration, figure, harmless
+from foreseal.schemas.errors import Refused, plural, some
+from foreseal.schemas.frozen.judging import AXES
+from foreseal.schemas.progress import advance
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 CHARTS = 1000
+_FILTERS = {
+    "anchor": "event-{}".format,
+    "clip": words.clip,
+    "plural": plural,
+    "day": words.day,
+    "duration": duration,
+    "figure": figure,
+    "moment": words.moment,
+    "percent": words.percent,
+    "thousands": "{:,}".format,
+}
+_SHARED = {
+    "AXES": AXES,
+    "FIGURES": FIGURES,
+    "MISSING": MISSING,
+    "caveat": caveat,
+    "cell": words.figure_cell,
+    "charts": charts,
+    "describe_change": describe_change,
+    "forecaster_page": forecaster_page,
+    "is_web_address": is_web_address,
+    "question_page": question_page,
+    "reasoning_wording": reasoning_wording,
+    "some": some,
+    "unchecked": unchecked,
+    "wording": wording,
+}
+_NAME, _TITLE = 60, 160
 
 
 class Site(Struct, frozen=True):
@@ -72,3 +114,90 @@ def site(
     assert verification.sha256 and verification.key
     still_open = sum(race.status == "open" for race in data.races)
     return Site(out, data.seal.name, verification.sha256, verification.key, pages, still_open)
+
+
+def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
+    """Returns how many were written. The first `charted` forecasters get a calibration chart."""
+    columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
+    shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
+    renderer, results = Renderer(folder, shared, _FILTERS), data.results
+    total = len(data.races) + len(data.entrants)
+
+    # A card can be linked to once it is written: corrections first, then answers.
+    for name, title in _titles(data).items():
+        renderer.write(f"{name}.html", f"{name}.html", title)
+
+    corrected = defaultdict(list)
+    for correction in facts["corrections"]:
+        corrected[getattr(correction.event.change, "question", None)].append(correction.at)
+    for done, race in enumerate(data.races, 1):
+        renderer.write(
+            "question.html",
+            question_page(race.question.id),
+            race.title,
+            race=race,
+            results=results.on_question(race.number),
+            corrected=corrected[race.question.id],
+        )
+        advance("Writing pages", done, total)
+
+    contestants = data.reasoning.leaderboard if data.reasoning else ()
+    judged = {row.forecaster: row for row in contestants}
+    for done, entrant in enumerate(data.entrants, 1):
+        id = entrant.forecaster.id
+        renderer.write(
+            "forecaster.html",
+            forecaster_page(id),
+            data.names[id],
+            entrant=entrant,
+            judged=judged.get(id),
+            results=results.of_forecaster(entrant.number),
+            reliability=data.calibration.get(entrant.number),
+            charted=done <= charted,
+        )
+        advance("Writing pages", len(data.races) + done, total)
+    return renderer.pages
+
+
+def _titles(data: SiteData) -> dict[str, str]:
+    return {
+        "index": "Standings" if data.board.leaderboard else "Sealed forecasts",
+        **({"reasoning": "Reasoning"} if data.reasoning else {}),
+        "questions": "Questions",
+        "forecasters": "Forecasters",
+        "record": "The record",
+        "method": "Method",
+        "data": "Data",
+        "verify": "Verify",
+    }
+
+
+def _cells(data: SiteData) -> dict[str, Any]:
+    """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
+    state, ids = data.state, data.tournament.names
+
+    def link(address: str, text: str, limit: int) -> Markup:
+        shown = harmless(words.clip(text, limit))
+        return Markup('<a href="{}" dir="auto">{}</a>').format(address, shown)
+
+    @cache
+    def who(root: str, forecaster: str | int) -> Markup:
+        if forecaster == data.tournament.crowd:
+            return Markup("The crowd")
+        id = ids[forecaster] if isinstance(forecaster, int) else forecaster
+        return link(root + forecaster_page(state.account(id)), data.names[id], _NAME)
+
+    @cache
+    def what(root: str, question: str | int) -> Markup:
+        number = question if isinstance(question, int) else state.question_ids.numbers[question]
+        race = data.races[number]
+        return link(root + question_page(race.question.id), race.title, _TITLE)
+
+    @cache
+    def lead(question: int) -> Markup:
+        race = data.races[question]
+        option = race.lead or (race.resolution and race.resolution.outcome) or MISSING
+        tag = "" if race.status == "resolved" else f' <span class="tag">{race.status}</span>'
+        return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
+
+    return {"who": who, "what": what, "lead": lead}

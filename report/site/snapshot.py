@@ -27,8 +27,8 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write.publishing import write_snapshot
-from foreseal.report.export.data import as_csv
 from foreseal.report.site.data import SiteData
+from foreseal.report.words.text import as_csv
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.results.verification import Verification
 

@@ -16,7 +16,7 @@ from foreseal.report.words.reasoning_wording import (
 )
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
-from foreseal.schemas.frozen.reasoning import OVERALL, AnswerRow, ControlRow, ReasoningRow
+from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.results.judging import Transcript, Transcripts, Unread

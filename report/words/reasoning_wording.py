@@ -6,8 +6,7 @@ from statistics import fmean
 from foreseal.report.words import wording
 from foreseal.report.words.text import figure
 from foreseal.schemas.errors import plural, some
-from foreseal.schemas.frozen.reasoning import VAGUE_LIMIT, JudgeRow, ReasoningRow
-from foreseal.schemas.frozen.scores import Tally
+from foreseal.schemas.frozen.scores import VAGUE_LIMIT, JudgeRow, ReasoningRow, Tally
 from foreseal.schemas.results.boards import ReasoningBoard
 from foreseal.schemas.results.judging import ReadCall
 

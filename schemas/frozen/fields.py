@@ -120,7 +120,3 @@ class Text(Part, frozen=True):
 
 def text_hash(salt: str, text: str) -> str:
     return hashlib.sha256(bytes.fromhex(salt) + text.encode()).hexdigest()
-
-
-class Wire(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A piece of scores.json. A new member needs a default, at which it is left out."""

@@ -1,15 +1,150 @@
-"""The accuracy board, and the scores.json that a seal publishes."""
+"""The scores.json that a seal publishes: the accuracy board, and the reasoning board.
+
+Reasoning scores run from 0 to 100, and higher is better. A missing figure is None, never 0.
+"""
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
-from foreseal.schemas.frozen.fields import Rules, Wire
-from foreseal.schemas.frozen.reasoning import WireReasoningBoard
+from foreseal.schemas.frozen.fields import Rules
+from foreseal.schemas.frozen.judging import Control, Marks
 
 SCORES_FORMAT = 1
 # The names of rows that are nobody's: the crowd's mean, and all forecasters taken as one.
 CROWD, POOLED = "(crowd)", "(pooled)"
+
+DEFAULT_CATEGORY = "(none)"
+# The figure that the board ranks by.
+OVERALL = "overall"
+# A judge that gives a vague control more than this is flagged.
+VAGUE_LIMIT = 20
+
+# "failed": a judge of the panel tried and gave no rating. "unrated": one has yet to try.
+AnswerState = Literal["rated", "refused", "failed", "unrated"]
+
+
+class Wire(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A piece of scores.json. A new member needs a default, at which it is left out."""
+
+
+class ReasoningRow(Wire, frozen=True):
+    """A contestant. With any question `missing` or `unrated`, it has no rank and no overall score.
+
+    `entered` and `last_entered` are when its first and last answers were recorded.
+    """
+
+    rank: int | None
+    forecaster: str
+    overall: float | None
+    categories: dict[str, float | None]
+    specificity: float | None
+    grounding: float | None
+    calibration: float | None
+    rated: int
+    refused: int
+    unrated: int
+    missing: int
+    family: str | None
+    entered: str
+    last_entered: str
+
+
+class JudgeMarks(Wire, frozen=True):
+    judge: str
+    specificity: int
+    grounding: int
+    calibration: int
+    after_outcome: bool
+    corrected: bool
+
+
+class AnswerRow(Wire, frozen=True):
+    """`answer` is the event's index. `spread` is the highest judge's score less the lowest's."""
+
+    question: str
+    forecaster: str
+    answer: int
+    state: AnswerState
+    score: float | None
+    specificity: float | None
+    grounding: float | None
+    calibration: float | None
+    spread: float | None
+    length: int
+    ratings: tuple[JudgeMarks, ...]
+
+
+class RaceRow(Wire, frozen=True):
+    """A question, over the answers that have a score."""
+
+    question: str
+    category: str
+    scored: int
+    mean: float | None
+    lowest: float | None
+    highest: float | None
+
+
+class ControlRow(Wire, frozen=True):
+    """`original` is the same judge's score for the answer that the padded control copies."""
+
+    control: Control
+    marks: Marks
+    score: float
+    original: float | None
+    flagged: bool
+
+
+class Returned(Wire, frozen=True):
+    """What a server called itself, and in how many of the board's ratings."""
+
+    model: str | None
+    fingerprint: str | None
+    ratings: int
+
+
+class JudgeRow(Wire, frozen=True):
+    """`model` is None for an outside judge. `kin` are the contestants of the judge's family.
+
+    `bias` is how many points more than other families' judges it gives its kin, less the same for
+    the rest. `set_aside` names returned models whose replies were not taken as ratings.
+    """
+
+    judge: str
+    family: str | None
+    model: str | None
+    invented: bool
+    on_panel: bool
+    retired: bool
+    ratings: int
+    failures: int
+    kin: tuple[str, ...]
+    bias: float | None
+    returned: tuple[Returned, ...]
+    set_aside: tuple[str | None, ...]
+    controls: tuple[ControlRow, ...]
+
+
+class WireReasoningBoard(Wire, frozen=True):
+    """The reasoning board, with what it says of its questions, answers and judges."""
+
+    leaderboard: tuple[ReasoningRow, ...]
+    categories: tuple[str, ...]
+    questions: tuple[RaceRow, ...]
+    answers: tuple[AnswerRow, ...]
+    judges: tuple[JudgeRow, ...]
+    # Axis → Krippendorff's alpha (interval). None with one judge, or where ratings do not vary.
+    alpha: dict[str, float | None]
+    # Spearman's, of a rated answer's length and its score.
+    length_correlation: float | None
+    # Each stated language → how many answers are in it.
+    languages: dict[str, int]
+    # Answers by whether they count, under the names of Tally's fields.
+    counting: dict[str, int]
+    readings_after_outcome: int
+    # The longest ever in force.
+    grace: int | Literal["unlimited"]
 
 
 class Offset(Wire, frozen=True):

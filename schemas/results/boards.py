@@ -4,8 +4,7 @@ from typing import Any, Self
 
 from msgspec import Struct, convert, structs, to_builtins
 
-from foreseal.schemas.frozen.reasoning import JudgeRow, WireReasoningBoard
-from foreseal.schemas.frozen.scores import Tally, WireBoard, WireRow
+from foreseal.schemas.frozen.scores import JudgeRow, Tally, WireBoard, WireReasoningBoard, WireRow
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.results.tabular import Tabular
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.reasoning import AnswerState
+from foreseal.schemas.frozen.scores import AnswerState
 from foreseal.schemas.results.tabular import Tabular
 
 

@@ -3,8 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
-from foreseal.schemas.frozen.reasoning import OVERALL, WireReasoningBoard
-from foreseal.schemas.frozen.scores import Scores, WireBoard, WireRow
+from foreseal.schemas.frozen.scores import OVERALL, Scores, WireBoard, WireReasoningBoard, WireRow
 from foreseal.schemas.results.boards import Move
 from foreseal.scoring.frozen.figures import STANDARD_FIGURES
 from foreseal.scoring.frozen.published import TOLERANCE

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
 from foreseal.schemas.frozen.scores import CROWD, Disclosure, WireBoard, WireRow
-from foreseal.scoring.frozen.calls import read_after_outcome
+from foreseal.scoring.frozen.counting import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
 from foreseal.scoring.frozen.figures import STANDARD_FIGURES, figure_named
 from foreseal.scoring.frozen.tournament import THREADS, Tournament

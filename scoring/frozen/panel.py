@@ -9,7 +9,7 @@ import numpy as np
 
 from foreseal.schemas.arrays import Floats
 from foreseal.schemas.frozen.judging import CONTROLS, Judge, Rating
-from foreseal.schemas.frozen.reasoning import (
+from foreseal.schemas.frozen.scores import (
     VAGUE_LIMIT,
     AnswerRow,
     ControlRow,

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.judging import AXES
-from foreseal.schemas.frozen.reasoning import (
+from foreseal.schemas.frozen.scores import (
     DEFAULT_CATEGORY,
     AnswerRow,
     AnswerState,
@@ -19,8 +19,13 @@ from foreseal.schemas.frozen.reasoning import (
 )
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.board import rank
-from foreseal.scoring.frozen.calls import count_answers, once_known, read_after_outcome, readings_of
-from foreseal.scoring.frozen.counting import Counting
+from foreseal.scoring.frozen.counting import (
+    Counting,
+    count_answers,
+    once_known,
+    read_after_outcome,
+    readings_of,
+)
 from foreseal.scoring.frozen.panel import (
     judge_row,
     krippendorff_alpha,

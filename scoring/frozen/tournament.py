@@ -10,10 +10,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
-from foreseal.schemas.frozen.reasoning import WireReasoningBoard
+from foreseal.schemas.frozen.scores import WireReasoningBoard
 from foreseal.schemas.state import Record
-from foreseal.scoring.frozen.calls import count_forecasts, count_winners
-from foreseal.scoring.frozen.counting import Counting
+from foreseal.scoring.frozen.counting import Counting, count_forecasts, count_winners
 from foreseal.scoring.frozen.days import Calendar, days_between
 from foreseal.scoring.frozen.figures import Measure
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of

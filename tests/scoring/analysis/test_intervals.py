@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import bootstrap
 
 import foreseal
-from foreseal.scoring.analysis.bootstrap import intervals, resampled
+from foreseal.scoring.analysis.estimates import intervals, resampled
 from foreseal.scoring.frozen.board import Terms
 from support.panels import panel
 
