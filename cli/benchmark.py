@@ -14,7 +14,7 @@ from foreseal.cli import options
 from foreseal.cli.correct import correction
 from foreseal.cli.importing import import_group, imports
 from foreseal.cli.output import Output, notify, prints_table, say
-from foreseal.cli.record import made, probabilities_from, report
+from foreseal.cli.record import by_option, made, report
 
 
 def calls_models(noun: str) -> options.Decorator:
@@ -90,7 +90,7 @@ def read(ledger: foreseal.Ledger, **rest: Any) -> object:
 _answer = options.together(click.argument("question"), click.argument("forecaster"))
 _call = options.together(
     _answer,
-    click.argument("probability", nargs=-1),
+    click.argument("probabilities", metavar="[PROBABILITY]...", nargs=-1, callback=by_option),
     click.option("--winner", metavar="OPTION", help="It names a winner, with no probability."),
     options.flag("--refusal", help="It refuses. On its own question, that scores 0."),
     options.flag("--no-call", help="It neither calls the race nor refuses."),
@@ -135,15 +135,14 @@ def judge(ledger: foreseal.Ledger, file: str) -> None:
 @click.command()
 @options.writes_ledger
 @_call
-def reading(ledger: foreseal.Ledger, probability: tuple[str, ...], **rest: Any) -> None:
+def reading(ledger: foreseal.Ledger, **rest: Any) -> None:
     """Record the call that an answer makes.
 
     Give probabilities as the answer does (Democrats="72 %", or Yes=0,72). What is left goes to an
     option called Other, or else evenly to those not named. They are then a forecast, from the
     answer's time.
     """
-    given = probabilities_from(probability) or None
-    report(foreseal.reading(ledger, probabilities=given, **rest), "reading")
+    report(foreseal.reading(ledger, **rest), "reading")
 
 
 @click.command()
@@ -193,41 +192,22 @@ def import_ratings(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any)
     return foreseal.import_ratings(ledger, files, **rest)
 
 
-def _correction(name: str, *parameters: options.Decorator) -> options.Decorator:
-    """`correction` names a subcommand after its function, and two of these names are taken."""
-
-    def register(call: options.Command) -> click.Command:
-        call.__name__ = name
-        return correction(*parameters)(call)
-
-    return register
-
-
-@_correction(
+correction(
     "rating",
+    "correct_rating",
+    "Replace a judge's marks for an answer.",
     _answer,
     click.argument("judge"),
     click.option("--specificity", type=int, metavar="0-100"),
     click.option("--grounding", type=int, metavar="0-100"),
     click.option("--calibration", type=int, metavar="0-100"),
 )
-def correct_rating(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
-    """Replace a judge's marks for an answer."""
-    return foreseal.correct_rating(ledger, **rest)
-
-
-@_correction("reading", _call)
-def correct_reading(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
-    """Replace the call that was read from an answer."""
-    given = probabilities_from(rest.pop("probability")) or None
-    return foreseal.correct_reading(ledger, probabilities=given, **rest)
-
-
-@_correction("judge", click.argument("judge"), options.flag("--restore", help="Put it back."))
-def correct_judge(ledger: foreseal.Ledger, **rest: Any) -> foreseal.Corrected:
-    """Retire a judge from the panel."""
-
-    return foreseal.retire_judge(ledger, **rest)
-
-
+correction("reading", "correct_reading", "Replace the call that was read from an answer.", _call)
+correction(
+    "judge",
+    "retire_judge",
+    "Retire a judge from the panel.",
+    click.argument("judge"),
+    options.flag("--restore", help="Put it back."),
+)
 COMMANDS: list[click.Command] = [ask, answer, judge, rate, read, reading, unread, answers]

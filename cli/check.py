@@ -10,6 +10,7 @@ import click
 import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import Output, notify, prints_table, say
+from foreseal.schemas.errors import plural
 
 if TYPE_CHECKING:
     from foreseal.schemas.results.verification import Timestamp
@@ -42,8 +43,6 @@ def say_stamped(stamp: Timestamp) -> None:
 
 
 def _write_receipts(source: foreseal.Ledger | Path, indexes: range, out: Path) -> None:
-    from foreseal.schemas.errors import plural
-
     written = foreseal.write_receipts(source, indexes, out=out)
     notify(f"Wrote {plural(len(written), 'receipt')} to {out}.")
 
@@ -166,8 +165,6 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     Repeating a NAME records no new seal, and writes that seal's folder again. So if the
     authority or git fails, the seal stands, and repeating the command finishes the job.
     """
-    from foreseal.schemas.errors import plural
-
     sealed = foreseal.seal(ledger, **rest)
     done = "Sealed" if sealed.new else "Recorded nothing new. Wrote again the earlier seal of"
     say(

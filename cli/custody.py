@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import notify, say
-
-if TYPE_CHECKING:
-    from foreseal.ledger.custody.copying import Copied
+from foreseal.schemas.errors import plural, some
 
 
 @click.command()
@@ -54,8 +52,6 @@ def restore(ledger: Path, **rest: Any) -> None:
     LEDGER is made if it does not exist. Otherwise it gains what it lacks and SOURCE has, so you can
     restore from several sources in any order. A fork is refused, and nothing erased comes back.
     """
-    from foreseal.schemas.errors import plural, some
-
     done = foreseal.restore(ledger, **rest)
     say(_gained(ledger, done), f"key {done.key}")
     if done.behind:
@@ -137,8 +133,6 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
     Display names, rationales, answers and what judges made of those answers can be erased, and so
     can the alias behind a pseudonym. Ids, forecasts, proofs and scores stay. It cannot be undone.
     """
-    from foreseal.schemas.errors import some
-
     done = foreseal.erase(ledger, dry_run=dry_run, **rest)
     what = _amounts(0, done.texts, done.aliases)
     if not what:
@@ -164,7 +158,7 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
         )
 
 
-def _gained(path: Path, copied: Copied) -> str:
+def _gained(path: Path, copied: foreseal.Copied) -> str:
     what = _amounts(copied.added_events, copied.added_texts, copied.added_aliases)
     if copied.created:
         return f"Made {path}, with {what}."
@@ -173,8 +167,6 @@ def _gained(path: Path, copied: Copied) -> str:
 
 def _amounts(events: int, texts: int, aliases: int) -> str:
     """Such as "5 events, 2 texts and 1 alias". What is 0 is left out."""
-    from foreseal.schemas.errors import plural
-
     amounts = [
         events and plural(events, "event"),
         texts and plural(texts, "text"),

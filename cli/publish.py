@@ -8,6 +8,7 @@ import click
 import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import notify, say
+from foreseal.schemas.errors import plural
 
 
 @click.command()
@@ -65,8 +66,6 @@ def site(source: Path, out: Path, **rest: Any) -> None:
     private alias, and no text that the source knows to be erased. The pages work on GitHub Pages
     or any static host, under any path.
     """
-    from foreseal.schemas.errors import plural
-
     built = foreseal.site(source, out, **{k: v for k, v in rest.items() if v is not None})
     say(
         f"Wrote {plural(built.pages, 'page')} for the seal {built.seal!r}: {out / 'index.html'}",

@@ -62,28 +62,28 @@ def forecaster(ledger: foreseal.Ledger, outside_crowd: bool, **rest: Any) -> Non
     report(foreseal.forecaster(ledger, in_crowd=not outside_crowd, **rest), "forecaster")
 
 
-def probabilities_from(words: tuple[str, ...]) -> tuple[str, ...] | dict[str, str]:
-    """Bare numbers, or OPTION=P for each."""
+def by_option(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> object:
+    """Takes probabilities as bare numbers, or as OPTION=P for each."""
     named = dict(word.rsplit("=", 1) for word in words if "=" in word)
     if named and len(named) < len(words):
         raise click.UsageError("Give every probability as OPTION=P, each option once, or none so.")
-    return named or words
+    return named or words or None
 
 
 @click.command()
 @options.writes_ledger
 @click.argument("question")
 @click.argument("forecaster")
-@click.argument("probability", nargs=-1, required=True)
+@click.argument(
+    "probabilities", metavar="PROBABILITY...", nargs=-1, required=True, callback=by_option
+)
 @made
 @click.option("--rationale", help="Why. It is published with the next snapshot, and can be erased.")
 @options.together(options.percent, options.normalise, options.late, options.id_case)
 @click.option(
     "--receipt", type=options.PATH, help="Write the forecaster's receipt to this new file."
 )
-def forecast(
-    ledger: foreseal.Ledger, probability: tuple[str, ...], receipt: Path | None, **rest: Any
-) -> None:
+def forecast(ledger: foreseal.Ledger, receipt: Path | None, **rest: Any) -> None:
     """Record a forecast.
 
     Give the probabilities in option order (0.2 0.5 0.3, or 20% 50% 30%), or by name (Ames=0.2
@@ -91,7 +91,7 @@ def forecast(
     """
     if receipt is not None and (receipt.exists() or not receipt.parent.is_dir()):
         raise foreseal.Refused(f"--receipt: {receipt} must be a new file, in a folder that exists.")
-    appended = foreseal.forecast(ledger, probabilities=probabilities_from(probability), **rest)
+    appended = foreseal.forecast(ledger, **rest)
     report(appended, "forecast")
     if receipt is not None and appended.added:
         receipt.write_bytes(bytes(foreseal.receipt(ledger, appended.first)))

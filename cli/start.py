@@ -10,6 +10,7 @@ import click
 import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import notify, say
+from foreseal.schemas.errors import plural
 
 
 @click.command()
@@ -49,7 +50,6 @@ def init(ledger: Path, **settings: Any) -> None:
     """
     from foreseal.ledger.log.checkpoint import Checkpoint
     from foreseal.ledger.write.starting import RECOVERY_FILE
-    from foreseal.schemas.errors import plural
 
     if settings["origin"] is None and settings["succeeds"] is None:
         raise click.MissingParameter(param_hint="'--origin'", param_type="option")

@@ -77,7 +77,10 @@ class Review:
         """Rows' problems in order, each with its place."""
         rows = sorted(problems)
         places = self._places(rows) if self._places and rows else [""] * len(rows)
-        return {r: problems[r]._replace(place=place) for r, place in zip(rows, places, strict=True)}
+        return {
+            r: Problem(problems[r].cause, place, problems[r].code)
+            for r, place in zip(rows, places, strict=True)
+        }
 
     def conclude(self) -> dict[int, Problem]:
         """The rejected rows, if the batch may go on without them."""

@@ -13,7 +13,7 @@ from foreseal.intake.zones import from_local, starts_of_dates
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.times import DAY, EARLIEST, EPOCH, LATEST, SECOND
+from foreseal.schemas.frozen.times import DAY, EARLIEST, EPOCH, LATEST, NOT_A_TIME, SECOND
 
 TimeArg = str | date | datetime
 Clock = Callable[[], datetime]
@@ -30,23 +30,26 @@ _CLOCK = re.compile(
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d|2[0-3])(?::?([0-5]\d)(?::?([0-5]\d))?)?")
 _MONTHS = "january february march april may june july august september october november december"
 _FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\b(of|at)\b")
-# What `read_day` and `read_clock` give in place of a value.
-TWO_WAYS = -1 << 40
-UNREAD = -1 << 41
 
 
 class Form(IntEnum):
-    """What a time, counted in microseconds since 1970, was given as."""
+    """What a time, counted in microseconds since 1970, was given as; or why there is none."""
 
     instant = 0
     wall_clock = 1
     date = 2
+    empty = 3
+    two_ways = 4
+    unread = 5
+
+
+_UNREAD, _TWO_WAYS = (0, Form.unread), (0, Form.two_ways)
 
 
 def to_instants(
     rules: Rules, times: Ints, forms: Ints, *, closes: bool = False, zone: str | None = None
 ) -> tuple[Ints, dict[int, Problem]]:
-    """Instants, and for each row that has none, the end of a sentence that says why.
+    """Times as instants, and for each that cannot be one, the end of a sentence that says why.
 
     A date is the start of that ledger day, or for `closes` of the next. Wall-clock times are in
     `zone`, if the file that they came from has its own.
@@ -61,10 +64,10 @@ def to_instants(
         for rows, verb in ((repeated, "happened twice"), (skipped, "did not happen")):
             cause = f"{verb} in {zone}, where the clocks changed; add its offset from UTC"
             causes |= dict.fromkeys(local[rows].tolist(), Problem(cause, "", "ambiguous"))
-    outside = np.flatnonzero((instants < EARLIEST) | (instants > LATEST))
-    return instants, causes | dict.fromkeys(
-        outside.tolist(), Problem(_OUT_OF_RANGE, "", "bad-value")
-    )
+    outside = np.flatnonzero(((instants < EARLIEST) | (instants > LATEST)) & (forms <= Form.date))
+    causes |= dict.fromkeys(outside.tolist(), Problem(_OUT_OF_RANGE, "", "bad-value"))
+    instants[forms > Form.date] = instants[list(causes)] = NOT_A_TIME
+    return instants, causes
 
 
 def host_clock() -> datetime:
@@ -96,22 +99,22 @@ def _read(value: TimeArg, what: str, zone: str) -> tuple[int, Form]:
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     hour = re.search(HOUR, text)
     cut = ISO_DATE_LENGTH if re.match(ISO_DATE, text) else hour.start() if hour else len(text)
-    day, (clock, form) = read_day(text[:cut]), read_clock(text[cut:], zone)
-    if UNREAD in (day, clock):
+    (day, day_form), (clock, form) = read_day(text[:cut]), read_clock(text[cut:], zone)
+    if Form.unread in (day_form, form):
         raise Refused(f"{what} ({text!r}) is not a date or time; {_HOW}")
-    if day == TWO_WAYS:
+    if day_form == Form.two_ways:
         raise Refused(f"{what} ({text!r}) reads as more than one date; {_HOW}", code="ambiguous")
-    return day * DAY + clock, form
+    return day + clock, form
 
 
 def read_clock(text: str, zone: str) -> tuple[int, Form]:
     """A clock as microseconds after midnight, less any offset, and the form that it gives."""
     if not (found := _CLOCK.fullmatch(text)):
-        return UNREAD if text else 0, Form.date
+        return _UNREAD if text else (0, Form.date)
     hours, _, minutes, seconds, fraction, half, suffix = found.groups("")
     hour, offset = int(hours), _offset(suffix, zone)
-    if hour > (12 if half else 23) or offset == UNREAD:
-        return UNREAD, Form.date
+    if hour > (12 if half else 23) or offset is None:
+        return _UNREAD
     hour = hour % 12 + 12 * (half in "pP") if half else hour
     whole = (hour * 60 + int(minutes or 0)) * 60 + int(seconds or 0) - offset
     form = Form.instant if suffix else Form.wall_clock
@@ -120,8 +123,8 @@ def read_clock(text: str, zone: str) -> tuple[int, Form]:
 
 def read_day(
     text: str, order: str | None = None, shown: Callable[[], str | None] = lambda: None
-) -> int:
-    """A date in days since 1970.
+) -> tuple[int, Form]:
+    """A date as the microseconds from 1970 to its midnight, and its form.
 
     `order` is that of day, month and year, if it was given. Otherwise, where it matters, `shown` is
     asked what other dates show.
@@ -132,7 +135,7 @@ def read_day(
     parts = re.split(r"[\s,./-]+", plain)
     named = [at for at, part in enumerate(parts) if not part.isdecimal()]
     if len(parts) != 3 or named not in ([], [0], [1]):
-        return UNREAD
+        return _UNREAD
     if named:
         months = (n for n, m in enumerate(_MONTHS.split(), 1) if m.startswith(parts[named[0]]))
         parts[named[0]] = str(next(months, 0) if len(parts[named[0]]) > 2 else 0)
@@ -142,29 +145,31 @@ def read_day(
         return _date(parts, "mdy" if named == [0] else "ymd" if order == "ymd" else "dmy")
     if order:
         return _date(parts, order)
-    readings = {_date(parts, each) for each in ("dmy", "mdy")} - {UNREAD}
+    readings = {_date(parts, each) for each in ("dmy", "mdy")} - {_UNREAD}
     if "-" in plain and len(parts[2]) == 2:
         # 26-03-01 is as likely to start with its year as to end with it.
-        return TWO_WAYS
+        return _TWO_WAYS
     if len(readings) == 2:
-        return _date(parts, order) if (order := shown()) else TWO_WAYS
-    return readings.pop() if readings else UNREAD
+        return _date(parts, order) if (order := shown()) else _TWO_WAYS
+    return readings.pop() if readings else _UNREAD
 
 
-def _date(parts: list[str], order: str) -> int:
+def _date(parts: list[str], order: str) -> tuple[int, Form]:
     year, month, day = (parts[order.index(letter)] for letter in "ymd")
     if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
-        return UNREAD
+        return _UNREAD
     # POSIX's rule for a year of two digits.
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
     try:
-        return (date(century + int(year), int(month), int(day)) - EPOCH.date()).days
+        return (
+            date(century + int(year), int(month), int(day)) - EPOCH.date()
+        ).days * DAY, Form.date
     except ValueError:
-        return UNREAD
+        return _UNREAD
 
 
 @lru_cache(maxsize=256)
-def _offset(suffix: str, zone: str) -> int:
+def _offset(suffix: str, zone: str) -> int | None:
     """In seconds. CST and IST each name several zones, so only `zone`'s own names are read."""
     suffix = suffix.upper().replace("−", "-")
     if suffix in ("", "Z", "UTC", "GMT"):
@@ -177,4 +182,4 @@ def _offset(suffix: str, zone: str) -> int:
         moment = datetime(2025, month, 1, tzinfo=ZoneInfo(zone))
         if moment.tzname() == suffix and (offset := moment.utcoffset()) is not None:
             return round(offset.total_seconds())
-    return UNREAD
+    return None

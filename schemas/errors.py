@@ -1,7 +1,8 @@
 """Expected failures. Each says what is wrong, where, and what to do about it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Literal, Self
 
 # A message names this many problems; `ForesealError.problems` has them all.
 PROBLEMS_SHOWN = 200
@@ -16,7 +17,8 @@ Code = Literal[
 ]  # fmt: skip
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Problem:
     """One thing that is wrong: why, where, and a stable code for its kind."""
 
     cause: str

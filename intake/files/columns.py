@@ -45,8 +45,6 @@ class Mapped(Struct, frozen=True):
     read: int
     filtered: int
     unused: list[str]
-    # What the file's name supplied.
-    from_name: dict[str, str]
 
 
 def wanted_names(kind: ImportKind, mapping: Mapping) -> set[str]:
@@ -100,7 +98,7 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
         _translated(frame[name], table) for name, table in mapping.values.items() if name in frame
     )
     read = int(filled.sum())
-    return Mapped(frame, position, column, read, read - int(keep.sum()), unused, source.from_name)
+    return Mapped(frame, position, column, read, read - int(keep.sum()), unused)
 
 
 class _Source:
@@ -108,7 +106,6 @@ class _Source:
 
     def __init__(self, sheet: Sheet, mapping: Mapping) -> None:
         self.used: set[int] = set()
-        self.from_name: dict[str, str] = {}
         self._sheet, self._mapping = sheet, mapping
         self._keys = list(map(header_key, sheet.header))
         self._ignored = set(map(header_key, [*mapping.ignore, *REJECTED]))
@@ -120,8 +117,8 @@ class _Source:
 
     def column(self, name: str) -> pl.Series:
         if header_key(name) not in self._keys and name in ("file", *self._pattern.groupindex):
-            self.from_name[name] = self._part_of_name(name)
-            return self.constant(self.from_name[name])
+            self._sheet.from_name[name] = self._part_of_name(name)
+            return self.constant(self._sheet.from_name[name])
         at = self._position(name)
         self.used.add(at)
         return self._sheet.cells.to_series(at)

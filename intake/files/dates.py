@@ -6,20 +6,10 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
 
 from foreseal.intake.files.sheet import distinct, is_nothing
-from foreseal.intake.times import (
-    HOUR,
-    ISO_DATE,
-    ISO_DATE_LENGTH,
-    TWO_WAYS,
-    UNREAD,
-    Form,
-    read_clock,
-    read_day,
-)
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.intake.times import HOUR, ISO_DATE, ISO_DATE_LENGTH, Form, read_clock, read_day
+from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.times import DAY, EARLIEST, NOT_A_TIME, SECOND
 
@@ -33,19 +23,10 @@ _COUNTS = {
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?)?")
 
 
-class Times(Struct, frozen=True):
-    """As `to_instants` takes them. A cell that is empty or cannot be read has NOT_A_TIME."""
-
-    times: Ints
-    forms: Ints
-    unread: Mask
-    two_ways: Mask
-
-
 def read_times(
-    cells: pl.Series, date_format: str | None, zone: str, shown_order: Callable[[], str | None]
-) -> Times:
-    """`shown_order` is asked for the order of day and month, if it matters and is not given."""
+    cells: pl.Series, date_format: str | None, zone: str, every: list[pl.Series]
+) -> tuple[Ints, Ints]:
+    """Times and their forms. `every` has all the file's times, which may show their order."""
     times, forms = np.full(len(cells), NOT_A_TIME), np.zeros(len(cells), np.int8)
     order = date_format if date_format in ORDERS else None
     if date_format in _COUNTS:
@@ -55,17 +36,14 @@ def read_times(
         order = "".join(re.findall("%-?([dmy])", date_format.replace("%Y", "%y")))
     elif pattern := _iso_pattern(cells.drop_nulls().first()):
         times, forms = _patterned(cells, pattern)
-    unread, two_ways = np.zeros((2, len(cells)), bool)
-    rest = np.flatnonzero(times == NOT_A_TIME)
+    forms[rest := np.flatnonzero(times == NOT_A_TIME)] = Form.empty
     if len(rest := rest[~is_nothing(cells[rest]).to_numpy()]):
-        given = order if order in ORDERS else None
-        found = _spelt(cells[rest].str.strip_chars(), zone, given, cache(shown_order))
-        times[rest], forms[rest] = found.times, found.forms
-        unread[rest], two_ways[rest] = found.unread, found.two_ways
-    return Times(times, forms, unread, two_ways)
+        given, shown = order if order in ORDERS else None, cache(lambda: _order(pl.concat(every)))
+        times[rest], forms[rest] = _spelt(cells[rest].str.strip_chars(), zone, given, shown)
+    return times, forms
 
 
-def order_shown(cells: pl.Series) -> str | None:
+def _order(cells: pl.Series) -> str | None:
     """The order of day and month, if some dates can be read in only one and none in the other."""
     big, small, year = "(1[3-9]|2[0-9]|3[01])", "(0?[1-9]|1[0-2])", r"[/.-] ?(\d\d|\d{4})\b"
     day_first = cells.str.contains(rf"^\D*{big}[/.-] ?{small}{year}").any()
@@ -112,15 +90,14 @@ def _counted(cells: pl.Series, name: str) -> tuple[Ints, Ints]:
 
 def _spelt(
     cells: pl.Series, zone: str, order: str | None, shown: Callable[[], str | None]
-) -> Times:
+) -> tuple[Ints, Ints]:
     """Reads each distinct date and clock once, since each has far fewer values than the pair."""
     cut = cells.str.replace(f"(?s){HOUR}.*", "").str.len_chars()
     cut = cut.set(cells.str.contains(ISO_DATE), ISO_DATE_LENGTH)
     which, dates = distinct(cells.str.head(cut))
-    days = np.array([read_day(text, order, shown) for text in dates])[which]
+    day, day_form = np.array([read_day(text, order, shown) for text in dates])[which].T
     which, clocks = distinct(cells.str.slice(cut))
-    clock, forms = np.array([read_clock(text, zone) for text in clocks])[which].T
-    unread = (days == UNREAD) | (clock == UNREAD)
-    two_ways = (days == TWO_WAYS) & ~unread
-    times = np.where(unread | two_ways, NOT_A_TIME, days * DAY + clock)
-    return Times(times, forms, unread, two_ways)
+    clock, form = np.array([read_clock(text, zone) for text in clocks])[which].T
+    return day + clock, np.asarray(
+        np.where(day_form == Form.date, form, np.maximum(day_form, form))
+    )

@@ -15,21 +15,22 @@ from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.state import State
 
 
-def forecasts_in(rows: Rows, *, percent: bool) -> tuple[GivenForecasts, Review]:
+def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForecasts, Review]:
     """The whole forecasts and withdrawals in some rows, and a review that numbers them."""
-    questions = list(rows.state.questions.values())
-    question = rows.questions()
+    questions = list(state.questions.values())
+    question = rows.questions(state)
     forecaster, names = distinct(rows.cells("forecaster"))
     rows.release("forecaster")
-    made = rows.times("made")
+    made = rows.times("made", state.rules)
     rows.release("made")
     withdrawn = rows.flags("withdrawn")
     ppb = read_probabilities(rows, ~withdrawn, percent=percent)
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
-    began_with_two = np.append(np.equal(rows.state.first_widths, 2), False)[question]
+    began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
     option, unnamed = _options(rows, questions, question, withdrawn)
     choice = np.array([*(q.kind == QuestionKind.choice for q in questions), False])[question]
     rows.reject("question", ~choice, "has no options: it takes answers in words")
@@ -51,7 +52,7 @@ def forecasts_in(rows: Rows, *, percent: bool) -> tuple[GivenForecasts, Review]:
     given = (offer >= 0) & ~withdrawn
     cells = slice(None) if given.all() else given
     widths = (width * ~withdrawn)[kept]
-    if rows.state.added_options:
+    if state.added_options:
         # One row was a whole forecast while its question had two options. It may be in the ledger.
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
         then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
@@ -197,7 +198,7 @@ def _check_scale(rows: Rows, ppb: Ints, bare: Mask, *, marked: bool, percent: bo
             rows.reject("probability", bare & (ppb == CERTAIN), cause, "ambiguous")
         return
     places = rows.places
-    for file, start, stop in zip(places.files, places.starts, places.starts[1:], strict=False):
+    for file, start, stop in zip(places.sheets, places.starts, places.starts[1:], strict=False):
         if file.workbook and not (bare & (ppb > CERTAIN // 100))[start:stop].any():
             own = np.zeros(len(ppb), bool)
             own[start:stop] = (bare & (ppb > 0))[start:stop]

@@ -9,20 +9,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import polars as pl
-from msgspec import Struct, structs
+from msgspec import structs
 
 from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
 from foreseal.intake.files.frames import from_frame, from_pandas, read_json
 from foreseal.intake.files.mapping import ImportKind, Mapping
-from foreseal.intake.files.rejects import Original, unguarded
-from foreseal.intake.files.rows import Places, Rows, SourceFile, question_numbers
-from foreseal.intake.files.sheet import RowLabels, Sheet, distinct
+from foreseal.intake.files.rejects import unguarded
+from foreseal.intake.files.rows import Places, Rows
+from foreseal.intake.files.sheet import RowLabels, Sheet
 from foreseal.intake.files.workbook import read_workbook
-from foreseal.intake.review import Review
-from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused, plural
-from foreseal.schemas.state import State
 
 if TYPE_CHECKING:
     import pandas
@@ -35,7 +32,38 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
 
 
-def read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]) -> Sheet:
+def read_tables(
+    tables: Sequence[Table], kind: ImportKind, mapping: Mapping, *, keep_cells: bool
+) -> Rows:
+    """Reads and maps the files. Their own cells are kept only to write rejected rows from."""
+    check_names(kind, mapping)
+    if not tables:
+        raise Refused("There is no file to import.")
+    wanted = wanted_names(kind, mapping)
+    parts, sheets, ragged, starts = [], [], {}, [0]
+    for table in tables:
+        sheet = unguarded(_read_table(table, kind.name, mapping, wanted))
+        parts.append(part := apply_mapping(sheet, kind, mapping))
+        for row in np.flatnonzero(np.isin(part.position, list(sheet.ragged))).tolist():
+            cells = len(sheet.ragged[part.position[row]])
+            ragged[starts[-1] + row] = _ragged(cells, len(sheet.header))
+        starts.append(starts[-1] + len(part.position))
+        sheets.append(sheet if keep_cells else structs.replace(sheet, cells=pl.DataFrame()))
+    position = np.concatenate([part.position for part in parts])
+    columns = [part.column for part in parts if part.column is not None]
+    return Rows(
+        kind,
+        mapping,
+        pl.concat([part.frame for part in parts], how="diagonal"),
+        Places(sheets, np.array(starts), position, np.concatenate(columns) if columns else None),
+        ragged,
+        read=sum(part.read for part in parts),
+        filtered=sum(part.filtered for part in parts),
+        unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
+    )
+
+
+def _read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]) -> Sheet:
     """`wanted` has the keys of the column names to expect, by which the header is found."""
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return from_frame(RowLabels("the frame", 0), table.lazy().collect())
@@ -75,77 +103,6 @@ def _read_parquet(file: str, data: bytes) -> Sheet:
             f"{file} is a damaged Parquet file ({error}). Write it again.", code="bad-file"
         ) from None
     return from_frame(RowLabels(file), frame)
-
-
-class Loaded(Struct):
-    """All the files as one table. It needs no ledger, so no writer waits while they are read."""
-
-    kind: ImportKind
-    mapping: Mapping
-    frame: pl.DataFrame
-    places: Places
-    # Row → why it cannot be trusted.
-    ragged: dict[int, str]
-    read: int
-    filtered: int
-    unused: tuple[str, ...]
-    # Kept only to write rejected rows from.
-    originals: list[Original]
-
-    def rows(self, state: State, *, skip_bad: bool) -> Rows:
-        """Hands the table over, so that whoever frees it holds the last reference."""
-        frame, self.frame = self.frame, pl.DataFrame()
-        ragged = self.ragged
-        if self.mapping.skip_unknown and self.kind.name != "questions":
-            codes, texts = distinct(frame["question"])
-            keep = (question_numbers(state, texts) >= 0)[codes]
-            keep[list(ragged)] = True
-            renumbered = np.cumsum(keep) - 1
-            ragged = {int(renumbered[row]): cause for row, cause in ragged.items()}
-            frame, self.places = frame.filter(keep), self.places.only(keep)
-            self.filtered += int(np.count_nonzero(~keep))
-        review = Review(self.places.of, skip_bad=skip_bad)
-        review.reject_all(ragged, "bad-file")
-        return Rows(state, frame, self.places, self.kind, self.mapping, review)
-
-
-def read_tables(
-    tables: Sequence[Table], kind: ImportKind, mapping: Mapping, *, keep_originals: bool
-) -> Loaded:
-    check_names(kind, mapping)
-    if not tables:
-        raise Refused("There is no file to import.")
-    wanted = wanted_names(kind, mapping)
-    parts, files, originals, ragged, start = [], [], [], {}, 0
-    for table in tables:
-        sheet = unguarded(read_table(table, kind.name, mapping, wanted))
-        part = apply_mapping(sheet, kind, mapping)
-        for row in np.flatnonzero(np.isin(part.position, list(sheet.ragged))).tolist():
-            cells = len(sheet.ragged[part.position[row]])
-            ragged[start + row] = _ragged(cells, len(sheet.header))
-        start += len(part.position)
-        parts.append(part)
-        files.append(SourceFile(sheet.labels, sheet.header, sheet.workbook, sheet.separator))
-        if keep_originals:
-            originals.append(Original(sheet, part.from_name))
-    columns = [part.column for part in parts if part.column is not None]
-    places = Places(
-        files,
-        offsets_of(np.array([len(part.position) for part in parts])),
-        np.concatenate([part.position for part in parts]),
-        np.concatenate(columns) if columns else None,
-    )
-    return Loaded(
-        kind,
-        mapping,
-        pl.concat([part.frame for part in parts], how="diagonal"),
-        places,
-        ragged,
-        read=sum(part.read for part in parts),
-        filtered=sum(part.filtered for part in parts),
-        unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
-        originals=originals,
-    )
 
 
 def _ragged(cells: int, columns: int) -> str:

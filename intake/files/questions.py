@@ -18,7 +18,9 @@ from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, Resolution
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.state import State
 
 # In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
 _FIRST = "first"
@@ -26,10 +28,10 @@ _FREE_TEXT = "free text"
 _TEXTS = ("question", "options", "title", "criteria", "category", "weight")
 
 
-def questions_in(rows: Rows, recorded: str) -> tuple[dict[int, Question], Review]:
+def questions_in(rows: Rows, rules: Rules, recorded: str) -> tuple[dict[int, Question], Review]:
     """The questions that some rows define, and a review that numbers them."""
     ids = recoded(rows.cells("question"), loose).cast(pl.String)
-    opens, closes = _opens(rows, ids), rows.times("closes")
+    opens, closes = _opens(rows, rules, ids), rows.times("closes", rules)
     ordered = rows.flags("ordered")
     texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
     _reject_thousands(rows, texts["weight"])
@@ -70,10 +72,10 @@ def questions_in(rows: Rows, recorded: str) -> tuple[dict[int, Question], Review
     return offered, review
 
 
-def resolutions_in(rows: Rows, recorded: str) -> tuple[dict[int, Resolution], Review]:
+def resolutions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Resolution], Review]:
     """The resolutions in some rows, and a review that numbers them."""
-    questions = list(rows.state.questions.values())
-    question, known = rows.questions(), rows.times("known")
+    questions = list(state.questions.values())
+    question, known = rows.questions(state), rows.times("known", state.rules)
     outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
     rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
     group, first = grouped(question, known, outcome, source)
@@ -96,9 +98,9 @@ def resolutions_in(rows: Rows, recorded: str) -> tuple[dict[int, Resolution], Re
     return offered, review
 
 
-def answers_in(rows: Rows) -> tuple[dict[int, GivenAnswer], Review]:
+def answers_in(rows: Rows, rules: Rules) -> tuple[dict[int, GivenAnswer], Review]:
     """The answers in some rows, and a review that numbers them."""
-    made, refused = rows.times("made"), rows.flags("refused")
+    made, refused = rows.times("made", rules), rows.flags("refused")
     offered = {
         row: GivenAnswer(
             cells["question"],
@@ -135,7 +137,7 @@ def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]
 
 def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
     """Where the comma is the decimal mark, 1.500 may be fifteen hundred."""
-    semicolons = any(file.separator == ";" for file in rows.places.files)
+    semicolons = any(file.separator == ";" for file in rows.places.sheets)
     if semicolons or weights.str.contains(",").any():
         doubtful = weights.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$").to_numpy()
         rows.reject(
@@ -143,11 +145,11 @@ def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
         )
 
 
-def _opens(rows: Rows, ids: pl.Series) -> Ints:
+def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> Ints:
     asks = recoded(rows.cells("opens"), lambda text: loose(text) == _FIRST).to_numpy().astype(bool)
-    opens = rows.times("opens", skip=asks)
+    opens = rows.times("opens", rules, skip=asks)
     if asks.any():
-        made = pl.DataFrame({"id": ids, "made": rows.times("made")})
+        made = pl.DataFrame({"id": ids, "made": rows.times("made", rules)})
         earliest = pl.col("made").replace(NOT_A_TIME, None).min().over("id").fill_null(NOT_A_TIME)
         opens = np.where(asks, made.select(earliest)[:, 0].to_numpy(), opens)
         rows.reject("opens", opens == NOT_A_TIME, "needs a time in a `made` column")

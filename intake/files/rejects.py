@@ -7,18 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
-from msgspec import Struct, structs
+from msgspec import structs
 
 from foreseal.intake.files.mapping import REJECTED, Mapping
 from foreseal.intake.files.rows import Places
 from foreseal.intake.files.sheet import Sheet, header_key
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.results.tabular import FORMULA, csv_text
-
-
-class Original(Struct, frozen=True):
-    sheet: Sheet
-    from_name: dict[str, str]
 
 
 def check_rejects_path(path: Path, tables: Iterable[object], mapping: Mapping) -> None:
@@ -36,24 +31,22 @@ def check_rejects_path(path: Path, tables: Iterable[object], mapping: Mapping) -
             )
 
 
-def rejects_file(
-    causes: dict[int, str], places: Places, originals: list[Original], mapping: Mapping
-) -> bytes:
+def rejects_file(causes: dict[int, str], places: Places, mapping: Mapping) -> bytes:
     """The rows that were left out, as CSV that the same mapping reads."""
     rows = sorted(causes)
     reasons: dict[tuple[int, int], list[str]] = {}
     for row, file in zip(rows, places.file_numbers(rows), strict=True):
-        header = originals[file].sheet.header
+        header = places.sheets[file].header
         column = "" if places.column is None else f"{header[places.column[row]]}: "
         reasons.setdefault((file, int(places.position[row])), []).append(column + causes[row])
 
     # The reasons come first, so that a ragged row is as ragged here, and is refused until mended.
     names = {(header_key(name), 0): name for name in REJECTED}
     slots = []
-    for original in originals:
+    for sheet in places.sheets:
         seen = Counter[str]()
         own = []
-        for name in [*original.from_name, *original.sheet.header]:
+        for name in [*sheet.from_name, *sheet.header]:
             key = header_key(name), seen[header_key(name)]
             seen[key[0]] += 1
             names.setdefault(key, name)
@@ -62,8 +55,9 @@ def rejects_file(
 
     table = [list(names.values())]
     for (file, position), why in reasons.items():
-        sheet, from_name = originals[file].sheet, originals[file].from_name
-        cells = [*from_name.values(), *(sheet.ragged.get(position) or sheet.cells.row(position))]
+        sheet = places.sheets[file]
+        own_cells = sheet.ragged.get(position) or sheet.cells.row(position)
+        cells = [*sheet.from_name.values(), *own_cells]
         line = [""] * len(names)
         for slot, cell in zip(slots[file], cells, strict=False):
             line[slot] = cell or ""

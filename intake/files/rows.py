@@ -6,63 +6,54 @@ every problem.
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 import polars as pl
-from msgspec import Struct, structs
+from msgspec import Struct, field
 
-from foreseal.intake.files.dates import order_shown, read_times
+from foreseal.intake.files.dates import read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
-from foreseal.intake.files.sheet import RowLabels, distinct
+from foreseal.intake.files.sheet import Sheet, distinct
 from foreseal.intake.names import find_question, loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
 from foreseal.intake.zones import zone_name
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Code, Refused
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.state import State
 
 
-class SourceFile(Struct, frozen=True):
-    labels: RowLabels
-    header: list[str]
-    workbook: bool
-    separator: str
-
-
 class Places(Struct, frozen=True):
-    """File i has the rows from starts[i] to starts[i + 1]."""
+    """Where each row of an import came from. Sheet i gave the rows from starts[i] on."""
 
-    files: list[SourceFile]
+    sheets: list[Sheet]
     starts: Ints
     # Each row's position in its sheet, and in a wide file its column's.
     position: Ints
     column: Ints | None
 
-    def __len__(self) -> int:
-        return len(self.position)
-
     def file_numbers(self, rows: list[int]) -> list[int]:
+        """Which sheet each row is from."""
         return list((np.searchsorted(self.starts, rows, "right") - 1).tolist())
 
     def of(self, rows: list[int]) -> list[str]:
-        files = [self.files[file] for file in self.file_numbers(rows)]
+        """Where the file's owner would find each row."""
+        sheets = [self.sheets[file] for file in self.file_numbers(rows)]
         positions = self.position[rows].tolist()
-        places = [o.labels.place(at) for o, at in zip(files, positions, strict=True)]
+        places = [sheet.labels.place(at) for sheet, at in zip(sheets, positions, strict=True)]
         if self.column is None:
             return places
-        cells = zip(places, files, self.column[rows].tolist(), strict=True)
-        return [f"{place}, column {file.header[at][:40]!r}" for place, file, at in cells]
+        cells = zip(places, sheets, self.column[rows].tolist(), strict=True)
+        return [f"{place}, column {sheet.header[at][:40]!r}" for place, sheet, at in cells]
 
     def only(self, keep: Mask) -> "Places":
-        return structs.replace(
-            self,
-            starts=np.searchsorted(np.flatnonzero(keep), self.starts),
-            position=self.position[keep],
-            column=None if self.column is None else self.column[keep],
-        )
+        """The places of some of the rows."""
+        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
+        column = None if self.column is None else self.column[keep]
+        return Places(self.sheets, starts, self.position[keep], column)
 
 
 # How many rows a dry run shows as they were understood.
@@ -78,31 +69,42 @@ _COUNT = r"^\s*\d{5,}([.,]\d+)?\s*$"
 _ROUNDED = r"^\s*\d[.,]\d+[eE]\+?\d\d\s*$"
 
 
-class Rows:
-    """Rows are numbered from 0 across all the files, in `review` as everywhere else."""
+class Rows(Struct):
+    """All the files of an import as one table, whose rows are numbered from 0.
 
-    def __init__(
-        self,
-        state: State,
-        frame: pl.DataFrame,
-        places: Places,
-        kind: ImportKind,
-        mapping: Mapping,
-        review: Review,
-    ) -> None:
-        self.state = state
-        self.frame = frame
-        self.places = places
-        self.kind = kind
-        self.mapping = mapping
-        self.review = review
-        # The first rows as they were understood. A kind may put better ones here.
-        self.understood: list[dict[str, str]] = [
-            {name: text or "" for name, text in row.items()}
-            for row in frame.head(SHOWN).iter_rows(named=True)
-        ]
-        for name in kind.required:
-            if name != kind.value and frame[name].has_nulls():
+    Reading it needs no ledger, so no writer waits meanwhile. `meet` must come before any reader.
+    """
+
+    kind: ImportKind
+    mapping: Mapping
+    frame: pl.DataFrame
+    places: Places
+    # Row → why it cannot be trusted.
+    ragged: dict[int, str]
+    # Rows that are not empty, and how many of them were left out on purpose.
+    read: int
+    filtered: int
+    unused: tuple[str, ...]
+    review: Review = field(default_factory=Review)
+    # The first rows as they were understood. A kind may put better ones here.
+    understood: list[dict[str, str]] = field(default_factory=list)
+
+    def meet(self, state: State, *, skip_bad: bool) -> None:
+        """Leaves out what the mapping says this ledger lacks, and begins the review."""
+        ragged = self.ragged
+        if self.mapping.skip_unknown and self.kind.name != "questions":
+            codes, texts = distinct(self.frame["question"])
+            keep = (_question_numbers(state, texts) >= 0)[codes]
+            keep[list(ragged)] = True
+            renumbered = np.cumsum(keep) - 1
+            ragged = {int(renumbered[row]): cause for row, cause in ragged.items()}
+            self.frame, self.places = self.frame.filter(keep), self.places.only(keep)
+            self.filtered += int(np.count_nonzero(~keep))
+        frame, self.review = self.frame, Review(self.places.of, skip_bad=skip_bad)
+        self.review.reject_all(ragged, "bad-file")
+        self.understood = frame.head(SHOWN).fill_null("").to_dicts()
+        for name in self.kind.required:
+            if name != self.kind.value and frame[name].has_nulls():
                 self.reject(name, frame[name].is_null().to_numpy(), "")
         for name in {"question", "forecaster"}.intersection(frame.columns):
             if frame[name].unique().str.contains(_ROUNDED).any():
@@ -111,7 +113,7 @@ class Rows:
                 self.reject(name, rounded.to_numpy(), cause)
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.places.position)
 
     def cells(self, name: str) -> pl.Series:
         """A column as it was written. An empty cell is null, as is all of an absent column."""
@@ -147,38 +149,48 @@ class Rows:
         self.reject(name, meanings < 0, "is not true or false; --value translates other words")
         return np.asarray(meanings > 0)
 
-    def times(self, name: str, *, skip: Mask | None = None) -> Ints:
-        """Instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
+    def times(self, name: str, rules: Rules, *, skip: Mask | None = None) -> Ints:
+        """A column's instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
         instants = np.full(len(self), NOT_A_TIME)
         if name in self.frame:
-            cells = self.frame[name]
+            cells, forms = self.frame[name], np.empty(len(self), np.int8)
             if skip is not None:
                 cells = cells.clone().scatter(np.flatnonzero(skip), None)
-            unread, two_ways = np.zeros((2, len(self)), bool)
-            for start, stop in pairwise(self.places.starts.tolist()):
-                part = slice(start, stop)
-                instants[part], unread[part], two_ways[part] = self._times(name, cells, part)
-            if unread.any():
+            zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
+            # The order of day and month in one file says nothing of another.
+            for part in starmap(slice, pairwise(self.places.starts.tolist())):
+                every = [column[part] for column in self.frame if column.name in TIMES]
+                instants[part], forms[part] = read_times(
+                    cells[part], self.mapping.date_format, zone, every
+                )
+            instants, causes = to_instants(
+                rules, instants, forms, closes=name == "closes", zone=zone
+            )
+            for row, problem in causes.items():
+                self.review.reject(
+                    row, f"{name} ({cells[row][:80]!r}) {problem.cause}", problem.code
+                )
+            if (unread := forms == Form.unread).any():
                 counted = cells.str.contains(_COUNT).fill_null(False).to_numpy()
                 cause = "is a number; add --date-format excel if it counts days, or unix if seconds"
                 self.reject(name, unread & counted, cause, "ambiguous")
                 cause = "is not a date or time; write it as 2030-01-31 18:00, or see --date-format"
                 self.reject(name, unread, f"{cause} and --zone")
             cause = "reads as more than one date; add --date-format dmy, mdy or ymd"
-            self.reject(name, two_ways, cause, "ambiguous", halt=True)
+            self.reject(name, forms == Form.two_ways, cause, "ambiguous", halt=True)
         if name in self.kind.required:
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
         return instants
 
-    def questions(self) -> Ints:
+    def questions(self, state: State) -> Ints:
         """The ledger's number for each row's question, or -1. A title stands for its question."""
         codes, texts = distinct(self.frame["question"])
-        numbers, causes = question_numbers(self.state, texts)[codes], dict[int, str]()
+        numbers, causes = _question_numbers(state, texts)[codes], dict[int, str]()
         rows = np.flatnonzero(numbers < 0)
         for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
             if code not in causes:
-                causes[code] = _no_question(self.state, texts[code], hint=len(causes) < _HINTS)
+                causes[code] = _no_question(state, texts[code], hint=len(causes) < _HINTS)
             self.review.reject(row, causes[code], "unknown-name")
         return numbers
 
@@ -186,28 +198,8 @@ class Rows:
         """Frees these columns' text, which in a large import is most of the memory in use."""
         self.frame = self.frame.drop(names, strict=False)
 
-    def _times(self, name: str, column: pl.Series, part: slice) -> tuple[Ints, Mask, Mask]:
-        """One file's cells: the order of day and month in one says nothing of another."""
-        cells, rules = column[part], self.state.rules
-        zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
 
-        def shown() -> str | None:
-            return order_shown(pl.concat([c[part] for c in self.frame if c.name in TIMES]))
-
-        read = read_times(cells, self.mapping.date_format, zone, shown)
-        missing = read.times == NOT_A_TIME
-        read.times[missing], read.forms[missing] = 0, Form.instant
-        instants, causes = to_instants(
-            rules, read.times, read.forms, closes=name == "closes", zone=zone
-        )
-        instants[missing] = NOT_A_TIME
-        for row, (cause, _, code) in causes.items():
-            instants[row] = NOT_A_TIME
-            self.review.reject(part.start + row, f"{name} ({cells[row][:80]!r}) {cause}", code)
-        return instants, read.unread, read.two_ways
-
-
-def question_numbers(state: State, texts: list[str]) -> Ints:
+def _question_numbers(state: State, texts: list[str]) -> Ints:
     """-1 for a text that is no question's id, and not the title of exactly one."""
     exact = state.question_ids.numbers
     spellings: dict[str, int] = {}

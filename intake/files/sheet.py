@@ -42,6 +42,8 @@ class Sheet(Struct, frozen=True):
     separator: str = ""
     # None for a frame or standard input.
     path: str | None = None
+    # The columns that a mapping took from the file's name.
+    from_name: dict[str, str] = field(default_factory=dict)
 
 
 def header_key(name: str) -> str:

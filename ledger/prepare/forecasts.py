@@ -51,8 +51,8 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     """Drops what the ledger has, checks the rest, and drafts it with any new forecasters."""
     matcher = NameMatcher(draft, given.names, policy.id_case)
     for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster]).tolist():
-        cause, _, code = matcher.problems[int(given.forecaster[row])]
-        review.reject(row, cause, code)
+        problem = matcher.problems[int(given.forecaster[row])]
+        review.reject(row, problem.cause, problem.code)
     duplicate = _duplicates(draft, given, matcher, policy, review)
     for row, cause in _faults(draft, given, policy):
         if not duplicate[row]:

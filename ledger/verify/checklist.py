@@ -1,8 +1,9 @@
 """`verify`: the numbered checklist."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
-from typing import Literal
+from typing import Any
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_by_seal
 from foreseal.ledger.evidence.embargo import signed_embargo, signed_history
@@ -27,25 +28,24 @@ from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
 from foreseal.schemas.errors import Code, Invalid, Problem, plural
-from foreseal.schemas.results.verification import Check, Finding, Verification
+from foreseal.schemas.results.verification import Finding, Verdict, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
 from foreseal.scoring.frozen.questions import questions_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import method_numbered
 
-# The checklist in order, by the code of each check's problems. A replay makes the second to fifth.
-_CHECKS: dict[Code, str] = {
-    "wrong-files": "Files match SHA256SUMS",
-    "not-canonical": "Lines are canonical",
-    "wrong-root": "Events match the checkpoint",
-    "bad-signature": "The signature is good",
-    "inadmissible": "Replay admits every event",
-    "wrong-text": "Texts match their hashes",
-    "wrong-scores": "Scores recompute as sealed",
-    "wrong-log": "It is the log you meant",
-    # It is listed only where there is outside evidence, or some was asked for.
-    "bad-evidence": "Outside evidence holds",
+# The checklist in order, with the code of each check's problems. A replay makes checks 2 to 5.
+_CHECKS: dict[str, tuple[str, Code]] = {
+    "files": ("Files match SHA256SUMS", "wrong-files"),
+    "canonical": ("Lines are canonical", "not-canonical"),
+    "root": ("Events match the checkpoint", "wrong-root"),
+    "signature": ("The signature is good", "bad-signature"),
+    "admission": ("Replay admits every event", "inadmissible"),
+    "texts": ("Texts match their hashes", "wrong-text"),
+    "scores": ("Scores recompute as sealed", "wrong-scores"),
+    "identity": ("It is the log you meant", "wrong-log"),
+    "evidence": ("Outside evidence holds", "bad-evidence"),
 }
 
 
@@ -75,60 +75,89 @@ def verify(
         [receipts] if isinstance(receipts, str | bytes | PathLike | Receipt) else list(receipts),
     )
     checker = EvidenceChecker(witnesses, timestamp_root)
-    quorum, opened = quorum_of(checker, quorum), source_at(source)
-    found: dict[Code, Finding] = {check: Finding(made=False) for check in list(_CHECKS)[:-1]}
-    if isinstance(opened, Snapshot):
-        opened.hashing = True
-        if opened.embargoed:
-            return _verify_embargoed(opened, found, ties, checker, quorum)
-    if isinstance(opened, Store) and (changed := check_definitions(opened)):
-        found["wrong-files"] = Finding(problems=changed)
-        return Verification("failed", _checks(found, opened))
-    try:
-        history, failures = audit(opened)
-    except Invalid as error:
-        found["wrong-files"] = Finding(problems=[Problem(error.summary, "", "wrong-files")])
-        return Verification("failed", _checks(found, opened))
+    quorum, found = quorum_of(checker, quorum), _Checklist(source_at(source))
+    verify_it = _verify_embargoed if found.source.embargoed else _verify_whole
+    return verify_it(found, ties, checker, quorum)
 
-    for check in list(_CHECKS)[1:5]:
-        problems = [problem for problem in failures if problem.code == check]
+
+class _Checklist(dict[str, Finding]):
+    """What each check found. Outside evidence is listed only where there is some, or was to be."""
+
+    def __init__(self, source: Snapshot | Store) -> None:
+        super().__init__({check: Finding(made=False) for check in _CHECKS if check != "evidence"})
+        self.source = source
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.problems for finding in self.values())
+
+    @contextmanager
+    def reading_for(self, check: str) -> Iterator[None]:
+        """Fails a check for a file that the block cannot read."""
+        try:
+            yield
+        except Invalid as error:
+            self[check] = Finding(problems=[Problem(error.summary, "", _CHECKS[check][1])])
+
+    def result(self, status: Verdict = "failed", **facts: Any) -> Verification:
+        names = {check: name for check, (name, _) in _CHECKS.items()}
+        if isinstance(self.source, Store):
+            names["files"] = "The file is laid out right"
+        checks = (finding.as_check(at, names[c]) for at, (c, finding) in enumerate(self.items(), 1))
+        notices = (n for finding in self.values() for n in finding.notices if status != "failed")
+        return Verification(status, tuple(checks), notices=tuple(dict.fromkeys(notices)), **facts)
+
+
+def _verify_whole(
+    found: _Checklist, ties: Ties, checker: EvidenceChecker, quorum: int
+) -> Verification:
+    source, history, seal_hash = found.source, None, None
+    if isinstance(source, Snapshot):
+        source.hashing = True
+    elif changed := check_definitions(source):
+        found["files"] = Finding(problems=changed)
+        return found.result()
+    with found.reading_for("files"):
+        history, failures = audit(source)
+    if found.failed:
+        return found.result()
+    for check in ("canonical", "root", "signature", "admission"):
+        problems = [problem for problem in failures if problem.code == _CHECKS[check][1]]
         found[check] = Finding(problems=problems, made=history is not None)
-    found["wrong-files"], seal_hash = (
-        check_files(opened) if isinstance(opened, Snapshot) else (check_tables(opened), None)
-    )
-    if history is None or (isinstance(opened, Store) and found["wrong-files"].problems):
-        return Verification("failed", _checks(found, opened))
+    if isinstance(source, Snapshot):
+        found["files"], seal_hash = check_files(source)
+    else:
+        found["files"] = check_tables(source)
+    if history is None or (isinstance(source, Store) and found["files"].problems):
+        return found.result()
 
     state, tournament = history.state, None
     try:
         Checkpoint.claimed_by(history.note)
     except Invalid:
-        found["wrong-root"].made = False
-    found["not-canonical"].detail = plural(state.size, "event")
-    try:
-        found["wrong-text"] = check_texts(history)
-    except Invalid as error:
-        found["wrong-text"] = Finding(problems=[Problem(error.summary, "", "wrong-text")])
-    if not (found["not-canonical"].problems or found["inadmissible"].problems):
-        found["wrong-scores"], tournament = check_scores(history)
-    seals = () if failures else tuple(evidence_by_seal(history, checker))
+        found["root"].made = False
+    found["canonical"].detail = plural(state.size, "event")
+    with found.reading_for("texts"):
+        found["texts"] = check_texts(history)
+    if not (found["canonical"].problems or found["admission"].problems):
+        found["scores"], tournament = check_scores(history)
     if not failures:
-        found["wrong-log"] = check_identity(signed_history(history), history, seal_hash, ties)
+        seals = tuple(evidence_by_seal(history, checker))
+        found["identity"] = check_identity(signed_history(history), history, seal_hash, ties)
         if evidence := check_evidence(seals, checker, quorum, state.keys):
-            found["bad-evidence"] = evidence
-    if _failed(found):
-        return Verification("failed", _checks(found, opened), origin=state.genesis.origin)
+            found["evidence"] = evidence
+    if found.failed:
+        return found.result(origin=state.genesis.origin)
 
     # Counting needs no days, and is the same by any method.
-    record = history.view()
+    record, identity = history.view(), found["identity"]
     tournament = tournament or Tournament(record, questions_of(record), (), method_numbered(None))
-    claims, identity = claims_of(tournament, history.folded, seals), found["wrong-log"]
+    claims = claims_of(tournament, history.folded, seals)
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
     witnessed = any(line.checked for seal in seals[-1:] for line in seal.cosignatures)
-    return Verification(
-        status="verified" if identity.made else "consistent",
-        checks=_checks(found, opened),
+    return found.result(
+        "verified" if identity.made else "consistent",
         origin=state.genesis.origin,
         key=state.keys[-1],
         events=state.size,
@@ -136,7 +165,6 @@ def verify(
         sha256=seal_hash,
         claims=claims,
         disclosure=disclosure(tournament, questions_among(state)),
-        notices=_notices(found),
         seals=seals,
         proved=tuple(proved(claims, seals, signed=signed)),
         maintainers_word=tuple(maintainers_word(claims, seals, one=witnessed)),
@@ -144,63 +172,34 @@ def verify(
 
 
 def _verify_embargoed(
-    folder: Snapshot, found: dict[Code, Finding], ties: Ties, checker: EvidenceChecker, quorum: int
+    found: _Checklist, ties: Ties, checker: EvidenceChecker, quorum: int
 ) -> Verification:
     """Never "verified": anyone can strip a snapshot of its events, and put in any scores."""
-    for check in found.keys() - {"wrong-files", "bad-signature", "wrong-log"}:
+    folder = Snapshot(found.source.path)
+    for check in ("canonical", "root", "admission", "texts", "scores"):
         found[check].detail = "under embargo"
-    found["wrong-files"], seal_hash = check_files(folder)
-    try:
-        signed = signed_embargo(folder)
-    except Invalid as error:
-        found["bad-signature"] = Finding(problems=[Problem(error.summary, "", "bad-signature")])
-        return Verification("failed", _checks(found, folder))
-    head = signed.checkpoint
-    found["bad-signature"] = Finding()
-    found["wrong-log"] = check_identity(signed, None, seal_hash, ties)
+    found["files"], seal_hash = check_files(folder)
+    with found.reading_for("signature"):
+        signed, found["signature"] = signed_embargo(folder), Finding()
+    if found["signature"].problems:
+        return found.result()
+    head, identity = signed.checkpoint, check_identity(signed, None, seal_hash, ties)
+    found["identity"] = identity
     seals = (checker.check_all(checker.beside(folder, signed.note), head, signed.seal or "", None),)
     if evidence := check_evidence(seals, checker, quorum, signed.keys):
-        found["bad-evidence"] = evidence
-    if _failed(found):
-        return Verification("failed", _checks(found, folder), origin=head.origin)
-    return Verification(
-        status="embargoed",
-        checks=_checks(found, folder),
+        found["evidence"] = evidence
+    if found.failed:
+        return found.result(origin=head.origin)
+    committed = f"The log's key committed to {plural(head.size, 'event')}; {identity.detail}."
+    unshown = "All that the events say, every score, and that SHA256SUMS is of the same events."
+    return found.result(
+        "embargoed",
         origin=head.origin,
         key=signed.keys[-1],
         events=head.size,
         seal=signed.seal,
         sha256=seal_hash,
-        notices=_notices(found),
         seals=seals,
-        proved=(
-            f"The log's key committed to {plural(head.size, 'event')}; "
-            f"{found['wrong-log'].detail}.",
-            *vouched(seals),
-        ),
-        maintainers_word=(
-            "All that the events say, every score, and that SHA256SUMS is of the same events.",
-            *unchecked(seals),
-        ),
-    )
-
-
-def _failed(found: dict[Code, Finding]) -> bool:
-    return any(finding.problems for finding in found.values())
-
-
-def _notices(found: dict[Code, Finding]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(notice for f in found.values() for notice in f.notices))
-
-
-def _checks(found: dict[Code, Finding], source: Snapshot | Store) -> tuple[Check, ...]:
-    def result(finding: Finding) -> Literal["passed", "failed", "not made"]:
-        return "failed" if finding.problems else "passed" if finding.made else "not made"
-
-    names = _CHECKS.copy()
-    if isinstance(source, Store):
-        names["wrong-files"] = "The file is laid out right"
-    return tuple(
-        Check(number, names[check], result(f), "" if f.problems else f.detail, tuple(f.problems))
-        for number, (check, f) in enumerate(found.items(), 1)
+        proved=(committed, *vouched(seals)),
+        maintainers_word=(unshown, *unchecked(seals)),
     )

@@ -69,8 +69,8 @@ class Imported(Appended, Tabular, frozen=True, kw_only=True):
     table = "understood"
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {name: value for name, value in super().to_dict().items() if name != "rejected"}
-        return plain | {"problems": [problem._asdict() for problem in self.problems]}
+        """The whole result in plain types, with the rejected rows as `problems` alone."""
+        return {name: value for name, value in super().to_dict().items() if name != "rejected"}
 
 
 def import_questions(
@@ -79,7 +79,7 @@ def import_questions(
     """Defines questions from a file, a polars or pandas frame, or a list of them."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_questions(draft, *questions_in(rows, draft.recorded))
+        return add_questions(draft, *questions_in(rows, draft.state.rules, draft.recorded))
 
     return _import(QUESTIONS, take, ledger, files, **options)
 
@@ -104,7 +104,9 @@ def import_forecasts(
     policy = Policy(normalise, late, id_case, same_time == "last", kind, imported=True)
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        given, review = forecasts_in(rows, percent=percent or bool(rows.mapping.percent))
+        given, review = forecasts_in(
+            rows, draft.state, percent=percent or bool(rows.mapping.percent)
+        )
         return add_forecasts(draft, given, review, policy)
 
     return _import(FORECASTS, take, ledger, files, **options)
@@ -116,7 +118,7 @@ def import_resolutions(
     """Records outcomes. The result's `forecasts` says how many forecasts `known` leaves out."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_resolutions(draft, *resolutions_in(rows, draft.recorded))
+        return add_resolutions(draft, *resolutions_in(rows, draft.state, draft.recorded))
 
     return _import(RESOLUTIONS, take, ledger, files, **options)
 
@@ -132,7 +134,7 @@ def import_answers(
     """Records the answers that the ledger does not have yet, from files or frames."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_answers(draft, *answers_in(rows), late=late, id_case=id_case)
+        return add_answers(draft, *answers_in(rows, draft.state.rules), late=late, id_case=id_case)
 
     return _import(ANSWERS, take, ledger, files, **options)
 
@@ -159,16 +161,16 @@ def _import(
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
     opened, plan = as_ledger(ledger), mapping_for(kind.name, mapping)
     tables = list(files) if isinstance(files, Sequence) and not isinstance(files, str) else [files]
-    loaded = read_tables(tables, kind, plan, keep_originals=rejects is not None)
+    rows = read_tables(tables, kind, plan, keep_cells=rejects is not None)
     if rejects is not None:
         check_rejects_path(Path(rejects), tables, plan)
     with opened.writing(dry_run=dry_run) as draft:
-        rows = loaded.rows(draft.state, skip_bad=rejects is not None)
+        rows.meet(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
         problems = rows.review.conclude()
         # Before the commit, so that no row is ever in neither the ledger nor the file.
         if rejects is not None and not dry_run:
-            data = rejects_file(rows.review.left_out(), rows.places, loaded.originals, plan)
+            data = rejects_file(rows.review.left_out(), rows.places, plan)
             try:
                 durable.replace(Path(rejects), data)
             except OSError as error:
@@ -179,9 +181,9 @@ def _import(
             **structs.asdict(structs.replace(appended, rejected=problems)),
             kind=kind.name,
             dry_run=dry_run,
-            read=loaded.read,
-            filtered=loaded.filtered,
-            unused_columns=loaded.unused,
+            read=rows.read,
+            filtered=rows.filtered,
+            unused_columns=rows.unused,
             problems=tuple(problems.values()),
             understood=tuple(rows.understood),
             similar=_similar(draft, appended.new_forecasters) if looked_over else (),

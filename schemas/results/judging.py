@@ -3,19 +3,13 @@
 from msgspec import Struct
 
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.scores import AnswerState
+from foreseal.schemas.frozen.scores import AnswerState, JudgeMarks
 from foreseal.schemas.results.tabular import Tabular
 
 
-class Opinion(Struct, frozen=True, gc=False):
+class Opinion(JudgeMarks, frozen=True):
     """A judge's marks. `reasons` is None if they were imported, or the reply is not present."""
 
-    judge: str
-    specificity: int
-    grounding: int
-    calibration: int
-    after_outcome: bool
-    corrected: bool
     reasons: str | None
 
 

@@ -8,6 +8,18 @@ from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.tabular import Tabular
 
+Verdict = Literal["verified", "consistent", "embargoed", "failed"]
+
+
+class Check(Struct, frozen=True):
+    """A check is "not made" where it does not apply, or an earlier failure leaves it no footing."""
+
+    number: int
+    name: str
+    result: Literal["passed", "failed", "not made"]
+    detail: str = ""
+    problems: tuple[Problem, ...] = ()
+
 
 class Finding(Struct):
     """What one check found. With no problems it passed, unless it was not `made`."""
@@ -22,15 +34,11 @@ class Finding(Struct):
         self.problems += other.problems
         self.notices += other.notices
 
-
-class Check(Struct, frozen=True):
-    """A check is "not made" where it does not apply, or an earlier failure leaves it no footing."""
-
-    number: int
-    name: str
-    result: Literal["passed", "failed", "not made"]
-    detail: str = ""
-    problems: tuple[Problem, ...] = ()
+    def as_check(self, number: int, name: str) -> Check:
+        """The finding as the checklist shows it."""
+        if self.problems:
+            return Check(number, name, "failed", "", tuple(self.problems))
+        return Check(number, name, "passed" if self.made else "not made", self.detail)
 
 
 class Timestamp(Struct, frozen=True):
@@ -88,7 +96,7 @@ class Claims(Struct, frozen=True):
 class Verification(Tabular, frozen=True):
     """`verified` needs something from outside. Without it, a sound log is only `consistent`."""
 
-    status: Literal["verified", "consistent", "embargoed", "failed"]
+    status: Verdict
     checks: tuple[Check, ...]
     origin: str | None = None
     key: str | None = None
@@ -124,9 +132,3 @@ class Verification(Tabular, frozen=True):
             }
             for check in self.checks
         ]
-
-    def to_dict(self) -> dict[str, Any]:
-        plain = Tabular.to_dict(self)
-        for shown, check in zip(plain["checks"], self.checks, strict=True):
-            shown["problems"] = [problem._asdict() for problem in check.problems]
-        return plain
