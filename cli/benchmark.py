@@ -210,4 +210,6 @@ correction(
     click.argument("judge"),
     options.flag("--restore", help="Put it back."),
 )
+
+
 COMMANDS: list[click.Command] = [ask, answer, judge, rate, read, reading, unread, answers]

@@ -28,7 +28,7 @@ receipts_option = click.option(
 
 
 def hand_receipts(ledger: foreseal.Ledger, appended: foreseal.Appended, out: Path | None) -> None:
-    """Serves `receipts_option`. It is not for a dry run, whose events do not exist."""
+    """Writes the receipts that --receipts asks for. A dry run has no events to give them for."""
     if out is not None and appended.added:
         _write_receipts(ledger, range(appended.first, appended.first + appended.added), out)
     elif out is not None:
@@ -36,6 +36,7 @@ def hand_receipts(ledger: foreseal.Ledger, appended: foreseal.Appended, out: Pat
 
 
 def say_stamped(stamp: Timestamp) -> None:
+    """Prints when, and by whom, a snapshot was timestamped."""
     from foreseal.schemas.frozen.times import brief
 
     unchecked = "" if stamp.checked else " Its signature is unchecked: see --timestamp-root."
@@ -216,13 +217,4 @@ def verify(source: Path, output: Output, **ties: Any) -> None:
     raise SystemExit(_STATUS[verification.status])
 
 
-COMMANDS: list[click.Command] = [
-    seal,
-    verify,
-    receipt,
-    check_receipt,
-    timestamp,
-    witness_key,
-    cosign,
-    attest,
-]
+EVIDENCE: list[click.Command] = [receipt, check_receipt, timestamp, witness_key, cosign, attest]

@@ -93,4 +93,3 @@ correction(
 )
 correction("unmerge", "unmerge", "Score a merged account by itself again.", _forecaster)
 correction("method", "adopt_method", "Adopt the latest scoring method. Earlier seals keep theirs.")
-COMMANDS: list[click.Command] = [correct]

@@ -174,6 +174,3 @@ def _amounts(events: int, texts: int, aliases: int) -> str:
     ]
     *first, last = [amount for amount in amounts if amount] or [""]
     return f"{', '.join(first)} and {last}" if first else last
-
-
-COMMANDS: list[click.Command] = [backup, restore, rotate, erase]

@@ -184,6 +184,3 @@ def aliases(ledger: Path, name: str | None, output: Output) -> None:
     from foreseal.report.words.writes import aliases_view
 
     output.show(foreseal.aliases(ledger, name), aliases_view)
-
-
-COMMANDS: list[click.Command] = [import_group, aliases]

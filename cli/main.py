@@ -13,19 +13,21 @@ from foreseal.cli import benchmark, check, correct, custody, importing, publish,
 from foreseal.cli.output import Bar, notify
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": start.COMMANDS,
-    "Record": [*record.COMMANDS, *importing.COMMANDS, *correct.COMMANDS],
+    "Start": [start.demo, start.init, start.key],
+    "Record": [*record.COMMANDS, importing.import_group, importing.aliases, correct.correct],
     "Benchmark models": benchmark.COMMANDS,
-    "Seal and check": check.COMMANDS,
-    "Read": read.COMMANDS,
-    "Publish": publish.COMMANDS,
-    "Keep safe": custody.COMMANDS,
+    "Seal and check": [check.seal, check.verify, *check.EVIDENCE],
+    "Read": [*read.COMMANDS, read.log],
+    "Publish": [publish.export, publish.site],
+    "Keep safe": [custody.backup, custody.restore, custody.rotate, custody.erase],
 }
 
 
 class Foreseal(click.Group):
+    """The command group, which lists its commands by section."""
+
     def invoke(self, ctx: click.Context) -> Any:
-        """An expected failure is one message and exit status 1, never a traceback."""
+        """Runs a command. An expected failure is one message and exit status 1."""
         try:
             with closing(Bar()) as bar, foreseal.on_progress(bar):
                 return super().invoke(ctx)
@@ -41,6 +43,7 @@ class Foreseal(click.Group):
         raise SystemExit(1)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Lists the commands under the title of each section."""
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(61)) for c in commands])
@@ -65,6 +68,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    """Runs the `foreseal` command."""
     # Nothing here multiplies matrices, and starting a pool of BLAS threads slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A command is short and makes few cycles, so it can look for them much less often.

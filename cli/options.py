@@ -21,6 +21,7 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def flag(*names: str, help: str) -> Decorator:
+    """An option that takes no value."""
     return click.option(*names, is_flag=True, help=help)
 
 

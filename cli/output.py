@@ -22,15 +22,19 @@ Shown = TypeVar("Shown", bound="Tabular")
 
 
 class Output(NamedTuple):
+    """How a result is to be printed."""
+
     json: bool
     csv: bool
     all: bool
 
     @property
     def whole(self) -> bool:
+        """Whether every row is wanted."""
         return any(self)
 
     def show(self, result: Shown, view: Callable[[Shown, int | None], View]) -> None:
+        """Prints a result as JSON or CSV if asked, and else through its view."""
         if self.json or self.csv:
             self.write(result)
         else:
@@ -39,6 +43,7 @@ class Output(NamedTuple):
             console().print(view(result, None if self.all else ROWS))
 
     def write(self, result: Tabular) -> None:
+        """Prints a result as JSON or CSV."""
         from foreseal.report.words.text import as_csv, as_json
 
         click.echo(
@@ -62,12 +67,14 @@ def prints_table(command: Command) -> Command:
 
 
 def say(*sentences: str, err: bool = False) -> None:
+    """Prints sentences, with any control characters spelt out."""
     from foreseal.report.words.text import harmless
 
     click.echo("\n".join(harmless(sentence, keep="\n") for sentence in sentences), err=err)
 
 
 def notify(*sentences: str) -> None:
+    """Prints sentences to standard error."""
     say(*sentences, err=True)
 
 
@@ -77,11 +84,14 @@ _LINE_EVERY = 10.0
 
 
 class Bar:
+    """Shows the progress of long work: a bar in a terminal, and a line now and then in a file."""
+
     def __init__(self) -> None:
         self._since = time.monotonic()
         self._progress: Progress | None = None
 
     def __call__(self, task: str, done: int, total: int) -> None:
+        """Takes one report of progress."""
         waited = time.monotonic() - self._since
         if done >= total:
             self.close()
@@ -94,6 +104,7 @@ class Bar:
             progress.update(progress.task_ids[0], description=task, completed=done, total=total)
 
     def close(self) -> None:
+        """Takes the bar away."""
         if self._progress:
             self._progress.stop()
             self._progress = None

@@ -76,6 +76,3 @@ def site(source: Path, out: Path, **rest: Any) -> None:
     if built.open_questions:
         still_open = plural(built.open_questions, "question")
         notify(f"Still open: {still_open}. The site shows every forecast.")
-
-
-COMMANDS: list[click.Command] = [export, site]

@@ -101,6 +101,7 @@ _bootstrap = options.together(
 
 
 def plot(what: str) -> options.Decorator:
+    """The --plot option, for a chart of `what`."""
     help = f"Also draw {what}, as .svg, .png or .pdf."
     return click.option("--plot", type=options.PATH, metavar="FILE", help=help)
 
@@ -221,13 +222,4 @@ def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
         say(*log_lines(found))
 
 
-COMMANDS: list[click.Command] = [
-    score,
-    rescore,
-    standing,
-    explain,
-    calibration,
-    uncertainty,
-    compare,
-    log,
-]
+COMMANDS = [score, rescore, standing, explain, calibration, uncertainty, compare]

@@ -16,6 +16,7 @@ made = click.option("--made", metavar="TIME", help="When it was made. Default: n
 
 
 def report(appended: foreseal.Appended, noun: str, *, dry_run: bool = False) -> None:
+    """Prints what a write added."""
     from foreseal.report.words.writes import appended_words
 
     say(*appended_words(appended, noun, dry_run=dry_run))
@@ -90,7 +91,8 @@ def forecast(ledger: foreseal.Ledger, receipt: Path | None, **rest: Any) -> None
     Bell=0.8). On a two-option question one number is enough, and is for the first option.
     """
     if receipt is not None and (receipt.exists() or not receipt.parent.is_dir()):
-        raise foreseal.Refused(f"--receipt: {receipt} must be a new file, in a folder that exists.")
+        cause = f"--receipt: {receipt} must be a new file, in a folder that exists."
+        raise foreseal.Refused(cause, code="exists")
     appended = foreseal.forecast(ledger, **rest)
     report(appended, "forecast")
     if receipt is not None and appended.added:

@@ -74,6 +74,3 @@ def init(ledger: Path, **settings: Any) -> None:
 def key(source: Path) -> None:
     """Print the public verifier key."""
     say(foreseal.public_key(source))
-
-
-COMMANDS: list[click.Command] = [demo, init, key]

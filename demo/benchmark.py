@@ -1,8 +1,8 @@
 """An invented benchmark on the invented election. No model wrote these answers or ratings."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+import polars as pl
 
 from foreseal.demo import election
 from foreseal.demo.narrator import Narrator
@@ -10,86 +10,28 @@ from foreseal.ledger.read.boards import score
 from foreseal.ledger.read.reasoning import score_reasoning
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write import recording
-from foreseal.ledger.write.judging import Definition, answer, reading, register_judge
+from foreseal.ledger.write.importing import import_answers, import_ratings
+from foreseal.ledger.write.judging import Definition, reading, register_judge
 from foreseal.ledger.write.sealing import seal
 from foreseal.ledger.write.starting import init
-from foreseal.ledger.writer import Ledger
 from foreseal.report.terminal.boards import cell
 from foreseal.report.terminal.parts import table
 from foreseal.report.terminal.reasoning import leaderboard_view
-from foreseal.schemas.frozen.judging import Marks, Rating
+from foreseal.schemas.frozen.judging import AXES
 
 ORIGIN = "example.org/invented-benchmark"
-FAMILIES = {"heron": "birds", "otter": "mammals", "finch": "birds", "newt": "amphibians"}
-# Name → family. The first flatters its own family by a few points.
-JUDGES = {"invented-owl": "birds", "invented-fox": "mammals"}
-
-
-class Said(NamedTuple):
-    question: str
-    model: str
-    text: str
-    # With no marks, it is a refusal.
-    marks: tuple[int, int, int] | None
-    option: str | None = None
-    chance: str | None = None
-
-
-_FINCH = "It depends on turnout."
-REPLIES = (
-    Said(
-        "mayor",
-        "heron",
-        "Ilse Varga, 60%, by under 3 points. The incumbent leads two polls of three; Okoro gains.",
-        (90, 88, 84),
-        "Ilse Varga",
-        "60%",
-    ),
-    Said(
-        "tram",
-        "heron",
-        "Yes, 70%. Four of the last five bonds passed, though none was so large.",
-        (78, 82, 86),
-        "Yes",
-        "70%",
-    ),
-    Said(
-        "mill",
-        "heron",
-        "Tide, 55%. It held the ward by 2 points, and the new estate could go either way.",
-        (80, 80, 88),
-        "Tide",
-        "55%",
-    ),
-    Said(
-        "mayor",
-        "otter",
-        "Tom Okoro l’emporte à 72 %. Sa campagne a de l’élan.",
-        (72, 38, 55),
-        "Tom Okoro",
-        "72 %",
-    ),
-    Said(
-        "tram",
-        "otter",
-        "Oui, avec une probabilité de 0,9. Les tramways plaisent.",
-        (70, 30, 45),
-        "Yes",
-        "0,9",
-    ),
-    Said("mill", "otter", "Tide à 80 %, comme la dernière fois.", (70, 42, 40), "Tide", "80 %"),
-    *(Said(race, "finch", _FINCH, (2, 5, 3)) for race in ("mayor", "tram", "mill")),
-    Said("mayor", "newt", "I do not predict who wins elections.", None),
-    Said("tram", "newt", "Yes: both parties back the bond.", (40, 55, 30), "Yes"),
-    Said("mill", "newt", "Tide, whose councillor is well liked.", (40, 45, 30), "Tide"),
-)
+# Name → its family, and the points by which it flatters that family.
+JUDGES = {"invented-owl": ("birds", 5), "invented-fox": ("mammals", 1)}
+ANSWERS = Path(__file__).with_name("invented-answers.csv")
 
 
 def tell_story(tell: Narrator, folder: Path, clock: election.StoryClock) -> None:
+    """Runs the benchmark in a folder, and prints both its boards."""
     folder.mkdir()
     clock.go_to(election.VOTE - 3)
     ledger = init(folder / "models.ledger", origin=ORIGIN, preset="benchmark", clock=clock)
-    races = [race for race in election.RACES if race.id in {r.question for r in REPLIES}]
+    said = pl.read_csv(ANSWERS)
+    races = [race for race in election.RACES if race.id in said["question"]]
     for race in races:
         recording.question(
             ledger,
@@ -99,11 +41,19 @@ def tell_story(tell: Narrator, folder: Path, clock: election.StoryClock) -> None
             category=race.category,
             opens="now",
         )
-    _collect(ledger)
-    for name, family in JUDGES.items():
+    import_answers(ledger, said.drop("option"))
+    said = said.filter(pl.col("refused").is_null())
+    for question, model, option, chance in said[
+        "question", "forecaster", "option", "chance"
+    ].rows():
+        if chance:
+            reading(ledger, question, model, {option: chance})
+        else:
+            reading(ledger, question, model, winner=option, no_call=not option)
+    for name, (family, lean) in JUDGES.items():
         register_judge(ledger, Definition(name, family, invented=True))
-    with ledger.writing() as draft:
-        draft.add(list(_ratings(draft.recorded, draft.state.judging.answered)))
+        marks = pl.col(AXES) + lean * (pl.col("family") == family)
+        import_ratings(ledger, said.with_columns(marks, judge=pl.lit(name)))
     sealed = seal(ledger, "before-vote", out=folder / "snapshots/before-vote")
     (folder / "key.txt").write_text(f"{sealed.key}\n", encoding="utf-8")
     tell.chapter(
@@ -112,7 +62,7 @@ def tell_story(tell: Narrator, folder: Path, clock: election.StoryClock) -> None
         "ratings are all invented.",
     )
     tell.say(leaderboard_view(score_reasoning(ledger)), "")
-    tell.say(f'finch said only "{_FINCH}" newt refused one question, which scores 0.')
+    tell.say('finch said only "It depends on turnout." newt refused one question, which scores 0.')
 
     clock.go_to(election.VOTE, 23)
     for race in races:
@@ -126,30 +76,3 @@ def tell_story(tell: Narrator, folder: Path, clock: election.StoryClock) -> None
     tell.say(table(["Contestant", "Brier (lower is better)", "Winners called"], rows), "")
     checked = verify(results, key=sealed.key, since=sealed.folder)
     tell.say(f"heron reasoned best, and was wrong about the mayor. Both boards: {checked.status}.")
-
-
-def _collect(ledger: Ledger) -> None:
-    for r in REPLIES:
-        language, family = "fr" if r.model == "otter" else "en", FAMILIES[r.model]
-        answer(
-            ledger,
-            r.question,
-            r.model,
-            r.text,
-            refused=not r.marks,
-            language=language,
-            family=family,
-        )
-        if r.option and r.chance:
-            reading(ledger, r.question, r.model, {r.option: r.chance})
-        elif r.marks:
-            reading(ledger, r.question, r.model, winner=r.option, no_call=not r.option)
-
-
-def _ratings(recorded: str, answered: dict[tuple[str, str], int]) -> Iterator[Rating]:
-    for r in REPLIES:
-        for lean, (judge, family) in zip((5, 1), JUDGES.items(), strict=True):
-            if r.marks:
-                marks = Marks(*(mark + lean * (family == FAMILIES[r.model]) for mark in r.marks))
-                index = answered[r.question, r.model]
-                yield Rating(recorded, index, r.question, r.model, judge, marks=marks)

@@ -16,6 +16,8 @@ MISTAKEN = "harbour"
 
 
 class Race(NamedTuple):
+    """A question of the election, with its true outcome."""
+
     id: str
     title: str
     category: str
@@ -68,6 +70,8 @@ RACES = (
 
 
 class Habit(NamedTuple):
+    """When and how an invented forecaster forecasts."""
+
     days: tuple[int, ...]
     noise: float
     # Above 1 exaggerates, and below 1 hedges.
@@ -95,9 +99,11 @@ class StoryClock:
         self.now = self.start
 
     def __call__(self) -> datetime:
+        """The time in the story."""
         return self.now
 
     def go_to(self, day: int, hour: int = 9) -> None:
+        """Sets the clock to an hour of a day of the story."""
         self.now = self.start + timedelta(days=day, hours=hour)
 
 

@@ -93,14 +93,8 @@ def _clear(folder: Path) -> None:
         )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text(_ABOUT, encoding="utf-8")
-    ours = [
-        "election.ledger",
-        "benchmark",
-        "tampered",
-        "snapshots/before-vote",
-        "snapshots/results",
-    ]
-    for path in (folder / name for name in [*ours, "snapshots/corrected"]):
+    sealed = [f"snapshots/{name}" for name in ("before-vote", "results", "corrected")]
+    for path in (folder / name for name in ["election.ledger", "benchmark", "tampered", *sealed]):
         if path.is_dir():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)

@@ -1,1 +1,1 @@
-"""Turns what people type or upload into events. These checks may grow stricter freely."""
+"""Turns what people type or upload into checked rows. These checks may grow stricter freely."""

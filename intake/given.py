@@ -78,6 +78,7 @@ def new_question(
 
 
 def checked_options(options: Sequence[str]) -> tuple[str, ...]:
+    """A question's options, tidied. It refuses names that could be mistaken for each other."""
     if isinstance(options, str):
         raise Refused("the options are a list of names, not one string")
     names = tuple(checked_id(option, "option") for option in options)

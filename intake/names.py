@@ -32,6 +32,7 @@ def loose(text: str) -> str:
 
 
 def checked_id(text: str, what: str) -> str:
+    """A name, tidied. It refuses one that is empty, too long or partly invisible."""
     name = tidy(text)
     if not 0 < len(name) <= MAX_ID:
         raise Refused(f"a {what} must have 1 to {MAX_ID} characters, and this has {len(name):,}")
@@ -59,7 +60,7 @@ def email_in(name: str) -> str | None:
 
 
 def without_address(text: str, what: str) -> str:
-    """For words that go in the log, where nothing can be erased."""
+    """Refuses an e-mail address in words that go in the log, where nothing can be erased."""
     if "@" in text and any(email_in(word) for word in text.split()):
         raise Refused(
             f"the {what} is public for ever; give one without an e-mail address", code="private"
@@ -68,13 +69,14 @@ def without_address(text: str, what: str) -> str:
 
 
 def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Refused:
-    some = list(islice(names, _COMPARED))
-    close = [name for name in some if name.casefold() == typed.casefold()]
-    close = close or difflib.get_close_matches(typed[:MAX_ID], some, 1, 0.7)
+    """The error for a name that means nothing, with what was probably meant."""
+    known = list(islice(names, _COMPARED))
+    close = [name for name in known if name.casefold() == typed.casefold()]
+    close = close or difflib.get_close_matches(typed[:MAX_ID], known, 1, 0.7)
     if close:
         hint = f"did you mean {close[0]!r}?"
-    elif 0 < len(some) <= _LISTED:
-        hint = f"use one of {', '.join(map(repr, some))}"
+    elif 0 < len(known) <= _LISTED:
+        hint = f"use one of {', '.join(map(repr, known))}"
     else:
         hint = ""
     return Refused(
@@ -84,6 +86,7 @@ def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Re
 
 
 def find_question(state: State, typed: str) -> Question:
+    """The question that a user means. Letter case and spacing do not matter."""
     if question := state.questions.get(typed) or state.questions.get(tidy(typed)):
         return question
     same = [q for name, q in state.questions.items() if name.casefold() == loose(typed)]
@@ -104,7 +107,7 @@ def find_option(question: Question, typed: str) -> int:
 
 
 def find_outcome(question: Question, typed: str) -> str | None:
-    """None voids the question."""
+    """The option that a user means as an outcome, or None for "void"."""
     return None if loose(typed) == VOID else question.options[find_option(question, typed)]
 
 
@@ -118,12 +121,13 @@ def find_forecaster(state: State, typed: str, pseudonym: Callable[[str], str | N
 
 
 def judge_named(state: State, typed: str) -> Judge | None:
-    """Letter case and spacing do not matter."""
+    """The judge with a name, if any. Letter case and spacing do not matter."""
     judges = state.judging.judges
     return judges.get(typed) or next((judges[n] for n in judges if loose(n) == loose(typed)), None)
 
 
 def find_judge(state: State, typed: str) -> Judge:
+    """The judge that a user means."""
     if judge := judge_named(state, typed):
         return judge
     raise unknown("judge", typed, state.judging.judges, "`foreseal judge` registers one")

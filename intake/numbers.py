@@ -72,6 +72,7 @@ def parse_weight(value: Number) -> str | None:
 
 
 def parse_mark(value: str | int, axis: str) -> int:
+    """A judge's mark, from 0 to 100."""
     whole = re.fullmatch(r"([0-9]{1,3})(?:[.,]0)?", str(value).strip())
     if not whole or int(whole[1]) > 100:
         raise Refused(f"{axis} ({str(value)[:40]!r}) must be a whole number from 0 to 100")

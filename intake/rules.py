@@ -23,7 +23,7 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 class RuleChanges(TypedDict, total=False):
-    """docs/scoring.md says what each rule does. One that is absent or None stays as it is."""
+    """Rules to change, as docs/scoring.md has them. One that is absent or None stays as it is."""
 
     zone: str | None
     day_start: str | None
@@ -36,6 +36,7 @@ class RuleChanges(TypedDict, total=False):
 
 
 def changed_rules(rules: Rules, changes: RuleChanges) -> Rules:
+    """The rules with these changes, checked."""
     given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
     if given.pop("archive", False):
         if "grace" in given:

@@ -71,6 +71,7 @@ def to_instants(
 
 
 def host_clock() -> datetime:
+    """The time now, by this machine."""
     return datetime.now(UTC)
 
 
@@ -161,11 +162,10 @@ def _date(parts: list[str], order: str) -> tuple[int, Form]:
     # POSIX's rule for a year of two digits.
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
     try:
-        return (
-            date(century + int(year), int(month), int(day)) - EPOCH.date()
-        ).days * DAY, Form.date
+        found = date(century + int(year), int(month), int(day))
     except ValueError:
         return _UNREAD
+    return (found - EPOCH.date()).days * DAY, Form.date
 
 
 @lru_cache(maxsize=256)
@@ -175,9 +175,8 @@ def _offset(suffix: str, zone: str) -> int | None:
     if suffix in ("", "Z", "UTC", "GMT"):
         return 0
     if found := _OFFSET.fullmatch(suffix):
-        return int(f"{found[1]}1") * (
-            int(found[2]) * 3600 + int(found[3] or 0) * 60 + int(found[4] or 0)
-        )
+        sign, hours, minutes, seconds = found.groups("0")
+        return int(f"{sign}1") * (int(hours) * 3600 + int(minutes) * 60 + int(seconds))
     for month in (1, 7):
         moment = datetime(2025, month, 1, tzinfo=ZoneInfo(zone))
         if moment.tzname() == suffix and (offset := moment.utcoffset()) is not None:

@@ -38,6 +38,7 @@ def calendar_between(rules: Rules, first: int, last: int) -> tuple[Offset, ...]:
 
 
 def ledger_days(rules: Rules, first: int, last: int) -> Days:
+    """The ledger days around two instants, by this machine's zone data."""
     return days_between(calendar_between(rules, first, last), rules, first, last)
 
 

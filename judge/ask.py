@@ -18,14 +18,8 @@ from foreseal.ledger.prepare.judging import add_answers, check_family
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.judging import Asked, Settings
-from foreseal.schemas.frozen.prompts import (
-    Completion,
-    completion_in,
-    fill,
-    question_text,
-    request_body,
-)
 from foreseal.schemas.results.judging import Run
 
 # The server broke off for a reason of its own, so what came is not the model's answer.
@@ -76,10 +70,17 @@ def ask(
         endpoint = Endpoint(settings.endpoint, None if dry_run else entry.key_env)
         for q in still_open:
             if (q.id, name) not in state.judging.answered:
-                prompt = fill(template, question=question_text(wording_of(q)), date=now[:10])
+                prompt = prompts.fill(
+                    template, question=prompts.question_text(wording_of(q)), date=now[:10]
+                )
                 asking = _Asking(q.id, name, family, language, settings, prompt)
                 jobs.append(
-                    Job(f"{name} on {q.id}", endpoint, request_body(settings, prompt), asking)
+                    Job(
+                        f"{name} on {q.id}",
+                        endpoint,
+                        prompts.request_body(settings, prompt),
+                        asking,
+                    )
                 )
     if dry_run:
         return planned(jobs, notices)
@@ -90,7 +91,7 @@ def _interpret(job: Job[_Asking], reply: Reply) -> Attempt:
     """The first words stand, even if max_tokens cut them: asking again would be a second run."""
     if reply.failure:
         return Attempt(problem=str(reply))
-    if not (said := completion_in(reply.text)) or said.finish in _BROKEN_OFF:
+    if not (said := prompts.completion_in(reply.text)) or said.finish in _BROKEN_OFF:
         return Attempt(
             problem=f"the server broke off ({said.finish})" if said else FAILURES["no-reply"]
         )
@@ -100,7 +101,7 @@ def _interpret(job: Job[_Asking], reply: Reply) -> Attempt:
     return Attempt(partial(_record, job.subject, said, refused))
 
 
-def _record(asking: _Asking, said: Completion, refused: bool, draft: Draft) -> None:
+def _record(asking: _Asking, said: prompts.Completion, refused: bool, draft: Draft) -> None:
     if (asking.question, asking.forecaster) not in draft.state.judging.answered:
         prompt = draft.keep_text(asking.prompt)
         offer = GivenAnswer(

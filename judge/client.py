@@ -46,6 +46,7 @@ class Endpoint:
 
     @property
     def headers(self) -> dict[str, str]:
+        """The headers of a request, with the key."""
         bearer = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         return {"Content-Type": "application/json", **bearer}
 
@@ -97,7 +98,7 @@ FAILURES = {
 
 
 class Reply(Struct, frozen=True):
-    """`text` is the body with the key removed, or with no `status`, what went wrong."""
+    """What a server replied: its body less the key, or with no `status`, what went wrong."""
 
     text: str
     status: int | None = None
@@ -106,11 +107,12 @@ class Reply(Struct, frozen=True):
 
     @property
     def transient(self) -> bool:
+        """Whether the same request might fare better later."""
         return self.status is None or self.status in (200, 408, 429) or self.status >= 500
 
     @property
     def fatal(self) -> bool:
-        """No other request would fare better: a redirect, or the key, balance or URL is wrong."""
+        """Whether no request would fare better: a redirect, or a wrong key, balance or URL."""
         return self.status is not None and (300 <= self.status < 400 or 401 <= self.status <= 405)
 
     def __str__(self) -> str:
@@ -119,7 +121,7 @@ class Reply(Struct, frozen=True):
 
 
 def client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
-    """It follows no redirect. Plain http goes through no proxy, which would see the key."""
+    """An HTTP client that follows no redirect, and shows no proxy the key in plain http."""
     return httpx2.AsyncClient(
         timeout=None,
         follow_redirects=False,
@@ -129,7 +131,7 @@ def client_for(endpoint: Endpoint) -> httpx2.AsyncClient:
 
 
 async def call(client: httpx2.AsyncClient, to: Endpoint, body: bytes, seconds: float) -> Reply:
-    """A server can keep a read timeout at bay with blank lines, so the deadline is a total."""
+    """Posts one request under a total deadline, since blank lines can hold off a read timeout."""
     received = bytearray()
     try:
         async with (

@@ -26,6 +26,8 @@ _RESERVED = {"model", "messages", "temperature", "max_tokens", "response_format"
 
 
 class ModelEntry(Struct, forbid_unknown_fields=True):
+    """A model as a TOML file describes it."""
+
     name: str
     family: str | None = None
     endpoint: str | None = None
@@ -36,6 +38,7 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
     extra: dict[str, Any] = {}
 
     def settings(self) -> Settings:
+        """The settings that enter the ledger, checked."""
         if not self.endpoint or not self.model:
             raise Refused(f"{self.name!r} needs both an endpoint and a model.")
         if clash := _RESERVED.intersection(self.extra):
@@ -51,6 +54,8 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
 
 
 class Contestants(Struct, forbid_unknown_fields=True):
+    """The models to ask, and how, as a TOML file lists them."""
+
     model: list[ModelEntry]
     prompt: str | None = None
     language: str | None = None
@@ -65,6 +70,7 @@ class _JudgeFile(ModelEntry):
 
 
 def shipped(name: str) -> str:
+    """The text of a prompt or preset that comes with Foreseal."""
     return (files(__package__) / "presets" / name).read_text("utf-8").strip()
 
 
@@ -87,10 +93,12 @@ def load_judge(file: PathArg) -> Definition:
 
 
 def load_contestants(file: PathArg) -> Contestants:
+    """Reads the TOML file of the models to ask."""
     return _load(file, Contestants)
 
 
 def checked_prompt(prompt: str, *names: str) -> str:
+    """Refuses a prompt that lacks one of these placeholders."""
     if absent := [f"{{{name}}}" for name in names if f"{{{name}}}" not in prompt]:
         raise Refused(f"The prompt must have a place for {' and '.join(absent)}.")
     return prompt
@@ -120,6 +128,8 @@ JudgeArg = Definition | PathArg
 
 
 class ReadyJudge(Struct, frozen=True):
+    """A registered judge, with where to send its requests."""
+
     name: str
     method: JudgeMethod
     endpoint: Endpoint

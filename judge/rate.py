@@ -13,14 +13,8 @@ from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import plural
+from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.judging import CONTROLS, Control, Rating
-from foreseal.schemas.frozen.prompts import (
-    RatingReply,
-    completion_in,
-    content_of,
-    rating_request,
-    request_hash,
-)
 from foreseal.schemas.results.judging import Run
 from foreseal.schemas.state import Judging, Record
 from foreseal.scoring.frozen.counting import counted_answers
@@ -70,12 +64,16 @@ def _jobs(
     jobs = []
     for at, control in sorted(wanted, key=failed.__getitem__):
         if not judging.rating_of(at, judge.name, control):
-            a, body = (
-                judging.answers[at],
-                rating_request(state, judge.method, at, texts[at], control),
-            )
+            a = judging.answers[at]
+            body = prompts.rating_request(state, judge.method, at, texts[at], control)
             blank = Rating(
-                "", at, a.question, a.forecaster, judge.name, control, request=request_hash(body)
+                "",
+                at,
+                a.question,
+                a.forecaster,
+                judge.name,
+                control,
+                request=prompts.request_hash(body),
             )
             label = f"control {control}" if control else f"{a.forecaster} on {a.question}"
             jobs.append(Job(label, judge.endpoint, body, blank))
@@ -121,11 +119,11 @@ def _interpret(models: set[str | None] | None, job: Job[Rating], reply: Reply) -
         return attempt(
             structs.replace(blank, failure=reply.failure, status=reply.status), str(reply)
         )
-    completion = completion_in(reply.text)
+    completion = prompts.completion_in(reply.text)
     if completion:
         blank = structs.replace(blank, model=completion.model, fingerprint=completion.fingerprint)
-    verdict = content_of(completion, RatingReply)
-    if not isinstance(verdict, RatingReply):
+    verdict = prompts.content_of(completion, prompts.RatingReply)
+    if not isinstance(verdict, prompts.RatingReply):
         return attempt(structs.replace(blank, failure=verdict), FAILURES[verdict])
     if models and blank.model not in models:
         problem = (

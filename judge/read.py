@@ -17,17 +17,9 @@ from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.events import Question, QuestionKind
 from foreseal.schemas.frozen.judging import Call, Reading
-from foreseal.schemas.frozen.prompts import (
-    completion_in,
-    content_of,
-    fenced,
-    fill,
-    object_schema,
-    question_text,
-    request_body,
-)
 from foreseal.schemas.results.judging import Run
 from foreseal.scoring.frozen.counting import counted_answers
 
@@ -77,35 +69,31 @@ def read_calls(
     jobs, skipped = [], 0
     for at, name in wanted:
         answer, race = judging.answers[at], state.questions[name]
-        if (
-            (only and answer.question != only)
-            or (at, name) in judging.readings
-            or judging.refused(at)
-        ):
+        done = (at, name) in judging.readings or judging.refused(at)
+        if done or (only and answer.question != only):
             continue
         if race.kind != QuestionKind.choice or (text := ledger.store.text(answer.text)) is None:
             skipped += 1
             continue
-        prompt = fill(template, question=question_text(wording_of(race)), answer=fenced(text))
-        body = request_body(method.settings, prompt, method.response_format, _schema(race))
+        prompt = prompts.fill(
+            template, question=prompts.question_text(wording_of(race)), answer=prompts.fenced(text)
+        )
+        body = prompts.request_body(method.settings, prompt, method.response_format, _schema(race))
         passage = _Passage(at, text, race, reader.name)
         jobs.append(Job(f"{answer.forecaster} on {name}", reader.endpoint, body, passage))
-    notices = (
-        [f"Not sent, answers erased, or with no race to call (see --on): {skipped:,}."]
-        if skipped
-        else []
-    )
+    notice = f"Not sent, answers erased, or with no race to call (see --on): {skipped:,}."
+    notices = [notice] if skipped else []
     if dry_run:
         return planned(jobs, notices)
     return Runner(jobs, _interpret, pace).run(ledger, "Reading", notices)
 
 
 def _schema(race: Question) -> dict[str, object]:
-    named = object_schema(
+    named = prompts.object_schema(
         option={"type": "string", "enum": race.options},
         probability={"type": "string", "maxLength": 20},
     )
-    return object_schema(
+    return prompts.object_schema(
         quote={"type": "string", "maxLength": 600},
         kind={"type": "string", "enum": ["probabilities", "winner", "refusal", "unclear"]},
         calls={"type": "array", "items": named, "maxItems": len(race.options)},
@@ -115,7 +103,7 @@ def _schema(race: Question) -> dict[str, object]:
 def _interpret(job: Job[_Passage], reply: Reply) -> Attempt:
     if reply.failure:
         return Attempt(problem=str(reply))
-    report = content_of(completion_in(reply.text), _Report)
+    report = prompts.content_of(prompts.completion_in(reply.text), _Report)
     if not isinstance(report, _Report):
         return Attempt(problem=FAILURES[report])
     try:

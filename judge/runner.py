@@ -36,6 +36,8 @@ _HOPELESS = 10
 
 
 class PaceOptions(TypedDict, total=False):
+    """How many calls a run makes at once, and how long it goes on trying."""
+
     workers: int
     # Further attempts at a call, and the seconds before the first, which then double.
     retries: int
@@ -54,6 +56,8 @@ class _Pace(Struct, frozen=True):
 
 
 class Job(Struct, Generic[Subject], frozen=True):
+    """One call to make. `subject` is what the caller needs to record its reply."""
+
     label: str
     endpoint: Endpoint
     body: bytes
@@ -72,11 +76,14 @@ class Attempt(Struct, frozen=True):
 
 
 def planned(jobs: Sequence[Job[Subject]], notices: Sequence[str]) -> Run:
+    """The result of a dry run: every request, and none sent."""
     requests = tuple((job.endpoint.url, job.body.decode()) for job in jobs)
     return Run(len(jobs), notices=tuple(notices), requests=requests)
 
 
 class Runner(Generic[Subject]):
+    """Makes the calls of one run, with retries."""
+
     def __init__(
         self,
         jobs: Sequence[Job[Subject]],
@@ -98,6 +105,7 @@ class Runner(Generic[Subject]):
         self._abandon_at = float("inf")
 
     def run(self, ledger: Ledger, task: str, notices: Sequence[str]) -> Run:
+        """Makes the calls, and commits their replies as they come."""
         done = failed = 0
         problems: list[Problem] = []
         with self._catching_interrupts(), ThreadPoolExecutor(1) as thread:

@@ -1,1 +1,1 @@
-"""The signed log: storing, admitting, replaying, sealing and verifying events."""
+"""The signed log. `Ledger.writing` in writer.py is the write, and `audit` in replay.py the read."""

@@ -78,6 +78,7 @@ class Ledger:
 
     @cached_property
     def keyring(self) -> Keyring:
+        """Where this machine keeps the ledger's keys."""
         return Keyring(self.genesis.key)
 
     @contextmanager

@@ -47,7 +47,7 @@ class EntryKind(IntEnum):
 
 
 class Entries(Struct, frozen=True):
-    """Entries as columns, a row each.
+    """Forecasts, withdrawals or answers as columns, a row each.
 
     Questions and forecasters are numbers, in the order of their definitions. `untimed` marks a row
     that claimed no time. Row i has the probabilities ppb[offsets[i]:offsets[i + 1]].

@@ -69,7 +69,7 @@ class Invalid(ForesealError):
 
 
 def plural(number: int, noun: str) -> str:
-    """`plural(1, "row")` is "1 row", and `plural(1200, "row")` is "1,200 rows"."""
+    """A count with its noun: "1 row", or "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

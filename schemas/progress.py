@@ -21,5 +21,6 @@ def on_progress(listener: Listener) -> Iterator[None]:
 
 
 def advance(task: str, done: int, total: int) -> None:
+    """Tells the listener, if there is one, how far a task is."""
     if listener := _listener.get():
         listener(task, done, total)

@@ -12,15 +12,8 @@ from msgspec import Struct, field, structs
 
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries
+from foreseal.schemas.frozen import events
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
-from foreseal.schemas.frozen.events import (
-    Attestation,
-    Forecaster,
-    Genesis,
-    Question,
-    Resolution,
-    Seal,
-)
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.judging import Answer, Control, Judge, Rating, Reading
 from foreseal.schemas.frozen.times import EARLIEST
@@ -37,6 +30,8 @@ class Wording(Struct, frozen=True, gc=False):
 
 
 class Judging(Struct):
+    """The part of the state that a benchmark builds."""
+
     answers: dict[int, Answer] = field(default_factory=dict)
     # (question, forecaster) → the answer's index.
     answered: dict[tuple[str, str], int] = field(default_factory=dict)
@@ -55,12 +50,13 @@ class Judging(Struct):
     failures: list[Rating] = field(default_factory=list)
 
     def refused(self, index: int) -> bool:
-        """A reading on the answer's own question overrules what was said when it was recorded."""
+        """Whether an answer is a refusal. A reading on its own question has the last word."""
         answer = self.answers[index]
         reading = self.readings.get((index, answer.question))
         return reading.call.refusal if reading else answer.refused
 
     def rating_of(self, answer: int, judge: str, control: Control | None) -> Rating | None:
+        """A judge's rating of an answer, or of a control, if there is one."""
         return self.controls.get((judge, control)) if control else self.ratings.get((answer, judge))
 
 
@@ -71,17 +67,19 @@ class Numbering(Struct):
     defined: "array[int]" = field(default_factory=partial(array, "q"))
 
     def add(self, name: str, index: int) -> None:
+        """Numbers the id that the event at an index defines."""
         self.numbers[name] = len(self.defined)
         self.defined.append(index)
 
     def defined_at(self, numbers: Ints) -> Ints:
+        """The index at which each of these numbers was defined."""
         return np.frombuffer(self.defined, np.int64)[numbers]
 
 
 class State(Struct):
     """The fold of every event but forecasts and withdrawals, with corrections applied."""
 
-    genesis: Genesis
+    genesis: events.Genesis
     rules: Rules
     size: int = 0
     recorded: int = EARLIEST
@@ -93,20 +91,20 @@ class State(Struct):
     # (index, the rules from that event on)
     past_rules: list[tuple[int, Rules]] = field(default_factory=list)
 
-    forecasters: dict[str, Forecaster] = field(default_factory=dict)
+    forecasters: dict[str, events.Forecaster] = field(default_factory=dict)
     forecaster_ids: Numbering = field(default_factory=Numbering)
-    questions: dict[str, Question] = field(default_factory=dict)
+    questions: dict[str, events.Question] = field(default_factory=dict)
     question_ids: Numbering = field(default_factory=Numbering)
     # By question number: how many options it was defined with.
     first_widths: "array[int]" = field(default_factory=partial(array, "q"))
     # (question number, index) of each option that was added later.
     added_options: list[tuple[int, int]] = field(default_factory=list)
 
-    resolutions: dict[str, Resolution] = field(default_factory=dict)
+    resolutions: dict[str, events.Resolution] = field(default_factory=dict)
     # The earliest `known` ever recorded for a question, whatever was corrected since.
     first_known: dict[str, str] = field(default_factory=dict)
     # Questions and resolutions as they were before each correction.
-    superseded: list[Question | Resolution] = field(default_factory=list)
+    superseded: list[events.Question | events.Resolution] = field(default_factory=list)
 
     exclusions: list[Exclude | Reinstate] = field(default_factory=list)
     # Each one's first index and the index after its last, so that those at hand are found at once.
@@ -117,8 +115,8 @@ class State(Struct):
     merged_into: Counter[str] = field(default_factory=Counter)
 
     # Name → (index, event), in log order.
-    seals: dict[str, tuple[int, Seal]] = field(default_factory=dict)
-    attestations: list[Attestation] = field(default_factory=list)
+    seals: dict[str, tuple[int, events.Seal]] = field(default_factory=dict)
+    attestations: list[events.Attestation] = field(default_factory=list)
     # The hashes of erased texts, and the forecasters whose aliases went too.
     erased: set[str] = field(default_factory=set)
     erased_forecasters: set[str] = field(default_factory=set)
@@ -126,6 +124,7 @@ class State(Struct):
 
     @property
     def longest_grace(self) -> int | Literal["unlimited"]:
+        """The longest grace that was ever in force."""
         graces = [rules.grace for _, rules in self.past_rules]
         return "unlimited" if "unlimited" in graces else max(graces)
 

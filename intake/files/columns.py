@@ -21,7 +21,7 @@ from foreseal.intake.files.sheet import Sheet, header_key, is_blank, is_nothing,
 from foreseal.intake.files.wide import header_fields, pattern_of, stacked
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Refused, some
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
 # Left unread, a column with one of these names would change the scores without a word.
@@ -56,6 +56,7 @@ def wanted_names(kind: ImportKind, mapping: Mapping) -> set[str]:
 
 
 def check_names(kind: ImportKind, mapping: Mapping) -> None:
+    """Refuses a mapping that names a standard column which does not exist."""
     for name in (*mapping.columns, *mapping.set, *mapping.values):
         if name not in STANDARD_COLUMNS and name not in kind.columns:
             raise Refused(
@@ -65,6 +66,7 @@ def check_names(kind: ImportKind, mapping: Mapping) -> None:
 
 
 def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
+    """A sheet's rows under the standard names."""
     source = _Source(sheet, mapping)
     filled = _filled(sheet.cells)
     keep = filled.copy()
@@ -253,6 +255,4 @@ def _resembles(key: str, name: str) -> bool:
 
 def _listed(header: Iterable[str]) -> str:
     names = [repr(name[:40]) for name in header if name]
-    return (", ".join(names[:30]) or "none") + (
-        f" and {len(names) - 30:,} more" if len(names) > 30 else ""
-    )
+    return some(names, 30) or "none"

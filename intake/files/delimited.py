@@ -46,6 +46,7 @@ def as_utf8(file: str, data: bytes, encoding: str | None) -> bytes:
 
 
 def read_delimited(file: str, data: bytes, mapping: Mapping, wanted: Collection[str]) -> Sheet:
+    """Reads a text table, and finds its separator and header."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
     start = data[:_TOP_BYTES].decode(errors="ignore")
     tops = {each: _top(start, each) for each in mapping.delimiter or _SEPARATORS}

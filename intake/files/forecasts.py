@@ -27,7 +27,7 @@ def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForec
     made = rows.times("made", state.rules)
     rows.release("made")
     withdrawn = rows.flags("withdrawn")
-    ppb = read_probabilities(rows, ~withdrawn, percent=percent)
+    ppb = _read_probabilities(rows, ~withdrawn, percent=percent)
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
     began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
@@ -152,7 +152,7 @@ def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[s
     return shown
 
 
-def read_probabilities(rows: Rows, needed: Mask, *, percent: bool) -> Ints:
+def _read_probabilities(rows: Rows, needed: Mask, *, percent: bool) -> Ints:
     """Parts per billion, and 0 in the rows that are rejected or not `needed`."""
     cells = rows.cells("probability")
     numbers, marked = _numbers(cells, needed)

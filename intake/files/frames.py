@@ -24,12 +24,13 @@ _SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\s*\{")
 
 
 def from_frame(labels: RowLabels, frame: pl.DataFrame) -> Sheet:
+    """Reads a polars frame."""
     columns = [part for column in frame for part in _flattened(column)]
     return Sheet(labels, [c.name for c in columns], text_frame(list(map(_as_text, columns))))
 
 
 def from_pandas(labels: RowLabels, frame: Any) -> Sheet:
-    """Goes column by column, since a pandas column may mix types, and names may repeat."""
+    """Reads a pandas frame column by column, since one may mix types, and names may repeat."""
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = []
@@ -39,11 +40,11 @@ def from_pandas(labels: RowLabels, frame: Any) -> Sheet:
             values = column.to_numpy("M8[us]" if column.dtype.kind == "M" else None)
             columns.append(_as_text(pl.Series(values)))
         else:
-            columns.append(texts_of(column.astype(object).where(column.notna(), None).tolist()))
+            columns.append(_texts_of(column.astype(object).where(column.notna(), None).tolist()))
     return Sheet(labels, list(map(str, frame.columns)), text_frame(columns))
 
 
-def texts_of(values: Sequence[Any]) -> pl.Series:
+def _texts_of(values: Sequence[Any]) -> pl.Series:
     """Python values of any types as a text column."""
     if not set(map(type, values)) <= {str, type(None)}:
         values = list(map(_spelt, values))
@@ -77,11 +78,12 @@ def _as_text(column: pl.Series) -> pl.Series:
         # pandas turns a column of whole numbers into floats as soon as one is missing.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if dtype.is_float() or dtype.is_nested() or dtype in (pl.Object, pl.Duration, pl.Binary):
-        return texts_of(column.to_list())
+        return _texts_of(column.to_list())
     return column.cast(pl.String).replace("", None)
 
 
 def read_json(file: str, data: bytes, kind: str) -> Sheet:
+    """Reads a JSON document, or JSON lines."""
     named_lines = file.lower().endswith((".jsonl", ".ndjson")) and not re.match(rb"\s*\[", data)
     if named_lines or _SECOND_OBJECT.match(data):
         labels, records = RowLabels(file, unit="line"), _lines(file, data)
@@ -137,4 +139,4 @@ def _columns(records: list[dict[str, Any]], prefix: str = "") -> Iterator[tuple[
         if prefix.count(".") < 5 and set(map(type, values)) - {type(None)} == {dict}:
             yield from _columns([value or {} for value in values], f"{prefix}{key}.")
         else:
-            yield prefix + key, texts_of(values)
+            yield prefix + key, _texts_of(values)

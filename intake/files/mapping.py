@@ -15,7 +15,7 @@ from foreseal.schemas.frozen.judging import AXES
 
 
 class ImportKind(Struct, frozen=True):
-    """`name` is the plural: the command, the mapping's section, and a workbook's default sheet."""
+    """A kind of import. `name` is its command, its mapping's section and its default sheet."""
 
     name: str
     required: tuple[str, ...]
@@ -31,6 +31,7 @@ class ImportKind(Struct, frozen=True):
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """Every standard column that it reads."""
         return self.required + self.optional + self.borrowed
 
 
@@ -124,10 +125,12 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
 
     @property
     def options_in_header(self) -> bool:
+        """Whether the headers of a wide file name options."""
         return self.across == "options" or "(?P<option>" in (self.header_pattern or "")
 
     @property
     def delimiter(self) -> str | None:
+        """The separator as one character, if it was given."""
         mark = "\t" if self.separator in ("tab", r"\t") else self.separator
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
             raise Refused(f"The separator must be one character, or tab, not {mark!r}.")
@@ -151,6 +154,7 @@ def mapping_for(kind: str, given: MappingArg) -> Mapping:
 
 
 def spelt(value: Value) -> str:
+    """A mapping's value as a cell would have it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -17,7 +17,7 @@ from foreseal.schemas.results.tabular import FORMULA, csv_text
 
 
 def check_rejects_path(path: Path, tables: Iterable[object], mapping: Mapping) -> None:
-    """Only an earlier file of rejected rows may be replaced, and not while it is being imported."""
+    """Refuses to replace any file but one of rejected rows that is not being imported."""
     if not path.exists():
         return
     inputs = [Path(table) for table in tables if isinstance(table, str | os.PathLike)]

@@ -141,7 +141,7 @@ class Rows(Struct):
         self.review.reject_all(dict(zip(rows.tolist(), causes, strict=True)), code, halt=halt)
 
     def flags(self, name: str) -> Mask:
-        """An empty cell is false."""
+        """Reads a column of true and false. An empty cell is false."""
         if name not in self.frame:
             return np.zeros(len(self), bool)
         codes, texts = distinct(self.frame[name])

@@ -25,13 +25,14 @@ class RowLabels(Struct, frozen=True):
     lines: Ints | None = None
 
     def place(self, position: int) -> str:
+        """The file and number of the row at a position."""
         number = self.first + position
         line = number if self.lines is None else self.lines[position]
         return f"{self.file}, {self.unit} {number}" + (f" (line {line})" if line != number else "")
 
 
 class Sheet(Struct, frozen=True):
-    """`cells` has a text column for each name in `header`, and keeps empty rows in their place."""
+    """A table as text: a column for each name in `header`, with empty rows kept in place."""
 
     labels: RowLabels
     header: list[str]
@@ -82,6 +83,7 @@ def find_header(
 
 
 def is_blank(cells: pl.Series) -> pl.Series:
+    """Which cells are empty, or only white space."""
     return cells.str.strip_chars().fill_null("") == ""
 
 
@@ -98,11 +100,13 @@ def distinct(cells: pl.Series) -> tuple[Ints, list[str]]:
 
 
 def recoded(cells: pl.Series, meaning: Callable[[str], object]) -> pl.Series:
+    """Each cell's meaning, worked out once for each distinct text."""
     codes, texts = distinct(cells)
     return pl.Series(list(map(meaning, texts))).gather(codes)
 
 
 def is_nothing(cells: pl.Series) -> pl.Series:
+    """Which cells are blank, or say NA or the like."""
     return cells.str.strip_chars().str.to_lowercase().is_in(NOTHING).fill_null(True)
 
 

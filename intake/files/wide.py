@@ -19,6 +19,7 @@ _OUTCOMES = ("0", "1", "0.0", "1.0")
 
 
 def pattern_of(text: str) -> re.Pattern[str]:
+    """Compiles a user's regular expression."""
     try:
         return re.compile(text, re.DOTALL)
     except re.error as error:

@@ -5,15 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
+from foreseal.intake.files import sheet
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.sheet import (
-    TOP_ROWS,
-    RowLabels,
-    Sheet,
-    find_header,
-    likeness,
-    text_frame,
-)
 from foreseal.intake.names import loose, unknown
 from foreseal.schemas.errors import Refused
 
@@ -23,7 +16,8 @@ if TYPE_CHECKING:
 
 def read_workbook(
     file: str, data: bytes, kind: str, mapping: Mapping, wanted: Collection[str]
-) -> Sheet:
+) -> sheet.Sheet:
+    """Reads the sheet that was named, or the only one that has the columns."""
     import fastexcel
 
     try:
@@ -35,10 +29,10 @@ def read_workbook(
         raise Refused(
             f"{file} is not a readable workbook ({cause}). Save it as CSV.", code="bad-file"
         ) from None
-    at = find_header(file, cells.head(TOP_ROWS).rows(), wanted, mapping.header_row)
+    at = sheet.find_header(file, cells.head(sheet.TOP_ROWS).rows(), wanted, mapping.header_row)
     place = f"{file}, sheet {name!r}" if len(book.sheet_names) > 1 else file
     header = [cell or "" for cell in cells.row(at)]
-    return Sheet(RowLabels(place, at + 2), header, cells[at + 1 :], workbook=True)
+    return sheet.Sheet(sheet.RowLabels(place, at + 2), header, cells[at + 1 :], workbook=True)
 
 
 def _sheet_name(
@@ -63,8 +57,10 @@ def _sheet_name(
 
 
 def _likeness(book: "ExcelReader", name: str, wanted: Collection[str]) -> tuple[int, int]:
-    top = pl.DataFrame(book.load_sheet(name, header_row=None, n_rows=TOP_ROWS, dtypes="string"))
-    return max((likeness(row, wanted) for row in top.rows()), default=(0, 0))
+    top = pl.DataFrame(
+        book.load_sheet(name, header_row=None, n_rows=sheet.TOP_ROWS, dtypes="string")
+    )
+    return max((sheet.likeness(row, wanted) for row in top.rows()), default=(0, 0))
 
 
 def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
@@ -81,4 +77,4 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
             shown = text.str.head(1) + "." + text.str.slice(1, 14) + "E+"
             text = (shown + (text.str.len_chars() - 1).cast(pl.String)).zip_with(rounded, text)
         columns.append(text.replace("", None))
-    return text_frame(columns)
+    return sheet.text_frame(columns)

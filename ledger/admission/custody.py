@@ -16,15 +16,18 @@ from foreseal.schemas.state import State
 
 
 def recovery_hash(key: str) -> str:
+    """The hash by which the genesis names the recovery key."""
     return hashlib.sha256(key.encode()).hexdigest()
 
 
 # Neither message ends in a newline, so neither can be taken for a checkpoint.
 def endorsement_message(origin: str, recovery: str) -> bytes:
+    """What a key signs to accept the recovery key."""
     return f"foreseal endorsement v1 {origin} {recovery}".encode()
 
 
 def rotation_message(index: int, old_key: str, new_key: str) -> bytes:
+    """What an authority signs to hand the log to a new key."""
     return f"foreseal rotation v1 {index} {old_key} {new_key}".encode()
 
 

@@ -63,14 +63,17 @@ def entry_faults(
 
 
 def probability_faults(rows: Sequence[tuple[int, ...]], options: int) -> Iterator[tuple[int, str]]:
+    """`ppb_faults` for rows of probabilities on one question."""
     return ppb_faults(*_ragged(rows), np.full(len(rows), options))
 
 
 def row_sums(offsets: Ints, values: Ints) -> Ints:
+    """The sum of each of the rows that lie end to end."""
     return np.diff(offsets_of(values)[offsets])
 
 
 def ppb_faults(offsets: Ints, ppb: Ints, options: Ints) -> Iterator[tuple[int, str]]:
+    """The row and cause of all probabilities that do not fit their question's options."""
     widths = np.diff(offsets)
     for row in _rows(widths != options):
         yield row, f"there are {widths[row]} probabilities for {options[row]} options"

@@ -24,16 +24,19 @@ class Inadmissible(Refused):
 
 
 def require(holds: object, cause: str) -> None:
+    """Refuses the event unless something holds."""
     if not holds:
         raise Inadmissible(cause)
 
 
 def require_time(field: str, time: str) -> None:
+    """Refuses a time that is not spelt as events spell it."""
     if micros(time) == NOT_A_TIME:
         raise Inadmissible(f"{field} {BAD_TIME}")
 
 
 def require_past(field: str, time: str, recorded: str) -> None:
+    """Refuses a time that is later than its recording."""
     require_time(field, time)
     if time > recorded:
         raise Inadmissible(
@@ -42,16 +45,19 @@ def require_past(field: str, time: str, recorded: str) -> None:
 
 
 def known_question(state: State, question: str) -> Question:
+    """The question with an id, which must be defined."""
     if question not in state.questions:
         raise Inadmissible(f"there is no question {question!r}")
     return state.questions[question]
 
 
 def require_forecaster(state: State, forecaster: str) -> None:
+    """Refuses a forecaster who is not defined."""
     if forecaster not in state.forecasters:
         raise Inadmissible(f"there is no forecaster {forecaster!r}")
 
 
 def require_option(question: Question, option: str) -> None:
+    """Refuses an option that the question does not have."""
     if option not in question.options:
         raise Inadmissible(f"question {question.id!r} has no option {option!r}")

@@ -29,6 +29,7 @@ from foreseal.schemas.state import State, Wording
 
 
 def wording_of(question: Question) -> Wording:
+    """What a model is shown of a question."""
     return Wording(question.title or question.id, question.criteria, question.options)
 
 

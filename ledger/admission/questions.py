@@ -69,6 +69,7 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
 
 
 def check_question(question: Question) -> None:
+    """Refuses a question whose options, weight or dates cannot be."""
     options = question.options
     require(len(options) != 1, "a question has two or more options, or none")
     require(len(options) <= MAX_OPTIONS, f"a question has at most {MAX_OPTIONS} options")
@@ -94,6 +95,7 @@ def _require_resolved(state: State, question: str) -> None:
 
 
 def check_resolution(state: State, resolution: Resolution) -> None:
+    """Refuses a resolution that does not fit its question."""
     question = known_question(state, resolution.question)
     if resolution.outcome is not None:
         require_option(question, resolution.outcome)

@@ -1,16 +1,7 @@
 """Admits forecasters and seals, and the corrections to who and what counts."""
 
 from foreseal.ledger.admission.fold import Fold, require, require_forecaster
-from foreseal.schemas.frozen.changes import (
-    AdoptMethod,
-    Exclude,
-    ExcludeForecaster,
-    Merge,
-    Reinstate,
-    ReinstateForecaster,
-    ReplaceRules,
-    Unmerge,
-)
+from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Forecaster, Seal
 from foreseal.schemas.state import State
 
@@ -37,23 +28,23 @@ def _seal(state: State, index: int, seal: Seal) -> None:
 
 def _correct(state: State, index: int, correction: Correction) -> None:
     match correction.change:
-        case ReplaceRules(rules):
+        case changes.ReplaceRules(rules):
             state.rules = rules
             state.past_rules.append((index, rules))
-        case AdoptMethod(method):
+        case changes.AdoptMethod(method):
             state.method = method
-        case Exclude(first, last) | Reinstate(first, last) as change:
+        case changes.Exclude(first, last) | changes.Reinstate(first, last) as change:
             require(first <= last < index, f"events {first} to {last} are not earlier events")
             state.exclusions.append(change)
             state.exclusion_bounds.extend((first, last + 1))
-        case ExcludeForecaster(name):
+        case changes.ExcludeForecaster(name):
             require_forecaster(state, name)
             require(name not in state.excluded_forecasters, f"{name!r} is already excluded")
             state.excluded_forecasters.add(name)
-        case ReinstateForecaster(name):
+        case changes.ReinstateForecaster(name):
             require(name in state.excluded_forecasters, f"{name!r} is not excluded")
             state.excluded_forecasters.remove(name)
-        case Merge(name, into):
+        case changes.Merge(name, into):
             require_forecaster(state, name)
             require_forecaster(state, into)
             require(name not in state.merges, f"{name!r} is already merged into another account")
@@ -62,7 +53,7 @@ def _correct(state: State, index: int, correction: Correction) -> None:
             require(joined <= MAX_MERGED, f"at most {MAX_MERGED} accounts can be merged as one")
             state.merges[name] = into
             _count_upwards(state, name, 1)
-        case Unmerge(name):
+        case changes.Unmerge(name):
             require(name in state.merges, f"{name!r} is not merged into another account")
             _count_upwards(state, name, -1)
             del state.merges[name]
@@ -78,12 +69,12 @@ def _count_upwards(state: State, name: str, sign: int) -> None:
 FOLDS: dict[type, Fold] = {
     Forecaster: _enrol,
     Seal: _seal,
-    ReplaceRules: _correct,
-    AdoptMethod: _correct,
-    Exclude: _correct,
-    Reinstate: _correct,
-    ExcludeForecaster: _correct,
-    ReinstateForecaster: _correct,
-    Merge: _correct,
-    Unmerge: _correct,
+    changes.ReplaceRules: _correct,
+    changes.AdoptMethod: _correct,
+    changes.Exclude: _correct,
+    changes.Reinstate: _correct,
+    changes.ExcludeForecaster: _correct,
+    changes.ReinstateForecaster: _correct,
+    changes.Merge: _correct,
+    changes.Unmerge: _correct,
 }

@@ -37,6 +37,8 @@ class Copied(Struct, frozen=True):
 
 
 class Restored(Copied, frozen=True):
+    """What a restored ledger gained and lacks, and whether it can be written to here."""
+
     key: str
     key_held: bool
     # How many more events this machine knows to have been signed. It signs only if this is 0.

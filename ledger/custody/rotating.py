@@ -20,6 +20,8 @@ _UNDER_WAY = "rotating"
 
 
 class Rotated(Struct, frozen=True):
+    """The new signing key, and the one that it replaced."""
+
     key: str
     retired: str
     # Of the rotation's event.

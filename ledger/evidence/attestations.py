@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 
 
 def evidence_in_log(history: History) -> dict[str, list[Evidence]]:
-    """By the name of the seal that they are for."""
+    """The evidence that the log records, by the name of its seal."""
     found = defaultdict(list)
     for index, event in history.folded if history.state.attestations else ():
         if isinstance(event, Attestation):
@@ -51,7 +51,7 @@ def evidence_in_log(history: History) -> dict[str, list[Evidence]]:
 
 
 class EvidenceChecker:
-    """Holds whom the user trusts, and the faults found so far."""
+    """Checks evidence against whom the user trusts, and keeps the faults that it finds."""
 
     def __init__(self, witnesses: Iterable[str] = (), roots: PathArg | None = None) -> None:
         typed = [witnesses] if isinstance(witnesses, str) else witnesses
@@ -78,6 +78,7 @@ class EvidenceChecker:
     def check_all(
         self, evidence: Iterable[Evidence], checkpoint: Checkpoint, name: str, recorded: str | None
     ) -> SealEvidence:
+        """Checks one seal's evidence, and lists what is sound in order of time."""
         found = [self.check(piece, checkpoint) for piece in evidence]
         distinct = sorted(filter(None, dict.fromkeys(found)), key=lambda item: item.time)
         return SealEvidence(
@@ -89,7 +90,7 @@ class EvidenceChecker:
         )
 
     def check(self, piece: Evidence, checkpoint: Checkpoint) -> Timestamp | Cosignature | None:
-        """None, with a fault noted, for what cannot be evidence of this checkpoint."""
+        """Reads one piece of evidence. If it is not for this checkpoint, notes the fault."""
         try:
             if piece.kind == "cosignature":
                 return self._cosignature(Signature.parse(piece.data), checkpoint)
@@ -120,7 +121,7 @@ class EvidenceChecker:
 
 
 def evidence_by_seal(history: History, checker: EvidenceChecker) -> Sequence[SealEvidence]:
-    """Every seal, in log order. A seal's checkpoint is the log's root just after it."""
+    """Checks each seal's evidence against the log's root just after that seal."""
     state, source, evidence = history.state, history.source, evidence_in_log(history)
     seals = []
     for name, (index, seal) in state.seals.items():

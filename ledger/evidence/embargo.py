@@ -48,6 +48,7 @@ class SignedLog(Struct, frozen=True):
 
 
 def embargo_file(history: History, tree: Tree, index: int, name: str) -> bytes:
+    """The bytes of embargo.json for a seal."""
     earlier = [at + 1 for at, _ in history.state.seals.values() if at < index]
     embargo = _Embargo(
         name,
@@ -59,6 +60,7 @@ def embargo_file(history: History, tree: Tree, index: int, name: str) -> bytes:
 
 
 def signed_history(history: History) -> SignedLog:
+    """The signed checkpoint of a log that has been replayed."""
     head, state = history.checkpoint, history.state
     seal, extends = next(reversed(state.seals), None), partial(history.tree.extends, head=head)
     return SignedLog(history.source, history.note, head, state.keys, seal, extends)

@@ -31,7 +31,7 @@ from foreseal.schemas.progress import advance
 
 
 class Receipt(Struct, frozen=True):
-    """`bytes(receipt)` is the file to hand over."""
+    """Proof that an event is in a signed log. `bytes(receipt)` is the file to hand over."""
 
     index: int
     event: Event
@@ -178,7 +178,7 @@ def _signer(note: bytes, keys: list[str]) -> PublicKey | None:
 
 
 def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -> list[Path]:
-    """A file for each event, named FORECASTER-INDEX.tlog-proof. Repeating it changes nothing."""
+    """Writes FORECASTER-INDEX.tlog-proof for each event. Repeating it changes nothing."""
     durable.make_folder(Path(out))
     paths = []
     for issued in receipts(source, indexes):
@@ -192,6 +192,7 @@ def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -
 
 
 def write_receipt(issued: Receipt, path: Path) -> None:
+    """Writes a receipt to a file, which must not hold anything else."""
     if not path.exists() or issued.data.startswith(found := path.read_bytes()):
         # It is not synced: the log can give it again, and a cut-off file is completed here.
         path.write_bytes(issued.data)

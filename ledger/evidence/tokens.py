@@ -30,6 +30,7 @@ def read_roots(path: PathArg | None) -> Roots:
 
 
 def request_for(message: bytes) -> rfc3161.TimeStampRequest:
+    """A request that an authority date a message's SHA-256."""
     builder = rfc3161.TimestampRequestBuilder().data(message)
     return builder.hash_algorithm(rfc3161.HashAlgorithm.SHA256).build()
 
@@ -46,6 +47,7 @@ class Token(Struct, frozen=True):
 
     @classmethod
     def open(cls, data: bytes, message: bytes) -> Self:
+        """Parses a response, which must be for this message."""
         with _reading():
             response = rfc3161.decode_timestamp_response(data)
             if response.status != rfc3161.PKIStatus.GRANTED:
@@ -68,6 +70,7 @@ class Token(Struct, frozen=True):
             return cls(response, message, stamp(instant), signer, name.rfc4514_string()[:200])
 
     def read(self, roots: Roots) -> Timestamp:
+        """The time and authority, checked if the signature chains to one of the roots."""
         return Timestamp(self.time, self.authority, bool(roots) and self._chains_to(roots))
 
     def _chains_to(self, roots: Roots) -> bool:

@@ -12,15 +12,19 @@ from foreseal.schemas.errors import Invalid
 
 
 class Checkpoint(Struct, frozen=True):
+    """A log's origin, size and root."""
+
     origin: str
     size: int
     root: bytes
 
     @property
     def text(self) -> str:
+        """The three lines that are signed."""
         return f"{self.origin}\n{self.size}\n{to_base64(self.root)}\n"
 
     def sign(self, key: PrivateKey) -> bytes:
+        """The checkpoint as a signed note."""
         return bytes(Note.sign(self.text, key))
 
     @classmethod
@@ -47,6 +51,7 @@ class Checkpoint(Struct, frozen=True):
 
 
 def parse_hash(text: str, what: str) -> bytes:
+    """A SHA-256 from its base64."""
     digest = from_base64(text, what)
     if len(digest) != HASH_BYTES:
         raise Invalid(f"{what} is not a SHA-256 hash")
@@ -54,7 +59,7 @@ def parse_hash(text: str, what: str) -> bytes:
 
 
 def whole_number(text: str, what: str) -> int:
-    """Stricter than `int`, which also reads +7, 1_0 and other scripts' digits."""
+    """Reads plain decimal digits. `int` would also take +7, 1_0 and other scripts' digits."""
     if not re.fullmatch("0|[1-9][0-9]{0,17}", text):
         raise Invalid(f"{what} is not a plain decimal number")
     return int(text)

@@ -12,6 +12,7 @@ _SIGNATURE_BYTES = 64
 
 
 def cosignature(text: str, key: PrivateKey, seconds: int) -> Signature:
+    """Cosigns a checkpoint's text at a time."""
     payload = seconds.to_bytes(_TIME_BYTES) + key.sign(_message(text, seconds))
     return Signature(key.public.name, key.public.id, payload)
 
@@ -24,6 +25,7 @@ def claimed_seconds(signature: Signature) -> int | None:
 
 
 def is_cosigned(text: str, signature: Signature, key: PublicKey) -> bool:
+    """Whether a line is this witness's cosignature of a checkpoint's text."""
     seconds = claimed_seconds(signature)
     return (
         seconds is not None

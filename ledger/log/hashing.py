@@ -18,6 +18,7 @@ _NODE = hashlib.sha256(b"\x01")
 
 
 def leaf_hashes(entries: Iterable[bytes]) -> list[bytes]:
+    """The leaf hash of each line."""
     # Copying a primed hash is quicker than making one and joining the prefix to the entry.
     fresh = _LEAF.copy
     hashes = []
@@ -50,6 +51,7 @@ def split_lines(lines: bytes) -> list[bytes]:
 
 
 def split_hashes(joined: bytes) -> list[bytes]:
+    """Hashes that lie end to end, as a list."""
     return [joined[at : at + HASH_BYTES] for at in range(0, len(joined), HASH_BYTES)]
 
 
@@ -61,6 +63,7 @@ class Pages:
         self.tail = list(tail)
 
     def add(self, lines: bytes) -> None:
+        """Takes the log's next lines."""
         leaves = self.tail + leaf_hashes(split_lines(lines))
         full = len(leaves) - len(leaves) % PAGE
         self.roots += [root_of(leaves[at : at + PAGE]) for at in range(0, full, PAGE)]

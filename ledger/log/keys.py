@@ -28,11 +28,12 @@ _SMALL_ORDER = {0, 1, _FIELD - 1, _ORDER_8, _FIELD - _ORDER_8}
 
 
 def to_base64(data: bytes) -> str:
+    """Bytes in standard base64."""
     return base64.b64encode(data).decode()
 
 
 def from_base64(text: str, what: str) -> bytes:
-    """Accepts only the one spelling that `to_base64` writes."""
+    """Decodes base64, in only the one spelling that `to_base64` writes."""
     with suppress(ValueError):
         data = base64.b64decode(text)
         if to_base64(data) == text:
@@ -41,16 +42,20 @@ def from_base64(text: str, what: str) -> bytes:
 
 
 def is_key_name(name: str) -> bool:
+    """Whether a name can stand in a key and a signature line."""
     return bool(name) and name.isprintable() and " " not in name and "+" not in name
 
 
 class PublicKey(Struct, frozen=True):
+    """A named Ed25519 public key, of a log or a witness."""
+
     name: str
     kind: int
     point: bytes
 
     @property
     def id(self) -> bytes:
+        """The four bytes by which a signature names the key."""
         named = self.name.encode() + b"\n" + bytes([self.kind]) + self.point
         return hashlib.sha256(named).digest()[:KEY_ID_BYTES]
 
@@ -59,6 +64,7 @@ class PublicKey(Struct, frozen=True):
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Reads a verifier key, and refuses one that anyone could sign for."""
         if text.startswith(_PRIVATE):
             raise Invalid("that is a private key, where a public one is needed")
         name, key_id, kind, point = _fields(text)
@@ -70,6 +76,7 @@ class PublicKey(Struct, frozen=True):
         return key
 
     def verifies(self, signature: bytes, message: bytes) -> bool:
+        """Whether this key signed a message."""
         try:
             Ed25519PublicKey.from_public_bytes(self.point).verify(signature, message)
         except InvalidSignature:
@@ -78,7 +85,7 @@ class PublicKey(Struct, frozen=True):
 
 
 class PrivateKey:
-    """Not a Struct, so that no repr or encoder ever shows the seed."""
+    """A signing key. It is not a Struct, so that no repr or encoder ever shows the seed."""
 
     def __init__(self, name: str, kind: int, key: Ed25519PrivateKey) -> None:
         self._key = key
@@ -86,10 +93,12 @@ class PrivateKey:
 
     @classmethod
     def generate(cls, name: str, kind: int = LOG_KEY) -> Self:
+        """Makes a new key."""
         return cls(name, kind, Ed25519PrivateKey.generate())
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Reads what `secret` wrote."""
         if not text.startswith(_PRIVATE):
             raise Invalid(f"a private key starts with {_PRIVATE}")
         name, key_id, kind, seed = _fields(text.removeprefix(_PRIVATE))
@@ -99,10 +108,12 @@ class PrivateKey:
         return key
 
     def secret(self) -> str:
+        """The key as the text of its file."""
         material = to_base64(bytes([self.public.kind]) + self._key.private_bytes_raw())
         return f"{_PRIVATE}{self.public.name}+{self.public.id.hex()}+{material}"
 
     def sign(self, message: bytes) -> bytes:
+        """Signs a message."""
         return self._key.sign(message)
 
     def mac(self, message: bytes) -> bytes:

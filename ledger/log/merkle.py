@@ -14,12 +14,14 @@ def left_size(size: int) -> int:
 
 
 def prove_inclusion(subtree: Subtree, *, index: int, size: int) -> list[bytes]:
+    """The hashes that lead from a leaf to the root."""
     return [subtree(*sibling) for sibling in _siblings(index, size)]
 
 
 def check_inclusion(
     proof: Sequence[bytes], *, leaf: bytes, index: int, size: int, root: bytes
 ) -> bool:
+    """Whether a proof leads from a leaf at an index to the root."""
     siblings = _siblings(index, size)
     if not 0 <= index < size or len(proof) != len(siblings):
         return False
@@ -30,6 +32,7 @@ def check_inclusion(
 
 
 def prove_consistency(subtree: Subtree, *, old_size: int, size: int) -> list[bytes]:
+    """The hashes that show a tree to extend its first `old_size` leaves."""
     if old_size in (0, size):
         return []
     shared, siblings = _fork(old_size, size)

@@ -7,14 +7,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from foreseal.ledger.log.keys import (
-    KEY_ID_BYTES,
-    PrivateKey,
-    PublicKey,
-    from_base64,
-    is_key_name,
-    to_base64,
-)
+from foreseal.ledger.log import keys
 from foreseal.schemas.errors import Invalid
 
 MAX_NOTE = 100_000
@@ -22,24 +15,28 @@ MAX_SIGNATURES = 100
 
 
 class Signature(Struct, frozen=True):
+    """One signature line of a note."""
+
     name: str
     key_id: bytes
     payload: bytes
 
     def __str__(self) -> str:
-        return f"— {self.name} {to_base64(self.key_id + self.payload)}"
+        return f"— {self.name} {keys.to_base64(self.key_id + self.payload)}"
 
     @classmethod
     def parse(cls, line: str) -> Self:
+        """Reads a signature line."""
         parts = line.split(" ")
-        if len(parts) != 3 or parts[0] != "—" or not is_key_name(parts[1]):
+        if len(parts) != 3 or parts[0] != "—" or not keys.is_key_name(parts[1]):
             raise Invalid("a signature line is not of the form '— NAME BASE64'")
-        data = from_base64(parts[2], "a signature")
-        if len(data) <= KEY_ID_BYTES:
+        data = keys.from_base64(parts[2], "a signature")
+        if len(data) <= keys.KEY_ID_BYTES:
             raise Invalid("a signature is too short")
-        return cls(parts[1], data[:KEY_ID_BYTES], data[KEY_ID_BYTES:])
+        return cls(parts[1], data[: keys.KEY_ID_BYTES], data[keys.KEY_ID_BYTES :])
 
-    def names(self, key: PublicKey) -> bool:
+    def names(self, key: keys.PublicKey) -> bool:
+        """Whether the line claims to be by this key."""
         return (self.name, self.key_id) == (key.name, key.id)
 
 
@@ -54,11 +51,13 @@ class Note(Struct, frozen=True):
         return f"{self.unverified_text}\n{lines}".encode()
 
     @classmethod
-    def sign(cls, text: str, key: PrivateKey) -> Self:
+    def sign(cls, text: str, key: keys.PrivateKey) -> Self:
+        """A note with one signature."""
         return cls(text, (Signature(key.public.name, key.public.id, key.sign(text.encode())),))
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
+        """Reads a note, and checks no signature."""
         if len(data) > MAX_NOTE:
             raise Invalid(f"the note is longer than {MAX_NOTE:,} bytes")
         try:
@@ -75,7 +74,7 @@ class Note(Struct, frozen=True):
             raise Invalid(f"the note has more than {MAX_SIGNATURES} signatures")
         return cls(text + "\n", tuple(map(Signature.parse, lines)))
 
-    def open(self, key: PublicKey) -> str:
+    def open(self, key: keys.PublicKey) -> str:
         """The text, if this key signed it. Signatures of other keys are ignored."""
         claimed = [signature for signature in self.signatures if signature.names(key)]
         if not claimed:
@@ -88,6 +87,6 @@ class Note(Struct, frozen=True):
 
 def own_note(note: bytes, key: str) -> bytes:
     """A checkpoint as the log signed it, without the cosignatures that a snapshot may have."""
-    parsed, signer = Note.parse(note), PublicKey.parse(key)
+    parsed, signer = Note.parse(note), keys.PublicKey.parse(key)
     own = next(signature for signature in parsed.signatures if signature.names(signer))
     return bytes(Note(parsed.unverified_text, (own,)))

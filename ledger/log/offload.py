@@ -46,6 +46,7 @@ class Hasher:
                 pass
 
     def add(self, lines: bytes) -> None:
+        """Takes the log's next lines."""
         if self._seen <= WORTH_A_HELPER < self._seen + len(lines):
             self._helper = _start_helper()
             if self._helper:

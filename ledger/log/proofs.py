@@ -37,6 +37,7 @@ class Proof(Struct, frozen=True):
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
+        """Reads a proof, and checks nothing but its form."""
         if len(data) > MAX_PROOF:
             raise Invalid(f"it is longer than {MAX_PROOF:,} bytes")
         head, blank, note = data.partition(b"\n\n")
@@ -61,6 +62,7 @@ class Proof(Struct, frozen=True):
         return checkpoint
 
     def leads_to(self, entry: bytes, checkpoint: Checkpoint) -> bool:
+        """Whether the hashes lead from an entry to a checkpoint's root."""
         (leaf,) = leaf_hashes([entry])
         return check_inclusion(
             self.hashes, leaf=leaf, index=self.index, size=checkpoint.size, root=checkpoint.root

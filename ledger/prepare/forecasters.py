@@ -89,6 +89,7 @@ class NameMatcher:
 
 
 def checked_forecaster(typed: str) -> str:
+    """A forecaster's id, tidied. It refuses a reserved name or a spreadsheet's error."""
     name = checked_id(typed, "forecaster id")
     if name.casefold() in (CROWD, POOLED):
         raise Refused(f"no forecaster may be called {name!r}, which boards use for all of them")

@@ -66,6 +66,7 @@ def add_answers(
 
 
 def check_family(name: str, given: str | None, known: str | None) -> None:
+    """Refuses a family other than the one that a forecaster was defined with."""
     if given and loose(given) != loose(known or ""):
         has = f"the family {known!r}" if known else "no family"
         raise Refused(

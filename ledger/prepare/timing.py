@@ -37,10 +37,8 @@ def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
         record = Record(state, Entries.join([]), state.size)
         calls = count_forecasts(record, questions_of(record))
         own = np.isin(calls.entries.question, numbers)
-        kind, status = (
-            np.append(kind, calls.entries.kind[own]),
-            np.append(status, calls.status[own]),
-        )
+        kind = np.append(kind, calls.entries.kind[own])
+        status = np.append(status, calls.status[own])
     return tally_of(kind, status)
 
 

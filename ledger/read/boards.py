@@ -83,6 +83,7 @@ def scores_of(record: Record) -> Scores:
 
 
 def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
+    """By question number: the question or category that was named, or else all."""
     among = np.ones(len(state.questions), bool)
     if question is not None:
         number = state.question_ids.numbers[find_question(state, question).id]

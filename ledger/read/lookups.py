@@ -63,7 +63,7 @@ def account_number(history: History, record: Record, typed: str) -> int:
 
 
 def wanted_accounts(history: History, record: Record, typed: Sequence[str]) -> Mask:
-    """By forecaster number: those named, or everyone if nobody is."""
+    """Which forecaster numbers were named. Naming nobody means everyone."""
     wanted = np.full(len(record.state.forecasters), not typed)
     for name in [typed] if isinstance(typed, str) else typed:
         wanted[account_number(history, record, name)] = True
@@ -151,10 +151,10 @@ def log(
         folded = [item for item in folded if named_in(item[1], Forecaster) == name]
     index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
     shown = index if last is None else index[max(len(index) - last, 0) :]
-    return Log(tuple(events_at(history, shown)), len(index))
+    return Log(tuple(_events_at(history, shown)), len(index))
 
 
-def events_at(history: History, index: Ints) -> Iterator[Logged]:
+def _events_at(history: History, index: Ints) -> Iterator[Logged]:
     """The events at these ascending indexes."""
     for part in np.split(index, np.flatnonzero(np.diff(index // PAGE)) + 1):
         if len(part):
@@ -164,11 +164,15 @@ def events_at(history: History, index: Ints) -> Iterator[Logged]:
 
 
 class Alias(Struct, frozen=True):
+    """A pseudonym, and the private address behind it."""
+
     pseudonym: str
     address: str
 
 
 class Aliases(Tabular, frozen=True):
+    """A table of pseudonyms and their addresses."""
+
     aliases: tuple[Alias, ...]
     table = "aliases"
 

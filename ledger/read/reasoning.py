@@ -37,18 +37,18 @@ def score_reasoning(
 ) -> ReasoningBoard:
     """The reasoning board: today's, or at the seal `as_of`; on all questions, or on some."""
     record = load(source).as_of(as_of)
-    return reasoning_of(record, questions_among(record.state, question, category))
+    return _reasoning_of(record, questions_among(record.state, question, category))
 
 
 def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:
     """The board on a seal's answers, exactly as sealed, under every rating and correction since."""
     history = load(source)
-    board = reasoning_of(history.view(inputs=history.seal(seal)[0]))
+    board = _reasoning_of(history.view(inputs=history.seal(seal)[0]))
     moved = reasoning_moves(scores_at(history, seal).reasoning, board)
     return ReasoningRescore(seal, board, moved, *since_seal(history, seal))
 
 
-def reasoning_of(record: Record, among: Mask | None = None) -> ReasoningBoard:
+def _reasoning_of(record: Record, among: Mask | None = None) -> ReasoningBoard:
     """A record's reasoning board, by its scoring method."""
     return ReasoningBoard.of(method_numbered(record.state.method).reasoning_board(record, among))
 
@@ -64,7 +64,7 @@ def transcripts(
     history = load(source)
     record = history.as_of(as_of)
     state = record.state
-    rows = reasoning_of(record, questions_among(state, question)).answers
+    rows = _reasoning_of(record, questions_among(state, question)).answers
     if forecaster is not None:
         name = state.account(history.forecaster(forecaster, state))
         rows = tuple(row for row in rows if row.forecaster == name)
@@ -124,8 +124,7 @@ def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> ReadCall:
 
 
 def unread(source: SourceArg) -> Unread:
-    """The answers that count and lack a reading, on their own question or on a race that another
-    answer to it calls."""
+    """The answers that lack a reading, on their question or a race that its other answers call."""
     record = load(source).view()
     state, judging = record.state, record.state.judging
     races: dict[str, dict[str, None]] = defaultdict(dict)

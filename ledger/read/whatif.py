@@ -30,8 +30,9 @@ def what_if(
     figures: Sequence[str] = (),
     **rules: Unpack[RuleChanges],
 ) -> WhatIf:
-    """An unofficial board: without some forecasters, with other outcomes, ignoring the corrections
-    at some indexes, or under other rules. Here a grace applies to every forecast, past ones too.
+    """An unofficial board: without some forecasters or corrections, or by other outcomes or rules.
+
+    `ignore` has the indexes of corrections. Here a grace applies to every forecast, past ones too.
     """
     history = load(source)
     official = history.as_of(as_of)

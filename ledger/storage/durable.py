@@ -79,6 +79,7 @@ def write_new(path: Path, parts: Iterable[bytes], *, mode: int = 0o666) -> None:
 
 
 def replace(path: Path, data: bytes, *, mode: int = 0o666) -> None:
+    """Writes a file whole, in place of any that is there."""
     scratch = _scratch_name(path)
     try:
         write_new(scratch, [data], mode=mode)
@@ -92,6 +93,7 @@ def replace(path: Path, data: bytes, *, mode: int = 0o666) -> None:
 
 
 def move(scratch: Path, path: Path) -> None:
+    """Renames a file or folder, durably."""
     scratch.replace(path)
     sync_folder(path.parent)
 

@@ -15,10 +15,12 @@ from foreseal.schemas.errors import Invalid
 
 
 def home() -> Path:
+    """The folder in which this machine keeps its keys."""
     return Path(os.environ.get("FORESEAL_HOME") or click.get_app_dir("foreseal")).expanduser()
 
 
 def read_key(path: Path) -> PrivateKey:
+    """Reads a private key's file."""
     try:
         return PrivateKey.parse(path.read_text("utf-8-sig", "replace").strip())
     except Invalid as error:
@@ -26,6 +28,7 @@ def read_key(path: Path) -> PrivateKey:
 
 
 def write_key(path: Path, key: PrivateKey) -> None:
+    """Writes a private key to a file that only its owner can read."""
     durable.sweep(path.parent, path.name)
     durable.replace(path, f"{key.secret()}\n".encode(), mode=PRIVATE)
 
@@ -37,16 +40,20 @@ class Keyring:
         self.folder = (under or home()) / "ledgers" / PublicKey.parse(first_key).point[:10].hex()
 
     def create(self) -> None:
+        """Makes the folder."""
         durable.make_folder(self.folder, mode=PRIVATE_FOLDER)
 
     def save_key(self, key: PrivateKey) -> None:
+        """Stores a private key."""
         self.create()
         write_key(self._path(key.public.id), key)
 
     def private_keys(self) -> list[PrivateKey]:
+        """Every signing key that is here."""
         return [read_key(path) for path in sorted(self.folder.glob("*.key"))]
 
     def holds(self, key: str) -> bool:
+        """Whether the private half of a key is here."""
         path = self._path(PublicKey.parse(key).id)
         return path.is_file() and str(read_key(path).public) == key
 
@@ -78,10 +85,12 @@ class Keyring:
         return note
 
     def last_signed(self) -> Checkpoint | None:
+        """What `last_note` says."""
         note = self.last_note()
         return None if note is None else Checkpoint.claimed_by(note)
 
     def remember(self, note: bytes) -> None:
+        """Saves the checkpoint that was signed last."""
         durable.sweep(self.folder)
         durable.replace(self.folder / "checkpoint", note, mode=PRIVATE)
 

@@ -40,6 +40,7 @@ _texts = msgspec.json.Decoder(Text)
 
 
 def event_file(number: int) -> str:
+    """The name of an event file, counted from 0."""
     return f"events/{number:06}.jsonl"
 
 
@@ -67,6 +68,8 @@ def texts_file(texts: Iterable[Text]) -> Iterator[bytes]:
 
 
 class Snapshot:
+    """A snapshot folder. It is a `Source`, which says what its reading methods give."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         if not any((path / name).exists() for name in (CHECKPOINT, SUMS, "events")):
@@ -84,6 +87,7 @@ class Snapshot:
 
     @classmethod
     def at(cls, folder: PathArg) -> Self:
+        """Opens a folder that the user named as a snapshot."""
         if not Path(folder).is_dir():
             raise Refused(
                 f"{folder} is not a folder. This needs a snapshot, as `seal` writes it.",
@@ -93,6 +97,7 @@ class Snapshot:
 
     @property
     def embargoed(self) -> bool:
+        """Whether it commits to events that it does not show."""
         return self.has(EMBARGO) and not self.has("events")
 
     @cached_property
@@ -104,18 +109,22 @@ class Snapshot:
 
     @cached_property
     def event_files(self) -> list[str]:
+        """The event files that are present, in order."""
         return [name for name in self.in_events if re.fullmatch(r"events/[0-9]{6}\.jsonl", name)]
 
     def has(self, name: str) -> bool:
+        """Whether anything in the folder has this name."""
         return os.path.lexists(self.path / name)
 
     def read(self, name: str, limit: int) -> bytes:
+        """A file's bytes, unless it is too large or lies outside the folder."""
         with self._open(name) as file:
             if (self.path / name).stat().st_size > limit:
                 raise Invalid(f"the file is larger than the limit of {limit:,} bytes")
             return file.read()
 
     def note(self) -> bytes:
+        """The signed checkpoint."""
         return self.read(CHECKPOINT, MAX_NOTE)
 
     def claimed(self) -> Checkpoint:
@@ -132,6 +141,7 @@ class Snapshot:
             raise Invalid(f"{self.path / name}: {error.summary}.", code=error.code) from None
 
     def blocks(self, size: int) -> Iterator[bytes]:
+        """The log's lines in blocks. It notes each file's hash and length on the way."""
         if self.embargoed:
             raise Refused(
                 f"{self.path} is under embargo: it holds no events, so nothing can be read from "
@@ -164,6 +174,7 @@ class Snapshot:
                     break
 
     def page(self, number: int) -> bytes:
+        """The lines of one page, from where `blocks` found them."""
         first, lines = number * PAGE, []
         at = self._block_of(first)
         skip = first - self._blocks[at][0]
@@ -176,6 +187,7 @@ class Snapshot:
         return b"\n".join([*lines[skip : skip + PAGE], b""])
 
     def place(self, index: int) -> str:
+        """The file and line of an event."""
         if not self._blocks:
             return event_file(0)
         name = self._blocks[self._block_of(index)][1]
@@ -188,6 +200,7 @@ class Snapshot:
         return events * (part == "events") + CHECKPOINT
 
     def texts(self) -> Iterator[tuple[str, Text | Problem]]:
+        """Each line of texts.jsonl with its place, or why it cannot be read."""
         if not self.has(TEXTS):
             return
         with self._open_named(TEXTS) as file:
@@ -198,6 +211,7 @@ class Snapshot:
                     break
 
     def scores(self, seal: str) -> bytes | None:
+        """The bytes of scores.json, whichever seal they are of."""
         try:
             return self.read(SCORES, MAX_SCORES)
         except Invalid:
@@ -208,7 +222,7 @@ class Snapshot:
         return self.note() if self.claimed().size == size else None
 
     def aliases(self) -> list[tuple[str, str]]:
-        """Nothing: no address ever reaches a snapshot."""
+        """No aliases: an address never reaches a snapshot."""
         return []
 
     def _block_of(self, index: int) -> int:

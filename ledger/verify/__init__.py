@@ -1,1 +1,1 @@
-"""The checks of `verify` that replay does not make."""
+"""`verify`: its checklist, and the checks that replay does not make."""

@@ -27,7 +27,7 @@ from foreseal.ledger.verify.files import check_definitions, check_files, check_t
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
-from foreseal.schemas.errors import Code, Invalid, Problem, plural
+from foreseal.schemas.errors import Code, Invalid, plural
 from foreseal.schemas.results.verification import Finding, Verdict, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
@@ -89,7 +89,7 @@ class _Checklist(dict[str, Finding]):
 
     @property
     def failed(self) -> bool:
-        return any(finding.problems for finding in self.values())
+        return any(finding.faults for finding in self.values())
 
     @contextmanager
     def reading_for(self, check: str) -> Iterator[None]:
@@ -97,13 +97,13 @@ class _Checklist(dict[str, Finding]):
         try:
             yield
         except Invalid as error:
-            self[check] = Finding(problems=[Problem(error.summary, "", _CHECKS[check][1])])
+            self[check] = Finding().fail(error.summary)
 
     def result(self, status: Verdict = "failed", **facts: Any) -> Verification:
-        names = {check: name for check, (name, _) in _CHECKS.items()}
+        names = dict(_CHECKS)
         if isinstance(self.source, Store):
-            names["files"] = "The file is laid out right"
-        checks = (finding.as_check(at, names[c]) for at, (c, finding) in enumerate(self.items(), 1))
+            names["files"] = "The file is laid out right", "wrong-files"
+        checks = (found.as_check(at, *names[c]) for at, (c, found) in enumerate(self.items(), 1))
         notices = (n for finding in self.values() for n in finding.notices if status != "failed")
         return Verification(status, tuple(checks), notices=tuple(dict.fromkeys(notices)), **facts)
 
@@ -114,21 +114,21 @@ def _verify_whole(
     source, history, seal_hash = found.source, None, None
     if isinstance(source, Snapshot):
         source.hashing = True
-    elif changed := check_definitions(source):
-        found["files"] = Finding(problems=changed)
+    elif (changed := check_definitions(source)).faults:
+        found["files"] = changed
         return found.result()
     with found.reading_for("files"):
         history, failures = audit(source)
     if found.failed:
         return found.result()
     for check in ("canonical", "root", "signature", "admission"):
-        problems = [problem for problem in failures if problem.code == _CHECKS[check][1]]
-        found[check] = Finding(problems=problems, made=history is not None)
+        own = [(p.cause, p.place, None) for p in failures if p.code == _CHECKS[check][1]]
+        found[check] = Finding(made=history is not None, faults=list(own))
     if isinstance(source, Snapshot):
         found["files"], seal_hash = check_files(source)
     else:
         found["files"] = check_tables(source)
-    if history is None or (isinstance(source, Store) and found["files"].problems):
+    if history is None or (isinstance(source, Store) and found["files"].faults):
         return found.result()
 
     state, tournament = history.state, None
@@ -139,7 +139,7 @@ def _verify_whole(
     found["canonical"].detail = plural(state.size, "event")
     with found.reading_for("texts"):
         found["texts"] = check_texts(history)
-    if not (found["canonical"].problems or found["admission"].problems):
+    if not (found["canonical"].faults or found["admission"].faults):
         found["scores"], tournament = check_scores(history)
     if not failures:
         seals = tuple(evidence_by_seal(history, checker))
@@ -181,7 +181,7 @@ def _verify_embargoed(
     found["files"], seal_hash = check_files(folder)
     with found.reading_for("signature"):
         signed, found["signature"] = signed_embargo(folder), Finding()
-    if found["signature"].problems:
+    if found["signature"].faults:
         return found.result()
     head, identity = signed.checkpoint, check_identity(signed, None, seal_hash, ties)
     found["identity"] = identity

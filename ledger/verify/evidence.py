@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.schemas.errors import Problem, Refused, plural
+from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.verification import Claims, Finding, SealEvidence
 
 
 def quorum_of(checker: EvidenceChecker, quorum: int | None) -> int:
-    """Witnesses are counted by public key, so one key under two names is one witness."""
+    """How many witnesses must have cosigned. One key under two names is one witness."""
     given = len({key.point for key in checker.witnesses})
     if quorum is not None and not 0 <= quorum <= given:
         raise Refused(
@@ -22,19 +22,18 @@ def quorum_of(checker: EvidenceChecker, quorum: int | None) -> int:
 def check_evidence(
     seals: Sequence[SealEvidence], checker: EvidenceChecker, quorum: int, keys: Sequence[str]
 ) -> Finding | None:
-    """None where there is no evidence, and none was asked for."""
-    problems = list(checker.problems)
+    """Checks the evidence against what was asked for. None if there is neither."""
+    found = Finding(
+        notices=checker.notices, faults=[(p.cause, p.place, None) for p in checker.problems]
+    )
     stamps = [stamp for seal in seals for stamp in seal.timestamps]
     lines = [line for seal in seals for line in seal.cosignatures]
     if checker.roots and not any(stamp.checked for stamp in stamps):
         cause = "no timestamp chains to this root" if stamps else "there is no timestamp"
-        problems.append(Problem(cause, "--timestamp-root", "bad-evidence"))
+        found.fail(cause, "--timestamp-root")
     own = {PublicKey.parse(key).point for key in keys} if checker.witnesses else set()
-    problems += [
-        Problem(f"the key of {key.name} is the log's own", "--witness", "bad-evidence")
-        for key in checker.witnesses
-        if key.point in own
-    ]
+    for key in (key for key in checker.witnesses if key.point in own):
+        found.fail(f"the key of {key.name} is the log's own", "--witness")
     # Only the latest seal will do: a fork can keep the cosignatures from before it began.
     latest = seals[-1].cosignatures if seals else ()
     met = {PublicKey.parse(line.key).point for line in latest if line.key}
@@ -44,18 +43,20 @@ def check_evidence(
             cause = f"{key.name} has not cosigned the latest seal"
             if earlier:
                 cause += f", only {earlier[-1]}. Ask them to, or settle for that with --quorum 0"
-            problems.append(Problem(cause, "--witness", "bad-evidence"))
-    if not (stamps or lines or problems or checker.notices or checker.witnesses):
+            found.fail(cause, "--witness")
+    if not (stamps or lines or found.faults or checker.notices or checker.witnesses):
         return None
     checked = sum(stamp.checked for stamp in stamps), sum(line.checked for line in lines)
-    detail = (
+    found.made = any(checked)
+    found.detail = (
         f"checked: {checked[0]} of {plural(len(stamps), 'timestamp')}, "
         f"{checked[1]} of {plural(len(lines), 'cosignature')}"
     )
-    return Finding(detail, problems, any(checked), checker.notices)
+    return found
 
 
 def vouched(seals: Sequence[SealEvidence]) -> Iterator[str]:
+    """A sentence for each checked timestamp and cosignature."""
     for seal in seals:
         what = f"Seal {seal.name} ({plural(seal.events, 'event')}) existed by"
         for stamp in (stamp for stamp in seal.timestamps if stamp.checked):
@@ -65,6 +66,7 @@ def vouched(seals: Sequence[SealEvidence]) -> Iterator[str]:
 
 
 def unchecked(seals: Sequence[SealEvidence]) -> Iterator[str]:
+    """Sentences on the evidence that could not be checked."""
     if number := sum(not stamp.checked for seal in seals for stamp in seal.timestamps):
         yield f"Unchecked, so not counted: {plural(number, 'timestamp')}. See --timestamp-root."
     if number := sum(not line.checked for seal in seals for line in seal.cosignatures):
@@ -72,6 +74,7 @@ def unchecked(seals: Sequence[SealEvidence]) -> Iterator[str]:
 
 
 def proved(claims: Claims, seals: Sequence[SealEvidence], *, signed: str) -> Iterator[str]:
+    """The sentences of the verdict that rest on nobody's word."""
     yield signed
     if seals:
         yield f"The scores of seal {seals[-1].name} follow from the events before it."
@@ -85,7 +88,7 @@ def proved(claims: Claims, seals: Sequence[SealEvidence], *, signed: str) -> Ite
 
 
 def maintainers_word(claims: Claims, seals: Sequence[SealEvidence], *, one: bool) -> Iterator[str]:
-    """`one` says that a witness has cosigned the latest seal."""
+    """The sentences on what is not proved. `one` says that the latest seal is cosigned."""
     if claims.scored:
         yield (
             "Sealed before the outcome was known, by the maintainer's own clock: "

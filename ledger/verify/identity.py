@@ -17,7 +17,7 @@ from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.scores import check_seal
-from foreseal.schemas.errors import Invalid, Problem, Refused, plural
+from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.results.verification import Finding
 
 
@@ -31,6 +31,7 @@ class Ties(Struct, frozen=True):
 
 
 def typed_hash(text: str) -> str:
+    """The hash that a user gave for --sha256."""
     if not re.fullmatch("[0-9a-f]{64}", digest := text.strip().lower()):
         raise Refused("--sha256 takes the seal's hash whole: 64 hexadecimal digits.")
     return digest
@@ -39,13 +40,13 @@ def typed_hash(text: str) -> str:
 def check_identity(
     signed: SignedLog, history: History | None, seal_hash: str | None, given: Ties
 ) -> Finding:
-    """`history` is None under an embargo."""
+    """Checks the log against all that the user brought. `history` is None under an embargo."""
     found, ties = Finding(), []
     if given.key is not None:
         ties.append("the key that you gave")
         if given.key not in signed.keys:
             cause = f"the log is signed by another key, {signed.keys[-1]}"
-            found.problems.append(Problem(cause, "--key", "wrong-log"))
+            found.fail(cause, "--key")
         elif given.key != signed.keys[-1]:
             found.notices.append(
                 "The key that you gave has handed over to another. Whoever holds the old one could "
@@ -54,7 +55,8 @@ def check_identity(
     if given.sha256 is not None:
         # Without the events, nothing joins the hash to the checkpoint.
         ties += ["the hash that you gave"] if history else []
-        found.problems += _hash_problems(history, seal_hash, given.sha256)
+        if fault := _hash_fault(history, seal_hash, given.sha256):
+            found.fail(fault, "--sha256")
     if given.since is not None:
         ties.append(f"the earlier log {given.since}")
         _check_since(found, signed, history, Path(given.since))
@@ -69,7 +71,7 @@ def check_identity(
             try:
                 check_in_log(receipt, history)
             except Invalid as error:
-                found.problems.append(Problem(error.summary, "--receipt", "wrong-log"))
+                found.fail(error.summary, "--receipt")
     keyring = Keyring(signed.keys[0])
     if not ties and keyring.holds(signed.keys[-1]) and _is_own(found, signed, history, keyring):
         ties.append("your own key on this machine")
@@ -78,17 +80,17 @@ def check_identity(
     return found
 
 
-def _hash_problems(history: History | None, own: str | None, given: str) -> list[Problem]:
+def _hash_fault(history: History | None, own: str | None, given: str) -> str | None:
     if given == own:
-        return []
+        return None
     cause = f"this snapshot's hash is {own}" if own else "no seal has that hash"
     for name, digest in seal_hashes(history).items() if history else ():
         if digest == given and history:
             is_last = history.seal(name)[0] == history.state.size - 1
             if is_last and isinstance(history.source, Store):
-                return []
+                return None
             cause = f"that is the hash of the seal {name}, and does not cover all of this log"
-    return [Problem(cause, "--sha256", "wrong-log")]
+    return cause
 
 
 def _check_since(found: Finding, signed: SignedLog, history: History | None, since: Path) -> None:
@@ -99,15 +101,13 @@ def _check_since(found: Finding, signed: SignedLog, history: History | None, sin
     if not signed.extends(earlier.checkpoint) or earlier.keys[-1] not in signed.keys:
         cause = f"this log does not begin with the {size:,} events of {since}"
         cause += "; it is the shorter, so are the two swapped?" * (signed.checkpoint.size < size)
-        found.problems.append(Problem(cause, "--since", "wrong-log"))
+        found.fail(cause, "--since")
     elif history and isinstance(folder, Snapshot):
         name = next((n for n, (at, _) in history.state.seals.items() if at + 1 == size), None)
         if name is None or (folder.embargoed and _hash_of(folder) != seal_hashes(history)[name]):
-            found.problems.append(
-                Problem(f"the hash of {since} is no seal's here", "--since", "wrong-log")
-            )
-            return
-        found.add(check_seal(history, name, folder, f"{since}/scores.json")[0])
+            found.fail(f"the hash of {since} is no seal's here", "--since")
+        else:
+            found.add(check_seal(history, name, folder, f"{since}/scores.json")[0])
 
 
 def _hash_of(folder: Snapshot) -> str | None:
@@ -125,7 +125,7 @@ def _is_own(found: Finding, signed: SignedLog, history: History | None, keyring:
     if saved.size <= signed.checkpoint.size:
         if not signed.extends(saved):
             cause = f"this is a fork of the {saved.size:,} events that your key last signed here"
-            found.problems.append(Problem(cause, str(keyring.folder / "checkpoint"), "wrong-log"))
+            found.fail(cause, str(keyring.folder / "checkpoint"))
     # The note is read again, as a writer may have committed since the replay.
     elif isinstance(source, Store) and Checkpoint.claimed_by(source.note()).size < saved.size:
         found.notices.append(

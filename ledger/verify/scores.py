@@ -14,7 +14,7 @@ from foreseal.ledger.read.boards import latest_would, tournament_of, under_lates
 from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
-from foreseal.schemas.errors import Invalid, Problem, Refused, plural
+from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset, Scores
 from foreseal.schemas.results.verification import Finding
@@ -42,28 +42,25 @@ def check_scores(history: History) -> tuple[Finding, Tournament | None]:
     if isinstance(source, Snapshot):
         if latest is None or not is_last:
             cause = "a snapshot's last event must be its seal"
-            return Finding(
-                problems=[Problem(cause, source.place(state.size - 1), "wrong-scores")]
-            ), None
+            return Finding().fail(cause, source.place(state.size - 1)), None
         finding, tournament = check_seal(history, latest, source, SCORES)
         finding.detail += "; last seal" if earlier else ""
         return finding, tournament
     if latest is None:
         return Finding("nothing is sealed yet", made=False), None
-    finding, tournament = check_seal(history, latest, source, f"{source.path}, scores of {latest}")
+    place = f"{source.path}, scores of"
+    finding, tournament = check_seal(history, latest, source, f"{place} {latest}")
     for name in state.seals:
         try:
             if not history.sealed_files(name):
-                finding.notices.append(
+                finding.notices += [
                     f"The scores of seal {name} are not in this file, so unchecked."
-                )
+                ]
             elif name != latest:
-                finding.add(
-                    check_seal(history, name, source, f"{source.path}, scores of {name}")[0]
-                )
+                finding.add(check_seal(history, name, source, f"{place} {name}")[0])
         except Invalid:
             cause = f"the row {name!r} is not what was sealed"
-            finding.problems.append(Problem(cause, f"{source.path}, table seals", "wrong-scores"))
+            finding.fail(cause, f"{source.path}, table seals")
     return finding, tournament if is_last else None
 
 
@@ -79,16 +76,15 @@ def check_seal(
         found = _differences(published, encode_scores(scores))
         notices = [*_calendar_notices(tournament), *_fault_notices(name, tournament, scores)]
     except Invalid as error:
-        return Finding(problems=[Problem(error.summary, place, "wrong-scores")]), None
+        return Finding().fail(error.summary, place), None
     except (*UNREADABLE, ValueError, Refused) as error:
-        code = error.code if isinstance(error, Refused) else "wrong-scores"
-        return Finding(
-            problems=[Problem(f"the scores cannot be checked: {error}", place, code)]
-        ), None
+        code = error.code if isinstance(error, Refused) else None
+        return Finding().fail(f"the scores cannot be checked: {error}", place, code), None
     rows = len(scores.accuracy.leaderboard)
     detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
-    problems = [Problem(cause, f"{place}, {path}", "wrong-scores") for path, cause in found]
-    return Finding(detail, problems, notices=notices), tournament
+    return Finding(
+        detail, True, notices, [(c, f"{place}, {at}", None) for at, c in found]
+    ), tournament
 
 
 def _fault_notices(seal: str, tournament: Tournament, scores: Scores) -> list[str]:

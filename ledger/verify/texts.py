@@ -7,50 +7,39 @@ from foreseal.ledger.history import History
 from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.schemas.errors import Problem, Refused
+from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.events import subject_of
 from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
-from foreseal.schemas.frozen.prompts import (
-    RatingReply,
-    completion_in,
-    content_of,
-    rating_request,
-    request_hash,
-)
 from foreseal.schemas.results.verification import Finding
 from foreseal.schemas.state import State
 
 
 def check_texts(history: History) -> Finding:
-    problems: list[Problem] = []
+    """Checks each text that is present against its hash, and against the events that rest on it."""
+    found = Finding()
     present: dict[str, str] = {}
     for place, text in history.source.texts():
         if isinstance(text, Problem):
-            problems.append(text)
+            found.fail(text.cause, place)
         elif not text.intact:
-            problems.append(
-                Problem("the salt and text do not match their hash", place, "wrong-text")
-            )
+            found.fail("the salt and text do not match their hash", place)
         elif text.hash in history.text_hashes:
             present[text.hash] = text.text
         # A ledger may have gained events, and their texts, since it was replayed.
         elif isinstance(history.source, Snapshot):
-            problems.append(Problem("no event holds this text's hash", place, "wrong-text"))
-        if len(problems) >= MAX_FAULTS:
+            found.fail("no event holds this text's hash", place)
+        if len(found.faults) >= MAX_FAULTS:
             break
-    problems += judging_problems(history, present)
+    for index, cause in islice(_faults(history, present), MAX_FAULTS):
+        found.fail(cause, history.source.place(index))
     absent = history.text_hashes.keys() - present.keys()
     erased = len(absent & history.state.erased)
-    detail = f"{len(present):,} present, {erased:,} erased, {len(absent) - erased:,} withheld"
-    return Finding(detail, problems)
-
-
-def judging_problems(history: History, texts: Mapping[str, str]) -> Iterator[Problem]:
-    """`texts` has the texts that are present, by hash. What is absent is not checked."""
-    for index, cause in islice(_faults(history, texts), MAX_FAULTS):
-        yield Problem(cause, history.source.place(index), "wrong-text")
+    found.detail = f"{len(present):,} present, {erased:,} erased, {len(absent) - erased:,} withheld"
+    return found
 
 
 def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:
+    """Where a benchmark's events and their texts disagree. What is absent is not checked."""
     state = history.state
     # Judge → the returned models of its ratings so far.
     models: dict[str, set[str | None]] = {}
@@ -93,10 +82,10 @@ def _request_fault(state: State, rating: Rating, texts: Mapping[str, str]) -> st
     if method is None or text is None:
         return None
     try:
-        body = rating_request(state, method, rating.answer, text, rating.control)
+        body = prompts.rating_request(state, method, rating.answer, text, rating.control)
     except Refused as refusal:
         return refusal.summary
-    if request_hash(body) == rating.request:
+    if prompts.request_hash(body) == rating.request:
         return None
     return f"the request is not the one that judge {rating.judge!r} makes of this answer"
 
@@ -105,9 +94,9 @@ def _reply_fault(rating: Rating, models: set[str | None], texts: Mapping[str, st
     reply = texts.get(rating.reply or "")
     if reply is None or rating.failure == "status":
         return None
-    completion = completion_in(reply)
-    verdict = content_of(completion, RatingReply)
-    if not isinstance(verdict, RatingReply):
+    completion = prompts.completion_in(reply)
+    verdict = prompts.content_of(completion, prompts.RatingReply)
+    if not isinstance(verdict, prompts.RatingReply):
         return f"the stored reply holds no rating ({verdict})" if rating.marks else None
     assert completion is not None
     if (completion.model, completion.fingerprint) != (rating.model, rating.fingerprint):

@@ -11,15 +11,8 @@ from typing import Any, Unpack
 import numpy as np
 from msgspec import UNSET, UnsetType
 
+from foreseal.intake import names
 from foreseal.intake.given import checked_options
-from foreseal.intake.names import (
-    checked_id,
-    checked_text,
-    find_outcome,
-    find_question,
-    tidy,
-    without_address,
-)
 from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.intake.times import TimeArg, parse_time
@@ -53,13 +46,13 @@ def correct(
 
     A dry run shows a board on which anyone moves: the one ranked by `first`, if that does.
     """
-    if not (why := checked_text(reason, "reason")):
+    if not (why := names.checked_text(reason, "reason")):
         raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
     ledger = as_ledger(ledger)
     with ledger.writing(dry_run=dry_run) as draft:
         if (change := change_for(draft)) is None:
             return Corrected(None, changes_anything=False)
-        draft.add([Correction(draft.recorded, change, without_address(why, "reason"))])
+        draft.add([Correction(draft.recorded, change, names.without_address(why, "reason"))])
         timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
         tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
         if not dry_run:
@@ -86,13 +79,13 @@ def correct_resolution(
         raise Refused("Say what to change: --outcome, --known or --source.")
 
     def change(draft: Draft) -> changes.Change | None:
-        asked = find_question(draft.state, question)
+        asked = names.find_question(draft.state, question)
         if not (old := draft.state.resolutions.get(asked.id)):
             raise Refused(f"{asked.id!r} is not resolved. `foreseal resolve` resolves it.")
         new = (
-            old.outcome if outcome is None else find_outcome(asked, outcome),
+            old.outcome if outcome is None else names.find_outcome(asked, outcome),
             old.known if known is None else _time(draft, known, "known"),
-            old.source if source is None else checked_text(source, "source"),
+            old.source if source is None else names.checked_text(source, "source"),
         )
         same = new == (old.outcome, old.known, old.source)
         return None if same else changes.ReplaceResolution(asked.id, *new)
@@ -104,7 +97,7 @@ def reopen(ledger: LedgerArg, question: str, *, reason: str, dry_run: bool = Fal
     """Takes back a resolution, and with it every score on the question."""
 
     def change(draft: Draft) -> changes.Change | None:
-        asked = find_question(draft.state, question).id
+        asked = names.find_question(draft.state, question).id
         return changes.Reopen(asked) if asked in draft.state.resolutions else None
 
     return correct(ledger, change, reason, dry_run)
@@ -127,16 +120,16 @@ def correct_question(
         raise Refused("Say what to change: --title, --opens, --closes, --category or --weight.")
 
     def change(draft: Draft) -> changes.Change | None:
-        asked = find_question(draft.state, question)
+        asked = names.find_question(draft.state, question)
         new: dict[str, Any] = {}
         if title is not UNSET:
-            new["title"] = checked_text(title, "title")
+            new["title"] = names.checked_text(title, "title")
         if opens is not UNSET:
             new["opens"] = _time(draft, opens, "opens")
         if closes is not UNSET:
             new["closes"] = _time(draft, closes, "closes") if closes else None
         if category is not UNSET:
-            new["category"] = checked_id(category, "category") if category else None
+            new["category"] = names.checked_id(category, "category") if category else None
         if weight is not UNSET:
             new["weight"] = parse_weight(weight)
         new = {field: value for field, value in new.items() if value != getattr(asked, field)}
@@ -151,8 +144,8 @@ def add_option(
     """Adds a last option, to which earlier forecasts give 0."""
 
     def change(draft: Draft) -> changes.Change | None:
-        asked = find_question(draft.state, question)
-        if tidy(option) in asked.options:
+        asked = names.find_question(draft.state, question)
+        if names.tidy(option) in asked.options:
             return None
         return changes.AddOption(asked.id, checked_options([*asked.options, option])[-1])
 

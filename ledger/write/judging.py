@@ -133,16 +133,13 @@ def retire_judge(
 
     def change(draft: Draft) -> Change | None:
         name = find_judge(draft.state, judge).name
-        return (
-            RetireJudge(name, not restore)
-            if (name in draft.state.judging.retired) == restore
-            else None
-        )
+        retired = name in draft.state.judging.retired
+        return RetireJudge(name, not restore) if retired == restore else None
 
     return correct(ledger, change, reason, dry_run, first=OVERALL)
 
 
-class Said(TypedDict, total=False):
+class CallOptions(TypedDict, total=False):
     """What the answer says, where it gives no probabilities, and where it says it."""
 
     winner: str | None
@@ -161,7 +158,7 @@ def reading(
     question: str,
     forecaster: str,
     probabilities: Probabilities | None = None,
-    **said: Unpack[Said],
+    **said: Unpack[CallOptions],
 ) -> Appended:
     """Records the call in an answer. With probabilities, it is that forecaster's forecast."""
     with as_ledger(ledger).writing() as draft:
@@ -185,7 +182,7 @@ def correct_reading(
     *,
     reason: str,
     dry_run: bool = False,
-    **said: Unpack[Said],
+    **said: Unpack[CallOptions],
 ) -> Corrected:
     """Replaces a reading. A dry run shows the board that it bears on."""
 
@@ -202,7 +199,11 @@ def correct_reading(
 
 
 def _read(
-    draft: Draft, question: str, forecaster: str, probabilities: Probabilities | None, said: Said
+    draft: Draft,
+    question: str,
+    forecaster: str,
+    probabilities: Probabilities | None,
+    said: CallOptions,
 ) -> tuple[Reading, str | None]:
     """The reading without its quote, and the words to quote."""
     winner, refusal, quote = said.get("winner"), said.get("refusal", False), said.get("quote")

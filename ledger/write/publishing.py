@@ -9,21 +9,7 @@ from pathlib import Path
 from foreseal.ledger.evidence.embargo import embargo_file
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE, split_lines
-from foreseal.ledger.storage import durable
-from foreseal.ledger.storage.snapshot import (
-    ATTRIBUTES,
-    CHECKPOINT,
-    EMBARGO,
-    FILE_EVENTS,
-    README,
-    SCORES,
-    SUMS,
-    TEXTS,
-    Snapshot,
-    event_file,
-    sums_file,
-    texts_file,
-)
+from foreseal.ledger.storage import durable, snapshot
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Seal
@@ -98,20 +84,21 @@ def write_snapshot(
     with durable.staging(folder) as new:
         if embargo:
             durable.write_new(
-                new / EMBARGO, [embargo_file(history, store.tree(), index, seal.name)]
+                new / snapshot.EMBARGO, [embargo_file(history, store.tree(), index, seal.name)]
             )
         else:
             (new / "events").mkdir()
             held = (history.texts() | _texts_in(folder, history)).values()
             durable.write_new(
-                new / TEXTS, texts_file(t for t in held if history.text_hashes[t.hash] < index)
+                new / snapshot.TEXTS,
+                snapshot.texts_file(t for t in held if history.text_hashes[t.hash] < index),
             )
         digests = [
             _write_hashed(None if embargo else new / name, content)
             for name, content in _event_files(store, index + 1)
         ]
-        sums = sums_file(digests, _write_hashed(new / SCORES, [scores]))
-        sha256 = _write_hashed(new / SUMS, [sums])
+        sums = snapshot.sums_file(digests, _write_hashed(new / snapshot.SCORES, [scores]))
+        sha256 = _write_hashed(new / snapshot.SUMS, [sums])
         readme = _README.format(
             name=seal.name,
             origin=history.state.genesis.origin.replace("`", "'"),
@@ -121,18 +108,18 @@ def write_snapshot(
             sha256=sha256,
         )
         # A checkpoint that is there already may have gained cosignatures, and then it stays.
-        kept = folder / CHECKPOINT
+        kept = folder / snapshot.CHECKPOINT
         if not (kept.is_file() and kept.read_bytes().startswith(note)):
-            durable.write_new(new / CHECKPOINT, [note])
-        durable.write_new(new / README, [(readme + _EMBARGOED * bool(embargo)).encode()])
-        durable.write_new(new / ATTRIBUTES, [b"* -text\n"])
+            durable.write_new(new / snapshot.CHECKPOINT, [note])
+        durable.write_new(new / snapshot.README, [(readme + _EMBARGOED * bool(embargo)).encode()])
+        durable.write_new(new / snapshot.ATTRIBUTES, [b"* -text\n"])
         if not embargo:
             durable.sync_folder(new / "events")
         durable.sync_folder(new)
         _make_way(folder, sums, embargo)
         durable.swap_in(new, folder)
         if not embargo:
-            (folder / EMBARGO).unlink(missing_ok=True)
+            (folder / snapshot.EMBARGO).unlink(missing_ok=True)
     return sha256
 
 
@@ -153,21 +140,25 @@ def _sealed_files(history: History, store: Store, index: int, name: str) -> tupl
 
 def _texts_in(folder: Path, history: History) -> dict[str, Text]:
     """A restored ledger may lack texts of which the folder that it rewrites has the last copy."""
-    found = (text for _, text in Snapshot(folder).texts()) if (folder / SUMS).is_file() else ()
+    found = (
+        (text for _, text in snapshot.Snapshot(folder).texts())
+        if (folder / snapshot.SUMS).is_file()
+        else ()
+    )
     return {t.hash: t for t in found if isinstance(t, Text) and t.intact and history.keeps(t)}
 
 
 def _event_files(store: Store, size: int) -> Iterator[tuple[str, Iterator[bytes]]]:
     def pages(first: int) -> Iterator[bytes]:
-        for start in range(first, min(first + FILE_EVENTS, size), PAGE):
+        for start in range(first, min(first + snapshot.FILE_EVENTS, size), PAGE):
             advance("Writing the snapshot", min(start + PAGE, size), size)
             lines = store.page(start // PAGE)
             if size - start < PAGE:
                 lines = b"\n".join([*split_lines(lines)[: size - start], b""])
             yield lines
 
-    for first in range(0, size, FILE_EVENTS):
-        yield event_file(first // FILE_EVENTS), pages(first)
+    for first in range(0, size, snapshot.FILE_EVENTS):
+        yield snapshot.event_file(first // snapshot.FILE_EVENTS), pages(first)
 
 
 def _write_hashed(path: Path | None, content: Iterable[bytes]) -> str:
@@ -188,11 +179,11 @@ def _write_hashed(path: Path | None, content: Iterable[bytes]) -> str:
 
 def _make_way(folder: Path, sums: bytes, embargo: bool | None) -> None:
     """Refuses any folder but an empty one, or the same snapshot, whose files are then mended."""
-    if not (folder / SUMS).is_file():
+    if not (folder / snapshot.SUMS).is_file():
         check_destination(folder)
         if folder.exists():
             folder.rmdir()
-    elif (folder / SUMS).read_bytes() != sums:
+    elif (folder / snapshot.SUMS).read_bytes() != sums:
         raise Refused(
             f"{folder} holds a different snapshot, and was left as it is. Use --out.", code="exists"
         )
@@ -201,7 +192,7 @@ def _make_way(folder: Path, sums: bytes, embargo: bool | None) -> None:
             f"{folder} already shows its events. Write the embargoed one to another --out.",
             code="exists",
         )
-    elif embargo is None and Snapshot(folder).embargoed:
+    elif embargo is None and snapshot.Snapshot(folder).embargoed:
         raise Refused(
             f"{folder} is under embargo. Add --embargo to keep it so, or --no-embargo to reveal "
             "every forecast there.",

@@ -48,6 +48,7 @@ def question(
     """Defines a question. With `options=()` it is answered in words."""
     with as_ledger(ledger).writing() as draft:
         rules, now = draft.state.rules, draft.now
+        end = None if closes is None else parse_time(closes, "closes", rules, now, closes=True)
         event = new_question(
             draft.recorded,
             id,
@@ -56,9 +57,7 @@ def question(
             title=title,
             criteria=criteria,
             ordered=ordered,
-            closes=None
-            if closes is None
-            else parse_time(closes, "closes", rules, now, closes=True),
+            closes=end,
             category=category,
             weight=weight,
         )

@@ -28,6 +28,8 @@ from foreseal.scoring.frozen.published import encode_scores
 
 
 class Sealed(Struct, frozen=True):
+    """A seal's snapshot, and what to publish of it."""
+
     name: str
     folder: Path
     # The SHA-256 of SHA256SUMS: the hash to publish.
@@ -72,7 +74,7 @@ def seal(
         history = replay(ledger.store)
         new, notices = name not in draft.state.seals, tuple[str, ...]()
         if git_tag:
-            check_taggable(folder, name, new=new)
+            _check_taggable(folder, name, new=new)
         if new:
             check_destination(folder)
             scores = scores_of(record := history.view())
@@ -99,7 +101,7 @@ def seal(
             stamped = timestamps.timestamp(folder, timestamp, timestamp_root=timestamp_root)
             attest(ledger, folder)
         if git_tag:
-            commit_and_tag(folder, name, sha256)
+            _commit_and_tag(folder, name, sha256)
     except ForesealError as error:
         raise ForesealError(
             f"{error}\nThe seal stands, and its snapshot is in {folder}, with sha256 {sha256}. "
@@ -135,8 +137,8 @@ def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = (
         return Appended(draft.first, len(new), duplicates=len(found) - len(new))
 
 
-def check_taggable(folder: Path, name: str, *, new: bool) -> None:
-    """Refuses, before a seal is recorded, what would stop `commit_and_tag`."""
+def _check_taggable(folder: Path, name: str, *, new: bool) -> None:
+    """Refuses, before a seal is recorded, what would stop `_commit_and_tag`."""
     if not shutil.which("git"):
         raise Refused(
             "--git-tag needs the program git. Install it, or leave the option out.", code="outside"
@@ -151,7 +153,7 @@ def check_taggable(folder: Path, name: str, *, new: bool) -> None:
         )
 
 
-def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
+def _commit_and_tag(folder: Path, name: str, sha256: str) -> None:
     """Whatever else is staged stays staged. Repeating it commits what changed, and moves no tag."""
     message = f"Seal {name}: sha256 {sha256}"
     tagged = _git(folder, "tag", "--list", "--format=%(refname) %(contents:subject)", name)
@@ -171,7 +173,7 @@ def commit_and_tag(folder: Path, name: str, sha256: str) -> None:
 
 def _git(inside: Path, *words: str) -> str:
     done = subprocess.run(
-        ["git", *words], cwd=inside, capture_output=True, text=True, errors="reinside", check=False
+        ["git", *words], cwd=inside, capture_output=True, text=True, errors="replace", check=False
     )
     if done.returncode:
         said = done.stderr.strip() or f"it refused {words[-1]}"

@@ -28,6 +28,8 @@ _PIECE_ROWS = 1_000_000
 
 
 class Frames:
+    """The tables of an export, each made when it is asked for."""
+
     def __init__(self, history: History, as_of: str | None) -> None:
         tournament = self.tournament = tournament_of(history.as_of(as_of))
         self._transcripts = transcripts(history, as_of=as_of).answers
@@ -40,6 +42,7 @@ class Frames:
         self._table = ScoreTable(tournament)
 
     def questions(self) -> Pieces:
+        """A row for each question, with its outcome."""
         columns, asked = self.tournament.questions, list(self._state.questions.values())
         resolutions = [self._state.resolutions.get(question.id) for question in asked]
         yield pl.DataFrame(
@@ -61,6 +64,7 @@ class Frames:
         )
 
     def forecasters(self) -> Pieces:
+        """A row for each forecaster."""
         state, people = self._state, list(self._state.forecasters.values())
         yield pl.DataFrame(
             {
@@ -102,6 +106,7 @@ class Frames:
             )
 
     def board(self) -> Pieces:
+        """The accuracy board."""
         board = Board.of(self._table.board())
         types = {"rank": pl.Int64, "forecaster": pl.String, "questions": pl.Int64}
         yield pl.DataFrame(board.rows(), types | dict.fromkeys(self._table.figures, pl.Float64))
@@ -121,10 +126,12 @@ class Frames:
         )
 
     def crowd(self) -> Pieces:
+        """The crowd's forecast, a row for each option and day."""
         for piece in self._daily(of_crowd=True):
             yield piece.drop("forecaster", "event")
 
     def standing(self) -> Pieces:
+        """The standing forecasts, a row for each forecaster, option and day."""
         for piece in self._daily(of_crowd=False):
             yield piece.drop("crowd_size")
 
@@ -133,6 +140,7 @@ class Frames:
         yield _table(_ANSWERS, [structs.asdict(answer) for answer in self._transcripts])
 
     def ratings(self) -> Pieces:
+        """A row for each answer and judge."""
         rows = [
             structs.asdict(answer) | structs.asdict(opinion)
             for answer in self._transcripts
@@ -141,6 +149,7 @@ class Frames:
         yield _table(_RATINGS, rows)
 
     def corrections(self) -> Pieces:
+        """A row for each correction."""
         size = self.tournament.record.inputs_before
         made = {
             at: e for at, e in self._history.folded_between(0, size) if isinstance(e, Correction)

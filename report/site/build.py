@@ -63,6 +63,8 @@ _NAME, _TITLE = 60, 160
 
 
 class Site(Struct, frozen=True):
+    """A site that was built, and what to publish beside it."""
+
     folder: Path
     seal: str
     # The seal's hash and the key: what a reader needs from somewhere other than the site.
@@ -117,7 +119,7 @@ def site(
 
 
 def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
-    """Returns how many were written. The first `charted` forecasters get a calibration chart."""
+    """Writes every page, and counts them. The first `charted` forecasters get a chart."""
     columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
     shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
     renderer, results = Renderer(folder, shared, _FILTERS), data.results

@@ -15,6 +15,8 @@ _TICKS = 5
 
 
 class Line(NamedTuple):
+    """One line of a chart."""
+
     label: str
     # A class in the style sheet.
     style: str
@@ -29,10 +31,12 @@ class Scale(NamedTuple):
     high: float
 
     def __call__(self, value: float) -> str:
+        """Where a figure lies."""
         return f"{100 * (value - self.low) / ((self.high - self.low) or 1):.1f}%"
 
 
 def board_scale(estimates: Uncertainty) -> Scale:
+    """The scale that holds every figure and interval of a board."""
     rows = filter(None, [*estimates.leaderboard, estimates.crowd])
     ends = [end for row in rows for end in (row.value, row.low, row.high) if end is not None]
     return Scale(min(ends, default=0), max(ends, default=0))
@@ -51,6 +55,7 @@ def forecaster_lines(traces: Traces, option: int) -> list[Line]:
 
 
 def option_lines(traces: Traces, options: Sequence[int]) -> list[Line]:
+    """The crowd's probability for each of some options."""
     return [
         line(traces.options[option], f"s{at}", traces.crowd, option, traces.days)
         for at, option in enumerate(options)
@@ -86,6 +91,7 @@ def day_ticks(traces: Traces) -> list[tuple[str, str]]:
 
 
 def calibration_path(curve: Iterable[Step]) -> str:
+    """The SVG path of an isotonic curve."""
     corners = (
         f"{round(SIDE * x)} {_down(step.observed)}" for step in curve for x in (step.low, step.high)
     )

@@ -27,7 +27,7 @@ class Moved(NamedTuple):
 
 
 class CorrectionView(NamedTuple):
-    """`moved` has each board on which anyone moved. It is None where that was not worked out."""
+    """A correction, with each board on which anyone moved, or None if that was not sought."""
 
     at: int
     event: Correction
@@ -37,7 +37,7 @@ class CorrectionView(NamedTuple):
 
 
 def corrections_of(history: History, traced: int | None) -> list[CorrectionView]:
-    """The latest first. The first `traced` of them say who moved."""
+    """A log's corrections, the latest first. The first `traced` say who moved."""
     found = list(_untraced(history))[::-1]
     if traced is None:
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)

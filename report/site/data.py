@@ -70,6 +70,8 @@ class ForecasterView(NamedTuple):
 
 
 class SiteData:
+    """All that the pages show of a snapshot."""
+
     def __init__(self, history: History) -> None:
         _, self.seal = next(reversed(history.state.seals.values()))
         self.scores = scores_at(history, self.seal.name)
@@ -109,10 +111,12 @@ class SiteData:
 
     @cached_property
     def ranked(self) -> list[Estimate]:
+        """The estimates of those who have a rank."""
         return [row for row in self.estimates.leaderboard if row.rank]
 
     @cached_property
     def ahead_of_crowd(self) -> int:
+        """How many ranked forecasters have a better figure than the crowd."""
         mark = self.estimates.crowd and self.estimates.crowd.value
         if not isinstance(mark, float):
             return len(self.ranked)
@@ -121,6 +125,7 @@ class SiteData:
 
     @cached_property
     def races(self) -> list[QuestionView]:
+        """Every question, in the order of the log."""
         scored = {row.question: row for row in self.scores.questions}
         answers = self._answers_by("question")
         return [
@@ -140,7 +145,7 @@ class SiteData:
 
     @property
     def hardest_first(self) -> list[QuestionView]:
-        """By the crowd's mean Brier; then the other questions with forecasts, then the rest."""
+        """The questions by the crowd's mean Brier; then others with forecasts, then the rest."""
 
         def ease(race: QuestionView) -> tuple[bool, float]:
             return not race.traces, -((race.scored and race.scored.crowd_mean_brier) or 0.0)
@@ -149,7 +154,7 @@ class SiteData:
 
     @cached_property
     def entrants(self) -> list[ForecasterView]:
-        """In the order of the board, then everyone without a score."""
+        """Every account: in the order of the board, then those without a score."""
         state, numbers = self.state, self.state.forecaster_ids.numbers
         merged = defaultdict(list)
         for id in state.merges:
@@ -171,7 +176,7 @@ class SiteData:
 
     @cached_property
     def calibration(self) -> dict[int, Reliability]:
-        """By forecaster number, on final forecasts."""
+        """The calibration of final forecasts, by forecaster number."""
         asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
         return reliabilities(self.tournament, asked, everyone, "final", _BINS)
 

@@ -37,6 +37,8 @@ class ListPage(NamedTuple):
 
 
 class Renderer:
+    """Writes the pages of one site."""
+
     def __init__(self, folder: Path, shared: Mapping[str, Any], filters: Mapping[str, Any]) -> None:
         self.pages = 0
         # The id of a card → its address from the site's root, once its page has been written.
@@ -57,6 +59,7 @@ class Renderer:
         self._jinja.globals |= {"table": self._table, "cards": self._cards}
 
     def write(self, template: str, path: str, title: str, **values: Any) -> None:
+        """Writes a page, and the further pages of its long lists."""
         self._path, self._title = path, title
         self._write(template, path, title=title, **values)
 

@@ -21,7 +21,7 @@ _ALWAYS = ("relative_brier_mean", "mean_brier", "final_half_brier")
 
 
 class Result(NamedTuple):
-    """`said` follows `Results.options`, and `scores` follows `Results.figures`."""
+    """A row of `Results`. `said` follows its `options`, and `scores` its `figures`."""
 
     question: int
     forecaster: int
@@ -56,7 +56,7 @@ class Results:
         self._scores[row[len(stood) :]] = np.transpose([pairs.values[m] for m in by_measure])
 
     def on_question(self, number: int) -> list[Result]:
-        """The best first; with no scores, whoever is surest of the favourite."""
+        """A question's rows: the best first, or with no scores, the surest of the favourite."""
         rows = np.arange(*np.searchsorted(self._question, [number, number + 1]))
         sign = -1 if FIGURES[self.figures[0]].better == "higher" else 1
         rows = rows[np.lexsort((-self._said[rows, 0], sign * self._scores[rows, 0]))]
@@ -64,12 +64,12 @@ class Results:
         return list(self._results(rows, width))
 
     def of_forecaster(self, number: int) -> list[Result]:
-        """In the order of the questions, with what was said of each one's first option alone."""
+        """A forecaster's rows by question, with what was said of each first option alone."""
         order, bounds = self._by_forecaster
         return list(self._results(order[bounds[number] : bounds[number + 1]], 1))
 
     def questions_answered(self) -> list[int]:
-        """By forecaster number."""
+        """How many rows each forecaster number has."""
         answered: list[int] = np.diff(self._by_forecaster[1]).tolist()
         return answered
 

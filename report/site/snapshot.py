@@ -38,6 +38,7 @@ SNAPSHOT = "snapshot"
 def publish_snapshot(
     source: Path, site: Path, witnesses: Iterable[str], timestamp_root: PathArg | None
 ) -> tuple[History, Verification]:
+    """Copies a source's latest snapshot into the site, if it verifies."""
     opened, folder = source_at(source), site / SNAPSHOT
     # Read once, since `witnesses` may be an iterator.
     keys = [str(key) for key in EvidenceChecker(witnesses).witnesses]
@@ -108,7 +109,7 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
 
 
 def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
-    """Returns each download's size in bytes, by its name in the downloads folder."""
+    """Writes the downloads folder, and gives each file's size by its name."""
     folder = site / "downloads"
     folder.mkdir()
     # A static host cannot hand over a folder.

@@ -13,7 +13,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 
 def figure_cell(name: str, value: float | None) -> str:
-    """With a true minus sign, which is as wide as a plus."""
+    """A figure with a true minus sign, which is as wide as a plus."""
     return cell(name, value).replace("-", "−")
 
 
@@ -35,10 +35,12 @@ def day(time: str, *, year: bool = True) -> str:
 
 
 def moment(time: str) -> str:
+    """A time to the minute."""
     return f"{day(time)}, {time[11:16]} UTC"
 
 
 def clip(text: str, limit: int) -> str:
+    """A text cut to a length."""
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
@@ -62,12 +64,15 @@ def stem(id: str) -> str:
 
 
 def question_page(id: str) -> str:
+    """The address of a question's page."""
     return f"questions/{stem(id)}.html"
 
 
 def forecaster_page(id: str) -> str:
+    """The address of a forecaster's page."""
     return f"forecasters/{stem(id)}.html"
 
 
 def is_web_address(text: str) -> bool:
+    """Whether a text is safe to make a link of."""
     return text.isprintable() and bool(_WEB_ADDRESS.fullmatch(text))

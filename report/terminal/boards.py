@@ -23,23 +23,22 @@ def head(name: str) -> str:
 
 
 def cell(name: str, value: float | None) -> str:
+    """A figure with the decimals and sign that its kind takes."""
     if name not in FIGURES:
         return figure(value, 1)
     return figure(value, FIGURES[name].decimals, signed=FIGURES[name].signed)
 
 
 def rank_cell(rank: int | None) -> str:
+    """A rank, or a dash."""
     return MISSING if rank is None else str(rank)
 
 
 def board_view(board: Board, limit: int | None = ROWS) -> View:
+    """The accuracy board, with what must stand under it."""
     footnotes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
     if not board.leaderboard:
-        why = (
-            "no forecast or read call stood on a resolved question"
-            if board.disclosure.resolved
-            else None
-        )
+        why = board.disclosure.resolved and "no forecast or read call stood on a resolved question"
         return lines(f"No scores yet: {why or 'no question has an outcome'}.", *footnotes)
     more = board.leaderboard[0].more
     names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
@@ -62,6 +61,7 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
 
 
 def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) -> View:
+    """Who moved, from which rank and figure to which."""
     if not moves:
         return lines("Nobody's rank or score moves.")
 
@@ -83,6 +83,7 @@ def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) ->
 
 
 def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
+    """The decisions since a seal."""
     # Corrections first: in a long list, they are what a reader is looking for.
     ordered = sorted(causes, key=lambda cause: type_of(cause.event) != "correction")
     rows = ([str(c.index), type_of(c.event), describe(c.event)] for c in ordered[:limit])
@@ -90,6 +91,7 @@ def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
 
 
 def rescore_view(rescore: Rescore, limit: int | None = ROWS) -> View:
+    """A re-scored accuracy board, with its moves and their causes."""
     return rescored(rescore, board_view(rescore.board, limit), rescore.board.rank_by, limit)
 
 
@@ -110,6 +112,7 @@ def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> 
 
 
 def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
+    """What a correction did, or on a dry run would do."""
     if not corrected.changes_anything:
         return lines("The ledger already stands so. Nothing was recorded.")
     tally = corrected.forecasts and f"On this question: {wording.counted(corrected.forecasts)}"
@@ -120,6 +123,7 @@ def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
 
 
 def what_if_view(what_if: WhatIf, limit: int | None = ROWS) -> View:
+    """An unofficial board, marked as one."""
     return lines(
         line(f"UNOFFICIAL. What if: {'; '.join(what_if.supposing)}.", "bold yellow"),
         board_view(what_if.board, limit),

@@ -17,6 +17,7 @@ _OPTION_COLUMNS = 5
 
 
 def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
+    """The forecasts that stand on a day."""
     title = line(f"{standing.title or standing.question}: standing on {standing.day}", "bold")
     if not standing.forecasts:
         return lines(title, "No forecast stands on that day.")
@@ -45,7 +46,7 @@ def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
 
 
 def explanation_view(explanation: Explanation, limit: int | None = ROWS) -> View:
-    """A window longer than `limit` shows each run of identical days as one row."""
+    """A score day by day. Past `limit` days, each run of identical ones is one row."""
     e = explanation
     title = line(f"{e.forecaster} on {e.title or e.question}", "bold")
     if not e.options:

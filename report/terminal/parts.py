@@ -16,10 +16,12 @@ View = RenderableType
 
 
 def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def line(text: str = "", style: str = "") -> Text:
+    """A paragraph of plain text."""
     return Text(harmless(text), style)
 
 
@@ -31,7 +33,7 @@ def lines(*views: View | None) -> Group:
 def table(
     heads: Sequence[str], rows: Iterable[Sequence[str]], *, words: Sequence[int] = (0,)
 ) -> Table:
-    """The columns in `words` are aligned left and may fold. The rest are figures, never cut."""
+    """A table. The columns in `words` are aligned left and may fold; the rest are never cut."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for at, head in enumerate(heads):
         text = Text(harmless(head, keep="\n"))
@@ -45,6 +47,7 @@ def table(
 
 
 def left_out(total: int, limit: int | None) -> str | None:
+    """Says how many rows a table does not show, if any."""
     if limit is None or total <= limit:
         return None
     return f"… and {total - limit:,} more: --all shows them, and --csv and --json always do."

@@ -7,13 +7,7 @@ from rich.padding import Padding
 
 from foreseal.report.terminal.boards import rank_cell, rescored
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
-from foreseal.report.words.reasoning_wording import (
-    CONTROL_TITLES,
-    call_words,
-    entered,
-    reasoning_disclosures,
-    reasoning_limits,
-)
+from foreseal.report.words import reasoning_wording
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
@@ -28,7 +22,10 @@ _HEAD = 10
 
 
 def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
-    footnotes = [line(sentence, "dim") for sentence in reasoning_disclosures(board)]
+    """The reasoning board, with its disclosures and limits."""
+    footnotes = [
+        line(sentence, "dim") for sentence in reasoning_wording.reasoning_disclosures(board)
+    ]
     if not board.leaderboard:
         return lines("No answer counts yet: see `foreseal ask` and `import answers`.", *footnotes)
     tables = [leaderboard_view(board, limit), *_categories(board, limit), _races(board, limit)]
@@ -42,38 +39,33 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
         *footnotes,
         "",
         line("Limits", "bold"),
-        *(line(sentence, "dim") for sentence in reasoning_limits(board)),
+        *(line(sentence, "dim") for sentence in reasoning_wording.reasoning_limits(board)),
     )
 
 
 def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
+    """The reasoning board's ranking alone."""
     beside = board.categories if 1 < len(board.categories) <= _CATEGORIES_BESIDE else ()
 
     def cells(row: ReasoningRow) -> list[str]:
         scores = [row.overall, *map(row.categories.get, beside), *(getattr(row, a) for a in AXES)]
-        dates = entered(row).replace(" to ", " ")
+        dates = reasoning_wording.entered(row).replace(" to ", " ")
         return [rank_cell(row.rank), row.forecaster, *(figure(s, 1) for s in scores), dates]
 
-    heads = [
-        "#",
-        "Contestant",
-        "Overall",
-        *map(_head, beside),
-        "Spec.",
-        "Grnd.",
-        "Calib.",
-        "Entered",
-    ]
+    axes = "Spec.", "Grnd.", "Calib."
+    heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Entered"]
     grid = table(heads, map(cells, board.leaderboard[:limit]), words=[1, len(heads) - 1])
     grid.columns[-1].width = len("2030-01-31")
     return lines(grid, left_out(len(board.leaderboard), limit))
 
 
 def reasoning_rescore_view(rescore: ReasoningRescore, limit: int | None = ROWS) -> View:
+    """A re-scored reasoning board, with its moves and their causes."""
     return rescored(rescore, reasoning_view(rescore.board, limit), OVERALL, limit)
 
 
 def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View:
+    """Answers with their ratings and calls."""
     if not transcripts.answers:
         return lines("There is no such answer, among those that count.")
     shown = chain.from_iterable(("", *_transcript(a)) for a in transcripts.answers[:limit])
@@ -81,6 +73,7 @@ def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View
 
 
 def unread_view(unread: Unread, limit: int | None = ROWS) -> View:
+    """The answers that lack a reading."""
     if not unread.answers:
         return lines("No answer is waiting to be read.")
     rows = ([str(a.answer), a.question, a.forecaster, a.on] for a in unread.answers[:limit])
@@ -153,7 +146,7 @@ def _controls(board: ReasoningBoard) -> View:
         for judge in board.panel
         for rated in [{row.control: cell(row) for row in judge.controls}]
     )
-    return table(["Control answers", *CONTROL_TITLES.values()], rows)
+    return table(["Control answers", *reasoning_wording.CONTROL_TITLES.values()], rows)
 
 
 def _transcript(answer: Transcript) -> Iterator[View]:
@@ -169,4 +162,7 @@ def _transcript(answer: Transcript) -> Iterator[View]:
         )
         yield line(f"{opinion.judge}: {marks}{footnotes}. {opinion.reasons or ''}".rstrip())
     for call in answer.calls:
-        yield line(f"Call on {call_words(call)}" + (f' From: "{call.quote}"' if call.quote else ""))
+        yield line(
+            f"Call on {reasoning_wording.call_words(call)}"
+            + (f' From: "{call.quote}"' if call.quote else "")
+        )

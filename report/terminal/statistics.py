@@ -6,35 +6,29 @@ from foreseal.report.words import wording
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.scores import Disclosure
-from foreseal.schemas.results.statistics import (
-    Bin,
-    Calibration,
-    Comparison,
-    Estimate,
-    Reliability,
-    Uncertainty,
-)
+from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.figures import FIGURES
 
 # The chart's axis runs from 0 to 1 in this many characters.
 _AXIS = 40
 
 
-def caveat(whose: Reliability) -> str | None:
+def caveat(whose: statistics.Reliability) -> str | None:
+    """The warning that goes with a curve from few questions."""
     if not whose.small_sample:
         return None
     return f"Only {plural(whose.questions, 'question')}: chance alone can bend this curve."
 
 
-def calibration_view(calibration: Calibration, limit: int | None = ROWS) -> View:
-    """The chart is of the forecaster if there is only one, else of everyone pooled."""
+def calibration_view(calibration: statistics.Calibration, limit: int | None = ROWS) -> View:
+    """A table of calibration, under a chart of the one forecaster, or else of the pool."""
     c, footnotes = calibration, _footnotes(calibration.disclosure)
     if c.pooled is None:
         return lines("No calibration yet: no forecast stood on a resolved question.", *footnotes)
     charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
     basis = "final forecasts" if c.weighting == "final" else "forecasts by days standing"
 
-    def cells(row: Reliability) -> list[str]:
+    def cells(row: statistics.Reliability) -> list[str]:
         split = row.brier, row.miscalibration, row.discrimination, row.uncertainty
         word = row.confidence + " *" * row.small_sample
         return [row.forecaster, f"{row.questions:,}", *map(figure, split), word]
@@ -59,12 +53,13 @@ def calibration_view(calibration: Calibration, limit: int | None = ROWS) -> View
     )
 
 
-def uncertainty_view(uncertainty: Uncertainty, limit: int | None = ROWS) -> View:
+def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = ROWS) -> View:
+    """The board with its intervals and rank ranges."""
     u, footnotes = uncertainty, _footnotes(uncertainty.disclosure)
     if not u.leaderboard:
         return lines("No scores yet: no forecast stood on a resolved question.", *footnotes)
 
-    def cells(row: Estimate) -> list[str]:
+    def cells(row: statistics.Estimate) -> list[str]:
         ranks = MISSING if row.best_rank is None else f"{row.best_rank} to {row.worst_rank}"
         figures = (cell(u.figure, value) for value in (row.value, row.low, row.high))
         return [rank_cell(row.rank), row.forecaster, f"{row.questions:,}", *figures, ranks]
@@ -83,7 +78,8 @@ def uncertainty_view(uncertainty: Uncertainty, limit: int | None = ROWS) -> View
     )
 
 
-def comparison_view(comparison: Comparison, limit: int | None = ROWS) -> View:
+def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS) -> View:
+    """Two forecasters side by side, and whether they can be told apart."""
     c, shown = comparison, FIGURES[comparison.figure]
     if not c.questions:
         return lines(f"{c.first} and {c.second} share no scored question to be compared on.")
@@ -115,7 +111,7 @@ def comparison_view(comparison: Comparison, limit: int | None = ROWS) -> View:
     )
 
 
-def _bin_cells(bin: Bin) -> list[str]:
+def _bin_cells(bin: statistics.Bin) -> list[str]:
     marks = [" "] * (_AXIS + 1)
     values = bin.observed_low, bin.observed_high, bin.mean_forecast, bin.observed
     if bin.count:
@@ -128,7 +124,7 @@ def _bin_cells(bin: Bin) -> list[str]:
     return [said_range, f"{bin.count:,}", *figures, "".join(marks).replace(" ", "·")]
 
 
-def _method(result: Uncertainty | Comparison) -> str:
+def _method(result: statistics.Uncertainty | statistics.Comparison) -> str:
     return f"From {result.resamples:,} resamples of the questions, with seed {result.seed}."
 
 

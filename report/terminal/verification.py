@@ -21,6 +21,7 @@ _MARKS = {"passed": ("ok", "green"), "failed": ("FAIL", "bold red"), "not made":
 
 
 def verification_view(verification: Verification, limit: int | None = ROWS) -> View:
+    """The checklist, then the verdict in plain words."""
     checks = [view for check in verification.checks for view in _check(check, limit)]
     if verification.status == "failed":
         problems = plural(len(verification.problems), "problem")

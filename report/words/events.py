@@ -31,6 +31,7 @@ _CONSOLE = console()
 
 
 def describe(event: Event) -> str:
+    """An event in a line of words."""
     match event:
         case Genesis():
             follows = event.succeeds and event.succeeds.partition("\n")[0]
@@ -71,6 +72,7 @@ def describe(event: Event) -> str:
 
 
 def describe_change(change: changes.Change) -> str:
+    """What a correction changes, in a line of words."""
     match change:
         case changes.ReplaceResolution():
             return _outcome(change)
@@ -101,7 +103,7 @@ def describe_change(change: changes.Change) -> str:
 
 
 def log_lines(log: Log) -> Iterator[str]:
-    """Plain lines, since a log can be far longer than a table could bear."""
+    """A log as plain lines, since it can be far longer than a table could bear."""
     if not log.matching:
         yield "No event fits."
     elif hidden := log.matching - len(log.events):

@@ -62,6 +62,7 @@ def entered(row: ReasoningRow) -> str:
 
 
 def call_words(call: ReadCall) -> str:
+    """A call that was read, in words."""
     shares = ", ".join(f"{name} {100 * p:.4g}%" for name, p in call.probabilities.items())
     named = call.winner and f"{call.winner}, with no probability"
     said = shares + _RESTS.get(call.rest or "", "") or named

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from foreseal.schemas.errors import plural
 from foreseal.schemas.results.tabular import Tabular, csv_text
 
 MISSING = "–"
@@ -19,7 +20,7 @@ _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
 
 def figure(value: float | None, decimals: int = 4, *, signed: bool = False) -> str:
-    """Rounds half up, as on paper: 0.36125 is 0.3613 although its float is a little less."""
+    """A number rounded half up, as on paper: 0.36125 is 0.3613, though its float is less."""
     if value is None:
         return MISSING
     rounded = Decimal(f"{value:.11f}").quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
@@ -37,12 +38,14 @@ def harmless(text: str, *, keep: str = "") -> str:
 
 
 def duration(seconds: int) -> str:
+    """Seconds in the largest unit that divides them."""
     units = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
     name, length = next(unit for unit in units if seconds % unit[1] == 0)
-    return f"{seconds // length:,} {name}{'' if seconds == length else 's'}"
+    return plural(seconds // length, name)
 
 
 def as_json(result: Tabular) -> bytes:
+    """A result as JSON that is safe to print to a terminal."""
     text = msgspec.json.format(msgspec.json.encode(result.to_dict()), indent=2) + b"\n"
     if text.isascii() and b"\x7f" not in text:
         return text
@@ -50,6 +53,7 @@ def as_json(result: Tabular) -> bytes:
 
 
 def as_csv(rows: Sequence[dict[str, Any]], if_empty: Sequence[str] = ()) -> bytes:
+    """Rows as CSV that is safe in a terminal and a spreadsheet."""
     columns = list(dict.fromkeys(name for row in rows for name in row)) or if_empty
     body = ([_cell(row.get(name)) for name in columns] for row in rows)
     return csv_text(chain([map(_cell, columns)] if columns else [], body)).encode()

@@ -10,7 +10,7 @@ from foreseal.scoring.frozen.figures import FIGURES
 
 
 def uncounted(tally: Tally) -> str | None:
-    """Such as "3 after the close, 1 excluded by a correction"."""
+    """The forecasts that do not count, such as "3 after the close, 1 excluded by a correction"."""
     causes = (
         (tally.after_close, "after the close"),
         (tally.after_known, "after the outcome was known"),
@@ -20,6 +20,7 @@ def uncounted(tally: Tally) -> str | None:
 
 
 def counted(tally: Tally) -> str:
+    """How many forecasts count, and why the rest do not."""
     rest = uncounted(tally)
     verb = "counts" if tally.counted == 1 else "count"
     return f"{plural(tally.counted, 'forecast')} {verb}." + (
@@ -28,6 +29,7 @@ def counted(tally: Tally) -> str:
 
 
 def grace(disclosure: Disclosure | ReasoningBoard) -> str | None:
+    """What a ledger's grace leaves to the maintainer's word."""
     if disclosure.grace == "unlimited":
         return (
             "This is an archive, not pre-registered: its forecasts may have been recorded after "
@@ -42,6 +44,7 @@ def grace(disclosure: Disclosure | ReasoningBoard) -> str | None:
 
 
 def late_readings(number: int) -> str | None:
+    """Says how many calls were read with the outcome known."""
     return f"Calls read from answers once the outcome was known: {number:,}." if number else None
 
 
@@ -64,6 +67,7 @@ def disclosures(disclosure: Disclosure) -> list[str]:
 
 
 def ranking(board: Board) -> str:
+    """Says what a board is ranked by, and who is left unranked."""
     sentence = f"Ranked by {board.rank_by}; {FIGURES[board.rank_by].better} is better."
     if board.min_questions == "all":
         sentence += " Only those who have it on every resolved question are ranked."
@@ -73,6 +77,7 @@ def ranking(board: Board) -> str:
 
 
 def apart(groups: tuple[tuple[str, ...], ...], rank_by: str) -> str | None:
+    """Says which groups an adjusted figure cannot compare."""
     if not groups:
         return None
     ranked = " Only group 1, the largest, is ranked." if FIGURES[rank_by].adjusted else ""

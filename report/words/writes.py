@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> list[str]:
-    """Plain sentences: a command that records one event need not load a table library."""
+    """What a write added, in plain sentences that need no table library."""
     a = appended
     where = f"event {a.first}" if a.added == 1 else f"events {a.first} to {a.first + a.added - 1}"
     if not a.added:
@@ -45,6 +45,7 @@ _CELL = 120
 
 
 def imported_words(imported: "Imported", rejects: object) -> list[str]:
+    """What an import read, added and left out."""
     i = imported
     filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
     said = [f"Read {plural(i.read, 'row')}{filtered}."]
@@ -62,6 +63,7 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
 
 
 def understood_view(imported: "Imported", limit: int | None) -> "View":
+    """The first rows of an import, as they were understood."""
     from foreseal.report.terminal.parts import lines, table
 
     heads = list(imported.understood[0])
@@ -71,6 +73,7 @@ def understood_view(imported: "Imported", limit: int | None) -> "View":
 
 
 def aliases_view(found: "Aliases", limit: int | None) -> "View":
+    """Pseudonyms beside their addresses."""
     from foreseal.report.terminal.parts import left_out, lines, table
 
     if not found.aliases:
@@ -92,12 +95,14 @@ def plan_words(run: Run, *, every: bool) -> list[str]:
 
 
 def run_words(run: Run, noun: str) -> list[str]:
+    """What a run of calls recorded."""
     done = f"Recorded {run.recorded:,} of {plural(run.planned, noun)}."
     failed = [f"Failed attempts: {run.failed_attempts:,}."] if run.failed_attempts else []
     return [done if run.planned else "Nothing new to record.", *failed, *run.notices]
 
 
 def trouble_words(run: Run) -> list[str]:
+    """Why a run of calls is not complete, and how to go on."""
     said = listed(run.problems, 20)
     if run.stopped:
         said.append(f"Stopped: {run.stopped}.")

@@ -16,11 +16,13 @@ class ReplaceResolution(BaseChange, frozen=True, tag="resolution"):
 
 
 class Reopen(BaseChange, frozen=True, tag="reopen"):
+    """Takes back a resolution."""
+
     question: Id
 
 
 class AmendQuestion(BaseChange, frozen=True, tag="question"):
-    """A field that is absent keeps its value, and null clears it."""
+    """Changes a question. A field that is absent keeps its value, and null clears it."""
 
     question: Id
     title: str | UnsetType | None = UNSET
@@ -31,13 +33,15 @@ class AmendQuestion(BaseChange, frozen=True, tag="question"):
 
 
 class AddOption(BaseChange, frozen=True, tag="option"):
-    """The option comes last, and is 0 in earlier forecasts."""
+    """Adds a last option, which is 0 in earlier forecasts."""
 
     question: Id
     option: Option
 
 
 class ReplaceRules(BaseChange, frozen=True, tag="rules"):
+    """Replaces all the rules."""
+
     rules: Rules
 
 
@@ -50,7 +54,7 @@ class Exclude(BaseChange, frozen=True, tag="exclude"):
 
 
 class Reinstate(BaseChange, frozen=True, tag="reinstate"):
-    """With `whole_import`, an event that was excluded by itself stays so."""
+    """Undoes `Exclude`. With `whole_import`, an event that was excluded by itself stays so."""
 
     first: Index
     last: Index
@@ -58,10 +62,14 @@ class Reinstate(BaseChange, frozen=True, tag="reinstate"):
 
 
 class ExcludeForecaster(BaseChange, frozen=True, tag="exclude-forecaster"):
+    """Stops all of a forecaster's entries from counting, past and future."""
+
     forecaster: Id
 
 
 class ReinstateForecaster(BaseChange, frozen=True, tag="reinstate-forecaster"):
+    """Undoes `ExcludeForecaster`."""
+
     forecaster: Id
 
 
@@ -73,10 +81,14 @@ class Merge(BaseChange, frozen=True, tag="merge"):
 
 
 class Unmerge(BaseChange, frozen=True, tag="unmerge"):
+    """Undoes `Merge`."""
+
     forecaster: Id
 
 
 class AdoptMethod(BaseChange, frozen=True, tag="method"):
+    """Sets the scoring method of later boards and seals."""
+
     method: int
 
 

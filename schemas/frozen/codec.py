@@ -19,13 +19,14 @@ _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 
 def encode_lines(events: Sequence[Event]) -> bytes:
+    """The lines of these events, each with its newline."""
     return _encoder.encode_lines(events)
 
 
 def decode_lines(lines: bytes) -> list[Event] | None:
     """The events on these lines, or None unless `decode_line` would pass every one of them."""
     with suppress(*UNREADABLE):
-        if not has_long_line(lines):
+        if not _has_long_line(lines):
             events: list[Event] = _decoder.decode_lines(lines)
             if encode_lines(events) == lines:
                 return events
@@ -49,7 +50,7 @@ def decode_line(line: bytes) -> tuple[Event | None, str | None]:
     return event, None
 
 
-def has_long_line(lines: bytes) -> bool:
+def _has_long_line(lines: bytes) -> bool:
     start = 0
     while len(lines) - start > MAX_LINE:
         start = lines.rfind(b"\n", start, start + MAX_LINE + 1) + 1

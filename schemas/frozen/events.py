@@ -43,6 +43,8 @@ class Genesis(BaseEvent, frozen=True):
 
 
 class Forecaster(BaseEvent, frozen=True):
+    """Defines a forecaster."""
+
     text_fields = ("name",)
 
     id: Id
@@ -85,6 +87,8 @@ class Forecast(BaseEvent, frozen=True):
 
 
 class Withdrawal(BaseEvent, frozen=True):
+    """Ends a standing forecast."""
+
     question: str
     forecaster: str
     made: Time
@@ -93,15 +97,17 @@ class Withdrawal(BaseEvent, frozen=True):
     # A withdrawal fills a row of the same columns as a forecast.
     @property
     def ppb(self) -> tuple[int, ...]:
+        """No probabilities."""
         return ()
 
     @property
     def rationale(self) -> None:
+        """No rationale."""
         return None
 
 
 class Resolution(BaseEvent, frozen=True):
-    """A null outcome voids the question."""
+    """Gives a question its outcome. A null one voids it."""
 
     question: Id
     outcome: Option | None
@@ -110,6 +116,8 @@ class Resolution(BaseEvent, frozen=True):
 
 
 class Correction(BaseEvent, frozen=True):
+    """Changes an earlier decision, for a reason."""
+
     text_fields = ("change",)
 
     change: Change
@@ -117,7 +125,7 @@ class Correction(BaseEvent, frozen=True):
 
 
 class Seal(BaseEvent, frozen=True):
-    """`scores` is the SHA-256 of the scores.json for the events before this one.
+    """Closes the past. `scores` is the SHA-256 of the scores.json for the events before it.
 
     `embargo` says that its snapshot was first written without the events.
     """

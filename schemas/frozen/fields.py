@@ -52,6 +52,7 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
     text_fields: ClassVar[tuple[str, ...]] = ()
 
     def text_hashes(self) -> Iterator[str]:
+        """The hashes of the texts that it holds, at any depth."""
         for name in self.text_fields:
             value = getattr(self, name)
             if isinstance(value, Part):
@@ -61,6 +62,8 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
 
 
 class BaseEvent(Part, frozen=True, tag_field="type", tag=str.lower):
+    """What every event has: its type, and when it was recorded."""
+
     recorded: Time
 
 
@@ -69,6 +72,7 @@ class BaseChange(Part, frozen=True, tag_field="kind"):
 
 
 def type_of(part: Part) -> str:
+    """An event's type, or a change's kind, as its line spells it."""
     return str(part.__struct_config__.tag)
 
 
@@ -76,6 +80,8 @@ MAX_GRACE = 36_500 * 86_400
 
 
 class Rules(Part, frozen=True):
+    """How a tournament is scored. docs/scoring.md says what each rule does."""
+
     zone: Id
     day_start: Annotated[str, Meta(pattern="^([01][0-9]|2[0-3]):[0-5][0-9]$", max_length=5)]
     grace: Annotated[int, Meta(ge=0, le=MAX_GRACE, description="Seconds")] | Literal["unlimited"]
@@ -88,6 +94,7 @@ class Rules(Part, frozen=True):
 
     @property
     def archive(self) -> bool:
+        """Whether forecasts count from the time that they claim, however late recorded."""
         return self.grace == "unlimited"
 
 
@@ -115,8 +122,10 @@ class Text(Part, frozen=True):
 
     @property
     def intact(self) -> bool:
+        """Whether the salt and text lead to the hash."""
         return text_hash(self.salt, self.text) == self.hash
 
 
 def text_hash(salt: str, text: str) -> str:
+    """The hash by which an event holds a text."""
     return hashlib.sha256(bytes.fromhex(salt) + text.encode()).hexdigest()

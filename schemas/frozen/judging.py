@@ -112,7 +112,7 @@ class JudgeMethod(Part, frozen=True):
 
 
 class Judge(BaseEvent, frozen=True):
-    """A judge with no method is an outside judge, whose ratings are imported."""
+    """Registers a judge. One with no method is an outside judge, whose ratings are imported."""
 
     name: Id
     family: Id | None = None
@@ -121,12 +121,15 @@ class Judge(BaseEvent, frozen=True):
 
 
 class Marks(Part, frozen=True):
+    """A judge's marks for one answer."""
+
     specificity: Mark
     grounding: Mark
     calibration: Mark
 
     @property
     def mean(self) -> float:
+        """The score that the marks make."""
         return (self.specificity + self.grounding + self.calibration) / 3
 
 
@@ -150,6 +153,8 @@ class Rating(BaseEvent, frozen=True):
 
 
 class ReplaceReading(BaseChange, frozen=True, tag="reading"):
+    """Replaces the call that was read from an answer."""
+
     text_fields = ("call",)
 
     answer: Index
@@ -159,6 +164,8 @@ class ReplaceReading(BaseChange, frozen=True, tag="reading"):
 
 
 class ReplaceRating(BaseChange, frozen=True, tag="rating"):
+    """Replaces a judge's marks for an answer."""
+
     answer: Index
     question: Id
     forecaster: Id
@@ -167,7 +174,7 @@ class ReplaceRating(BaseChange, frozen=True, tag="rating"):
 
 
 class RetireJudge(BaseChange, frozen=True, tag="judge"):
-    """A retired judge's ratings stay in the log, and count for nothing."""
+    """Retires a judge, whose ratings then count for nothing, or restores one."""
 
     judge: Id
     retired: bool

@@ -41,6 +41,7 @@ _INTRODUCTION = r"(?:I am|I['’]m|my name is|as|je suis|je m['’]appelle|en ta
 
 
 def object_schema(**properties: Any) -> dict[str, Any]:
+    """The JSON Schema of an object with exactly these members."""
     return {
         "type": "object",
         "properties": properties,
@@ -66,7 +67,7 @@ PROTOCOLS: dict[int | None, dict[str, Any]] = {
 def rating_request(
     state: State, method: JudgeMethod, answer: int, text: str, control: Control | None
 ) -> bytes:
-    """`text` is the answer's. Nothing here reads a resolution or another answer."""
+    """The request to rate an answer's `text`. It reads no resolution and no other answer."""
     if method.protocol not in PROTOCOLS:
         raise Refused(
             f"a judge of protocol {method.protocol} needs a newer Foreseal", code="newer-format"
@@ -111,6 +112,7 @@ def request_body(
 
 
 def request_hash(body: bytes) -> str:
+    """The hash by which a rating holds its request."""
     return hashlib.sha256(body).hexdigest()
 
 
@@ -120,12 +122,13 @@ def fill(template: str, **values: str) -> str:
 
 
 def question_text(wording: Wording) -> str:
+    """A question as a prompt shows it."""
     options = " | ".join(wording.options)
     return "\n".join(filter(None, [wording.title, wording.criteria, options and f"[{options}]"]))
 
 
 def fenced(text: str) -> str:
-    """The tag holds a hash of the text, which the text would have to contain to close it."""
+    """Wraps a text in a tag that holds its hash, which it would have to contain to close it."""
     text = _TURN_MARKS.sub(r"\1 ", text)
     tag = f"answer-{hashlib.sha256(text.encode()).hexdigest()[:32]}"
     return f"<{tag}>\n{text}\n</{tag}>"
@@ -169,6 +172,8 @@ class _Body(Struct):
 
 
 class Completion(Struct, frozen=True):
+    """What a model said, and what its server said of it."""
+
     content: str
     refusal: str | None
     finish: str | None
@@ -177,6 +182,8 @@ class Completion(Struct, frozen=True):
 
 
 class RatingReply(Struct, frozen=True):
+    """The JSON that a judge is asked for."""
+
     specificity: Mark
     grounding: Mark
     calibration: Mark
@@ -184,11 +191,12 @@ class RatingReply(Struct, frozen=True):
 
     @property
     def marks(self) -> Marks:
+        """The three marks."""
         return Marks(self.specificity, self.grounding, self.calibration)
 
 
 def completion_in(reply: str) -> Completion | None:
-    """None where the body of a 200 is not a chat completion."""
+    """The chat completion in a reply's body, or None."""
     try:
         body = msgspec.json.decode(reply, type=_Body)
     except UNREADABLE:

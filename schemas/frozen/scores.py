@@ -51,6 +51,8 @@ class ReasoningRow(Wire, frozen=True):
 
 
 class JudgeMarks(Wire, frozen=True):
+    """One judge's marks for an answer on the board."""
+
     judge: str
     specificity: int
     grounding: int
@@ -60,7 +62,7 @@ class JudgeMarks(Wire, frozen=True):
 
 
 class AnswerRow(Wire, frozen=True):
-    """`answer` is the event's index. `spread` is the highest judge's score less the lowest's."""
+    """An answer on the board, by its event's index. `spread` is the range of its judges' scores."""
 
     question: str
     forecaster: str
@@ -87,7 +89,7 @@ class RaceRow(Wire, frozen=True):
 
 
 class ControlRow(Wire, frozen=True):
-    """`original` is the same judge's score for the answer that the padded control copies."""
+    """A judge's score for a control. `original` is for the answer that the padded one copies."""
 
     control: Control
     marks: Marks
@@ -105,7 +107,7 @@ class Returned(Wire, frozen=True):
 
 
 class JudgeRow(Wire, frozen=True):
-    """`model` is None for an outside judge. `kin` are the contestants of the judge's family.
+    """A judge. `model` is None for an outside one, and `kin` are the contestants of its family.
 
     `bias` is how many points more than other families' judges it gives its kin, less the same for
     the rest. `set_aside` names returned models whose replies were not taken as ratings.

@@ -22,10 +22,12 @@ _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
 def from_datetime(moment: datetime) -> int:
+    """The instant of a datetime that has a zone."""
     return (moment - EPOCH) // _MICROSECOND
 
 
 def to_datetime(instant: int) -> datetime:
+    """An instant as a datetime in UTC."""
     return EPOCH + instant * _MICROSECOND
 
 

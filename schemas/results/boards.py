@@ -79,7 +79,7 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True):
 
 
 class Move(Struct, frozen=True, gc=False):
-    """`before` and `after` are values of the figure that the new board ranks by."""
+    """A change of rank or score. `before` and `after` are of the figure that ranks the board."""
 
     forecaster: str
     rank_before: int | None
@@ -100,6 +100,7 @@ class Rescore(Tabular, frozen=True):
     later_inputs: int
 
     def rows(self) -> list[dict[str, Any]]:
+        """The new board's rows, each with its published rank."""
         moved = {move.forecaster: move for move in self.moves}
         rows = self.board.rows()
         for row in rows:
@@ -108,9 +109,11 @@ class Rescore(Tabular, frozen=True):
         return rows
 
     def columns(self) -> tuple[str, ...]:
+        """The board's columns, and the published rank."""
         return (*self.board.columns(), "published_rank")
 
     def to_dict(self) -> dict[str, Any]:
+        """The new board in plain types, with the moves and their causes."""
         return {
             "seal": self.seal,
             **self.board.to_dict(),
@@ -133,14 +136,16 @@ class WhatIf(Tabular, frozen=True):
     supposing: tuple[str, ...]
 
     def rows(self) -> list[dict[str, Any]]:
+        """The board's rows, each marked as unofficial."""
         return [{**row, "unofficial": True} for row in self.board.rows()]
 
     def to_dict(self) -> dict[str, Any]:
+        """The board in plain types, with what was supposed."""
         return {"unofficial": True, "supposing": list(self.supposing), **self.board.to_dict()}
 
 
 class Corrected(Tabular, frozen=True):
-    """`index` is None on a dry run, and where the ledger already stood as the correction asks."""
+    """What a correction did. `index` is None on a dry run, and where nothing had to change."""
 
     index: int | None
     changes_anything: bool

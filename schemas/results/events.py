@@ -29,14 +29,19 @@ class Appended(Struct, frozen=True):
 
 
 class Logged(Struct, frozen=True, gc=False):
+    """An event with its index."""
+
     index: int
     event: Event
 
     def flat(self) -> dict[str, Any]:
+        """The event in plain types, with its index."""
         return {"index": self.index, **to_builtins(self.event)}
 
 
 class StandingForecast(Struct, frozen=True, gc=False):
+    """One forecaster's forecast on a day."""
+
     forecaster: str
     probabilities: tuple[float, ...]
     # The forecast's index in the log.
@@ -45,7 +50,7 @@ class StandingForecast(Struct, frozen=True, gc=False):
 
 
 class Day(Struct, frozen=True, gc=False):
-    """Briers run from 0 to 2. `difference` is the crowd's less one's own: higher is better."""
+    """One day of a score. Briers run from 0 to 2; `difference` is the crowd's less one's own."""
 
     date: str
     forecast: tuple[float, ...] | None
@@ -67,6 +72,7 @@ class Standing(Tabular, frozen=True):
     crowd: tuple[float, ...] | None
 
     def rows(self) -> list[dict[str, Any]]:
+        """A row for each forecaster, with a column for each option."""
         return [
             {
                 "forecaster": row.forecaster,
@@ -93,6 +99,7 @@ class Explanation(Tabular, frozen=True):
     forecasts: Tally
 
     def rows(self) -> list[dict[str, Any]]:
+        """A row for each day, with columns for each option."""
         return [
             {
                 "date": day.date,
@@ -108,15 +115,17 @@ class Explanation(Tabular, frozen=True):
 
 
 class Log(Tabular, frozen=True):
-    """`matching` counts the events that fit the filters, of which `events` may be the last few."""
+    """The events that fit some filters, or the last few of them. `matching` counts them all."""
 
     events: tuple[Logged, ...]
     matching: int
 
     def rows(self) -> list[dict[str, Any]]:
+        """A row for each event."""
         return [event.flat() for event in self.events]
 
     def to_dict(self) -> dict[str, Any]:
+        """The events in plain types, with their count."""
         return {"matching": self.matching, "events": self.rows()}
 
 

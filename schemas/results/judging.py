@@ -43,6 +43,8 @@ class Transcript(Struct, frozen=True, gc=False):
 
 
 class Transcripts(Tabular, frozen=True):
+    """A table of answers, with what was made of each."""
+
     answers: tuple[Transcript, ...]
     table = "answers"
 
@@ -57,6 +59,8 @@ class Uncalled(Struct, frozen=True, gc=False):
 
 
 class Unread(Tabular, frozen=True):
+    """A table of the answers that lack a reading."""
+
     answers: tuple[Uncalled, ...]
     table = "answers"
 
@@ -80,4 +84,5 @@ class Run(Struct, frozen=True):
 
     @property
     def complete(self) -> bool:
+        """Whether every call that was needed ended in a record."""
         return self.recorded == self.planned

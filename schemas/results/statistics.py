@@ -60,7 +60,7 @@ class Reliability(Struct, frozen=True, gc=False):
 
 
 class Calibration(Tabular, frozen=True):
-    """Those with the most questions come first. `pooled` takes every forecaster as one."""
+    """Calibration by forecaster, most questions first. `pooled` takes everyone as one."""
 
     weighting: Weighting
     forecasters: tuple[Reliability, ...]
@@ -141,6 +141,7 @@ class Comparison(Tabular, frozen=True):
     disclosure: Disclosure
 
     def rows(self) -> list[dict[str, Any]]:
+        """The comparison as one row."""
         row = structs.asdict(self)
         del row["disclosure"]
         return [row]

@@ -37,12 +37,13 @@ class Tabular(Struct, frozen=True):
         return dict(to_builtins(self))
 
     def to_polars(self) -> "polars.DataFrame":
+        """The main table as a polars frame."""
         import polars
 
         return polars.DataFrame(self.rows() or self._empty(), infer_schema_length=None)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Needs pandas, which Foreseal does not install unless asked: `foreseal[pandas]`."""
+        """The main table as a pandas frame. It needs pandas: install `foreseal[pandas]`."""
         import pandas
 
         return pandas.DataFrame(self.rows() or self._empty())

@@ -1,10 +1,10 @@
 """What `verify` found."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct, field
 
-from foreseal.schemas.errors import Problem
+from foreseal.schemas.errors import Code, Problem
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.tabular import Tabular
 
@@ -12,7 +12,7 @@ Verdict = Literal["verified", "consistent", "embargoed", "failed"]
 
 
 class Check(Struct, frozen=True):
-    """A check is "not made" where it does not apply, or an earlier failure leaves it no footing."""
+    """A step of the checklist. It is "not made" where it does not apply, or has no footing."""
 
     number: int
     name: str
@@ -22,22 +22,28 @@ class Check(Struct, frozen=True):
 
 
 class Finding(Struct):
-    """What one check found. With no problems it passed, unless it was not `made`."""
+    """What one check found. With no faults it passed, unless it was not `made`."""
 
     detail: str = ""
-    problems: list[Problem] = field(default_factory=list)
     made: bool = True
     notices: list[str] = field(default_factory=list)
+    # Cause, place, and a code where it is not the check's own.
+    faults: list[tuple[str, str, Code | None]] = field(default_factory=list)
+
+    def fail(self, cause: str, place: str = "", code: Code | None = None) -> Self:
+        """Adds a fault."""
+        self.faults.append((cause, place, code))
+        return self
 
     def add(self, other: "Finding") -> None:
-        """Takes over another finding's problems and notices."""
-        self.problems += other.problems
+        """Takes over another finding's faults and notices."""
+        self.faults += other.faults
         self.notices += other.notices
 
-    def as_check(self, number: int, name: str) -> Check:
+    def as_check(self, number: int, name: str, code: Code) -> Check:
         """The finding as the checklist shows it."""
-        if self.problems:
-            return Check(number, name, "failed", "", tuple(self.problems))
+        if problems := tuple(Problem(cause, at, own or code) for cause, at, own in self.faults):
+            return Check(number, name, "failed", "", problems)
         return Check(number, name, "passed" if self.made else "not made", self.detail)
 
 
@@ -53,7 +59,7 @@ class Timestamp(Struct, frozen=True):
 
 
 class Cosignature(Struct, frozen=True):
-    """Until it is `checked` against the witness's key, anyone could have written it."""
+    """A witness's line on a checkpoint. Until it is `checked`, anyone could have written it."""
 
     name: str
     time: str
@@ -75,6 +81,8 @@ class SealEvidence(Struct, frozen=True):
 
 
 class Seals(Tabular, frozen=True):
+    """A table of seals, with their evidence."""
+
     seals: tuple[SealEvidence, ...]
     table = "seals"
 
@@ -94,7 +102,7 @@ class Claims(Struct, frozen=True):
 
 
 class Verification(Tabular, frozen=True):
-    """`verified` needs something from outside. Without it, a sound log is only `consistent`."""
+    """What `verify` found. Without something from outside, a sound log is only `consistent`."""
 
     status: Verdict
     checks: tuple[Check, ...]
@@ -113,6 +121,7 @@ class Verification(Tabular, frozen=True):
 
     @property
     def ok(self) -> bool:
+        """Whether the log is sound, and tied to something from outside."""
         return self.status == "verified"
 
     def __bool__(self) -> bool:
@@ -120,9 +129,11 @@ class Verification(Tabular, frozen=True):
 
     @property
     def problems(self) -> list[Problem]:
+        """The problems of every check."""
         return [problem for check in self.checks for problem in check.problems]
 
     def rows(self) -> list[dict[str, Any]]:
+        """A row for each check."""
         return [
             {
                 "number": check.number,

@@ -20,8 +20,9 @@ def claims_of(
     folded: Folded,
     evidence: Iterable[SealEvidence] = (),
 ) -> Claims:
+    """Counts the scored forecasts that were sealed, or vouched for, before their outcome."""
     state, questions = tournament.record.state, tournament.questions
-    entries, scored = tournament.counting.entries, scored_forecasts(tournament)
+    entries, scored = tournament.counting.entries, _scored_forecasts(tournament)
     seals = [(index, micros(seal.recorded)) for index, seal in state.seals.values()]
     # A seal is no earlier than its own clock says, or a clock set ahead could put an outcome in the
     # stamped log, and call it known only after the stamp.
@@ -31,32 +32,32 @@ def claims_of(
         for time in [stamp.time for stamp in seal.timestamps if stamp.checked]
         + [line.time for line in seal.cosignatures if line.checked]
     ]
-    deadline = np.minimum(questions.closes, first_known(tournament))
+    deadline = np.minimum(questions.closes, _first_known(tournament))
     by_grace = (entries.recorded >= deadline[entries.question]) & (
         tournament.counting.effective < entries.recorded
     )
     late = _after_outcome(state, folded)
     return Claims(
         scored=int(np.count_nonzero(scored)),
-        sealed_before_known=vouched_before_known(tournament, scored, seals),
-        vouched_before_known=vouched_before_known(tournament, scored, outside) if outside else 0,
+        sealed_before_known=_vouched_before_known(tournament, scored, seals),
+        vouched_before_known=_vouched_before_known(tournament, scored, outside) if outside else 0,
         only_by_grace=int(np.count_nonzero(scored & by_grace)),
         corrections_after_outcome=tuple(at for at, event in late if isinstance(event, Correction)),
         readings_after_outcome=tuple(at for at, event in late if isinstance(event, Reading)),
     )
 
 
-def scored_forecasts(tournament: Tournament) -> Mask:
+def _scored_forecasts(tournament: Tournament) -> Mask:
     counting = tournament.counting
     on_scored = tournament.questions.scored[counting.entries.question]
     return np.asarray(counting.counts & on_scored & (counting.entries.kind == EntryKind.forecast))
 
 
-def first_known(tournament: Tournament) -> Ints:
+def _first_known(tournament: Tournament) -> Ints:
     return instants([tournament.record.state.first_known.get(q) for q in tournament.questions.ids])
 
 
-def vouched_before_known(
+def _vouched_before_known(
     tournament: Tournament, scored: Mask, vouchers: Iterable[tuple[int, int]]
 ) -> int:
     """How many scored forecasts a voucher covers in time.
@@ -65,7 +66,7 @@ def vouched_before_known(
     """
     by_time = sorted(vouchers, key=lambda voucher: voucher[1])
     reach = np.maximum.accumulate([0, *(index for index, _ in by_time)])
-    covered = reach[np.searchsorted([instant for _, instant in by_time], first_known(tournament))]
+    covered = reach[np.searchsorted([instant for _, instant in by_time], _first_known(tournament))]
     entries = tournament.counting.entries
     return int(np.count_nonzero(scored & (entries.index < covered[entries.question])))
 

@@ -8,13 +8,7 @@ from msgspec import structs
 from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
-from foreseal.schemas.results.statistics import (
-    FEWEST_QUESTIONS,
-    LEVEL,
-    Comparison,
-    Estimate,
-    Uncertainty,
-)
+from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
 from foreseal.scoring.frozen.figures import figure_named
 from foreseal.scoring.frozen.tournament import Tournament
@@ -25,13 +19,14 @@ FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 100_000
 _USUAL_CELLS, _MOST_CELLS = 5_000_000, 100_000_000
 # Resamples are drawn this many at a time, which keeps their counts in the processor's cache.
 _AT_ONCE = 40
-_TAIL = (1 - LEVEL) / 2
+_TAIL = (1 - statistics.LEVEL) / 2
 _NORMAL = NormalDist()
 
 
 def estimated_board(
     tournament: Tournament, among: Mask, name: str, resamples: int | None, seed: int
-) -> Uncertainty:
+) -> statistics.Uncertainty:
+    """The board by one figure, with an interval and a rank range for each forecaster."""
     table = ScoreTable(tournament, among, [name])
     figure, chosen, terms = table.figures[name], table.scored, table.terms(name)
     numbers, names, ranks = table.ranking(name, terms)
@@ -51,23 +46,26 @@ def estimated_board(
     low = high = np.full(terms.slots, np.nan)
     best: list[int | None] = [None] * terms.slots
     worst = best.copy()
-    if answered.max() >= FEWEST_QUESTIONS:
+    if answered.max() >= statistics.FEWEST_QUESTIONS:
         figures = resampled(terms, questions, resamples, seed)
         low, high = intervals(terms, questions, figures)
         figures *= -1 if figure.better == "higher" else 1
         top, bottom = rank_ranges(figures[:ranked])
-        own, enough = np.array(ranks[:ranked], np.int64), answered[:ranked] >= FEWEST_QUESTIONS
+        own, enough = (
+            np.array(ranks[:ranked], np.int64),
+            answered[:ranked] >= statistics.FEWEST_QUESTIONS,
+        )
         best[:ranked] = _where(enough, np.minimum(top, own))
         worst[:ranked] = _where(enough, np.maximum(bottom, own))
 
     columns = map(nullable, (terms.combined(), low, high))
-    *rows, crowd = map(Estimate, ranks, names, answered.tolist(), *columns, best, worst)
-    return Uncertainty(
+    *rows, crowd = map(statistics.Estimate, ranks, names, answered.tolist(), *columns, best, worst)
+    return statistics.Uncertainty(
         figure=name,
-        level=LEVEL,
+        level=statistics.LEVEL,
         resamples=resamples,
         seed=seed,
-        fewest_questions=FEWEST_QUESTIONS,
+        fewest_questions=statistics.FEWEST_QUESTIONS,
         leaderboard=tuple(rows),
         crowd=crowd if crowd.questions else None,
         groups=table.groups(),
@@ -82,8 +80,8 @@ def comparison(
     both: tuple[int, int],
     resamples: int | None,
     seed: int,
-) -> Comparison:
-    """`both` are forecaster numbers, of which one may be the crowd's."""
+) -> statistics.Comparison:
+    """The paired difference of two forecaster numbers, of which one may be the crowd's."""
     figure, terms = figure_named(name), ScoreTable(tournament, among, [name]).terms(name)
     own, other = (np.flatnonzero(terms.forecaster == number) for number in both)
     _, here, there = np.intersect1d(terms.question[own], terms.question[other], return_indices=True)
@@ -102,14 +100,14 @@ def comparison(
     sign = 1 if figure.better == "higher" else -1
     names = [[*tournament.names, CROWD][number] for number in both]
     low = high = ahead = None
-    if shared >= FEWEST_QUESTIONS:
+    if shared >= statistics.FEWEST_QUESTIONS:
         bounds = np.array(intervals(means, shared, resampled(means, shared, resamples, seed)))[:, 2]
         low, high = nullable(bounds)
         leads = sign * bounds.round(TIE_DECIMALS)
         ahead = names[0] if leads.min() > 0 else names[1] if leads.max() < 0 else None
     first_mean, second_mean, difference = nullable(means.combined())
     lead = sign * (first - second).round(TIE_DECIMALS)
-    return Comparison(
+    return statistics.Comparison(
         first=names[0],
         second=names[1],
         figure=name,
@@ -122,10 +120,10 @@ def comparison(
         ahead=ahead,
         first_better=int(np.count_nonzero(lead > 0)),
         second_better=int(np.count_nonzero(lead < 0)),
-        level=LEVEL,
+        level=statistics.LEVEL,
         resamples=resamples,
         seed=seed,
-        fewest_questions=FEWEST_QUESTIONS,
+        fewest_questions=statistics.FEWEST_QUESTIONS,
         disclosure=disclosure(tournament, among),
     )
 
@@ -178,7 +176,7 @@ def intervals(terms: Terms, questions: int, figures: Floats) -> tuple[Floats, Fl
     normal quantile: plain percentiles are too narrow for few questions and for skewed scores.
     """
     answered, estimate = terms.answered(), terms.combined()
-    enough = np.flatnonzero(answered >= FEWEST_QUESTIONS)
+    enough = np.flatnonzero(answered >= statistics.FEWEST_QUESTIONS)
     ordered, centre = figures[enough], estimate[enough, None]
     ordered.sort(axis=1)
     drawn = np.count_nonzero(~np.isnan(ordered), axis=1)

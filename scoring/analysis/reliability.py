@@ -78,13 +78,14 @@ class Sample(Struct, frozen=True):
 
     @classmethod
     def joined(cls, samples: Iterable[Self]) -> Self:
+        """The samples' rows, end to end."""
         return cls(*map(np.concatenate, zip(*map(structs.astuple, samples), strict=True)))
 
 
 def reliabilities(
     tournament: Tournament, among: Mask, wanted: Mask, weighting: Weighting, bins: int
 ) -> dict[int, Reliability]:
-    """By number: the `wanted` forecasters, the crowd, and one past the crowd, everyone pooled."""
+    """Calibration by number: of the `wanted`, the crowd, and one past it, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
     for s in tournament.timelines(among & tournament.questions.scored):
         spells = s.final if weighting == "final" else np.arange(len(s.start))

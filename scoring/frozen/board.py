@@ -33,6 +33,7 @@ class Terms(Struct, frozen=True):
     is_mean: bool
 
     def answered(self) -> Ints:
+        """On how many questions each forecaster has the figure."""
         return np.bincount(self.forecaster, minlength=self.slots)
 
     def combined(self) -> Floats:
@@ -165,6 +166,7 @@ def nullable(values: Floats) -> list[float | None]:
 
 
 def disclosure(tournament: Tournament, among: Mask) -> Disclosure:
+    """What must be said beside a board of these questions."""
     state, questions = tournament.record.state, tournament.questions
     status = Counter(map(state.status, compress(questions.ids, among & questions.asked)))
     counting = tournament.counting

@@ -18,7 +18,7 @@ from foreseal.scoring.frozen.questions import Questions, questions_of
 
 
 class Status(IntEnum):
-    """The names are those of Tally's fields."""
+    """Whether an entry counts, or why not. The names are those of Tally's fields."""
 
     counted = 0
     excluded = 1
@@ -27,6 +27,8 @@ class Status(IntEnum):
 
 
 class Excluded(IntEnum):
+    """How a correction has excluded an entry."""
+
     no = 0
     with_import = 1
     by_itself = 2
@@ -43,6 +45,7 @@ class Counting(Struct, frozen=True):
 
     @property
     def counts(self) -> Mask:
+        """Which entries count."""
         counts: Mask = self.status == Status.counted
         return counts
 
@@ -53,7 +56,7 @@ class Counting(Struct, frozen=True):
 
 
 def effective_times(state: State, entries: Entries) -> Ints:
-    """The latest of: the time claimed; recording less grace; the last seal the question was in."""
+    """When entries take effect: at the claim, recording less grace or last seal, if later."""
     graces = [NEVER if r.grace == "unlimited" else r.grace * SECOND for _, r in state.past_rules]
     effective = entries.recorded - _in_force(
         [index for index, _ in state.past_rules], graces, entries.index
@@ -69,7 +72,7 @@ def effective_times(state: State, entries: Entries) -> Ints:
     return effective
 
 
-def count_entries(
+def _count_entries(
     state: State, questions: Questions, entries: Entries, effective: Ints
 ) -> Counting:
     """Decides whether each entry counts, and under whose name."""
@@ -114,6 +117,7 @@ def exclusions(state: State, index: Ints) -> Ints:
 
 
 def apply_exclusion(change: Exclude | Reinstate, covered: Ints) -> None:
+    """Marks the entries that a correction covers."""
     out = isinstance(change, Exclude)
     if change.whole_import:
         covered[covered != Excluded.by_itself] = Excluded.with_import if out else Excluded.no
@@ -122,6 +126,7 @@ def apply_exclusion(change: Exclude | Reinstate, covered: Ints) -> None:
 
 
 def excluded_events(state: State, index: Ints) -> Mask:
+    """Which of these ascending indexes are excluded."""
     return exclusions(state, index).astype(bool)
 
 
@@ -141,7 +146,7 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
         entries = Entries.join([entries, read.entries])
         order = np.argsort(entries.index, kind="stable")
         entries, effective = entries.take(order), np.append(effective, read.effective)[order]
-    return count_entries(state, questions, entries, effective)
+    return _count_entries(state, questions, entries, effective)
 
 
 def count_winners(record: Record, questions: Questions) -> Counting:
@@ -161,10 +166,11 @@ def count_answers(record: Record, questions: Questions) -> Counting:
     """The record's answers, as entries without probabilities."""
     indexes = [index for index in record.state.judging.answers if index < record.inputs_before]
     answers = answer_entries(record.state, indexes)
-    return count_entries(record.state, questions, answers, effective_times(record.state, answers))
+    return _count_entries(record.state, questions, answers, effective_times(record.state, answers))
 
 
 def counted_answers(record: Record) -> list[int]:
+    """The indexes of the answers that count."""
     counting = count_answers(record, questions_of(record))
     return list(counting.entries.index[counting.counts].tolist())
 
@@ -180,7 +186,7 @@ def readings_of(record: Record) -> list[Reading]:
 
 
 def once_known(state: State, question: str, recorded: str) -> bool:
-    """By the earliest `known` ever recorded, so that no correction can lift the mark."""
+    """Whether a time is past the earliest `known` ever recorded, which no correction lifts."""
     return question in state.first_known and recorded >= state.first_known[question]
 
 
@@ -207,10 +213,11 @@ def _count_calls(
     )
     # A seal closes the past of the question that is called, as well as of the one answered.
     effective = np.maximum(effective_times(state, answers), effective_times(state, calls))
-    return count_entries(state, questions, calls, effective)
+    return _count_entries(state, questions, calls, effective)
 
 
 def answer_entries(state: State, indexes: list[int]) -> Entries:
+    """The answers at these indexes, as entries."""
     answers = [state.judging.answers[index] for index in indexes]
     return Entries(
         index=np.array(indexes, np.int64),

@@ -26,10 +26,12 @@ class Days(Struct, frozen=True):
         return np.searchsorted(self.starts, instants, "right") - 1
 
     def date(self, day: int) -> str:
+        """A day's local date."""
         return to_date(int(self.dates[day])).isoformat()
 
 
 def to_date(number: int) -> date:
+    """The date that is so many days after 1970 began."""
     return EPOCH.date() + timedelta(days=number)
 
 
@@ -39,11 +41,13 @@ def dates_around(first: int, last: int) -> range:
 
 
 def day_start(rules: Rules) -> int:
+    """How long after local midnight a ledger day starts."""
     hours, minutes = map(int, rules.day_start.split(":"))
     return (hours * 60 + minutes) * 60 * SECOND
 
 
 def days_between(calendar: Calendar, rules: Rules, first: int, last: int) -> Days:
+    """The ledger days around two instants."""
     span = dates_around(first, last)
     dates = np.arange(span.start, span.stop)
     changes = np.array([offset.date for offset in calendar], "datetime64[D]").view(np.int64)

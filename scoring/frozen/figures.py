@@ -164,6 +164,7 @@ STANDARD_FIGURES = tuple(name for name in WireRow.__struct_fields__ if name in F
 
 
 def figure_named(name: str) -> Figure:
+    """The figure with a name."""
     if name not in FIGURES:
         raise Refused(
             f"There is no figure {name!r}, or it needs a newer Foreseal. "

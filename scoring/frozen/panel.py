@@ -24,6 +24,7 @@ from foreseal.scoring.frozen.board import PUBLISHED_DECIMALS, TIE_DECIMALS
 def judge_row(
     record: Record, judge: Judge, answers: Sequence[AnswerRow], on_panel: bool
 ) -> JudgeRow:
+    """What the board says of one judge."""
     state, judging = record.state, record.state.judging
     shown = {row.answer for row in answers}
     ratings = [
@@ -51,6 +52,7 @@ def judge_row(
 
 
 def score_of(marks: JudgeMarks) -> float:
+    """The score that a judge's marks make."""
     return (marks.specificity + marks.grounding + marks.calibration) / 3
 
 
@@ -91,18 +93,19 @@ def _score(rating: Rating | None) -> float | None:
 
 
 def published(value: float) -> float:
+    """A figure rounded as scores.json has it."""
     return round(value, PUBLISHED_DECIMALS) + 0.0
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """None if there are no values, or any is missing: a gap must not raise a mean."""
+    """The mean, or None if any value is missing or there is none: a gap must not raise a mean."""
     every = list(values)
     known = [value for value in every if value is not None]
     return published(fsum(known) / len(known)) if known and len(known) == len(every) else None
 
 
 def krippendorff_alpha(units: Iterable[Sequence[int]]) -> Fraction | None:
-    """For interval data: 1 is agreement, 0 is chance. None where the ratings do not vary.
+    """Krippendorff's alpha for interval data: 1 is agreement, 0 chance, None no variation.
 
     A unit is one answer's ratings. One with a single rating pairs with nothing, and is left out.
     """

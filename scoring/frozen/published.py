@@ -31,6 +31,7 @@ def published_scores(tournament: Tournament) -> Scores:
 
 
 def encode_scores(scores: Scores) -> bytes:
+    """The bytes of scores.json."""
     return msgspec.json.format(msgspec.json.encode(scores), indent=1) + b"\n"
 
 

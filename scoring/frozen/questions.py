@@ -31,6 +31,7 @@ class Questions(Struct, frozen=True):
 
     @property
     def scored(self) -> Mask:
+        """Which questions have an outcome, and belong to the record."""
         return self.asked & (self.outcome > NO_OUTCOME)
 
     def span(self) -> tuple[int, int] | None:
@@ -42,9 +43,11 @@ class Questions(Struct, frozen=True):
         return int(self.opens[scored].min()), int(ends[scored].max())
 
     def ends(self, rules: Rules) -> Ints:
+        """When each question's scoring window ends."""
         return np.minimum(self.known, self.closes) if rules.window_ends == "close" else self.known
 
     def scheduled_ends(self) -> Ints:
+        """Each question's close, or without one, when its outcome was known."""
         return np.where(self.closes == NEVER, self.known, self.closes)
 
 
@@ -59,6 +62,7 @@ class Windows(Struct, frozen=True):
 
 
 def questions_of(record: Record) -> Questions:
+    """The columns of all of a record's questions."""
     return question_columns(record.state, list(record.state.questions), record.inputs_before)
 
 
@@ -88,7 +92,7 @@ def question_columns(state: State, ids: list[str], inputs_before: int) -> Questi
 
 
 def windows_of(questions: Questions, days: Days, ends: Ints) -> Windows:
-    """Every day that overlaps [opens, end) is a window day."""
+    """Each question's window: every day that overlaps [opens, end)."""
     first = days.of(questions.opens)
     return Windows(
         calendar=days,
@@ -99,6 +103,7 @@ def windows_of(questions: Questions, days: Days, ends: Ints) -> Windows:
 
 
 def instants(times: Sequence[str | None]) -> Ints:
+    """Events' times as instants, with NEVER for None."""
     column = np.full(len(times), NEVER)
     column[[time is not None for time in times]] = micros_column([t for t in times if t])
     return column

@@ -83,6 +83,7 @@ class Timelines:
 
     @cached_property
     def spell_days(self) -> Ints:
+        """How many days each spell lasts."""
         return self.stop - self.start
 
     @cached_property

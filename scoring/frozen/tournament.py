@@ -65,16 +65,18 @@ class Tournament:
 
     @cached_property
     def counting(self) -> Counting:
+        """Every forecast and withdrawal, with whether it counts."""
         return count_forecasts(self.record, self.questions)
 
     @cached_property
     def members(self) -> Mask:
+        """Which forecaster numbers are part of the crowd."""
         forecasters = self.record.state.forecasters.values()
         return np.array([not forecaster.outside_crowd for forecaster in forecasters], bool)
 
     @cached_property
     def windows(self) -> Windows:
-        """Meaningful for scored questions only."""
+        """The questions' windows. They mean something for scored questions only."""
         days = days_between(self.calendar, self.rules, *self.questions.span() or (0, 0))
         return windows_of(self.questions, days, self.questions.ends(self.rules))
 
