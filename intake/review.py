@@ -88,11 +88,9 @@ class Review:
         if not rejected or self._skip_bad:
             return rejected
         first = rejected[min(rejected)]
-        raise (
-            Refused.listing(rejected.values())
-            if self._places
-            else Refused(first.cause, (), first.code)
-        )
+        if self._places:
+            raise Refused.listing(rejected.values())
+        raise Refused(first.cause, code=first.code)
 
 
 class _Groups(Review):

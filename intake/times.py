@@ -23,7 +23,7 @@ _OUT_OF_RANGE = "is outside the years 1900 to 2999"
 # A time is a date and then a clock. The clock starts after an ISO date, or else at its hour.
 ISO_DATE, ISO_DATE_LENGTH, HOUR = r"^\d{4}-\d\d-\d\d[Tt ]\d", 11, r"\d\d?:\d\d"
 _CLOCK = re.compile(
-    r"([0-9]{2}|[0-9](?![0-9]))(?:(:?)([0-5][0-9])(?:\2([0-5][0-9])(?:[.,]([0-9]+))?)?)?"
+    r"([0-9]{2}|[0-9](?![0-9]))(?:(:?)([0-5][0-9])(?:\2([0-5][0-9]|60)(?:[.,]([0-9]+))?)?)?"
     r"\s*(?:([ap])\.?m\b\.?)?\s*(.*)",
     re.I | re.S,
 )

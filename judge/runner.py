@@ -6,6 +6,7 @@ never locked while a model thinks, and one commit serves every reply that came s
 
 import asyncio
 import logging
+import math
 import signal
 import threading
 import time
@@ -99,10 +100,8 @@ class Runner(Generic[Subject]):
         self._misses: dict[Endpoint, int] = {}
         self._given_up: dict[Endpoint, str] = {}
         self._interrupted = False
-        self._stop_at = time.monotonic() + (
-            float("inf") if pace.deadline is None else pace.deadline
-        )
-        self._abandon_at = float("inf")
+        self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
+        self._abandon_at = math.inf
 
     def run(self, ledger: Ledger, task: str, notices: Sequence[str]) -> Run:
         """Makes the calls, and commits their replies as they come."""

@@ -152,10 +152,8 @@ class Ledger:
         leaves = leaf_hashes(last_page)
         tree = Tree(self.store.node, lambda _: leaves)
         # This proof rests on the last page's own lines, and on the nodes that an append builds on.
-        if (
-            not tree.includes(leaves[-1], size - 1, checkpoint)
-            or tree.root(size) != checkpoint.root
-        ):
+        included = tree.includes(leaves[-1], size - 1, checkpoint)
+        if not included or tree.root(size) != checkpoint.root:
             return None
         last, _ = decode_line(last_page[-1])
         assert last is not None

@@ -98,6 +98,4 @@ def _spelt(
     day, day_form = np.array([read_day(text, order, shown) for text in dates])[which].T
     which, clocks = distinct(cells.str.slice(cut))
     clock, form = np.array([read_clock(text, zone) for text in clocks])[which].T
-    return day + clock, np.asarray(
-        np.where(day_form == Form.date, form, np.maximum(day_form, form))
-    )
+    return day + clock, np.maximum(form, day_form * (day_form != Form.date))

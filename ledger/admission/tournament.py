@@ -66,15 +66,9 @@ def _count_upwards(state: State, name: str, sign: int) -> None:
         state.merged_into[name] += moved
 
 
-FOLDS: dict[type, Fold] = {
-    Forecaster: _enrol,
-    Seal: _seal,
-    changes.ReplaceRules: _correct,
-    changes.AdoptMethod: _correct,
-    changes.Exclude: _correct,
-    changes.Reinstate: _correct,
-    changes.ExcludeForecaster: _correct,
-    changes.ReinstateForecaster: _correct,
-    changes.Merge: _correct,
-    changes.Unmerge: _correct,
-}
+FOLDS: dict[type, Fold] = {Forecaster: _enrol, Seal: _seal}
+FOLDS |= dict.fromkeys([changes.ReplaceRules, changes.AdoptMethod], _correct)
+FOLDS |= dict.fromkeys(
+    [changes.Exclude, changes.Reinstate, changes.Merge, changes.Unmerge], _correct
+)
+FOLDS |= dict.fromkeys([changes.ExcludeForecaster, changes.ReinstateForecaster], _correct)

@@ -112,17 +112,18 @@ class Draft:
             raise Refused(
                 f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.", code="too-large"
             )
-        admitted, chunks = admit(self.state, events), []
-        causes = dict(admitted.faults)
-        for start, stop in pairwise(
-            [0, *range(-first % PAGE or PAGE, len(events), PAGE), len(events)]
-        ):
+        chunks = []
+        page_starts = range(-first % PAGE or PAGE, len(events), PAGE)
+        for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])
             chunks.append((first + start, stop - start, lines))
             if decode_lines(lines) is None:
-                found = enumerate(map(decode_line, split_lines(lines)), chunks[-1][0])
-                causes = {index: cause for index, (_, cause) in found if cause} | causes
-        if causes:
-            raise Refused.listing(Problem(causes[at], "", "inadmissible") for at in sorted(causes))
+                raise _refusal(cause for _, cause in map(decode_line, split_lines(lines)) if cause)
+        if (admitted := admit(self.state, events)).faults:
+            raise _refusal(cause for _, cause in sorted(admitted.faults.items()))
         texts, self._texts = self._texts, []
         return Batch(admitted, chunks, texts)
+
+
+def _refusal(causes: Iterable[str]) -> Refused:
+    return Refused.listing(Problem(cause, "", "inadmissible") for cause in causes)

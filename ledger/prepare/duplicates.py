@@ -49,18 +49,10 @@ def compare(
     duplicate, conflict = np.zeros((2, len(time)), bool)
     # Only rows that share a stream and a time need a closer look, and most batches have none.
     if len(rows := np.flatnonzero(np.bincount(group)[group] > 1)):
-        excluded = np.append(
-            excluded_events(state, known["index"]), np.zeros(len(time) - old, bool)
-        )
+        excluded = np.pad(excluded_events(state, known["index"]), (0, len(time) - old))
         ordered = (time[rows] == NOT_A_TIME) | last_wins
-        duplicate[rows], conflict[rows] = _within_groups(
-            group[rows],
-            fingerprint[rows],
-            rows >= old,
-            excluded[rows],
-            ordered,
-            last_wins=last_wins,
-        )
+        columns = group[rows], fingerprint[rows], rows >= old, excluded[rows], ordered
+        duplicate[rows], conflict[rows] = _within_groups(*columns, last_wins)
     return duplicate[old:], conflict[old:]
 
 
@@ -76,7 +68,6 @@ def _within_groups(
     new: Mask,
     excluded: Mask,
     ordered: Mask,
-    *,
     last_wins: bool,
 ) -> tuple[Mask, Mask]:
     """A group has one stream and time. The ledger's rows come first, then the `new` ones."""
@@ -105,9 +96,7 @@ def just_made(state: State, known: Streams, offered: Offered) -> int | None:
         accounts = np.array([state.account(name) for name in state.forecasters], object)
         own = accounts[known["forecaster"]] == accounts[forecaster]
     latest = known[own][known["made"][own].argsort(stable=True)[-1:]]
-    return (
-        int(latest["index"][0]) if len(latest) and latest["fingerprint"][0] == fingerprint else None
-    )
+    return next(iter(latest["index"][latest["fingerprint"] == fingerprint].tolist()), None)
 
 
 def _numbered(small: Ints, other: NDArray[Any]) -> Ints:
@@ -168,10 +157,7 @@ _CAUSE = (
 
 
 def returning_rows(
-    draft: Draft,
-    known: Streams,
-    new_addresses: list[int],
-    offered: Offered,
+    draft: Draft, known: Streams, new_addresses: list[int], offered: Offered
 ) -> Iterator[tuple[int, str]]:
     """The rows of each new address that repeats all that a pseudonym with no alias has in `known`.
 

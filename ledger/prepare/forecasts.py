@@ -12,14 +12,8 @@ from foreseal.intake.given import GivenForecasts
 from foreseal.intake.numbers import SUM_TOLERANCE
 from foreseal.intake.review import Review
 from foreseal.ledger.admission.entries import ppb_faults, row_sums
+from foreseal.ledger.prepare import duplicates
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.duplicates import (
-    Offered,
-    compare,
-    just_made,
-    returning_rows,
-    with_rereadings,
-)
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
 from foreseal.ledger.prepare.timing import timing
 from foreseal.schemas.arrays import Ints, Mask, take_ragged
@@ -81,8 +75,8 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     )
     late, tally = timing(draft, entries, rows, review, late=policy.late)
     draft.end_with(_events(draft, entries, np.array(matcher.ids, object), rows, given))
-    duplicates = int(np.count_nonzero(duplicate))
-    return Appended(state.size, len(rows), duplicates, newcomers, (), late, tally, rejected)
+    repeats = int(np.count_nonzero(duplicate))
+    return Appended(state.size, len(rows), repeats, newcomers, (), late, tally, rejected)
 
 
 def _duplicates(
@@ -91,17 +85,17 @@ def _duplicates(
     """Which rows the ledger has. Those that contradict it, or each other, are rejected."""
     state, forecaster = draft.state, matcher.numbers[given.forecaster]
     known = draft.stored.streams(np.flatnonzero(np.bincount(given.question)).tolist())
-    offered = Offered(
+    offered = duplicates.Offered(
         given.question, forecaster, given.made, fingerprints(given.offsets, given.ppb)
     )
     if not policy.imported and given.made[0] == draft.now:
-        index = just_made(state, known, offered)
+        index = duplicates.just_made(state, known, offered)
         return np.array([index is not None and _says(draft, index, given.rationales.get(0))])
-    for row, cause in returning_rows(draft, known, matcher.new_addresses, offered):
+    for row, cause in duplicates.returning_rows(draft, known, matcher.new_addresses, offered):
         review.reject(row, cause, "private")
     known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
-    known = with_rereadings(state, known) if policy.imported else known
-    duplicate, conflict = compare(state, known, offered, last_wins=policy.last_wins)
+    known = duplicates.with_rereadings(state, known) if policy.imported else known
+    duplicate, conflict = duplicates.compare(state, known, offered, last_wins=policy.last_wins)
     for row in np.flatnonzero(conflict).tolist():
         when = "no time" if given.made[row] == NOT_A_TIME else "the same time"
         cause = (

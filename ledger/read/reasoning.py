@@ -13,15 +13,8 @@ from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.prompts import RatingReply, completion_in, content_of
 from foreseal.schemas.frozen.scores import AnswerRow
+from foreseal.schemas.results import judging as results
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
-from foreseal.schemas.results.judging import (
-    Opinion,
-    ReadCall,
-    Transcript,
-    Transcripts,
-    Uncalled,
-    Unread,
-)
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of
@@ -59,7 +52,7 @@ def transcripts(
     as_of: str | None = None,
     question: str | None = None,
     forecaster: str | None = None,
-) -> Transcripts:
+) -> results.Transcripts:
     """Each answer of the board verbatim, with each judge's marks and reasons, and its calls."""
     history = load(source)
     record = history.as_of(as_of)
@@ -72,14 +65,16 @@ def transcripts(
     calls = defaultdict(list)
     for reading in readings_of(record):
         calls[reading.answer].append(_call(state, reading, texts))
-    return Transcripts(tuple(_transcript(state, row, calls[row.answer], texts) for row in rows))
+    return results.Transcripts(
+        tuple(_transcript(state, row, calls[row.answer], texts) for row in rows)
+    )
 
 
 def _transcript(
-    state: State, row: AnswerRow, calls: list[ReadCall], texts: Mapping[str, str]
-) -> Transcript:
+    state: State, row: AnswerRow, calls: list[results.ReadCall], texts: Mapping[str, str]
+) -> results.Transcript:
     answer, ratings = state.judging.answers[row.answer], state.judging.ratings
-    return Transcript(
+    return results.Transcript(
         question=row.question,
         forecaster=row.forecaster,
         answer=row.answer,
@@ -90,7 +85,7 @@ def _transcript(
         spread=row.spread,
         text=texts.get(answer.text),
         opinions=tuple(
-            Opinion(
+            results.Opinion(
                 **structs.asdict(marks),
                 reasons=_reasons(texts.get(ratings[row.answer, marks.judge].reply or "", "")),
             )
@@ -108,10 +103,10 @@ def _reasons(reply: str) -> str | None:
     return msgspec.json.encode(reasons).decode()
 
 
-def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> ReadCall:
+def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> results.ReadCall:
     call, options = reading.call, state.questions[reading.question].options
     total = sum(call.ppb)
-    return ReadCall(
+    return results.ReadCall(
         question=reading.question,
         probabilities={name: ppb / total for name, ppb in zip(options, call.ppb, strict=False)},
         winner=call.winner,
@@ -123,7 +118,7 @@ def _call(state: State, reading: Reading, texts: Mapping[str, str]) -> ReadCall:
     )
 
 
-def unread(source: SourceArg) -> Unread:
+def unread(source: SourceArg) -> results.Unread:
     """The answers that lack a reading, on their question or a race that its other answers call."""
     record = load(source).view()
     state, judging = record.state, record.state.judging
@@ -137,8 +132,8 @@ def unread(source: SourceArg) -> Unread:
         asked = state.questions[answer.question]
         own = {asked.id: None} if asked.kind == QuestionKind.choice or not races[asked.id] else {}
         found += [
-            Uncalled(index, asked.id, answer.forecaster, race)
+            results.Uncalled(index, asked.id, answer.forecaster, race)
             for race in own | races[asked.id]
             if (index, race) not in judging.readings and not judging.refused(index)
         ]
-    return Unread(tuple(found))
+    return results.Unread(tuple(found))

@@ -241,9 +241,7 @@ class Snapshot:
         if not self._stays_inside(name):
             raise Invalid("the file is a link that leads out of the snapshot")
         if not path.is_file():
-            raise Invalid(
-                "the file is not a plain file" if path.exists() else "the file is missing"
-            )
+            raise Invalid(f"the file is {'not a plain file' if path.exists() else 'missing'}")
         return path.open("rb")
 
 

@@ -15,14 +15,7 @@ from foreseal.ledger.replay import audit, source_at
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify.evidence import (
-    check_evidence,
-    maintainers_word,
-    proved,
-    quorum_of,
-    unchecked,
-    vouched,
-)
+from foreseal.ledger.verify import evidence
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
@@ -75,7 +68,7 @@ def verify(
         [receipts] if isinstance(receipts, str | bytes | PathLike | Receipt) else list(receipts),
     )
     checker = EvidenceChecker(witnesses, timestamp_root)
-    quorum, found = quorum_of(checker, quorum), _Checklist(source_at(source))
+    quorum, found = evidence.quorum_of(checker, quorum), _Checklist(source_at(source))
     verify_it = _verify_embargoed if found.source.embargoed else _verify_whole
     return verify_it(found, ties, checker, quorum)
 
@@ -144,8 +137,8 @@ def _verify_whole(
     if not failures:
         seals = tuple(evidence_by_seal(history, checker))
         found["identity"] = check_identity(signed_history(history), history, seal_hash, ties)
-        if evidence := check_evidence(seals, checker, quorum, state.keys):
-            found["evidence"] = evidence
+        if outside := evidence.check_evidence(seals, checker, quorum, state.keys):
+            found["evidence"] = outside
     if found.failed:
         return found.result(origin=state.genesis.origin)
 
@@ -166,8 +159,8 @@ def _verify_whole(
         claims=claims,
         disclosure=disclosure(tournament, questions_among(state)),
         seals=seals,
-        proved=tuple(proved(claims, seals, signed=signed)),
-        maintainers_word=tuple(maintainers_word(claims, seals, one=witnessed)),
+        proved=tuple(evidence.proved(claims, seals, signed=signed)),
+        maintainers_word=tuple(evidence.maintainers_word(claims, seals, one=witnessed)),
     )
 
 
@@ -186,8 +179,8 @@ def _verify_embargoed(
     head, identity = signed.checkpoint, check_identity(signed, None, seal_hash, ties)
     found["identity"] = identity
     seals = (checker.check_all(checker.beside(folder, signed.note), head, signed.seal or "", None),)
-    if evidence := check_evidence(seals, checker, quorum, signed.keys):
-        found["evidence"] = evidence
+    if outside := evidence.check_evidence(seals, checker, quorum, signed.keys):
+        found["evidence"] = outside
     if found.failed:
         return found.result(origin=head.origin)
     committed = f"The log's key committed to {plural(head.size, 'event')}; {identity.detail}."
@@ -200,6 +193,6 @@ def _verify_embargoed(
         seal=signed.seal,
         sha256=seal_hash,
         seals=seals,
-        proved=(committed, *vouched(seals)),
-        maintainers_word=(unshown, *unchecked(seals)),
+        proved=(committed, *evidence.vouched(seals)),
+        maintainers_word=(unshown, *evidence.unchecked(seals)),
     )

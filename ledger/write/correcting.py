@@ -6,6 +6,7 @@ A correction that would change nothing is not recorded, so repeating one is harm
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -192,9 +193,7 @@ def exclude(
     Name a forecast, withdrawal or answer by its index (`event`), a whole import by the index of
     any of its events (`import_of`), or a `forecaster`.
     """
-    return correct(
-        ledger, lambda d: _switch(d, event, import_of, forecaster, True), reason, dry_run
-    )
+    return correct(ledger, partial(_switch, event, import_of, forecaster, True), reason, dry_run)
 
 
 def reinstate(
@@ -207,9 +206,7 @@ def reinstate(
     dry_run: bool = False,
 ) -> Corrected:
     """Undoes `exclude`."""
-    return correct(
-        ledger, lambda d: _switch(d, event, import_of, forecaster, False), reason, dry_run
-    )
+    return correct(ledger, partial(_switch, event, import_of, forecaster, False), reason, dry_run)
 
 
 def merge(
@@ -235,7 +232,7 @@ def unmerge(ledger: LedgerArg, forecaster: str, *, reason: str, dry_run: bool = 
 
 
 def _switch(
-    draft: Draft, event: int | None, import_of: int | None, forecaster: str | None, out: bool
+    event: int | None, import_of: int | None, forecaster: str | None, out: bool, draft: Draft
 ) -> changes.Change | None:
     state = draft.state
     if [event, import_of, forecaster].count(None) != 2:

@@ -6,18 +6,9 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from msgspec import structs
 
+from foreseal.intake.files import mapping as mappings
 from foreseal.intake.files.forecasts import forecasts_in
 from foreseal.intake.files.loading import Table, read_tables
-from foreseal.intake.files.mapping import (
-    ANSWERS,
-    FORECASTS,
-    QUESTIONS,
-    RATINGS,
-    RESOLUTIONS,
-    ImportKind,
-    MappingArg,
-    mapping_for,
-)
 from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
 from foreseal.intake.files.rows import Rows
@@ -43,7 +34,7 @@ _FEW_NEWCOMERS = 1000
 class ImportOptions(TypedDict, total=False):
     """What every import takes."""
 
-    mapping: MappingArg
+    mapping: mappings.MappingArg
     # Check and report, and write nothing: neither events nor `rejects`.
     dry_run: bool
     # Append the good rows, and write the bad ones to this CSV file.
@@ -81,7 +72,7 @@ def import_questions(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_questions(draft, *questions_in(rows, draft.state.rules, draft.recorded))
 
-    return _import(QUESTIONS, take, ledger, files, **options)
+    return _import(mappings.QUESTIONS, take, ledger, files, **options)
 
 
 def import_forecasts(
@@ -104,12 +95,10 @@ def import_forecasts(
     policy = Policy(normalise, late, id_case, same_time == "last", kind, imported=True)
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        given, review = forecasts_in(
-            rows, draft.state, percent=percent or bool(rows.mapping.percent)
-        )
-        return add_forecasts(draft, given, review, policy)
+        in_percent = percent or bool(rows.mapping.percent)
+        return add_forecasts(draft, *forecasts_in(rows, draft.state, percent=in_percent), policy)
 
-    return _import(FORECASTS, take, ledger, files, **options)
+    return _import(mappings.FORECASTS, take, ledger, files, **options)
 
 
 def import_resolutions(
@@ -120,7 +109,7 @@ def import_resolutions(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_resolutions(draft, *resolutions_in(rows, draft.state, draft.recorded))
 
-    return _import(RESOLUTIONS, take, ledger, files, **options)
+    return _import(mappings.RESOLUTIONS, take, ledger, files, **options)
 
 
 def import_answers(
@@ -136,7 +125,7 @@ def import_answers(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_answers(draft, *answers_in(rows, draft.state.rules), late=late, id_case=id_case)
 
-    return _import(ANSWERS, take, ledger, files, **options)
+    return _import(mappings.ANSWERS, take, ledger, files, **options)
 
 
 def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]) -> Imported:
@@ -145,21 +134,21 @@ def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOpt
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_ratings(draft, rows.records(), rows.review)
 
-    return _import(RATINGS, take, ledger, files, **options)
+    return _import(mappings.RATINGS, take, ledger, files, **options)
 
 
 def _import(
-    kind: ImportKind,
+    kind: mappings.ImportKind,
     take: Callable[[Draft, Rows], Appended],
     ledger: LedgerArg,
     files: Tables,
     *,
-    mapping: MappingArg = None,
+    mapping: mappings.MappingArg = None,
     dry_run: bool = False,
     rejects: PathArg | None = None,
 ) -> Imported:
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
-    opened, plan = as_ledger(ledger), mapping_for(kind.name, mapping)
+    opened, plan = as_ledger(ledger), mappings.mapping_for(kind.name, mapping)
     tables = list(files) if isinstance(files, Sequence) and not isinstance(files, str) else [files]
     rows = read_tables(tables, kind, plan, keep_cells=rejects is not None)
     if rejects is not None:
@@ -192,10 +181,6 @@ def _import(
 
 def _similar(draft: Draft, newcomers: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """A pseudonym would hide a slip in an address, so the addresses are compared."""
-    address = {
-        pseudonym: alias for alias, pseudonym in [*draft.stored.aliases(), *draft.aliases.items()]
-    }
-    new, everyone = (
-        [address.get(n, n) for n in ids] for ids in (newcomers, draft.state.forecasters)
-    )
-    return tuple(similar_names(new, everyone))
+    address = {name: alias for alias, name in [*draft.stored.aliases(), *draft.aliases.items()]}
+    new, everyone = newcomers, draft.state.forecasters
+    return tuple(similar_names(*([address.get(n, n) for n in ids] for ids in (new, everyone))))

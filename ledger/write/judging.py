@@ -15,22 +15,13 @@ from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
 from foreseal.ledger.prepare.judging import add_answers, find_answer
 from foreseal.ledger.storage import durable
-from foreseal.ledger.storage.durable import PRIVATE
+from foreseal.ledger.storage.durable import PRIVATE, PRIVATE_FOLDER
 from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.write.correcting import correct
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen import judging
 from foreseal.schemas.frozen.changes import Change
-from foreseal.schemas.frozen.judging import (
-    AXES,
-    Call,
-    Judge,
-    JudgeMethod,
-    Reading,
-    ReplaceRating,
-    ReplaceReading,
-    RetireJudge,
-)
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.scores import OVERALL
 from foreseal.schemas.frozen.times import NOT_A_TIME
@@ -65,7 +56,7 @@ class Definition(Struct, frozen=True):
     name: str
     family: str | None = None
     invented: bool = False
-    method: JudgeMethod | None = None
+    method: judging.JudgeMethod | None = None
     key_env: str | None = None
 
 
@@ -76,7 +67,7 @@ def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = Fals
         # A judge keeps the protocol that it began with, whichever release reads its file.
         if known and known.method and method:
             method = structs.replace(method, protocol=known.method.protocol)
-        event = Judge(draft.recorded, judge.name, judge.family, judge.invented, method)
+        event = judging.Judge(draft.recorded, judge.name, judge.family, judge.invented, method)
         if known and structs.replace(known, recorded=draft.recorded) != event:
             raise Refused(
                 f"The judge {known.name!r} is already registered otherwise, and a judge is fixed. "
@@ -86,12 +77,12 @@ def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = Fals
         draft.add([] if known else [event])
     if judge.method and not dry_run:
         path = key_variable_file(judge.name, judge.method)
-        path.parent.mkdir(0o700, exist_ok=True)
+        durable.make_folder(path.parent, mode=PRIVATE_FOLDER)
         durable.replace(path, (judge.key_env or "").encode(), mode=PRIVATE)
     return Appended(draft.first, int(not known), duplicates=int(bool(known)))
 
 
-def key_variable_file(name: str, method: JudgeMethod) -> Path:
+def key_variable_file(name: str, method: judging.JudgeMethod) -> Path:
     """Where this machine notes which variable holds a judge's key. No ledger gets to say."""
     return home() / "judges" / request_hash(f"{name}\n{method.settings.endpoint}".encode())
 
@@ -109,7 +100,7 @@ def correct_rating(
     dry_run: bool = False,
 ) -> Corrected:
     """Replaces the marks that are given. The board says how many ratings were replaced."""
-    given = zip(AXES, (specificity, grounding, calibration), strict=True)
+    given = zip(judging.AXES, (specificity, grounding, calibration), strict=True)
     new = {axis: parse_mark(value, axis) for axis, value in given if value is not None}
     if not new:
         raise Refused("Say what to change: --specificity, --grounding or --calibration.")
@@ -120,7 +111,7 @@ def correct_rating(
         if not old or not old.marks:
             raise Refused(f"{name!r} has not rated this answer, so there is nothing to correct.")
         marks = structs.replace(old.marks, **new)
-        replacement = ReplaceRating(index, old.question, old.forecaster, name, marks)
+        replacement = judging.ReplaceRating(index, old.question, old.forecaster, name, marks)
         return None if marks == old.marks else replacement
 
     return correct(ledger, change, reason, dry_run, first=OVERALL)
@@ -134,7 +125,7 @@ def retire_judge(
     def change(draft: Draft) -> Change | None:
         name = find_judge(draft.state, judge).name
         retired = name in draft.state.judging.retired
-        return RetireJudge(name, not restore) if retired == restore else None
+        return judging.RetireJudge(name, not restore) if retired == restore else None
 
     return correct(ledger, change, reason, dry_run, first=OVERALL)
 
@@ -193,7 +184,7 @@ def correct_reading(
         if (_gist(old.call), old.call.at) == (_gist(read.call), read.call.at):
             return None
         call = _quoting(draft, read.call, words)
-        return ReplaceReading(read.answer, read.question, read.forecaster, call)
+        return judging.ReplaceReading(read.answer, read.question, read.forecaster, call)
 
     return correct(ledger, change, reason, dry_run, first=OVERALL)
 
@@ -204,7 +195,7 @@ def _read(
     forecaster: str,
     probabilities: Probabilities | None,
     said: CallOptions,
-) -> tuple[Reading, str | None]:
+) -> tuple[judging.Reading, str | None]:
     """The reading without its quote, and the words to quote."""
     winner, refusal, quote = said.get("winner"), said.get("refusal", False), said.get("quote")
     if [probabilities is not None, bool(winner), refusal, said.get("no_call")].count(True) != 1:
@@ -214,24 +205,27 @@ def _read(
     race = find_question(draft.state, said.get("on") or answer.question)
     if (text := draft.stored.text(answer.text)) is None:
         raise Refused("The answer's text is erased or withheld, so it cannot be read.")
-    call, span = Call(refusal=refusal), locate(text, quote) if quote else None
+    call, span = judging.Call(refusal=refusal), locate(text, quote) if quote else None
     if probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
         ppb, rest = completed(race, cells)
-        call, span = Call(ppb, rest=rest), span or locate_numbers(text, list(cells.values()))
+        call, span = (
+            judging.Call(ppb, rest=rest),
+            span or locate_numbers(text, list(cells.values())),
+        )
     elif winner:
         option = race.options[find_option(race, winner)]
         if not span and option not in text:
             raise Refused(f"The answer does not say {option!r}. Give its words with --quote.")
-        call, span = Call(winner=option), span or locate(text, option)
+        call, span = judging.Call(winner=option), span or locate(text, option)
     call = structs.replace(call, at=span[0] if span else None)
     words = text[slice(*span)] if span else None
-    return Reading(draft.recorded, index, race.id, answer.forecaster, call), words
+    return judging.Reading(draft.recorded, index, race.id, answer.forecaster, call), words
 
 
-def _quoting(draft: Draft, call: Call, words: str | None) -> Call:
+def _quoting(draft: Draft, call: judging.Call, words: str | None) -> judging.Call:
     return structs.replace(call, quote=words and draft.keep_text(words))
 
 
-def _gist(call: Call) -> tuple[object, ...]:
+def _gist(call: judging.Call) -> tuple[object, ...]:
     return call.ppb, call.winner, call.refusal

@@ -8,14 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from foreseal.intake.given import (
-    YES_NO,
-    GivenForecasts,
-    Probabilities,
-    new_question,
-    probability_cells,
-    spread,
-)
+from foreseal.intake import given
 from foreseal.intake.names import checked_id, checked_text, find_outcome, find_question
 from foreseal.intake.numbers import Number
 from foreseal.intake.review import Review
@@ -38,7 +31,7 @@ def question(
     *,
     opens: TimeArg,
     title: str | None = None,
-    options: Sequence[str] = YES_NO,
+    options: Sequence[str] = given.YES_NO,
     ordered: bool = False,
     closes: TimeArg | None = None,
     criteria: str | None = None,
@@ -49,7 +42,7 @@ def question(
     with as_ledger(ledger).writing() as draft:
         rules, now = draft.state.rules, draft.now
         end = None if closes is None else parse_time(closes, "closes", rules, now, closes=True)
-        event = new_question(
+        event = given.new_question(
             draft.recorded,
             id,
             opens=parse_time(opens, "opens", rules, now),
@@ -102,7 +95,7 @@ def forecast(
     ledger: LedgerArg,
     question: str,
     forecaster: str,
-    probabilities: Probabilities,
+    probabilities: given.Probabilities,
     *,
     made: TimeArg | None = None,
     rationale: str | None = None,
@@ -117,7 +110,7 @@ def forecast(
     """
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
-        cells = probability_cells(asked, probabilities, percent=percent)
+        cells = given.probability_cells(asked, probabilities, percent=percent)
         policy = Policy(normalise, late, id_case, last_wins=True)
         return _enter(draft, asked, forecaster, cells, made, policy, rationale)
 
@@ -177,13 +170,13 @@ def _enter(
     kind = EntryKind.withdrawal if cells is None else EntryKind.forecast
     width = np.array([0 if cells is None else len(question.options)])
     rationale = checked_text(rationale, "rationale")
-    given = GivenForecasts(
+    row = given.GivenForecasts(
         np.array([kind], np.int8),
         np.array([draft.state.question_ids.numbers[question.id]]),
         np.array([0]),
         [forecaster],
         np.array([instant]),
-        *spread(width, np.zeros_like(option), option, ppb),
+        *given.spread(width, np.zeros_like(option), option, ppb),
         rationales={0: rationale} if rationale else {},
     )
-    return add_forecasts(draft, given, Review(), policy)
+    return add_forecasts(draft, row, Review(), policy)

@@ -77,25 +77,14 @@ def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, 
     """The tables by name, and what a reader must know about them."""
     frames = Frames(load(source), as_of)
     tournament, record = frames.tournament, frames.tournament.record
-    found: Makers = {
-        "questions": frames.questions,
-        "forecasters": frames.forecasters,
-        "forecasts": frames.forecasts,
-        "corrections": frames.corrections,
-        "board": frames.board,
-        "scores": frames.scores,
-        "crowd": frames.crowd,
-    }
-    if record.state.judging.answers:
-        found |= {"answers": frames.answers, "ratings": frames.ratings}
-    if daily:
-        found["standing"] = frames.standing
+    names = ["questions", "forecasters", "forecasts", "corrections", "board", "scores", "crowd"]
+    names += ["answers", "ratings"] * bool(record.state.judging.answers) + ["standing"] * daily
     about = [
         f"Exported from {record.inputs_before:,} events of {record.state.genesis.origin}.",
         "These tables are not signed. To check them, verify a snapshot and export it yourself.",
         *wording.disclosures(disclosure(tournament, questions_among(record.state))),
     ]
-    return found, about
+    return {name: getattr(frames, name) for name in names}, about
 
 
 def _earlier_files(folder: Path) -> list[str]:

@@ -218,12 +218,8 @@ _ANSWERS = _ANSWER | {
     "language": pl.String,
     "text": pl.String,
 }
-_RATINGS = (
-    _ANSWER
-    | {"judge": pl.String}
-    | dict.fromkeys(AXES, pl.Int64)
-    | {"after_outcome": pl.Boolean, "corrected": pl.Boolean, "reasons": pl.String}
-)
+_RATINGS = _ANSWER | {"judge": pl.String} | dict.fromkeys(AXES, pl.Int64)
+_RATINGS |= {"after_outcome": pl.Boolean, "corrected": pl.Boolean, "reasons": pl.String}
 
 
 def _table(schema: Mapping[str, Any], rows: list[dict[str, Any]]) -> pl.DataFrame:

@@ -8,19 +8,7 @@ from msgspec import UNSET, structs, to_builtins
 from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import plural
-from foreseal.schemas.frozen import changes, judging
-from foreseal.schemas.frozen import events as evidence
-from foreseal.schemas.frozen.events import (
-    Correction,
-    Event,
-    Forecast,
-    Forecaster,
-    Genesis,
-    Question,
-    Resolution,
-    Seal,
-    Withdrawal,
-)
+from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.events import Log
@@ -30,30 +18,30 @@ _WIDTH = 80
 _CONSOLE = console()
 
 
-def describe(event: Event) -> str:
+def describe(event: events.Event) -> str:
     """An event in a line of words."""
     match event:
-        case Genesis():
+        case events.Genesis():
             follows = event.succeeds and event.succeeds.partition("\n")[0]
             return f"{event.origin}, which succeeds {follows}" if follows else event.origin
-        case evidence.Rotation():
+        case events.Rotation():
             return f"to {event.key}{', by the recovery key' if event.recovery_key else ''}"
-        case evidence.Erasure():
+        case events.Erasure():
             whose = f" and any alias of {event.forecaster}" if event.forecaster else ""
             return f"{plural(len(event.hashes), 'text')}{whose}. Reason: {event.reason}"
-        case evidence.Attestation():
+        case events.Attestation():
             return f"a {event.kind} of the seal {event.seal}"
-        case Forecaster():
+        case events.Forecaster():
             return f"{event.id} ({event.kind})"
-        case Question():
+        case events.Question():
             return f"{event.id}: {event.title or ' | '.join(event.options)}"
-        case Forecast():
+        case events.Forecast():
             return f"{event.forecaster} on {event.question}: {_numbers(event.ppb)}{_made(event)}"
-        case Withdrawal():
+        case events.Withdrawal():
             return f"{event.forecaster} on {event.question}{_made(event)}"
-        case Resolution():
+        case events.Resolution():
             return _outcome(event)
-        case Seal():
+        case events.Seal():
             return f"{event.name}, under embargo" if event.embargo else event.name
         case judging.Answer():
             size = "refused" if event.refused else plural(event.length, "character")
@@ -66,7 +54,7 @@ def describe(event: Event) -> str:
             subject = f"control {event.control}" if event.control else _answer(event)
             failure = f"failed ({event.status or event.failure})"
             return f"{event.judge}: {subject}: {_marks(event.marks) if event.marks else failure}"
-        case Correction():
+        case events.Correction():
             return f"{describe_change(event.change)}. Reason: {event.reason}"
     return _fields(event)
 
@@ -123,7 +111,7 @@ def _folded(words: str, room: int) -> list[str]:
     return [part.plain.rstrip() for part in line(words).wrap(_CONSOLE, room)]
 
 
-def _outcome(resolution: Resolution | changes.ReplaceResolution) -> str:
+def _outcome(resolution: events.Resolution | changes.ReplaceResolution) -> str:
     outcome = "void" if resolution.outcome is None else resolution.outcome
     return f"{resolution.question} → {outcome}, known {brief(resolution.known)}"
 
@@ -147,7 +135,7 @@ def _numbers(ppb: tuple[int, ...]) -> str:
     return " ".join(f"{part / CERTAIN:g}" for part in ppb)
 
 
-def _made(entry: Forecast | Withdrawal | judging.Answer) -> str:
+def _made(entry: events.Forecast | events.Withdrawal | judging.Answer) -> str:
     return "" if entry.made[:16] == entry.recorded[:16] else f", made {entry.made[:16]}Z"
 
 

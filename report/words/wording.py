@@ -23,9 +23,7 @@ def counted(tally: Tally) -> str:
     """How many forecasts count, and why the rest do not."""
     rest = uncounted(tally)
     verb = "counts" if tally.counted == 1 else "count"
-    return f"{plural(tally.counted, 'forecast')} {verb}." + (
-        f" Not counted: {rest}." if rest else ""
-    )
+    return f"{plural(tally.counted, 'forecast')} {verb}." + f" Not counted: {rest}." * bool(rest)
 
 
 def grace(disclosure: Disclosure | ReasoningBoard) -> str | None:

@@ -16,9 +16,7 @@ from foreseal.scoring.frozen.tournament import Tournament
 
 
 def claims_of(
-    tournament: Tournament,
-    folded: Folded,
-    evidence: Iterable[SealEvidence] = (),
+    tournament: Tournament, folded: Folded, evidence: Iterable[SealEvidence] = ()
 ) -> Claims:
     """Counts the scored forecasts that were sealed, or vouched for, before their outcome."""
     state, questions = tournament.record.state, tournament.questions

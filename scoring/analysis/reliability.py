@@ -21,20 +21,12 @@ from foreseal.schemas.arrays import (
     sum_by,
 )
 from foreseal.schemas.frozen.scores import CROWD, POOLED
-from foreseal.schemas.results.statistics import (
-    LEVEL,
-    SMALL_SAMPLE,
-    Bin,
-    Confidence,
-    Reliability,
-    Step,
-    Weighting,
-)
+from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
-Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+Z = NormalDist().inv_cdf((1 + statistics.LEVEL) / 2)
 # Probabilities are binned and tied as whole numbers of these parts, so that 0.7 is never 0.6999….
 _PARTS = 10**12
 # On fewer questions, one surprise would be enough to call a forecaster overconfident.
@@ -83,8 +75,8 @@ class Sample(Struct, frozen=True):
 
 
 def reliabilities(
-    tournament: Tournament, among: Mask, wanted: Mask, weighting: Weighting, bins: int
-) -> dict[int, Reliability]:
+    tournament: Tournament, among: Mask, wanted: Mask, weighting: statistics.Weighting, bins: int
+) -> dict[int, statistics.Reliability]:
     """Calibration by number: of the `wanted`, the crowd, and one past it, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
     for s in tournament.timelines(among & tournament.questions.scored):
@@ -134,7 +126,7 @@ def _sample(s: Timelines, spells: Ints, who: Ints, weight: Floats, bins: int) ->
     )
 
 
-def _summarised(sample: Sample, names: list[str], bins: int) -> dict[int, Reliability]:
+def _summarised(sample: Sample, names: list[str], bins: int) -> dict[int, statistics.Reliability]:
     questions = np.bincount(sample.tested)
     numbers, curve_of = np.flatnonzero(questions), np.cumsum(questions > 0) - 1
     distinct = np.unique(sample.parts)
@@ -147,15 +139,15 @@ def _summarised(sample: Sample, names: list[str], bins: int) -> dict[int, Reliab
     binned = _binned(levels, curve * bins + _bin_of(parts, bins), squares, len(numbers), bins)
     steps = isotonic(levels)
     columns = steps.low, steps.high, steps.weight.astype(np.int64), steps.observed.round(12)
-    every_step = tuple(map(Step, *(column.tolist() for column in columns)))
+    every_step = tuple(map(statistics.Step, *(column.tolist() for column in columns)))
     rows = map(
-        Reliability,
+        statistics.Reliability,
         [names[number] for number in numbers.tolist()],
         questions[numbers].tolist(),
         sum_by(curve, levels.weight).astype(np.int64).tolist(),
         *map(nullable, decomposed(levels, steps)),
         _confidence(sample, questions, numbers),
-        (questions[numbers] < SMALL_SAMPLE).tolist(),
+        (questions[numbers] < statistics.SMALL_SAMPLE).tolist(),
         [binned[at : at + bins] for at in range(0, len(binned), bins)],
         [every_step[a:b] for a, b in pairwise(offsets_of(np.bincount(steps.curve)).tolist())],
     )
@@ -166,7 +158,9 @@ def _bin_of(parts: Ints, bins: int) -> Ints:
     return np.minimum(parts * bins // _PARTS, bins - 1)
 
 
-def _binned(levels: Levels, cell: Ints, squares: Floats, curves: int, bins: int) -> tuple[Bin, ...]:
+def _binned(
+    levels: Levels, cell: Ints, squares: Floats, curves: int, bins: int
+) -> tuple[statistics.Bin, ...]:
     """Every curve's bins, end to end, each with Wilson's interval.
 
     Probabilities for one event share its outcome, so the interval takes Kish's effective number of
@@ -183,24 +177,26 @@ def _binned(levels: Levels, cell: Ints, squares: Floats, curves: int, bins: int)
 
     edges, place = np.arange(bins + 1) / bins, cell[starts] % bins
     filled = map(
-        Bin,
+        statistics.Bin,
         edges[place].tolist(),
         edges[place + 1].tolist(),
         weight.astype(np.int64).tolist(),
         *map(nullable, (said / weight, observed, centre - reach, centre + reach)),
     )
-    every = [Bin(a, b, 0, None, None, None, None) for a, b in pairwise(edges.tolist())] * curves
+    every = [
+        statistics.Bin(a, b, 0, None, None, None, None) for a, b in pairwise(edges.tolist())
+    ] * curves
     for at, found in zip(cell[starts].tolist(), filled, strict=True):
         every[at] = found
     return tuple(every)
 
 
-def _confidence(sample: Sample, questions: Ints, numbers: Ints) -> list[Confidence]:
+def _confidence(sample: Sample, questions: Ints, numbers: Ints) -> list[statistics.Confidence]:
     excess = sum_by(sample.tested, sample.excess).round(9)
     chance = Z * np.sqrt(sum_by(sample.tested, sample.variance).clip(0))
     chance[questions < _FEWEST_FOR_A_WORD] = np.inf
-    words: list[Confidence] = np.select(
-        [excess > chance, excess < -chance, questions < SMALL_SAMPLE],
+    words: list[statistics.Confidence] = np.select(
+        [excess > chance, excess < -chance, questions < statistics.SMALL_SAMPLE],
         ["overconfident", "underconfident", "unclear"],
         "neither",
     )[numbers].tolist()

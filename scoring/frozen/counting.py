@@ -152,11 +152,9 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
 def count_winners(record: Record, questions: Questions) -> Counting:
     """The readings that name a winner and no probability, as forecasts certain of it."""
     readings = [reading for reading in readings_of(record) if reading.call.winner is not None]
+    asked = record.state.questions
     certainties = [
-        [
-            CERTAIN * (option == r.call.winner)
-            for option in record.state.questions[r.question].options
-        ]
+        [CERTAIN * (option == r.call.winner) for option in asked[r.question].options]
         for r in readings
     ]
     return _count_calls(record.state, questions, readings, certainties)

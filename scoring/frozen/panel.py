@@ -8,22 +8,15 @@ from math import fsum
 import numpy as np
 
 from foreseal.schemas.arrays import Floats
+from foreseal.schemas.frozen import scores
 from foreseal.schemas.frozen.judging import CONTROLS, Judge, Rating
-from foreseal.schemas.frozen.scores import (
-    VAGUE_LIMIT,
-    AnswerRow,
-    ControlRow,
-    JudgeMarks,
-    JudgeRow,
-    Returned,
-)
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.frozen.board import PUBLISHED_DECIMALS, TIE_DECIMALS
 
 
 def judge_row(
-    record: Record, judge: Judge, answers: Sequence[AnswerRow], on_panel: bool
-) -> JudgeRow:
+    record: Record, judge: Judge, answers: Sequence[scores.AnswerRow], on_panel: bool
+) -> scores.JudgeRow:
     """What the board says of one judge."""
     state, judging = record.state, record.state.judging
     shown = {row.answer for row in answers}
@@ -34,7 +27,7 @@ def judge_row(
     contestants = {row.forecaster for row in answers}
     kin = {name for name in contestants if _related(judge.family, state.forecasters[name].family)}
     returned = Counter((rating.model, rating.fingerprint) for rating in ratings if judge.method)
-    return JudgeRow(
+    return scores.JudgeRow(
         judge=judge.name,
         family=judge.family,
         model=judge.method.settings.model if judge.method else None,
@@ -45,13 +38,13 @@ def judge_row(
         failures=len(failures),
         kin=tuple(sorted(kin)),
         bias=_bias(state, judge, kin, answers),
-        returned=tuple(Returned(*served, number) for served, number in returned.items()),
+        returned=tuple(scores.Returned(*served, number) for served, number in returned.items()),
         set_aside=tuple(dict.fromkeys(r.model for r in failures if r.failure == "model-changed")),
         controls=tuple(_controls(record, judge.name)),
     )
 
 
-def score_of(marks: JudgeMarks) -> float:
+def score_of(marks: scores.JudgeMarks) -> float:
     """The score that a judge's marks make."""
     return (marks.specificity + marks.grounding + marks.calibration) / 3
 
@@ -60,7 +53,9 @@ def _related(family: str | None, other: str | None) -> bool:
     return bool(family and other and family.casefold() == other.casefold())
 
 
-def _bias(state: State, judge: Judge, kin: set[str], answers: Sequence[AnswerRow]) -> float | None:
+def _bias(
+    state: State, judge: Judge, kin: set[str], answers: Sequence[scores.AnswerRow]
+) -> float | None:
     """A difference of differences, so that a judge who is generous to all shows none."""
     judges = state.judging.judges
     gaps: dict[bool, list[float]] = {True: [], False: []}
@@ -77,15 +72,15 @@ def _bias(state: State, judge: Judge, kin: set[str], answers: Sequence[AnswerRow
     return None if on_kin is None or on_rest is None else published(on_kin - on_rest)
 
 
-def _controls(record: Record, judge: str) -> Iterator[ControlRow]:
+def _controls(record: Record, judge: str) -> Iterator[scores.ControlRow]:
     judging = record.state.judging
     for control in CONTROLS:
         rating = judging.controls.get((judge, control))
         if rating and rating.marks and rating.answer < record.inputs_before:
             score, padded = published(rating.marks.mean), control == "padded"
             original = _score(judging.ratings.get((rating.answer, judge))) if padded else None
-            flagged = not padded and score > VAGUE_LIMIT
-            yield ControlRow(control, rating.marks, score, original, flagged)
+            flagged = not padded and score > scores.VAGUE_LIMIT
+            yield scores.ControlRow(control, rating.marks, score, original, flagged)
 
 
 def _score(rating: Rating | None) -> float | None:

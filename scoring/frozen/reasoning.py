@@ -18,14 +18,8 @@ from foreseal.schemas.frozen.scores import (
     WireReasoningBoard,
 )
 from foreseal.schemas.state import Record, State
+from foreseal.scoring.frozen import counting
 from foreseal.scoring.frozen.board import rank
-from foreseal.scoring.frozen.counting import (
-    Counting,
-    count_answers,
-    once_known,
-    read_after_outcome,
-    readings_of,
-)
 from foreseal.scoring.frozen.panel import (
     judge_row,
     krippendorff_alpha,
@@ -41,8 +35,8 @@ def reasoning_board(record: Record, among: Mask | None = None) -> WireReasoningB
     """The board on some of the questions. The panel and the contestants are those of them all."""
     state, judging = record.state, record.state.judging
     among = np.ones(len(state.questions), bool) if among is None else among
-    counting = count_answers(record, questions_of(record))
-    standing = _standing(state, counting)
+    counted = counting.count_answers(record, questions_of(record))
+    standing = _standing(state, counted)
     panel = [
         name
         for name in judging.judges
@@ -67,8 +61,8 @@ def reasoning_board(record: Record, among: Mask | None = None) -> WireReasoningB
         languages=dict(
             sorted(Counter(filter(None, (judging.answers[at].language for at in chosen))).items())
         ),
-        counting=structs.asdict(counting.tally(among[counting.entries.question])),
-        readings_after_outcome=read_after_outcome(record, among),
+        counting=structs.asdict(counted.tally(among[counted.entries.question])),
+        readings_after_outcome=counting.read_after_outcome(record, among),
         grace=state.longest_grace,
     )
 
@@ -77,12 +71,12 @@ def _question(state: State, answer: int) -> str:
     return state.judging.answers[answer].question
 
 
-def _standing(state: State, counting: Counting) -> list[int]:
+def _standing(state: State, counted: counting.Counting) -> list[int]:
     """The answers that count, by question. Of merged accounts' answers, the last made stands."""
-    entries, names = counting.entries, list(state.forecasters)
-    rows = np.flatnonzero(counting.counts)
+    entries, names = counted.entries, list(state.forecasters)
+    rows = np.flatnonzero(counted.counts)
     latest = {
-        (int(entries.question[row]), names[counting.account[row]]): int(entries.index[row])
+        (int(entries.question[row]), names[counted.account[row]]): int(entries.index[row])
         for row in rows[np.argsort(entries.made[rows], kind="stable")].tolist()
     }
     return [latest[key] for key in sorted(latest)]
@@ -94,7 +88,7 @@ def _answer_rows(record: Record, chosen: list[int], panel: list[str]) -> Iterato
     tried = panel or [name for name in judging.judges if name not in judging.retired]
     # An answer in words has no outcome of its own, but the races that it calls have.
     called = defaultdict(list)
-    for reading in readings_of(record):
+    for reading in counting.readings_of(record):
         called[reading.answer].append(reading.question)
     for at in chosen:
         answer, refused = judging.answers[at], judging.refused(at)
@@ -135,7 +129,9 @@ def _marks(state: State, answer: int, panel: list[str], races: list[str]) -> Ite
                 marks.specificity,
                 marks.grounding,
                 marks.calibration,
-                after_outcome=any(once_known(state, race, rating.recorded) for race in races),
+                after_outcome=any(
+                    counting.once_known(state, race, rating.recorded) for race in races
+                ),
                 corrected=(answer, name) in state.judging.corrected,
             )
 

@@ -17,10 +17,11 @@ def assert_agrees(board, oracle, questions=None):
         for figure, exact in figures.items():
             close = None if exact is None else pytest.approx(float(exact), abs=1e-11)
             assert getattr(rows[name], figure) == close, (name, figure)
-    totals = {name: round(figures["relative_brier_total"], 9) for name, figures in expected.items()}
-    totals.pop(CROWD, None)
+    totals = {name: figures["relative_brier_total"] for name, figures in expected.items()}
+    totals = {n: round(total, 9) for n, total in totals.items() if total is not None and n != CROWD}
     for row in board.leaderboard:
-        assert row.rank == 1 + sum(total > totals[row.forecaster] for total in totals.values())
+        own = totals.get(row.forecaster)
+        assert row.rank == (None if own is None else 1 + sum(t > own for t in totals.values()))
 
 
 def moves(rescore):
@@ -73,4 +74,19 @@ def test_generated_tournaments_hold_every_kind_of_event():
     events = [event for seed in range(8) for event in events_of(random_tournament(seed, 120))]
     kinds = {event.get("change", {}).get("kind", event["type"]) for event in events}
     assert kinds >= {"withdrawal", "seal", "reopen", "option", "rules", "exclude", "merge"}
+    calls = {key for event in events if event["type"] == "reading" for key in event["call"]}
+    assert calls >= {"ppb", "winner", "refusal"}
+    assert any(event.get("change", {}).get("kind") == "reading" for event in events)
     assert any(event.get("outcome", "") is None for event in events)
+
+
+def test_a_ledger_and_its_snapshot_see_someone_leave_who_only_named_a_winner(worked):
+    foreseal.question(worked, "r", opens="now")
+    foreseal.answer(worked, "r", "model", "Yes, surely.")
+    foreseal.reading(worked, "r", "model", winner="Yes")
+    worked.clock.to(10)
+    foreseal.resolve(worked, "r", "Yes", known="now")
+    foreseal.seal(worked, "first")
+    foreseal.exclude(worked, forecaster="model", reason="invented")
+    for source in (worked, foreseal.seal(worked, "second").folder):
+        assert [move.forecaster for move in foreseal.rescore(source, "first").moves] == ["model"]

@@ -40,6 +40,7 @@ class Oracle:
     def __init__(self, events, inputs=None, decisions=None):
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
+        self.answers, self.readings = {}, {}
         grace, last_seal = 0, {}
         for index, event in enumerate(events[:decisions]):
             kind, is_input = event["type"], inputs is None or index < inputs
@@ -55,14 +56,29 @@ class Oracle:
                 last_seal = dict.fromkeys(self.questions, instant(event["recorded"]))
             elif kind == "correction":
                 self.correct(event["change"])
-            elif kind in ("forecast", "withdrawal") and is_input:
+            elif kind == "reading":
+                self.readings[event["answer"], event["question"]] = event["call"]
+            elif kind in ("forecast", "withdrawal", "answer") and is_input:
                 bounds = [instant(event["made"]), last_seal.get(event["question"])]
                 if grace != "unlimited":
                     bounds.append(instant(event["recorded"]) - timedelta(seconds=grace))
-                self.entries.append(
-                    {**event, "index": index, "effective": max(filter(None, bounds))}
-                )
+                entry = {**event, "index": index, "effective": max(filter(None, bounds))}
+                if kind == "answer":
+                    self.answers[index] = entry, last_seal
+                else:
+                    self.entries.append(entry)
             grace = self.rules["grace"]
+        self.winners = []
+        for (index, question), call in self.readings.items():
+            if index in self.answers and self.questions[question]["asked"]:
+                answer, seals = self.answers[index]
+                effective = max(filter(None, [answer["effective"], seals.get(question)]))
+                entry = {**answer, "question": question, "effective": effective}
+                if "ppb" in call:
+                    self.entries.append({**entry, "ppb": call["ppb"]})
+                elif "winner" in call:
+                    options = self.questions[question]["options"]
+                    self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
 
     def correct(self, change):
         kind, question = change["kind"], change.get("question")
@@ -77,6 +93,8 @@ class Oracle:
                 *self.questions[question]["options"],
                 change["option"],
             ]
+        elif kind == "reading":
+            self.readings[change["answer"], question] = change["call"]
         elif kind == "rules":
             self.rules = change["rules"]
         elif kind in ("exclude", "reinstate"):
@@ -127,12 +145,11 @@ class Oracle:
             end = min(end, instant(asked["closes"]))
         return self.day_ends(instant(asked["opens"]), end)
 
-    def standing(self, question):
+    def standing(self, question, entries=None):
         """For each window day: forecaster → standing forecast, with the crowd's if there is one."""
         width = len(self.questions[question]["options"])
-        entries = [
-            e for e in self.entries if e["question"] == question and self.status(e) == "counted"
-        ]
+        entries = self.entries if entries is None else entries
+        entries = [e for e in entries if e["question"] == question and self.status(e) == "counted"]
         days = []
         for end in self.window(question):
             latest = {}
@@ -172,6 +189,13 @@ class Oracle:
                 "winner": final and Fraction(final[outcome] == max(final), final.count(max(final))),
                 "coverage": Fraction(len(own), len(days)),
             }
+        # A winner that is named with no probability counts for winner accuracy alone.
+        for name, named in self.standing(question, self.winners)[-1].items():
+            if name != CROWD:
+                own = scores.setdefault(
+                    name, dict.fromkeys(["relative", "mean", "final", "winner"])
+                )
+                own["winner"] = named[outcome] if own["winner"] is None else own["winner"]
         return scores
 
     def board(self, questions=None):
@@ -186,14 +210,15 @@ class Oracle:
                 had = [(w, s[figure]) for w, s in own if s[figure] is not None]
                 return sum(w * v for w, v in had) / sum(w for w, _ in had) if had else None
 
+            stood = [(w, s) for w, s in own if s["relative"] is not None]
+            covered = sum(w * s["coverage"] for w, s in stood) / sum(map(self.weight, questions))
             board[name] = {
                 "questions": len(own),
-                "relative_brier_total": sum(w * s["relative"] for w, s in own),
+                "relative_brier_total": sum(w * s["relative"] for w, s in stood) if stood else None,
                 "relative_brier_mean": weighted("relative"),
                 "mean_brier": weighted("mean"),
                 "final_half_brier": weighted("final"),
                 "winner_accuracy": mean([s["winner"] for _, s in own if s["winner"] is not None]),
-                "coverage": sum(w * s["coverage"] for w, s in own)
-                / sum(map(self.weight, questions)),
+                "coverage": covered if stood else None,
             }
         return board

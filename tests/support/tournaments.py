@@ -18,10 +18,11 @@ SETTINGS = [
     ("Pacific/Apia", datetime(2011, 12, 26, tzinfo=UTC)),
 ]
 NAMES = ["ann", "bo", "cy", "di", "outsider"]
+ANSWER = "I lean one way, at 70% or 10%."
 
 
 def random_tournament(seed, steps=70):
-    """A ledger with updates, withdrawals, seals and every kind of correction, in random order."""
+    """A ledger with updates, withdrawals, read answers, seals and corrections, in random order."""
     return _Play(seed).play(steps)
 
 
@@ -39,11 +40,11 @@ class _Play:
             window_ends=self.dice.choice(["known", "close"]),
         )
         foreseal.forecaster(self.ledger, "outsider", kind="aggregate", in_crowd=False)
-        self.options, self.entries, self.seals = {}, [], 0
+        self.options, self.entries, self.answers, self.seals = {}, [], [], 0
 
     def play(self, steps):
         moves = [self.forecast] * 22 + [self.withdraw] * 3 + [self.correct] * 6
-        moves += [self.ask, self.resolve, self.seal]
+        moves += [self.ask, self.resolve, self.seal] + [self.answer, self.read] * 3
         for move in [self.ask] * 3 + self.dice.choices(moves, k=steps):
             self.clock.now += timedelta(hours=self.dice.choice([0, 1, 2, 5, 12]))
             with suppress(foreseal.Refused):
@@ -85,6 +86,31 @@ class _Play:
             self.dice.choice([0, 0.25, 0.5, 1, self.dice.random()]) for _ in self.options[question]
         ]
         self.enter(foreseal.forecast, question, p, normalise=True)
+
+    def answer(self):
+        question = self.question()
+        name, made = self.dice.choice([*NAMES, "model"]), self.near(-self.dice.choice([0, 90]), 0)
+        appended = foreseal.answer(self.ledger, question, name, ANSWER, made=made, late=True)
+        self.entries += [appended.first] * appended.added
+        self.answers.append((question, name))
+        self.read()
+
+    def read(self):
+        """Reads the latest answer or an earlier one, on its own question or another, or again."""
+        if self.answers:
+            dice = self.dice
+            question, name = dice.choice([self.answers[-1], dice.choice(self.answers)])
+            on = dice.choice([question, question, self.question()])
+            option = dice.choice(self.options[on])
+            call = dice.choice(
+                [{"probabilities": {option: dice.choice([0.1, 0.7])}}, {"winner": option}] * 2
+                + [{"refusal": True}, {"no_call": True}]
+            )
+            words = (self.ledger, question, name)
+            try:
+                foreseal.reading(*words, on=on, quote=ANSWER, **call)
+            except foreseal.Refused:
+                foreseal.correct_reading(*words, on=on, quote=ANSWER, reason="invented", **call)
 
     def withdraw(self):
         self.enter(foreseal.withdraw, self.question())
