@@ -21,7 +21,9 @@ Clock = Callable[[], datetime]
 _HOW = "write it as 2030-01-31, 2030-01-31T18:00 or 2030-01-31T18:00+01:00"
 _OUT_OF_RANGE = "is outside the years 1900 to 2999"
 # A time is a date and then a clock. The clock starts after an ISO date, or else at its hour.
-ISO_DATE, ISO_DATE_LENGTH, HOUR = r"^\d{4}-\d\d-\d\d[Tt ]\d", 11, r"\d\d?:\d\d"
+# "2030-01-31 10-11" is more likely a span of hours than an hour and an offset, and is not read.
+ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[Tt]\d| \d{4}| \d\d(?:$|[Z+]))"
+ISO_DATE_LENGTH, HOUR = 11, r"\d\d?:\d\d"
 _CLOCK = re.compile(
     r"([0-9]{2}|[0-9](?![0-9]))(?:(:?)([0-5][0-9])(?:\2([0-5][0-9]|60)(?:[.,]([0-9]+))?)?)?"
     r"\s*(?:([ap])\.?m\b\.?)?\s*(.*)",

@@ -1,5 +1,6 @@
 """The write: a draft is prepared, then appended, signed and made durable."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,7 +25,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import ForesealError, Invalid, Refused
 from foreseal.schemas.frozen.codec import decode_line
-from foreseal.schemas.frozen.events import Erasure, Genesis
+from foreseal.schemas.frozen.events import Genesis
 from foreseal.schemas.frozen.times import DAY, SECOND, brief, from_datetime, micros, stamp
 from foreseal.schemas.state import State
 
@@ -101,6 +102,7 @@ class Ledger:
                 draft = Draft(head.state, head.key, self._now(head), self.store)
                 yield draft
                 if dry_run:
+                    deque(draft.batches(), 0)
                     return
                 # A commit that fails may have reached the disk all the same.
                 self._head = None
@@ -217,9 +219,6 @@ def append(store: Store, head: Head, draft: Draft) -> Head:
                 store.add_chunk(first, count, lines)
                 hasher.add(lines)
             store.add_texts(batch.texts)
-            for _, event in batch.admitted.folded:
-                if isinstance(event, Erasure):
-                    store.erase(event.hashes, filter(None, [event.forecaster]))
             indexer.add(state, batch.admitted.entries, batch.admitted.folded)
         if state.size == draft.first:
             return head

@@ -6,6 +6,8 @@ from typing import Literal, Self
 
 # A message names this many problems; `ForesealError.problems` has them all.
 PROBLEMS_SHOWN = 200
+# Every cause that a later release might not find says so in these words.
+NEWER = "needs a newer Foreseal"
 
 
 # What a program can act on. docs/python.md says what each means, and none ever changes its meaning.
@@ -22,8 +24,8 @@ class Problem:
     """One thing that is wrong: why, where, and a stable code for its kind."""
 
     cause: str
-    place: str
-    code: Code
+    place: str = ""
+    code: Code = "bad-value"
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause}" if self.place else self.cause

@@ -1,8 +1,8 @@
 """The table of scoring methods. A seal names one, and is recomputed by it for ever.
 
-To change a figure, add a method that replaces only that step, and give the old one its `fault`:
+To change a figure, give the old method its `fault`, and add one that replaces only that step:
 
-    structs.replace(_FIRST, number=2, measures=MEASURES | {"coverage": mended_coverage})
+    msgspec.structs.replace(_FIRST, number=2, fault=None, measures=MEASURES | {"coverage": mended})
 """
 
 from foreseal.schemas.errors import Refused

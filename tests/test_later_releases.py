@@ -99,6 +99,10 @@ def test_an_old_seal_keeps_its_figures_until_a_new_method_is_adopted(worked):
     assert "known fault: an invented one" in notice
     assert "B from 3 to 1, A from 1 to 3" in notice
     assert "foreseal correct method" in later("score", worked.path)
+    assert "foreseal correct method" in later("score", worked.path, "--board", "reasoning")
+    assert "known fault" in later("score", worked.path, "--as-of", "old")
+    later("site", old.folder, "--out", "site")
+    assert "known fault" in Path("site/index.html").read_text("utf-8")
     assert "foreseal correct method" in later("seal", *write, "still-old")
     assert order(worked.path) == ["A", "C", "B"]
 

@@ -42,7 +42,7 @@ def _sheet_name(
     if named := [name for name in names if loose(name) == loose(typed or kind)]:
         return named[0]
     if typed:
-        raise Refused(f"{file}: {unknown('sheet', typed, names)}")
+        raise Refused(f"{file}: {unknown('sheet', typed, names)}", code="unknown-name")
     if len(names) > 1:
         # A sheet of notes has none of the columns, and an empty one has nothing at all.
         marks = {name: _likeness(book, name, wanted) for name in names}

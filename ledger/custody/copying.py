@@ -178,7 +178,7 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
 def _longer(own: History, source: History) -> History:
     both = f"{own.source.path} and {source.source.path}"
     if own.state.genesis != source.state.genesis:
-        raise Refused(f"{both} are different ledgers. Nothing was changed; name another file.")
+        raise Refused(f"{both} are different ledgers. Name another file.", code="wrong-log")
     shorter, longer = (own, source) if own.state.size < source.state.size else (source, own)
     if not longer.tree.extends(shorter.checkpoint, longer.checkpoint):
         raise Refused(

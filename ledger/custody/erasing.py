@@ -68,6 +68,8 @@ def erase(
         unrecorded = [name for name in accounts if name not in history.state.erased_forecasters]
         _record(draft, sorted(hashes), unrecorded, reason)
         aliases = sum(name in accounts for _, name in store.aliases())
+        # Whatever the log calls erased goes too, in case something has put it back.
+        store.erase(draft.state.erased, draft.state.erased_forecasters)
     if not dry_run:
         store.scrub()
     first = min((history.text_hashes[digest] for digest in hashes), default=history.state.size)

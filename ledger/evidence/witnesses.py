@@ -48,7 +48,9 @@ def cosign(snapshot: PathArg, *, key: str | None = None, clock: Clock = host_clo
     signed = signed_at(folder.path)
     head, note = signed.checkpoint, Note.parse(signed.note)
     if key is not None and str(typed_key(key, "--key")) not in signed.keys:
-        raise Refused(f"{folder.path} is signed by another key, {signed.keys[-1]}.")
+        raise Refused(
+            f"{folder.path} is signed by another key, {signed.keys[-1]}.", code="wrong-log"
+        )
     others = tuple(line for line in note.signatures if not line.names(own.public))
     if len(others) >= MAX_SIGNATURES:
         raise Refused(
@@ -99,7 +101,10 @@ def _require_one_history(memory: Path, signed: SignedLog, *, pinned: bool) -> No
         return
     keys = (memory / "keys").read_text("utf-8").split("\n")
     if not set(keys) & set(signed.keys):
-        raise Refused(f"{path} is not the {head.origin} that you know, whose key is {keys[-1]}.")
+        raise Refused(
+            f"{path} is not the {head.origin} that you know, whose key is {keys[-1]}.",
+            code="wrong-log",
+        )
     size = max((size for size in sizes if size <= head.size), default=sizes[-1])
     note = (memory / f"{size}.checkpoint").read_bytes()
     if head.size < size or (size < sizes[-1] and signed.extends(Checkpoint.claimed_by(note))):

@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 import msgspec
 import numpy as np
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from foreseal.intake.names import find_question, unknown
 from foreseal.intake.zones import calendar_between, ledger_days
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
-from foreseal.schemas.errors import Invalid, plural, some
+from foreseal.schemas.errors import Invalid, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Seal
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.frozen.scores import Scores
 from foreseal.schemas.frozen.times import NEVER
-from foreseal.schemas.results.boards import Board, Move, Rescore
+from foreseal.schemas.results.boards import Board, Rescore
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.moves import accuracy_moves
+from foreseal.scoring.analysis.moves import accuracy_moves, moves_by_board
 from foreseal.scoring.frozen.board import ScoreTable, board_figures
 from foreseal.scoring.frozen.days import Calendar
-from foreseal.scoring.frozen.published import published_scores
+from foreseal.scoring.frozen.published import differences, published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import LATEST_METHOD, method_numbered
@@ -43,12 +44,8 @@ def score(
     `figures` names further figures to compute, beyond the standard ones.
     """
     record = load(source).as_of(as_of)
-    among = questions_among(record.state, question, category)
-    board = board_of(record, among, figures)
-    if as_of is None and (latest := under_latest_method(record)):
-        moves = accuracy_moves(board, board_of(latest, among, figures))
-        return structs.replace(board, notices=adoption_notices(record, moves))
-    return board
+    board = board_of(record, questions_among(record.state, question, category), figures)
+    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
 
 
 def rescore(source: SourceArg, seal: str) -> Rescore:
@@ -103,32 +100,31 @@ def scores_at(history: History, seal: str) -> Scores:
     return scores_of(history.as_of(seal))
 
 
-def under_latest_method(record: Record) -> Record | None:
-    """The record as it would be once the latest scoring method was adopted, if that is newer."""
-    if method_numbered(record.state.method).number == LATEST_METHOD:
-        return None
-    return structs.replace(record, state=structs.replace(record.state, method=LATEST_METHOD))
+def method_notices(
+    record: Record, *, sealed: bool, days: Calendar | None = None
+) -> tuple[str, ...]:
+    """What to say where a record's scoring method is not the latest.
 
-
-def adoption_notices(record: Record, moves: Sequence[Move]) -> tuple[str, ...]:
-    """What to say of a record where the latest scoring method would make these moves."""
-    notice = (
-        f"This ledger is scored by method {record.state.method}. {latest_would(moves)} The "
-        "maintainer can adopt it with `foreseal correct method`."
-    )
-    return (notice,) if moves else ()
-
-
-def latest_would(moves: Sequence[Move]) -> str:
-    """A sentence on whose figures and ranks the latest scoring method would change."""
-    ranks = tuple(
+    A seal's reader is told of a known fault, and a maintainer of any figure that would change.
+    """
+    method = method_numbered(record.state.method)
+    if method.number == LATEST_METHOD or (sealed and not method.fault):
+        return ()
+    adopted = structs.replace(record, state=structs.replace(record.state, method=LATEST_METHOD))
+    old, new = (published_scores(tournament_of(each, days)) for each in (record, adopted))
+    changes = any(differences(*(to_builtins(structs.replace(s, method=0)) for s in (old, new))))
+    ranks = [
         f"{move.forecaster} from {move.rank_before or 'none'} to {move.rank_after or 'none'}"
-        for move in moves
+        for move in chain(*moves_by_board(old, new).values())
         if move.rank_before != move.rank_after
-    )
-    changed = plural(len({move.forecaster for move in moves}), "forecaster")
-    moved = f"these ranks would move: {some(ranks)}" if ranks else "no rank would move"
-    return f"Method {LATEST_METHOD} would change the figures of {changed}, and {moved}."
+    ]
+    moved = f"and move these ranks: {some(ranks)}" if ranks else "but no rank"
+    would = f"would change figures, {moved}" if changes else "gives the same figures here"
+    fault = f", which has a known fault: {method.fault}" if method.fault else ""
+    notice = f"These scores are by method {method.number}{fault}. Method {LATEST_METHOD} {would}."
+    if sealed:
+        return (notice,)
+    return (f"{notice} The maintainer can adopt it with `foreseal correct method`.",) * changes
 
 
 def tournament_of(record: Record, calendar: Calendar | None = None) -> Tournament:

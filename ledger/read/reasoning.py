@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import structs
 
-from foreseal.ledger.read.boards import questions_among, scores_at, since_seal
+from foreseal.ledger.read.boards import method_notices, questions_among, scores_at, since_seal
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.events import QuestionKind
@@ -30,7 +30,8 @@ def score_reasoning(
 ) -> ReasoningBoard:
     """The reasoning board: today's, or at the seal `as_of`; on all questions, or on some."""
     record = load(source).as_of(as_of)
-    return _reasoning_of(record, questions_among(record.state, question, category))
+    board = _reasoning_of(record, questions_among(record.state, question, category))
+    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
 
 
 def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:

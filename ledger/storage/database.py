@@ -52,7 +52,7 @@ class Database:
             )
         store = cls(path)
         if store.one("PRAGMA application_id") != layouts.APPLICATION_ID:
-            raise Invalid(f"{path} is not a Foreseal ledger.")
+            raise Invalid(f"{path} is not a Foreseal ledger.", code="bad-file")
         store.layout()
         return store
 
@@ -194,7 +194,8 @@ def locked(folder: Path) -> Iterator[None]:
 def _explained(path: Path, error: sqlite3.Error) -> ForesealError:
     kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
     if kind == "SQLITE_NOTADB":
-        return Invalid(f"{path} is not a Foreseal ledger, or a snapshot's unpacked folder.")
+        cause = f"{path} is not a Foreseal ledger, or a snapshot's unpacked folder."
+        return Invalid(cause, code="bad-file")
     remedy = {
         "SQLITE_FULL": "Free some disk space, then repeat the command.",
         "SQLITE_IOERR": "Check the disk and its free space, then repeat the command.",

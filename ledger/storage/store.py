@@ -43,7 +43,7 @@ class Store(Database):
 
     def set_head(self, note: bytes, mac: bytes | None) -> None:
         """Stores the checkpoint. With no mac, the next write rebuilds the indexes."""
-        self.run("INSERT OR REPLACE INTO head VALUES (0, ?, ?)", note, mac)
+        self.run("INSERT OR REPLACE INTO head (id, checkpoint, tag) VALUES (0, ?, ?)", note, mac)
 
     def page(self, number: int, stop: int = MAX_EVENTS) -> bytes:
         """The lines of one page, from the chunks that start before `stop`."""
@@ -79,7 +79,7 @@ class Store(Database):
 
     def add_chunk(self, first: int, count: int, lines: bytes) -> None:
         """Appends lines that lie within one page."""
-        self.run("INSERT INTO chunks VALUES (?, ?, ?)", first, count, lines)
+        self.run("INSERT INTO chunks (first, count, lines) VALUES (?, ?, ?)", first, count, lines)
 
     def place(self, index: int) -> str:
         """Where a person would find an event."""
@@ -103,7 +103,9 @@ class Store(Database):
 
     def add_seal(self, seal: str, note: bytes, scores: bytes) -> None:
         """Stores a seal's checkpoint and scores."""
-        self.run("INSERT OR REPLACE INTO seals VALUES (?, ?, ?)", seal, note, scores)
+        self.run(
+            "REPLACE INTO seals (name, checkpoint, scores) VALUES (?, ?, ?)", seal, note, scores
+        )
 
     def texts(self) -> Iterator[tuple[str, Text | Problem]]:
         """Each text with its place, or why it cannot be read."""
@@ -129,7 +131,7 @@ class Store(Database):
     def add_texts(self, texts: Iterable[Text]) -> int:
         """Stores texts, over any damaged copies, and says how many were lacking."""
         return self.many(
-            "INSERT INTO texts VALUES (?, ?, ?) ON CONFLICT (hash) DO UPDATE"
+            "INSERT INTO texts (hash, salt, text) VALUES (?, ?, ?) ON CONFLICT (hash) DO UPDATE"
             " SET salt = excluded.salt, text = excluded.text"
             " WHERE salt != excluded.salt OR text != excluded.text",
             map(msgspec.structs.astuple, texts),
@@ -145,7 +147,7 @@ class Store(Database):
 
     def add_aliases(self, aliases: Iterable[tuple[str, str]]) -> int:
         """Stores addresses with their pseudonyms, and says how many were lacking."""
-        return self.many("INSERT OR IGNORE INTO aliases VALUES (?, ?)", aliases)
+        return self.many("INSERT OR IGNORE INTO aliases (alias, pseudonym) VALUES (?, ?)", aliases)
 
     def erase(self, hashes: Iterable[str], forecasters: Iterable[str]) -> None:
         """Deletes these texts, and these forecasters' aliases."""
@@ -159,7 +161,9 @@ class Store(Database):
         for page, root in enumerate(roots, first):
             count = 1
             while True:
-                self.run("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?)", page, count, root)
+                self.run(
+                    "REPLACE INTO nodes (first, count, hash) VALUES (?, ?, ?)", page, count, root
+                )
                 if page // count % 2 == 0:
                     break
                 page -= count
@@ -184,7 +188,9 @@ class Store(Database):
 
     def add_folded(self, first: int, indexes: bytes, lines: bytes) -> None:
         """Extends the `folded` index."""
-        self.run("INSERT INTO folded VALUES (?, ?, ?)", first, indexes, lines)
+        self.run(
+            "INSERT INTO folded (first, indexes, lines) VALUES (?, ?, ?)", first, indexes, lines
+        )
 
     def streams(self, questions: Iterable[int]) -> Streams:
         """The `streams` index on these question numbers, in log order."""
@@ -198,7 +204,7 @@ class Store(Database):
         streams = streams.take(stable_order(streams["question"]))
         parts = np.split(streams, np.flatnonzero(starts_of_runs(streams["question"])))[1:]
         rows = ((int(part["question"][0]), part.tobytes()) for part in parts)
-        self.many("INSERT INTO streams VALUES (?, ?)", rows)
+        self.many("INSERT INTO streams (question, entries) VALUES (?, ?)", rows)
 
     def clear_indexes(self) -> None:
         """Empties every derived table."""

@@ -115,8 +115,8 @@ def _verify_whole(
     if found.failed:
         return found.result()
     for check in ("canonical", "root", "signature", "admission"):
-        own = [(p.cause, p.place, None) for p in failures if p.code == _CHECKS[check][1]]
-        found[check] = Finding(made=history is not None, faults=list(own))
+        own = [(p.cause, p.place) for p in failures if p.code == _CHECKS[check][1]]
+        found[check] = Finding(made=history is not None, faults=own)
     if isinstance(source, Snapshot):
         found["files"], seal_hash = check_files(source)
     else:

@@ -23,9 +23,7 @@ def check_evidence(
     seals: Sequence[SealEvidence], checker: EvidenceChecker, quorum: int, keys: Sequence[str]
 ) -> Finding | None:
     """Checks the evidence against what was asked for. None if there is neither."""
-    found = Finding(
-        notices=checker.notices, faults=[(p.cause, p.place, None) for p in checker.problems]
-    )
+    found = Finding(notices=checker.notices, faults=[(p.cause, p.place) for p in checker.problems])
     stamps = [stamp for seal in seals for stamp in seal.timestamps]
     lines = [line for seal in seals for line in seal.cosignatures]
     if checker.roots and not any(stamp.checked for stamp in stamps):

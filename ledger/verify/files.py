@@ -53,9 +53,7 @@ def check_files(snapshot: Snapshot) -> tuple[Finding, str | None]:
 def check_definitions(store: Store) -> Finding:
     """Checks that a ledger file's tables, views and triggers are those of its layout."""
     cause = "it was added, dropped or redefined, so the file may not show what was signed"
-    return Finding(
-        faults=[(cause, f"{store.path}, {n}", None) for n in store.changed_definitions()]
-    )
+    return Finding(faults=[(cause, f"{store.path}, {n}") for n in store.changed_definitions()])
 
 
 def check_tables(store: Store) -> Finding:

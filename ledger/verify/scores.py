@@ -3,22 +3,21 @@
 import json
 from collections import Counter
 from datetime import date
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import msgspec
 
 from foreseal.intake.zones import calendar_between
 from foreseal.ledger.history import History
-from foreseal.ledger.read.boards import latest_would, tournament_of, under_latest_method
+from foreseal.ledger.read.boards import method_notices, tournament_of
 from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
 from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE
-from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset, Scores
+from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
 from foreseal.schemas.results.verification import Finding
-from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -74,29 +73,16 @@ def check_seal(
         tournament = tournament_of(history.as_of(name), _calendar(published))
         scores = published_scores(tournament)
         found = _differences(published, encode_scores(scores))
-        notices = [*_calendar_notices(tournament), *_fault_notices(name, tournament, scores)]
+        notices = _calendar_notices(tournament)
+        faults = method_notices(tournament.record, sealed=True, days=tournament.calendar)
+        notices += [f"Seal {name}: {notice}" for notice in faults]
     except Invalid as error:
         return Finding().fail(error.summary, place), None
     except (*UNREADABLE, ValueError, Refused) as error:
-        code = error.code if isinstance(error, Refused) else None
-        return Finding().fail(f"the scores cannot be checked: {error}", place, code), None
+        return Finding().fail(f"the scores cannot be checked: {error}", place), None
     rows = len(scores.accuracy.leaderboard)
     detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
-    return Finding(
-        detail, True, notices, [(c, f"{place}, {at}", None) for at, c in found]
-    ), tournament
-
-
-def _fault_notices(seal: str, tournament: Tournament, scores: Scores) -> list[str]:
-    """A seal stands with the figures that it sealed, but a reader is told what is known of them."""
-    method = tournament.method
-    if not method.fault or not (latest := under_latest_method(tournament.record)):
-        return []
-    moved = moves_by_board(scores, published_scores(tournament_of(latest, tournament.calendar)))
-    return [
-        f"Seal {seal} was scored by method {method.number}, which has a known fault: "
-        f"{method.fault}. {latest_would([*chain(*moved.values())])}"
-    ]
+    return Finding(detail, True, notices, [(c, f"{place}, {at}") for at, c in found]), tournament
 
 
 def _calendar(published: bytes) -> tuple[Offset, ...]:

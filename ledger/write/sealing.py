@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from msgspec import Struct
 from foreseal.ledger.evidence import timestamps
 from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.read.boards import adoption_notices, scores_of, under_latest_method
+from foreseal.ledger.read.boards import method_notices, scores_of
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
@@ -23,7 +22,6 @@ from foreseal.schemas.errors import ForesealError, Refused
 from foreseal.schemas.frozen.events import Attestation, Seal
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.verification import Cosignature, Timestamp
-from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.published import encode_scores
 
 
@@ -81,9 +79,7 @@ def seal(
             data = draft.scores[name] = encode_scores(scores)
             digest = hashlib.sha256(data).hexdigest()
             draft.add([Seal(draft.recorded, name, digest, scores.method, bool(embargo))])
-            if latest := under_latest_method(record):
-                moved = moves_by_board(scores, scores_of(latest))
-                notices = adoption_notices(record, [*chain(*moved.values())])
+            notices = method_notices(record, sealed=False)
         index, event = draft.state.seals[name]
         if event.embargo and embargo is None and not (folder / "events").exists():
             raise Refused(

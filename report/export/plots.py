@@ -78,7 +78,7 @@ def _drawing(path: PathArg, width: float, height: float) -> Iterator[Figure]:
     if (kind := file.suffix[1:].lower()) not in _FORMATS:
         raise Refused(f"Cannot plot to {file}: end the name with .svg, .png or .pdf.")
     if not file.parent.is_dir():
-        raise Refused(f"Cannot plot to {file}: there is no folder {file.parent}. Make it first.")
+        raise Refused(f"There is no folder {file.parent} to plot to. Make it.", code="not-found")
     with rc_context(
         {
             "text.parse_math": False,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foreseal.ledger.history import History
-from foreseal.ledger.read.boards import scores_at, tournament_of
+from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.report.site.results import Results
 from foreseal.schemas.frozen.events import Forecaster, Question, Resolution
@@ -79,6 +79,7 @@ class SiteData:
         self.reasoning = ReasoningBoard.of(reasoning) if reasoning else None
         record = history.as_of(self.seal.name)
         self.state = record.state
+        self.notices = method_notices(record, sealed=True, days=self.scores.calendar)
         self.tournament = tournament_of(record, self.scores.calendar)
         asked = self.tournament.questions.asked
         self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)

@@ -114,7 +114,7 @@ def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> 
 def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
     """What a correction did, or on a dry run would do."""
     if not corrected.changes_anything:
-        return lines("The ledger already stands so. Nothing was recorded.")
+        return lines("That would change nothing. Nothing was recorded.")
     tally = corrected.forecasts and f"On this question: {wording.counted(corrected.forecasts)}"
     if corrected.rank_by is None:
         return lines(f"Recorded the correction as event {corrected.index}.", tally or None)

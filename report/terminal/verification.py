@@ -17,6 +17,9 @@ _UNVERIFIED = {
     "embargoed": "EMBARGOED: this folder commits to a log, and shows none of it. No forecast or "
     "score was checked. Keep it, and verify the full snapshot with --since this folder.",
 }
+_UPGRADE = (
+    "This release may be too old to check it. Upgrade, and verify it again before you rely on it."
+)
 _MARKS = {"passed": ("ok", "green"), "failed": ("FAIL", "bold red"), "not made": ("--", "yellow")}
 
 
@@ -25,9 +28,9 @@ def verification_view(verification: Verification, limit: int | None = ROWS) -> V
     checks = [view for check in verification.checks for view in _check(check, limit)]
     if verification.status == "failed":
         problems = plural(len(verification.problems), "problem")
-        return lines(
-            *checks, "", line(f"FAILED: {problems}. Do not rely on this copy.", "bold red")
-        )
+        newer = any(problem.code == "newer-format" for problem in verification.problems)
+        advice = _UPGRADE if newer else "Do not rely on this copy."
+        return lines(*checks, "", line(f"FAILED: {problems}. {advice}", "bold red"))
     verdict = (
         line(f"VERIFIED: {verification.origin}", "bold green")
         if verification.ok

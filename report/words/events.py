@@ -79,6 +79,8 @@ def describe_change(change: changes.Change) -> str:
             | changes.Unmerge(name)
         ):
             return f"{type_of(change).replace('-', ' ')} {name}"
+        case changes.AdoptMethod():
+            return f"adopt scoring method {change.method}"
         case changes.Merge():
             return f"merge {change.forecaster} into {change.into}"
         case judging.ReplaceReading():

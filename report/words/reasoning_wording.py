@@ -35,6 +35,7 @@ def reasoning_disclosures(board: ReasoningBoard) -> list[str]:
         _length(board),
         *_hindsight(board),
         wording.grace(board),
+        *board.notices,
     ]
     return [sentence for sentence in sentences if sentence]
 

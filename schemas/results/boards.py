@@ -57,8 +57,10 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
         return {**plain, "leaderboard": self.rows(), "crowd": self.crowd and self.crowd.flat()}
 
 
-class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True):
-    """The reasoning board: how judges rated the answers."""
+class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=True):
+    """The reasoning board: how judges rated the answers. `notices` is as on `Board`."""
+
+    notices: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, board: WireReasoningBoard) -> Self:

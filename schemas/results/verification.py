@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct, field
 
-from foreseal.schemas.errors import Code, Problem
+from foreseal.schemas.errors import NEWER, Code, Problem
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.tabular import Tabular
 
@@ -27,12 +27,12 @@ class Finding(Struct):
     detail: str = ""
     made: bool = True
     notices: list[str] = field(default_factory=list)
-    # Cause, place, and a code where it is not the check's own.
-    faults: list[tuple[str, str, Code | None]] = field(default_factory=list)
+    # Each one's cause and place.
+    faults: list[tuple[str, str]] = field(default_factory=list)
 
-    def fail(self, cause: str, place: str = "", code: Code | None = None) -> Self:
+    def fail(self, cause: str, place: str = "") -> Self:
         """Adds a fault."""
-        self.faults.append((cause, place, code))
+        self.faults.append((cause, place))
         return self
 
     def add(self, other: "Finding") -> None:
@@ -42,8 +42,9 @@ class Finding(Struct):
 
     def as_check(self, number: int, name: str, code: Code) -> Check:
         """The finding as the checklist shows it."""
-        if problems := tuple(Problem(cause, at, own or code) for cause, at, own in self.faults):
-            return Check(number, name, "failed", "", problems)
+        problems = (Problem(c, at, "newer-format" if NEWER in c else code) for c, at in self.faults)
+        if self.faults:
+            return Check(number, name, "failed", "", tuple(problems))
         return Check(number, name, "passed" if self.made else "not made", self.detail)
 
 

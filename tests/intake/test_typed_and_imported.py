@@ -1,6 +1,7 @@
 """A probability or a time means the same whether it is typed or stands in a file."""
 
 import polars as pl
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec import structs
@@ -76,3 +77,8 @@ def test_times_agree(text, zone):
 def test_the_spellings_that_once_differed_have_their_plain_meaning():
     assert parse_probability("12,500%") == 125_000_000
     assert parse_time("2020-01-01T18", "made", TOURNAMENT, 0) == 1_577_901_600_000_000
+
+
+@pytest.mark.parametrize("text", ["2030-01-31 9-17", "2030-01-31 10-11", "2030-01-31 5"])
+def test_a_span_of_hours_is_no_time(text):
+    assert typed(parse_time, text, "made", TOURNAMENT, 0) is None

@@ -69,7 +69,7 @@ class Oracle:
                     self.entries.append(entry)
             grace = self.rules["grace"]
         self.winners = []
-        for (index, question), call in self.readings.items():
+        for (index, question), call in sorted(self.readings.items()):
             if index in self.answers and self.questions[question]["asked"]:
                 answer, seals = self.answers[index]
                 effective = max(filter(None, [answer["effective"], seals.get(question)]))
@@ -79,6 +79,7 @@ class Oracle:
                 elif "winner" in call:
                     options = self.questions[question]["options"]
                     self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
+        self.entries.sort(key=lambda entry: entry["index"])
 
     def correct(self, change):
         kind, question = change["kind"], change.get("question")

@@ -10,7 +10,7 @@ import foreseal
 from foreseal.ledger.storage import layouts
 
 ADD_TABLE = ["CREATE TABLE notes (name TEXT)", "INSERT INTO notes SELECT name FROM seals"]
-ADD_COLUMN = ["ALTER TABLE notes ADD COLUMN note TEXT"]
+ADD_COLUMN = [f"ALTER TABLE {name} ADD COLUMN note TEXT" for name in ("notes", "head", "folded")]
 
 
 @pytest.fixture
