@@ -141,7 +141,7 @@ def calibration(source: Path, plot: Path | None, output: Output, **rest: Any) ->
 def uncertainty(source: Path, output: Output, **rest: Any) -> None:
     """Show the board with 95% intervals and rank ranges.
 
-    They come from a seeded bootstrap over questions. Fewer than 10 questions give none.
+    A rank is ruled out only by intervals that lie apart. Fewer than 10 questions give none.
     """
     from foreseal.report.terminal.statistics import uncertainty_view
 

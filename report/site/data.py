@@ -125,6 +125,16 @@ class SiteData:
         return sum(round(sign * ((row.value or 0) - mark), TIE_DECIMALS) > 0 for row in self.ranked)
 
     @cached_property
+    def clear_of_crowd(self) -> int:
+        """How many ranked forecasters have an interval that is all better than the crowd's."""
+        crowd, rows = self.estimates.crowd, [row for row in self.ranked if row.low is not None]
+        if crowd is None or crowd.low is None or crowd.high is None:
+            return 0
+        if FIGURES[self.board.rank_by].better == "higher":
+            return sum((row.low or 0) > crowd.high for row in rows)
+        return sum((row.high or 0) < crowd.low for row in rows)
+
+    @cached_property
     def races(self) -> list[QuestionView]:
         """Every question, in the order of the log."""
         scored = {row.question: row for row in self.scores.questions}

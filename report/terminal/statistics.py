@@ -65,7 +65,7 @@ def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = RO
         return [rank_cell(row.rank), row.forecaster, f"{row.questions:,}", *figures, ranks]
 
     rows = [*u.leaderboard[:limit], *filter(None, [u.crowd])]
-    heads = ["#", "Forecaster", "Qs", head(u.figure), "95%\nfrom", "to", "95%\nof ranks"]
+    heads = ["#", "Forecaster", "Qs", head(u.figure), "95%\nfrom", "to", "Likely\nranks"]
     few = f"Fewer than {u.fewest_questions} questions are too few for an interval or a rank range."
     return lines(
         table(heads, map(cells, rows), words=[1]),

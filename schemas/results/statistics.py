@@ -9,7 +9,7 @@ from foreseal.schemas.results.tabular import Tabular
 
 # Every interval is meant to hold the truth this often.
 LEVEL = 0.95
-# With fewer questions than this, a figure gets no bootstrap interval.
+# With fewer questions than this, a figure gets no interval.
 FEWEST_QUESTIONS = 10
 # With fewer questions than this, a calibration curve comes with a caveat.
 SMALL_SAMPLE = 50
@@ -99,7 +99,7 @@ class Estimate(Struct, frozen=True, gc=False):
 
 
 class Uncertainty(Tabular, frozen=True):
-    """The board, ranked by `figure`, with what a bootstrap over questions says of it."""
+    """The board, ranked by `figure`, with an interval and a range of ranks for each forecaster."""
 
     figure: str
     level: float

@@ -1,28 +1,63 @@
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
+from scipy.special import expit, logit
+from scipy.stats import bootstrap, ttest_1samp
 
 import foreseal
-from foreseal.scoring.analysis.estimates import intervals, resampled
+from foreseal.scoring.analysis.intervals import intervals
 from foreseal.scoring.frozen.board import Terms
+from support import ROOT
 from support.panels import panel
 
 
-@pytest.mark.parametrize(("questions", "answered"), [(10, 1), (30, 1), (100, 1), (60, 0.5)])
-@pytest.mark.parametrize("is_mean", [True, False])
-def test_intervals_cover_the_truth(questions, answered, is_mean):
-    """A calibrated forecaster whose probabilities are uniform expects a half Brier of 1/6."""
-    dice, trials, covered = np.random.default_rng(questions), 200, []
+def invented_scores(kind, dice, shape):
+    """A calibrated forecaster's scores, and what they would have been under the other outcomes."""
+    p = dice.beta(0.3, 0.3, shape) if "confident" in kind else dice.random(shape)
+    p = np.full(shape, 0.95) if kind == "always 95%" else p
+    y = dice.random(shape) < p
+    own, crowd = (expit(logit(p) + dice.normal(0, noise, shape)) for noise in (1, 0.5))
+
+    def score(y):
+        if "relative" in kind:
+            return 2 * ((crowd - y) ** 2 - (own - y) ** 2)
+        return 1.0 * ((p > 0.5) == y) if kind == "winners" else (p - y) ** 2
+
+    return score(y), score(~y)
+
+
+@pytest.mark.parametrize("questions", [10, 15, 20, 30, 50, 100])
+@pytest.mark.parametrize(
+    "kind", ["uniform", "confident", "always 95%", "winners", "relative", "relative, confident"]
+)
+def test_intervals_cover_the_truth_and_stay_in_range(kind, questions):
+    """With 30 or 50 questions the figure is a weighted total, and else a plain mean."""
+    dice, trials, total = np.random.default_rng(questions), 3000, questions in (30, 50)
     who, question = np.divmod(np.arange(trials * questions), questions)
-    truth = 1 / 6 if is_mean else answered * questions / 6
-    for seed in range(10):
-        p = dice.random(len(who))
-        scores = (p - (dice.random(len(p)) < p)) ** 2
-        kept = dice.random(len(p)) < answered
-        terms = Terms(trials, who[kept], question[kept], scores[kept], np.ones(kept.sum()), is_mean)
-        low, high = intervals(terms, questions, resampled(terms, questions, 1000, seed))
-        covered += [(low <= truth) & (truth <= high)]
-    assert 0.92 <= np.mean(covered) <= 0.98
+    weights = dice.choice([0.5, 1, 3], questions) if total else np.ones(questions)
+    scores, upsets = invented_scores(kind, dice, len(who))
+    terms = Terms(trials, who, question, scores, weights[question], is_mean=not total)
+    low, high = np.divide(intervals(terms, upsets, 1000, 0), weights.sum() if total else 1)
+
+    truth = invented_scores(kind, dice, 500_000)[0].mean()
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93
+    least, most = (-2, 2) if "relative" in kind else (0, 1)
+    assert least <= low.min() <= high.max() <= most + 1e-12
+    if questions == 100:
+        assert np.median(high - low) < 1.25 * 2 * 1.96 * scores.std() / 10
+
+
+def test_a_run_without_an_upset_does_not_show_that_the_bolder_forecaster_is_better():
+    ledger = panel({"bold": [0.99] * 12, "wary": [0.95] * 12}, [True] * 12)
+    assert foreseal.compare(ledger, "bold", "wary").ahead is None
+    called = foreseal.uncertainty(ledger, figure="winner_accuracy").leaderboard[0]
+    assert (called.low, called.high) == pytest.approx((0.05 ** (1 / 12), 1))
+
+
+def test_one_question_does_not_put_the_demos_leader_above_the_crowd():
+    leader = foreseal.uncertainty(ROOT / "snapshots/election/corrected").leaderboard[0]
+    assert leader.forecaster == "ada"
+    assert leader.low < 0 < leader.value
+    assert leader.worst_rank > 1
 
 
 @pytest.fixture
@@ -39,10 +74,10 @@ def test_rank_ranges_and_too_few_questions(field):
     found = foreseal.uncertainty(field[0])
     ranges = {row.forecaster: (row.best_rank, row.worst_rank) for row in found.leaderboard}
     assert ranges == {
-        "good": (1, 1),
-        "twin": (1, 1),
-        "half": (3, 3),
-        "bad": (4, 4),
+        "good": (1, 3),
+        "twin": (1, 3),
+        "half": (3, 4),
+        "bad": (4, 5),
         "late": (None, None),
     }
     assert found == foreseal.uncertainty(field[0]) != foreseal.uncertainty(field[0], seed=1)
@@ -52,12 +87,14 @@ def test_rank_ranges_and_too_few_questions(field):
     ]
 
 
-def test_a_comparison_agrees_with_scipys_bootstrap(field):
+def test_a_comparison_agrees_with_scipy(field):
     ledger, scores = field
     found = foreseal.compare(ledger, "good", "half", resamples=10_000)
     theirs = bootstrap([scores - 0.25], np.mean, rng=0).confidence_interval
     assert found.difference == pytest.approx(scores.mean() - 0.25)
-    assert (found.low, found.high) == pytest.approx(theirs, abs=0.002)
+    assert (found.low, found.high) == pytest.approx(theirs, abs=0.003)
+    student = ttest_1samp(scores - 0.25, 0).confidence_interval()
+    assert found.low <= student.low + 1e-9 < student.high - 1e-9 <= found.high
     assert found.ahead == "good"
     assert foreseal.compare(ledger, "good", "twin").ahead is None
 
