@@ -43,6 +43,7 @@ from .ledger.replay import load as load
 from .ledger.verify.checklist import verify as verify
 from .ledger.write.correcting import add_option as add_option
 from .ledger.write.correcting import adopt_method as adopt_method
+from .ledger.write.correcting import correct_clock as correct_clock
 from .ledger.write.correcting import correct_question as correct_question
 from .ledger.write.correcting import correct_resolution as correct_resolution
 from .ledger.write.correcting import correct_rules as correct_rules

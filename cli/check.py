@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 snapshot = click.argument("snapshot", type=options.PATH)
 timestamp_root = click.option(
-    "--timestamp-root", type=options.PATH, help="The authority's root certificate, as a PEM file."
+    "--timestamp-root", type=options.PATH, help="The authority's root certificate, in PEM or DER."
 )
 receipts_option = click.option(
     "--receipts",

@@ -93,3 +93,6 @@ correction(
 )
 correction("unmerge", "unmerge", "Score a merged account by itself again.", _forecaster)
 correction("method", "adopt_method", "Adopt the latest scoring method. Earlier seals keep theirs.")
+
+
+correction("clock", "correct_clock", "Let time resume after writes by a clock that ran ahead.")

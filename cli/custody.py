@@ -31,6 +31,10 @@ def backup(ledger: Path, to: Path, keys: Path | None) -> None:
         if keys
         else "The private key is not in the backup. --keys DIR copies it."
     )
+    if recovery := foreseal.Ledger(ledger).keyring.recovery_key_here():
+        notify(
+            f"The recovery key is in no backup, and cannot be replaced. Move it offline: {recovery}"
+        )
 
 
 @click.command()
@@ -46,6 +50,7 @@ def backup(ledger: Path, to: Path, keys: Path | None) -> None:
 @click.option(
     "--keys", metavar="DIR", type=options.PATH, help="Install the key from `backup --keys DIR`."
 )
+@options.flag("--newest", help="With --keys: no other machine has written since SOURCE, or will.")
 def restore(ledger: Path, **rest: Any) -> None:
     """Rebuild a ledger, or catch up a stale one.
 
@@ -64,6 +69,11 @@ def restore(ledger: Path, **rest: Any) -> None:
         notify(
             "It is read-only here, since this machine lacks its private key. Repeat with --keys, "
             f"or use `foreseal rotate {ledger} --recovery-key FILE`."
+        )
+    if done.unguarded:
+        notify(
+            "This machine cannot tell if another has a newer copy, and writing to a stale one "
+            "signs a fork. Write only here from now on, and then repeat `foreseal backup --keys`."
         )
     if done.missing_aliases:
         notify(
@@ -139,6 +149,8 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
         say("There was nothing more to erase.")
     else:
         say(f"{'Would erase' if dry_run else 'Erased'} {what} from {ledger.path}.")
+    if done.events and not done.forecasters:
+        say(f"The texts were those of event {some(done.events)}.")
     if done.forecasters:
         say(f"Still public, with their forecasts and scores: {some(done.forecasters)}.")
     notify(
@@ -153,8 +165,8 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
         )
     if done.aliases:
         notify(
-            "Remove their rows from your source files too. The ledger no longer knows the address, "
-            "so to an import it will look like a new forecaster."
+            "Imports now leave out that address's rows. Remove them from your source files, and "
+            "from any file of rejected rows, too."
         )
 
 

@@ -29,10 +29,13 @@ def writes_ledger(command: Command) -> Command:
     """Adds the LEDGER argument and --confirm-clock, and passes the opened ledger first."""
 
     @click.argument("ledger", type=PATH)
-    @flag("--confirm-clock", help="Accept a clock over 400 days past the last event.")
+    @flag("--confirm-clock", help="Accept an unusually long pause since the last event.")
+    # The refusal that needs it names it, and docs/custody.md explains it.
+    @click.option("--public-address", "public", multiple=True, hidden=True)
     @functools.wraps(command)
-    def opened(ledger: Path, confirm_clock: bool, **rest: Any) -> Any:
-        return command(foreseal.Ledger(ledger, confirm_clock=confirm_clock), **rest)
+    def opened(ledger: Path, confirm_clock: bool, public: tuple[str, ...], **rest: Any) -> Any:
+        file = foreseal.Ledger(ledger, confirm_clock=confirm_clock, public_addresses=public)
+        return command(file, **rest)
 
     # Show the option last, after the command's own. Click keeps them in reverse.
     parameters = opened.__click_params__  # type: ignore[attr-defined]

@@ -49,7 +49,6 @@ def init(ledger: Path, **settings: Any) -> None:
     relative_brier_total.
     """
     from foreseal.ledger.log.checkpoint import Checkpoint
-    from foreseal.ledger.write.starting import RECOVERY_FILE
 
     if settings["origin"] is None and settings["succeeds"] is None:
         raise click.MissingParameter(param_hint="'--origin'", param_type="option")
@@ -59,7 +58,7 @@ def init(ledger: Path, **settings: Any) -> None:
     say(foreseal.public_key(made))
     notify(
         f"The private key is in {folder}. Back that folder up.",
-        f"Move the recovery key offline: {settings['recovery_key'] or folder / RECOVERY_FILE}",
+        f"Move the recovery key offline: {settings['recovery_key'] or made.keyring.recovery_file}",
     )
     if made.genesis.succeeds:
         old = Checkpoint.claimed_by(made.genesis.succeeds.encode())

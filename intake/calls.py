@@ -1,7 +1,7 @@
 """Makes a call from an answer's own words, in English or French. It never guesses."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 from foreseal.intake.names import loose
@@ -19,6 +19,7 @@ _STATED = re.compile(
     r"|(0[.,]\d{1,9})(?!\d|\s?%))",
     re.I,
 )
+_RANGE = re.compile(r"(\d{1,3})\s?%?\s?(?:-|–|to|and|à|et)\s?(\d{1,3})\s?(?:%|p(?:er|our) ?cent)")
 
 
 def stated_numbers(text: str) -> Iterator[tuple[int, Extent]]:
@@ -46,6 +47,21 @@ def locate_numbers(text: str, values: list[int]) -> Extent:
             "words that say it with --quote"
         )
     return min(first[value][0] for value in values), max(first[value][1] for value in values)
+
+
+def contradicts(text: str, quoted: Extent, values: Collection[int]) -> bool:
+    """Whether a quote states figures that do not give these probabilities.
+
+    A range such as "60 to 70%" gives any figure within it. One probability may be the remainder.
+    """
+    # Figures are found in the whole answer, so that a quote cannot make 5% out of 75%.
+    spans = [(p, p) for p, (a, b) in stated_numbers(text) if a < quoted[1] and quoted[0] < b]
+    for found in _RANGE.finditer(text, *quoted):
+        ends = [ppb for ppb, _ in stated_numbers(f"{found[1]}% {found[2]}%")]
+        spans += [(min(ends), max(ends))] if ends else []
+    stated = [any(low <= p <= high for low, high in spans) for p in values]
+    unstated = sum(p > 0 and not found for p, found in zip(values, stated, strict=True))
+    return bool(spans) and (not any(stated) or unstated > 1)
 
 
 def completed(question: Question, cells: Mapping[int, int]) -> tuple[tuple[int, ...], Rest]:

@@ -14,6 +14,8 @@ from foreseal.schemas.state import State
 
 VOID = "void"
 PSEUDONYM = re.compile("anon-[0-9a-f]{12}")
+# East Asian keyboards type the wide ones.
+AT_SIGNS = str.maketrans("＠﹫", "@@")
 
 _EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.[^\W\d_]{2,}(?![\w-])")
 _LISTED = 8
@@ -56,12 +58,24 @@ def email_in(name: str) -> str | None:
 
     It is the whole id, since two people can write around one address.
     """
+    name = name.translate(AT_SIGNS)
     return loose(name) if "@" in name and _EMAIL.search(name[: 2 * MAX_ID]) else None
+
+
+def addresses_in(text: str) -> set[str]:
+    """The e-mail addresses in a text, each in the one spelling that its mailbox has."""
+    words = (word for word in loose(text.translate(AT_SIGNS)).split() if "@" in word)
+    # Only the neighbourhood of each @ is searched, so that a long word takes no long time.
+    near = (
+        w[max(at.start() - 64, 0) : at.end() + 255] for w in words for at in re.finditer("@", w)
+    )
+    found = (match[0].lstrip(".'") for part in near for match in _EMAIL.finditer(part))
+    return {re.sub(r"\+[^@]*", "", address) for address in found}
 
 
 def without_address(text: str, what: str) -> str:
     """Refuses an e-mail address in words that go in the log, where nothing can be erased."""
-    if "@" in text and any(email_in(word) for word in text.split()):
+    if addresses_in(text):
         raise Refused(
             f"the {what} is public for ever; give one without an e-mail address", code="private"
         )

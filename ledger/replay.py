@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from foreseal.ledger.admission.admit import Admitted, admit, blank_state
+from foreseal.ledger.admission.clock import reset_faults
 from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import root_of
@@ -85,10 +86,13 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
         )
         problems.append(Problem(cause, source.place_of("events"), "wrong-root"))
 
-    # The key that the log ends with must have signed that checkpoint.
     if log.state is None or not log.state.keys:
         cause = "the log does not start with a valid genesis, so it names no key"
         return None, [*problems, Problem(cause, source.place(0), "inadmissible")]
+    for index, cause in reset_faults(log.state, admitted.entries, admitted.folded):
+        problems.append(Problem(cause, source.place(index), "inadmissible"))
+
+    # The key that the log ends with must have signed that checkpoint.
     if claimed:
         with _noting_signature(source, problems):
             Checkpoint.open(note, PublicKey.parse(log.state.keys[-1]))

@@ -1,7 +1,7 @@
 """The write: a draft is prepared, then appended, signed and made durable."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from threading import RLock
 
 from msgspec import Struct
 
+from foreseal.intake.names import addresses_in
 from foreseal.intake.times import Clock, host_clock
 from foreseal.ledger.admission.admit import refold
 from foreseal.ledger.log.checkpoint import Checkpoint
@@ -16,6 +17,7 @@ from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PrivateKey
 from foreseal.ledger.log.offload import Hasher
 from foreseal.ledger.log.tree import Tree
+from foreseal.ledger.prepare.clock import Behind, commit_time, require_usual_pause
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage.database import locked
@@ -26,11 +28,8 @@ from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import ForesealError, Invalid, Refused
 from foreseal.schemas.frozen.codec import decode_line
 from foreseal.schemas.frozen.events import Genesis
-from foreseal.schemas.frozen.times import DAY, SECOND, brief, from_datetime, micros, stamp
+from foreseal.schemas.frozen.times import from_datetime, micros
 from foreseal.schemas.state import State
-
-MAX_BEHIND = 300 * SECOND
-MAX_AHEAD = 400 * DAY
 
 
 class Head(Struct, frozen=True):
@@ -49,18 +48,25 @@ class Head(Struct, frozen=True):
 class Ledger:
     """A ledger file. Passing one in place of a path saves reloading its state for each write.
 
-    `confirm_clock` accepts a clock that is more than 400 days past the last event.
+    Threads may share it. `confirm_clock` accepts a pause since the last event that is unusual for
+    this ledger. `public_addresses` are e-mail addresses that may enter the log, for ever.
     """
 
     def __init__(
-        self, path: PathArg, *, clock: Clock = host_clock, confirm_clock: bool = False
+        self,
+        path: PathArg,
+        *,
+        clock: Clock = host_clock,
+        confirm_clock: bool = False,
+        public_addresses: Iterable[str] = (),
     ) -> None:
         self.path = Path(path)
         self.store = Store.open(self.path)
         self.clock = clock
         self.confirm_clock = confirm_clock
+        self.public_addresses = addresses_in(" ".join(public_addresses))
         self._head: Head | None = None
-        self._version = 0
+        self._version = 0, 0
         self._turn = RLock()
 
     def __fspath__(self) -> str:
@@ -84,7 +90,7 @@ class Ledger:
 
     @contextmanager
     def writing(
-        self, *, dry_run: bool = False, new_key: PrivateKey | None = None
+        self, *, dry_run: bool = False, new_key: PrivateKey | None = None, behind: Behind = "refuse"
     ) -> Iterator[Draft]:
         """Yields a draft to prepare, then appends all of it, signed and durable, or none.
 
@@ -99,7 +105,8 @@ class Ledger:
             with self.store.transaction(keep=not dry_run):
                 head = self._load_head(new_key)
                 saved = self._require_latest(head)
-                draft = Draft(head.state, head.key, self._now(head), self.store)
+                draft = Draft(head.state, head.key, self._now(head.state, behind), self.store)
+                draft.public_addresses = self.public_addresses
                 yield draft
                 if dry_run:
                     deque(draft.batches(), 0)
@@ -107,7 +114,7 @@ class Ledger:
                 # A commit that fails may have reached the disk all the same.
                 self._head = None
                 head = append(self.store, head, draft)
-            self._head = None if new_key else head
+            self._head = None if new_key or behind == "resume" else head
             self._settle(head, saved)
 
     def _settle(self, head: Head, saved: Checkpoint | None) -> None:
@@ -194,20 +201,11 @@ class Ledger:
             code="no-key",
         )
 
-    def _now(self, head: Head) -> int:
-        now, last = from_datetime(self.clock()), head.state.recorded
-        times = f"says {brief(stamp(now))}, and the last event was recorded {brief(stamp(last))}"
-        if now < last - MAX_BEHIND:
-            raise Refused(
-                f"This machine's clock {times}. Set the clock right, then try again.", code="clock"
-            )
-        if now > last + MAX_AHEAD and not self.confirm_clock:
-            raise Refused(
-                f"This machine's clock {times}, over 400 days earlier. No later event could go "
-                "back from that time. If the clock is right, add --confirm-clock.",
-                code="clock",
-            )
-        return max(now, last + 1)
+    def _now(self, state: State, behind: Behind) -> int:
+        now = from_datetime(self.clock())
+        if not self.confirm_clock:
+            require_usual_pause(state, now, lambda: decode_folded(self.store.folded()))
+        return commit_time(state, now, behind)
 
 
 def append(store: Store, head: Head, draft: Draft) -> Head:
@@ -229,7 +227,9 @@ def append(store: Store, head: Head, draft: Draft) -> Head:
     assert str(draft.key.public) == state.keys[-1]
     tree = Tree(store.node, lambda _: pages.tail)
     note = tree.checkpoint(state.genesis.origin, state.size).sign(draft.key)
-    store.set_head(note, draft.key.mac(digest + note))
+    # A reset moves the times of earlier entries, so the next write must index them again.
+    reset = state.clock_resets != head.state.clock_resets
+    store.set_head(note, None if reset else draft.key.mac(digest + note))
     for seal, scores in draft.scores.items():
         store.add_seal(seal, note, scores)
     return Head(note, draft.key, state, digest, pages.tail)

@@ -12,7 +12,7 @@ NEWER = "needs a newer Foreseal"
 
 # What a program can act on. docs/python.md says what each means, and none ever changes its meaning.
 Code = Literal[
-    "bad-value", "ambiguous", "unknown-name", "conflict", "late", "too-large", "private",
+    "bad-value", "ambiguous", "unknown-name", "conflict", "late", "too-large", "private", "erased",
     "bad-file", "bad-rows", "exists", "not-found", "storage", "no-key", "stale", "fork", "clock",
     "embargoed", "newer-format", "outside", "damaged", "wrong-files", "not-canonical", "wrong-root",
     "bad-signature", "inadmissible", "wrong-text", "wrong-scores", "wrong-log", "bad-evidence",

@@ -76,6 +76,16 @@ class Numbering(Struct):
         return np.frombuffer(self.defined, np.int64)[numbers]
 
 
+class ClockReset(Struct, frozen=True):
+    """At `index`, time resumed from the instant `resumed`. Events from `first` were dated later."""
+
+    index: int
+    first: int
+    resumed: int
+    # Question number → the latest `known` that it had. For these questions time does not go back.
+    outcomes: dict[int, int]
+
+
 class State(Struct):
     """The fold of every event but forecasts and withdrawals, with corrections applied."""
 
@@ -90,6 +100,7 @@ class State(Struct):
     method: int | None = None
     # (index, the rules from that event on)
     past_rules: list[tuple[int, Rules]] = field(default_factory=list)
+    clock_resets: list[ClockReset] = field(default_factory=list)
 
     forecasters: dict[str, events.Forecaster] = field(default_factory=dict)
     forecaster_ids: Numbering = field(default_factory=Numbering)

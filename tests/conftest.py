@@ -28,6 +28,12 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
 
 
+@pytest.fixture(autouse=True)
+def any_pause(monkeypatch):
+    """A command's clock is the real one, which is far past the day of an invented ledger."""
+    monkeypatch.setattr("foreseal.ledger.prepare.clock.USUAL_PAUSE", 1 << 60)
+
+
 @pytest.fixture
 def become_stranger(tmp_path, monkeypatch):
     """Call it to go on without the maintainer's keys."""

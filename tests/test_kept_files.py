@@ -14,6 +14,7 @@ from foreseal.schemas.frozen.codec import EVENT_TYPES
 from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
+CLOCK = ROOT / "snapshots/clock"
 
 
 def key_of(folder):
@@ -37,11 +38,12 @@ def test_the_demos_snapshots_verify_and_each_extends_the_last():
     assert (moves[0].forecaster, moves[0].rank_before, moves[0].rank_after) == ("ada", 4, 1)
 
 
-def test_the_kept_snapshot_has_every_event_and_verifies():
+def test_the_kept_snapshots_have_every_event_and_verify():
+    assert foreseal.verify(CLOCK / "final", key=key_of(CLOCK)).claims.clock_resets
     verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
     assert verification, verification.problems
     assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = foreseal.log(EVERY / "final").rows()
+    rows = [row for kept in (EVERY, CLOCK) for row in foreseal.log(kept / "final").rows()]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
     assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}

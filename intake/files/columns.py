@@ -94,7 +94,7 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
         frame = wide.with_columns(c[position] for c in frame if c.name not in wide)
     elif not keep.all():
         frame = frame.filter(keep) if frame.width else frame
-    unused = [sheet.header[at] for at in source.spare()]
+    unused = [*(sheet.header[at] for at in source.spare()), *sheet.unread]
     _check_columns(sheet, kind, frame.columns, unused)
     frame = frame.with_columns(
         _translated(frame[name], table) for name, table in mapping.values.items() if name in frame

@@ -12,7 +12,15 @@ import numpy as np
 import polars as pl
 
 from foreseal.intake.files.mapping import Mapping
-from foreseal.intake.files.sheet import TOP_ROWS, RowLabels, Sheet, find_header, likeness
+from foreseal.intake.files.sheet import (
+    TOP_ROWS,
+    RowLabels,
+    Sheet,
+    find_header,
+    is_too_sparse,
+    likeness,
+    too_sparse,
+)
 from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused
 
@@ -56,6 +64,13 @@ def read_delimited(file: str, data: bytes, mapping: Mapping, wanted: Collection[
     top = tops[separator]
     at = find_header(file, [row for row, _ in top], wanted, mapping.header_row)
     header, above = top[at]
+    if len(header) > TOP_ROWS:
+        rows = max(data.count(b"\n"), data.count(b"\r"))
+        # A cell that is there takes at least its separator.
+        if is_too_sparse(rows, len(header), len(data)):
+            raise too_sparse(
+                file, rows, len(header), "Remove the empty rows, or the spare columns."
+            )
     # "a, b, c": the space belongs to the separator, and a quote may follow it.
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     if spaced:

@@ -4,7 +4,7 @@ So one set of rules reads every format. JSON's numbers keep the digits that they
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from itertools import chain
 from typing import Any
@@ -13,7 +13,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.sheet import RowLabels, Sheet, text_frame
+from foreseal.intake.files.sheet import (
+    RowLabels,
+    Sheet,
+    header_key,
+    is_too_sparse,
+    text_frame,
+    too_sparse,
+)
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import UNREADABLE
 
@@ -82,8 +89,8 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).replace("", None)
 
 
-def read_json(file: str, data: bytes, kind: str) -> Sheet:
-    """Reads a JSON document, or JSON lines."""
+def read_json(file: str, data: bytes, kind: str, wanted: Collection[str] | None) -> Sheet:
+    """Reads a JSON document, or JSON lines. With `wanted` None, any key may be a column to use."""
     named_lines = file.lower().endswith((".jsonl", ".ndjson")) and not re.match(rb"\s*\[", data)
     if named_lines or _SECOND_OBJECT.match(data):
         labels, records = RowLabels(file, unit="line"), _lines(file, data)
@@ -95,8 +102,15 @@ def read_json(file: str, data: bytes, kind: str) -> Sheet:
             f'{labels.place(at)}: a row must be an object, as in {{"question": "q1"}}.',
             code="bad-file",
         )
-    columns = dict(_columns(records))
-    return Sheet(labels, list(columns), text_frame(list(columns.values())))
+    columns = dict(_columns(range(len(records)), records))
+    given, unread = sum(len(rows) for rows, _ in columns.values()), list[str]()
+    if is_too_sparse(len(records), len(columns), given) and wanted is not None:
+        unread = [name for name in columns if header_key(name) not in wanted]
+        columns = {name: cells for name, cells in columns.items() if header_key(name) in wanted}
+    if is_too_sparse(len(records), len(columns), given):
+        raise too_sparse(file, len(records), len(columns), "Give it a row for each forecast.")
+    frame = text_frame([_in_place(len(records), *cells) for cells in columns.values()])
+    return Sheet(labels, list(columns), frame, unread=tuple(unread))
 
 
 def _lines(file: str, data: bytes) -> list[Any]:
@@ -132,11 +146,29 @@ def _document(file: str, data: bytes, kind: str) -> list[Any]:
     return next(iter(lists.values()), [document])
 
 
-def _columns(records: list[dict[str, Any]], prefix: str = "") -> Iterator[tuple[str, pl.Series]]:
-    """An object inside a row gives columns with dotted names, such as user.id."""
-    for key in dict.fromkeys(chain.from_iterable(records)):
-        values = [record.get(key) for record in records]
+def _columns(
+    rows: Sequence[int], records: list[dict[str, Any]], prefix: str = ""
+) -> Iterator[tuple[str, tuple[Sequence[int], list[Any]]]]:
+    """Each key's rows and values. An object inside a row gives dotted names, such as user.id."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    columns: dict[str, tuple[Any, list[Any]]]
+    if len(keys) * len(records) <= 2 * sum(map(len, records)):
+        columns = {key: (rows, [record.get(key) for record in records]) for key in keys}
+    else:
+        # Most records lack most keys, so each is asked only for its own.
+        columns = {key: ([], []) for key in keys}
+        for row, record in zip(rows, records, strict=True):
+            for key, value in record.items():
+                columns[key][0].append(row)
+                columns[key][1].append(value)
+    for key, (having, values) in columns.items():
         if prefix.count(".") < 5 and set(map(type, values)) - {type(None)} == {dict}:
-            yield from _columns([value or {} for value in values], f"{prefix}{key}.")
+            yield from _columns(having, [value or {} for value in values], f"{prefix}{key}.")
         else:
-            yield prefix + key, _texts_of(values)
+            yield prefix + key, (having, values)
+
+
+def _in_place(length: int, rows: Sequence[int], values: list[Any]) -> pl.Series:
+    if len(rows) == length:
+        return _texts_of(values)
+    return pl.repeat(None, length, dtype=pl.String, eager=True).scatter(rows, _texts_of(values))

@@ -91,7 +91,7 @@ def _read_bytes(
     data = as_utf8(file, data, mapping.encoding)
     bracket = data[:1000].lstrip().startswith((b"{", b"["))
     if file.lower().endswith(_JSON) or (bracket and not file.lower().endswith(_DELIMITED)):
-        return read_json(file, data, name)
+        return read_json(file, data, name, None if mapping.across else wanted)
     return read_delimited(file, data, mapping, wanted)
 
 

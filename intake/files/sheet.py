@@ -13,6 +13,8 @@ from foreseal.schemas.errors import Refused
 
 # The header is looked for in this many rows.
 TOP_ROWS = 50
+# A table is held as a full grid. Past this many cells, a tenth of them must be in the file.
+SPARSE_CELLS = 5_000_000
 
 
 class RowLabels(Struct, frozen=True):
@@ -45,6 +47,22 @@ class Sheet(Struct, frozen=True):
     path: str | None = None
     # The columns that a mapping took from the file's name.
     from_name: dict[str, str] = field(default_factory=dict)
+    # Columns that nothing could use, and that were not read.
+    unread: tuple[str, ...] = ()
+
+
+def is_too_sparse(rows: int, columns: int, given: int) -> bool:
+    """Whether a grid would take far more memory than the `given` cells of its file warrant."""
+    return rows * columns > max(SPARSE_CELLS, 10 * given)
+
+
+def too_sparse(file: str, rows: int, columns: int, remedy: str) -> Refused:
+    """The error for a table that `is_too_sparse`."""
+    return Refused(
+        f"{file} spans {rows:,} rows and {columns:,} columns, nearly all empty, which is past the "
+        f"limit of {SPARSE_CELLS:,} cells for such a table. {remedy}",
+        code="too-large",
+    )
 
 
 def header_key(name: str) -> str:

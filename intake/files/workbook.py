@@ -1,7 +1,13 @@
 """Reads one sheet of an Excel or OpenDocument workbook."""
 
+import io
+import re
+import zlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Literal
+from contextlib import suppress
+from functools import reduce
+from typing import TYPE_CHECKING, Literal, cast
+from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
@@ -13,6 +19,8 @@ from foreseal.schemas.errors import Refused
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
+MAX_UNPACKED = 1 << 30
+
 
 def read_workbook(
     file: str, data: bytes, kind: str, mapping: Mapping, wanted: Collection[str]
@@ -20,6 +28,7 @@ def read_workbook(
     """Reads the sheet that was named, or the only one that has the columns."""
     import fastexcel
 
+    _check_extent(file, data)
     try:
         book = fastexcel.read_excel(data)
         name = _sheet_name(file, book, mapping.sheet, kind, wanted)
@@ -69,8 +78,9 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
 
     columns = []
     for at, text in enumerate(read_as("string")):
-        # A workbook keeps a date as its midnight.
-        text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+        # A workbook keeps a date as its midnight. Among other times of day, a midnight is one too.
+        dates = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+        text = text if dates.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else dates
         if (long := text.str.contains(r"^\d{16,}$").fill_null(False)).any():
             # A number cell keeps 15 digits. Spelt as Excel shows it, it is refused as an id.
             rounded = long & read_as("boolean")[:, at].is_not_null()
@@ -78,3 +88,50 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
             text = (shown + (text.str.len_chars() - 1).cast(pl.String)).zip_with(rounded, text)
         columns.append(text.replace("", None))
     return sheet.text_frame(columns)
+
+
+def _check_extent(file: str, data: bytes) -> None:
+    """Refuses a workbook that the reader, which holds each sheet as a full grid, would die on."""
+    # The reader has better words for a file that is no archive, or a broken one.
+    broken = BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError
+    with suppress(*broken), ZipFile(io.BytesIO(data)) as archive:
+        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED:
+            raise Refused(
+                f"{file} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED:,}. Save the "
+                "sheet as CSV.",
+                code="too-large",
+            )
+        for name in (name for name in archive.namelist() if name.endswith(".xml")):
+            extent = (_open_extent if name == "content.xml" else _extent)(archive.read(name))
+            if sheet.is_too_sparse(*extent):
+                remedy = "Ctrl+End finds the stray cell. Delete its row and column, and save."
+                raise sheet.too_sparse(file, *extent[:2], remedy)
+
+
+def _extent(xml: bytes) -> tuple[int, int, int]:
+    """The rows and columns out to a sheet's furthest cell that has a value, and how many have."""
+    text = pl.Series([xml]).cast(pl.String, strict=False)
+    cells = text.str.extract_all(
+        r"""\br=["'][A-Za-z]{1,7}[0-9]{1,10}["'][^<>/]*>\s*<[^/]"""
+    ).explode()
+    parts = cells.drop_nulls().str.extract_groups(r"""["']([A-Za-z]+)([0-9]+)""").struct.unnest()
+    letters = parts["1"].str.to_uppercase().unique()
+    width = max((reduce(lambda n, c: 26 * n + ord(c) - 64, name, 0) for name in letters), default=0)
+    return cast(int, parts["2"].cast(pl.Int64).max() or 0), width, len(parts)
+
+
+def _open_extent(xml: bytes) -> tuple[int, int, int]:
+    """`_extent` for OpenDocument, which places a cell by how often those before it are repeated."""
+    rows = columns = given = row = column = 0
+    for kind, attributes in re.findall(
+        rb"<table:(?:covered-)?table(|-row|-cell)\b(?!-)([^>]*)", xml
+    ):
+        repeated = re.search(rb"number-(?:rows|columns)-repeated=.(\d{1,18})", attributes)
+        times = int(repeated[1]) if repeated else 1
+        if kind != b"-cell":
+            row, column = row + times if kind else 0, 0
+            continue
+        column += times
+        if b"value-type" in attributes:
+            rows, columns, given = max(rows, row), max(columns, column), given + 1
+    return rows, columns, given

@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 from msgspec import Struct
 
-from foreseal.ledger.admission import custody, judging, questions, tournament
+from foreseal.ledger.admission import clock, custody, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
-from foreseal.ledger.admission.fold import BAD_TIME, Inadmissible
+from foreseal.ledger.admission.fold import Inadmissible
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.errors import Invalid
 from foreseal.schemas.frozen.events import (
@@ -21,10 +21,10 @@ from foreseal.schemas.frozen.events import (
     Withdrawal,
     subject_of,
 )
-from foreseal.schemas.frozen.times import NOT_A_TIME, micros, micros_column
+from foreseal.schemas.frozen.times import micros, micros_column
 from foreseal.schemas.state import State
 
-_FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS
+_FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
 _ENTRY_TYPES = {Forecast, Withdrawal}
 # The quick pass in `admit` names each optional field of a forecast, so that none goes unchecked.
 assert Forecast.__struct_fields__[5:] == ("rationale", "untimed")
@@ -53,12 +53,8 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
     """
     first = state.size
     index = np.arange(first, first + len(events))
-    recorded = micros_column([event.recorded for event in events])
-    faults = {int(at): f"recorded {BAD_TIME}" for at in index[recorded == NOT_A_TIME]}
-    latest = np.maximum.accumulate(np.append(state.recorded, recorded))
-    for at in index[recorded < latest[:-1]].tolist():
-        faults.setdefault(at, "recorded is earlier than that of an event before it")
-
+    times = recorded = micros_column([event.recorded for event in events])
+    faults: dict[int, str] = {}
     folded: Folded = []
     texts: dict[str, int] = {}
     kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
@@ -91,7 +87,8 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
     for position, cause in entry_faults(state, rows, entries):
         faults.setdefault(int(index[position]), cause)
 
-    state.size, state.recorded = first + len(latest) - 1, int(latest[-1])
+    faults |= reversed(list(clock.order_faults(state, first, times)))
+    state.size = first + len(times)
     return Admitted(entries, folded, texts, faults)
 
 

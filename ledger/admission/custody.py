@@ -47,6 +47,7 @@ def _begin(state: State, index: int, genesis: Genesis) -> None:
 
 
 def _rotate(state: State, index: int, rotation: Rotation) -> None:
+    require(state.keys, "the log has no valid genesis, so no key to replace")
     require(rotation.key not in state.keys, "the log has had this key before")
     _require_endorsed(state.genesis, rotation.key, rotation.endorsement)
     authority = state.keys[-1]

@@ -1,15 +1,19 @@
 """Backs a ledger up and restores it, by copying a checked log and its keys. Nothing is signed."""
 
+import os
+import secrets
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from foreseal.intake.names import PSEUDONYM
+from foreseal.ledger.custody.erasing import remove_erased
 from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.notes import own_note
 from foreseal.ledger.replay import SourceArg, load, replay
+from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import REBUILD, locked
 from foreseal.ledger.storage.indexes import rebuild
 from foreseal.ledger.storage.keyring import Keyring
@@ -18,6 +22,9 @@ from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.progress import advance
+
+# In a folder of keys: a machine has taken them since they were last backed up.
+_TAKEN = "taken"
 
 
 class Copied(Struct, frozen=True):
@@ -43,6 +50,8 @@ class Restored(Copied, frozen=True):
     key_held: bool
     # How many more events this machine knows to have been signed. It signs only if this is 0.
     behind: int
+    # True where a machine that knew nothing of the ledger took its key, and so has no guard yet.
+    unguarded: bool
 
 
 def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Copied:
@@ -62,15 +71,21 @@ def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Co
         )
     copied, newest = _copy_log(history, to)
     if keys is not None:
-        _copy_keys(ledger.keyring, Keyring(ledger.genesis.key, under=Path(keys)), newest)
+        _copy_keys(ledger.keyring, target := Keyring(ledger.genesis.key, under=Path(keys)), newest)
+        # Only the machine that took the keys last can say that this backup has all that it wrote.
+        if _taken_by(target) == _taken_by(ledger.keyring):
+            (target.folder / _TAKEN).unlink(missing_ok=True)
     return copied
 
 
-def restore(ledger: PathArg, *, source: SourceArg, keys: PathArg | None = None) -> Restored:
+def restore(
+    ledger: PathArg, *, source: SourceArg, keys: PathArg | None = None, newest: bool = False
+) -> Restored:
     """Makes `ledger` from `source`, or adds what it lacks: events, texts, seals and aliases.
 
     Nothing is signed, so no key is needed. Nothing erased comes back, and a fork is refused.
     `keys` is a folder that `backup` wrote the keys to, or another Foreseal home, to take them from.
+    Once one machine has taken them, another must say that `source` is the `newest` copy.
     """
     history = load(source)
     keyring = Keyring(history.state.genesis.key)
@@ -83,15 +98,52 @@ def restore(ledger: PathArg, *, source: SourceArg, keys: PathArg | None = None) 
         )
     for guard in filter(None, (keyring, offered)):
         _refuse_fork(history, guard)
-    copied, newest = _copy_log(history, Path(ledger))
+    unguarded = offered is not None and not keyring.private_keys()
+    if offered and unguarded and not newest:
+        _require_untaken(offered)
+    copied, longest = _copy_log(history, Path(ledger))
     if offered:
-        _copy_keys(offered, keyring, newest)
+        if unguarded:
+            _take(offered, keyring)
+        _copy_keys(offered, keyring, longest)
     # A new file may be made only to be read, so it leaves the saved checkpoint alone.
     if not copied.created and keyring.folder.is_dir():
-        _catch_up_guard(newest, keyring)
-    saved, key = keyring.last_signed(), newest.state.keys[-1]
+        _catch_up_guard(longest, keyring)
+    saved, key = keyring.last_signed(), longest.state.keys[-1]
     behind = max(saved.size - copied.events, 0) if saved else 0
-    return Restored(**structs.asdict(copied), key=key, key_held=keyring.holds(key), behind=behind)
+    held = keyring.holds(key)
+    return Restored(
+        **structs.asdict(copied), key=key, key_held=held, behind=behind, unguarded=unguarded
+    )
+
+
+def _taken_by(keyring: Keyring) -> bytes | None:
+    return (keyring.folder / _TAKEN).read_bytes() if (keyring.folder / _TAKEN).exists() else None
+
+
+def _require_untaken(offered: Keyring) -> None:
+    """A machine's guard against forks knows nothing of what another has signed."""
+    if _taken_by(offered) in (None, _taken_by(Keyring(offered.first_key))):
+        if os.access(offered.folder, os.W_OK):
+            return
+        cause = "is read-only, so it cannot show whether another machine has taken these keys"
+    else:
+        cause = "has given its keys to another machine, which has not backed up to it since"
+    raise Refused(
+        f"{offered.folder} {cause}. If that one has written, writing here would sign a fork. Run "
+        "`foreseal backup --keys` there, and restore from that. If it is gone, check the source "
+        "with `foreseal verify SOURCE --since LAST_SNAPSHOT`, and then add --newest.",
+        code="stale",
+    )
+
+
+def _take(offered: Keyring, keyring: Keyring) -> None:
+    """Leaves the same random name in both folders."""
+    keyring.create()
+    name = _taken_by(keyring) or secrets.token_hex(8).encode()
+    for folder in (keyring.folder, offered.folder):
+        if os.access(folder, os.W_OK):
+            durable.replace(folder / _TAKEN, name)
 
 
 def _refuse_fork(history: History, keyring: Keyring) -> None:
@@ -159,7 +211,7 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
     texts = store.add_texts(t for t in source.texts().values() if t.hash not in state.erased)
     present = state.forecasters.keys() - gone
     aliases = store.add_aliases(row for row in source.source.aliases() if row[1] in present)
-    store.erase(state.erased, gone)
+    remove_erased(store, state, *filter(None, [own, source]))
 
     pseudonyms = set(filter(PSEUDONYM.fullmatch, present))
     copied = Copied(

@@ -6,14 +6,17 @@ from itertools import zip_longest
 import numpy as np
 from msgspec import Struct
 
-from foreseal.intake.names import checked_text, email_in, without_address
+from foreseal.intake.names import addresses_in, checked_text, tidy, without_address
 from foreseal.ledger.history import History
-from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.draft import Draft, erasure_mark
 from foreseal.ledger.replay import replay
+from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Erasure, Forecaster, named_in
+from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.judging import Answer
+from foreseal.schemas.state import State
 
 # With the longest reason, this many hashes fit on an event's line.
 _HASHES_PER_EVENT = 900
@@ -25,10 +28,13 @@ class Erased(Struct, frozen=True):
 
     texts: int
     aliases: int
-    # The ids that were covered: the one named, and any merged with it. They stay public.
+    # The ids that were covered: the one named, and any that shared its address or is merged with
+    # it. They stay public.
     forecasters: tuple[str, ...]
     # The seals whose snapshots were written with some of the texts.
     seals: tuple[str, ...]
+    # The events that held the texts: those named, and any with a copy of the same words.
+    events: tuple[int, ...]
 
 
 def erase(
@@ -42,39 +48,31 @@ def erase(
 ) -> Erased:
     """Erases all of a forecaster's texts and their alias, the texts of events, or texts by hash.
 
-    What was made from an answer goes with it, since quotes, prompts and replies repeat its words.
-    Snapshots and backups that were made earlier keep their copies.
+    Every copy in the ledger goes too: the author's same words in other events, what was made from
+    an answer, and the address in any spelling or text. An import then leaves them out. Snapshots
+    and backups that were made earlier keep theirs.
     """
     events, texts, reason = set(events), set(texts), _public_reason(reason)
     if forecaster is None and not events and not texts:
         raise Refused("Say what to erase: --forecaster, --event or --text.")
     ledger = as_ledger(ledger)
     store = ledger.store
-    if (address := email_in(forecaster or "")) and store.pseudonym(address) is None:
-        # This may repeat an erasure that committed, and was stopped before the steps that follow.
-        if not dry_run:
-            with ledger.writing():
-                pass
-            store.scrub()
-        raise Refused(
-            f"{ledger.path} has no alias for that address: it was erased already, or was never "
-            "there. Check its spelling, or give the forecaster's public id.",
-            code="unknown-name",
-        )
-    with ledger.writing(dry_run=dry_run) as draft:
+    with ledger.writing(dry_run=dry_run, behind="keep the log's time") as draft:
         history = replay(store)
-        accounts = [] if forecaster is None else _accounts(history, forecaster)
-        hashes = _hashes(history, accounts, events, texts) - history.state.erased
+        accounts, addresses = (
+            ([], set()) if forecaster is None else _person(history, draft, forecaster)
+        )
+        hashes = _hashes(history, accounts, addresses, events, texts) - history.state.erased
         unrecorded = [name for name in accounts if name not in history.state.erased_forecasters]
         _record(draft, sorted(hashes), unrecorded, reason)
         aliases = sum(name in accounts for _, name in store.aliases())
-        # Whatever the log calls erased goes too, in case something has put it back.
-        store.erase(draft.state.erased, draft.state.erased_forecasters)
+        remove_erased(store, draft.state, history)
     if not dry_run:
         store.scrub()
     first = min((history.text_hashes[digest] for digest in hashes), default=history.state.size)
     seals = tuple(name for name, (index, _) in history.state.seals.items() if index > first)
-    return Erased(len(hashes), aliases, tuple(accounts), seals)
+    holders = sorted({history.text_hashes[digest] for digest in hashes})
+    return Erased(len(hashes), aliases, tuple(accounts), seals, tuple(holders))
 
 
 def _public_reason(typed: str) -> str:
@@ -84,13 +82,54 @@ def _public_reason(typed: str) -> str:
     return without_address(reason, "reason")
 
 
-def _accounts(history: History, typed: str) -> list[str]:
-    state = history.state
-    person = state.account(history.forecaster(typed))
-    return [name for name in state.forecasters if state.account(name) == person]
+def remove_erased(store: Store, state: State, *logs: History) -> None:
+    """Deletes all that a state calls erased, and keeps marks of what these logs' files had."""
+    for log in logs:
+        gone = (alias for alias, name in log.source.aliases() if name in state.erased_forecasters)
+        marks = [erasure_mark(state, address) for alias in gone for address in addresses_in(alias)]
+        if words := {h: text for h, text in _words(log).items() if h in state.erased}:
+            by = _authors(log)
+            marks += [erasure_mark(state, text, by[h]) for h, text in words.items() if h in by]
+        store.add_erased_marks([*marks, *log.source.erased_marks()])
+    store.erase(state.erased, state.erased_forecasters)
 
 
-def _hashes(history: History, accounts: list[str], events: set[int], texts: set[str]) -> set[str]:
+def _person(history: History, draft: Draft, typed: str) -> tuple[list[str], set[str]]:
+    """A person's accounts and addresses: all that merges, or spellings of an address, join."""
+    state, addresses = history.state, addresses_in(typed)
+    table = [(addresses_in(alias), name) for alias, name in history.source.aliases()]
+    people = set() if addresses else {state.account(history.forecaster(typed))}
+    while joined := [r for r in table if r[0] & addresses or state.account(r[1]) in people]:
+        addresses = addresses.union(*(found for found, _ in joined))
+        people |= {state.account(name) for _, name in joined}
+        table = [row for row in table if row not in joined]
+    if not people and not any(map(draft.was_erased, addresses)):
+        raise Refused(
+            f"{history.source.path} has no alias for that address. Check its spelling, or give the "
+            "forecaster's public id.",
+            code="unknown-name",
+        )
+    return [name for name in state.forecasters if state.account(name) in people], addresses
+
+
+def _words(history: History) -> dict[str, str]:
+    """The texts of a log that its file still has, by hash, even if they are erased."""
+    texts = (text for _, text in history.source.texts() if isinstance(text, Text))
+    return {text.hash: text.text for text in texts if text.hash in history.text_hashes}
+
+
+def _authors(history: History) -> dict[str, str]:
+    """Who wrote each rationale and answer, by its hash."""
+    entries, names = history.entries, list(history.state.forecasters)
+    rows = np.flatnonzero(np.isin(entries.index, list(history.text_hashes.values())))
+    by = dict(zip(entries.index[rows].tolist(), entries.forecaster[rows].tolist(), strict=True))
+    rationales = {h: names[by[at]] for h, at in history.text_hashes.items() if at in by}
+    return rationales | {a.text: a.forecaster for a in history.state.judging.answers.values()}
+
+
+def _hashes(
+    history: History, accounts: list[str], addresses: set[str], events: set[int], texts: set[str]
+) -> set[str]:
     holders, entries = history.text_hashes, history.entries
     for digest in texts - holders.keys():
         raise Refused(
@@ -102,6 +141,14 @@ def _hashes(history: History, accounts: list[str], events: set[int], texts: set[
     numbers = [history.state.forecaster_ids.numbers[name] for name in accounts]
     whole = events | set(entries.index[np.isin(entries.forecaster, numbers)].tolist())
     whole |= {index for index, event in history.folded if named_in(event, Forecaster) in accounts}
+    # The same words may stand in several events, as a wide row's rationale does.
+    words, authors = _words(history), _authors(history)
+    account = {h: history.state.account(name) for h, name in authors.items()}
+    own = {h: (account[h], tidy(text)) for h, text in words.items() if h in account}
+    gone = {own[h] for h in own if h in texts or holders[h] in whole}
+    texts = texts | {h for h in own if own[h] in gone}
+    if addresses:
+        texts |= {h for h, text in words.items() if addresses & addresses_in(text)}
     answers = {
         index
         for index, answer in history.state.judging.answers.items()

@@ -43,7 +43,7 @@ def rotate_key(ledger: LedgerArg, *, recovery_key: PathArg | None = None) -> Rot
     if recovery:
         keyring.create()
     marker = keyring.folder / _UNDER_WAY
-    with ledger.writing(new_key=key if recovery else None) as draft:
+    with ledger.writing(new_key=key if recovery else None, behind="keep the log's time") as draft:
         state, guarded = draft.state, keyring.last_note() is not None
         earlier = marker.read_text("utf-8") if marker.exists() else None
         last = ledger.store.event(state.size - 1)

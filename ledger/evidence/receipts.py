@@ -15,7 +15,7 @@ from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PublicKey, typed_key
 from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
-from foreseal.ledger.log.proofs import MAX_PROOF, Proof
+from foreseal.ledger.log.proofs import MAX_PROOF, Proof, mended
 from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.replay import SourceArg, load, source_at
 from foreseal.ledger.storage import durable
@@ -89,7 +89,7 @@ def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
         with Path(given).open("rb") as file:
             data, name = file.read(MAX_PROOF + 1), str(given)
     try:
-        proof = Proof.parse(data)
+        proof = Proof.parse(data := mended(data))
         if not (key := _signer(proof.note, keys)):
             first = Note.parse(proof.note).signatures[0]
             raise Invalid(

@@ -15,7 +15,7 @@ PATIENCE = 30
 def timestamp(snapshot: PathArg, url: str, *, timestamp_root: PathArg | None = None) -> Timestamp:
     """Stores a token beside the checkpoint. Anyone may; the authority is sent only a hash.
 
-    With `timestamp_root`, a PEM file, a token that does not chain to it is refused.
+    With `timestamp_root`, a PEM or DER file, a token that does not chain to it is refused.
     """
     from foreseal.ledger.evidence.tokens import Token, read_roots, request_for
 

@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import rfc3161_client as rfc3161
 from cryptography import x509
+from cryptography.hazmat import asn1
 from msgspec import Struct
 
 from foreseal.ledger.storage.source import PathArg
@@ -23,10 +24,15 @@ _HASHES = {f"{_NIST_HASHES}.{n}": f"sha{bits}" for n, bits in enumerate((256, 38
 
 def read_roots(path: PathArg | None) -> Roots:
     """The certificates that the user trusts. They never come from a snapshot."""
+    if not path:
+        return ()
     try:
-        return x509.load_pem_x509_certificates(Path(path).read_bytes()) if path else ()
+        if b"-----BEGIN" in (data := Path(path).read_bytes()):
+            return x509.load_pem_x509_certificates(data)
+        return [x509.load_der_x509_certificate(data)]
     except ValueError:
-        raise Refused(f"{path} is not the authority's certificates in PEM form.") from None
+        cause = f"{path} is not the authority's certificate, in PEM or DER form."
+        raise Refused(cause, code="bad-file") from None
 
 
 def request_for(message: bytes) -> rfc3161.TimeStampRequest:
@@ -49,7 +55,7 @@ class Token(Struct, frozen=True):
     def open(cls, data: bytes, message: bytes) -> Self:
         """Parses a response, which must be for this message."""
         with _reading():
-            response = rfc3161.decode_timestamp_response(data)
+            response = rfc3161.decode_timestamp_response(_in_der_order(data))
             if response.status != rfc3161.PKIStatus.GRANTED:
                 reason = " ".join(response.status_string)[:200] or f"status {response.status}"
                 raise Invalid(f"the authority granted no token ({reason})")
@@ -81,6 +87,37 @@ class Token(Struct, frozen=True):
                 return verifier.verify_message(self.response, self.message)
         except Invalid:
             return False
+
+
+@asn1.sequence
+class _SignedData:
+    version: int
+    digests: asn1.TLV
+    content: asn1.TLV
+    # A set, read as a list, which may be in any order.
+    certificates: Annotated[list[asn1.TLV] | None, asn1.Implicit(0)]
+    revocations: Annotated[list[asn1.TLV] | None, asn1.Implicit(1)]
+    signers: asn1.TLV
+
+
+@asn1.sequence
+class _Content:
+    kind: x509.ObjectIdentifier
+    signed: Annotated[_SignedData, asn1.Explicit(0)]
+
+
+@asn1.sequence
+class _Response:
+    status: asn1.TLV
+    token: _Content | None
+
+
+def _in_der_order(data: bytes) -> bytes:
+    """Sorts a response's certificates, as DER demands and many authorities omit. None is signed."""
+    response = asn1.decode_der(_Response, data)
+    if response.token and response.token.signed.certificates:
+        response.token.signed.certificates.sort(key=asn1.encode_der)
+    return asn1.encode_der(response)
 
 
 def _among(signer: tuple[x509.Name, int], certificates: Roots) -> Roots:

@@ -7,6 +7,7 @@ private key    PRIVATE+KEY+name+hex(key id)+base64(type || seed)
 import base64
 import hashlib
 import hmac
+import re
 from contextlib import suppress
 from typing import Self
 
@@ -121,10 +122,19 @@ class PrivateKey:
         return hmac.digest(self._key.private_bytes_raw(), b"foreseal tag\n" + message, "sha256")
 
 
+def pasted(text: str) -> str:
+    """A key or a hash without the quotes, full stop and line breaks of the prose that it was in."""
+    text = text.strip().rstrip(".,;")
+    quoted = re.fullmatch(r"[\"'`“‘<](.*)[\"'`”’>]", text, re.S)
+    words = (quoted[1].rstrip(".,;") if quoted else text).split()
+    # `seal` prints each after a label.
+    return "".join(words[1:] if words[:1] in (["key"], ["sha256"]) else words)
+
+
 def typed_key(text: str, option: str, kind: int = LOG_KEY) -> PublicKey:
     """A key that a user gave for an option."""
     try:
-        key = PublicKey.parse(text.strip())
+        key = PublicKey.parse(pasted(text))
     except Invalid as error:
         raise Refused(f"{option}: {error.summary}.") from None
     if key.kind != kind:

@@ -7,6 +7,7 @@ BASE64                  the inclusion proof, a hash a line
                         a blank line, then the signed checkpoint
 """
 
+import re
 from typing import Self
 
 from msgspec import Struct
@@ -20,6 +21,10 @@ from foreseal.schemas.errors import Invalid
 MAX_PROOF = 200_000
 
 _HEADER = "c2sp.org/tlog-proof@v1"
+_HASH = "[A-Za-z0-9+/]{43}="
+_MANGLED = re.compile(
+    rf"{re.escape(_HEADER)} extra (.+?) index (\d+) ((?:{_HASH} )*)(\S+) (\d+) ({_HASH}) (— .+)"
+)
 
 
 class Proof(Struct, frozen=True):
@@ -43,8 +48,7 @@ class Proof(Struct, frozen=True):
         head, blank, note = data.partition(b"\n\n")
         header, *lines = head.decode(errors="replace").split("\n")
         if header != _HEADER:
-            hint = " (its line ends were changed)" if header.startswith(f"{_HEADER}\r") else ""
-            raise Invalid(f"its first line is not {_HEADER}{hint}")
+            raise Invalid(f"its first line is not {_HEADER}")
         extra = None
         if lines and lines[0].startswith("extra "):
             extra = from_base64(lines.pop(0).removeprefix("extra "), "its extra line")
@@ -67,3 +71,19 @@ class Proof(Struct, frozen=True):
         return check_inclusion(
             self.hashes, leaf=leaf, index=self.index, size=checkpoint.size, root=checkpoint.root
         )
+
+
+def mended(data: bytes) -> bytes:
+    """A proof as it was before an e-mail or an editor indented, quoted or wrapped its lines.
+
+    Its parts are found by their shapes. What comes out must still pass every check.
+    """
+    lines = data[: MAX_PROOF + 1].decode("utf-8-sig", "replace").splitlines()
+    found = _MANGLED.fullmatch(" ".join(" ".join(re.sub(r"^[>\s]+", "", x) for x in lines).split()))
+    if not found or len(data) > MAX_PROOF:
+        return data
+    extra, index, hashes, origin, size, root, signatures = found.groups()
+    head = [_HEADER, f"extra {extra.replace(' ', '')}", f"index {index}", *hashes.split()]
+    signed = (line.strip().partition(" ") for line in signatures.split("— ")[1:])
+    tail = [f"— {name} {encoded.replace(' ', '')}" for name, _, encoded in signed]
+    return "\n".join([*head, "", origin, size, root, "", *tail, ""]).encode()

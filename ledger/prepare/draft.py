@@ -1,21 +1,39 @@
 """The events of one commit, while they are being prepared."""
 
+import hashlib
+import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
 
 from msgspec import Struct, structs
 
-from foreseal.intake.names import find_forecaster
+from foreseal.intake.names import AT_SIGNS, addresses_in, find_forecaster, tidy
 from foreseal.ledger.admission.admit import Admitted, admit
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
 from foreseal.schemas.entries import Streams
-from foreseal.schemas.errors import Problem, Refused
+from foreseal.schemas.errors import Problem, Refused, some
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
-from foreseal.schemas.frozen.events import Entry, Event
-from foreseal.schemas.frozen.fields import MAX_EVENTS, MAX_TEXT, SALT_BYTES, Text, text_hash
+from foreseal.schemas.frozen.events import (
+    Attestation,
+    Entry,
+    Event,
+    Genesis,
+    Question,
+    Rotation,
+    named_in,
+)
+from foreseal.schemas.frozen.fields import (
+    MAX_EVENTS,
+    MAX_TEXT,
+    SALT_BYTES,
+    Text,
+    text_hash,
+    type_of,
+)
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State
 
@@ -37,6 +55,12 @@ class Stored(Protocol):
 
     def pseudonym(self, address: str) -> str | None:
         """The pseudonym of an address."""
+
+    def erased_marks(self) -> set[bytes]:
+        """The marks of the addresses and texts that were erased."""
+
+    def folded(self) -> list[tuple[bytes, bytes]]:
+        """The indexes and lines of every event but the entries."""
 
 
 class Batch(Struct, frozen=True):
@@ -64,6 +88,8 @@ class Draft:
         self.aliases: dict[str, str] = {}
         # Seal → the bytes of its scores.json, where the last event is a seal.
         self.scores: dict[str, bytes] = {}
+        # The e-mail addresses that the maintainer means to publish.
+        self.public_addresses: Set[str] = frozenset()
         self._batches: list[Batch] = []
         self._entries: Iterable[Sequence[Entry]] = ()
         self._texts: list[Text] = []
@@ -74,6 +100,8 @@ class Draft:
             if self.state.size == self.first:
                 self.state.detach()
             self._batches.append(self._checked(events))
+            if any(_has_at_sign(lines) for _, _, lines in self._batches[-1].chunks):
+                self._require_confirmed(events)
 
     def end_with(self, entries: Iterable[Sequence[Entry]]) -> None:
         """Takes the last entries. They are made as they are stored, so few are held at once."""
@@ -98,12 +126,40 @@ class Draft:
         """The id that a user means. An e-mail address finds its pseudonym."""
         return find_forecaster(self.state, typed, self.pseudonym)
 
+    def was_erased(self, words: str, by: str = "") -> bool:
+        """Whether an erasure removed this address, or this text `by` a forecaster."""
+        marks = self._erased_marks
+        return bool(marks) and erasure_mark(self.state, words, by) in marks
+
+    @cached_property
+    def _erased_marks(self) -> set[bytes]:
+        return self.stored.erased_marks()
+
     def batches(self) -> Iterator[Batch]:
         """All that is to be appended, in order."""
         held = sum(lines for batch in self._batches for _, lines, _ in batch.chunks)
         assert self.first + held == self.state.size, "a draft that refused must be given up"
         yield from self._batches
         yield from map(self._checked, self._entries)
+
+    def _require_confirmed(self, events: Sequence[Event]) -> None:
+        """Refuses an e-mail address that is not public yet, since no event can be erased."""
+        named = {
+            address: event
+            for event in events
+            if not isinstance(event, Genesis | Rotation | Attestation)
+            for address in _addresses(encode_lines([event])) - self.public_addresses
+        }
+        known = _addresses(b"".join(lines for _, lines in self.stored.folded())) if named else ()
+        if new := sorted(named.keys() - known):
+            event = named[new[0]]
+            about = named_in(event, Question)
+            raise Refused(
+                f"Nothing was recorded: the {type_of(event)}{f' {about!r}' if about else ''} holds "
+                f"an e-mail address, and the log is public for ever. Take out {some(new)}, or if "
+                "that is meant to be public, add --public-address ADDRESS for each.",
+                code="private",
+            )
 
     def _checked(self, events: Sequence[Event]) -> Batch:
         """Makes the checks of a replay, so that nothing is signed that it would refuse."""
@@ -127,3 +183,19 @@ class Draft:
 
 def _refusal(causes: Iterable[str]) -> Refused:
     return Refused.listing(Problem(cause, "", "inadmissible") for cause in causes)
+
+
+def erasure_mark(state: State, words: str, by: str = "") -> bytes:
+    """What a ledger file keeps of an erased address or text, so as to know it if it comes again."""
+    return hashlib.sha256(f"{state.genesis.key}\n{by}\n{tidy(words)}".encode()).digest()
+
+
+def _has_at_sign(lines: bytes) -> bool:
+    return any(chr(sign).encode() in lines for sign in [ord("@"), *AT_SIGNS])
+
+
+def _addresses(lines: bytes) -> set[str]:
+    """JSON's escapes part words, as the line breaks and quotation marks that they stand for do."""
+    return (
+        addresses_in(re.sub(r"\\(u....|.)", " ", lines.decode())) if _has_at_sign(lines) else set()
+    )

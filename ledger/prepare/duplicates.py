@@ -150,7 +150,7 @@ def _rereadings(then: Rules, now: Rules, made: Ints) -> tuple[Ints, Ints]:
 
 
 _CAUSE = (
-    "this address repeats every forecast of {}, whose alias was erased or not restored; remove its "
+    "this address repeats the forecasts of {}, whose alias was erased or not restored; remove its "
     "rows, or restore the aliases from a backup, or if it is someone else, define them first with "
     "`foreseal forecaster`"
 )
@@ -159,10 +159,10 @@ _CAUSE = (
 def returning_rows(
     draft: Draft, known: Streams, new_addresses: list[int], offered: Offered
 ) -> Iterator[tuple[int, str]]:
-    """The rows of each new address that repeats all that a pseudonym with no alias has in `known`.
+    """The rows of each new address whose entries include, or are among, an aliasless pseudonym's.
 
-    An erasure removes an alias, and a ledger restored from a snapshot has none. Next week's export
-    would then enter the same person, and all their forecasts, a second time.
+    A ledger restored from a snapshot has neither aliases nor the marks of erased ones. Next week's
+    export would then enter the same person, and all their forecasts, a second time.
     """
     if not new_addresses:
         return
@@ -183,7 +183,8 @@ def returning_rows(
     shared = Counter(
         (who, orphan) for q, who, *said in given for orphan in holders.get((q, *said), ())
     )
-    twins = {who: names[orphan] for (who, orphan), n in shared.items() if n == sizes[orphan]}
+    sizes.update(who for _, who, *_ in given)
+    twins = {w: names[o] for (w, o), n in shared.items() if n == min(sizes[w], sizes[o])}
     for row, who in zip(rows.tolist(), offered.forecaster[rows].tolist(), strict=True):
         if who in twins:
             yield row, _CAUSE.format(twins[who])

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from foreseal.intake.names import checked_id, email_in, tidy
+from foreseal.intake.names import addresses_in, checked_id, email_in, tidy
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.events import Forecaster, ForecasterKind
@@ -16,7 +16,9 @@ from foreseal.schemas.frozen.scores import CROWD, POOLED
 # What to do with ids that differ only in letter case.
 IdCase = Literal["refuse", "same", "distinct"]
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-_NEARLY_ADDRESS = re.compile(r"\w ?@ ?[^\W\d]")
+_NEARLY_ADDRESS = re.compile(
+    r"\w ?([@＠﹫]|[(\[]at[)\]]) ?(\d+\W+)?[^\W\d]|\w\W*(g|hot)mail\W+com?\b|\w at \w+\.\w", re.I
+)
 
 
 class NameMatcher:
@@ -32,11 +34,14 @@ class NameMatcher:
         self.ids, self.numbers = list(names), np.full(len(names), -1, np.int32)
         # A name's position → why it cannot be an id. Its number is then -1.
         self.problems: dict[int, Problem] = {}
+        # The positions of the addresses that were erased. Each has a problem too.
+        self.erased: set[int] = set()
         for at, name in enumerate(names):
             try:
                 name = self.ids[at] = name if name in self._known else self._id(name)
             except Refused as refusal:
                 self.problems[at] = refusal.at()
+                self.erased |= {at} if refusal.code == "erased" else set()
                 continue
             if name not in self._known:
                 self._new.setdefault(name, len(self._known) + len(self._new))
@@ -62,7 +67,14 @@ class NameMatcher:
     def _id(self, typed: str) -> str:
         name = tidy(typed)
         if address := email_in(name):
-            return self._draft.pseudonym(address) or address
+            pseudonym = self._draft.pseudonym(address)
+            if not pseudonym and any(map(self._draft.was_erased, addresses_in(address))):
+                raise Refused(
+                    "this address was erased; if its owner has asked to take part again, define "
+                    "them first with `foreseal forecaster`",
+                    code="erased",
+                )
+            return pseudonym or address
         if name in self._known or name in self._new:
             return name
         if _NEARLY_ADDRESS.search(name := checked_forecaster(name)):

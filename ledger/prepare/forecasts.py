@@ -5,7 +5,7 @@ from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from foreseal.intake.given import GivenForecasts
@@ -44,10 +44,12 @@ class Policy(Struct, frozen=True):
 def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: Policy) -> Appended:
     """Drops what the ledger has, checks the rest, and drafts it with any new forecasters."""
     matcher = NameMatcher(draft, given.names, policy.id_case)
-    for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster]).tolist():
+    # A file may go on listing someone who was erased. Their rows are left out, and counted.
+    erased = np.isin(given.forecaster, list(matcher.erased) * policy.imported)
+    for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster] & ~erased).tolist():
         problem = matcher.problems[int(given.forecaster[row])]
         review.reject(row, problem.cause, problem.code)
-    duplicate = _duplicates(draft, given, matcher, policy, review)
+    duplicate = _duplicates(draft, given, matcher, policy, review) | erased
     for row, cause in _faults(draft, given, policy):
         if not duplicate[row]:
             review.reject(row, cause)
@@ -61,6 +63,11 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     rows = np.flatnonzero(keep)
     used = np.flatnonzero(np.bincount(given.forecaster[rows]))
     newcomers = matcher.enrol(used.tolist(), policy.kind)
+    offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
+    if draft.state.erased:
+        by = {row: matcher.ids[given.forecaster[row]] for row in texts}
+        texts = {row: text for row, text in texts.items() if not draft.was_erased(text, by[row])}
+        given = structs.replace(given, rationales=texts)
     state, kept = draft.state, slice(None) if keep.all() else rows
     untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.ppb)
     entries = Entries(
@@ -75,8 +82,9 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     )
     late, tally = timing(draft, entries, rows, review, late=policy.late)
     draft.end_with(_events(draft, entries, np.array(matcher.ids, object), rows, given))
-    repeats = int(np.count_nonzero(duplicate))
-    return Appended(state.size, len(rows), repeats, newcomers, (), late, tally, rejected)
+    repeats = int(np.count_nonzero(duplicate & ~erased))
+    left_out = int(erased.sum()), offered - len(texts)
+    return Appended(state.size, len(rows), repeats, newcomers, (), late, tally, rejected, *left_out)
 
 
 def _duplicates(
@@ -96,7 +104,7 @@ def _duplicates(
     known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
     known = duplicates.with_rereadings(state, known) if policy.imported else known
     duplicate, conflict = duplicates.compare(state, known, offered, last_wins=policy.last_wins)
-    for row in np.flatnonzero(conflict).tolist():
+    for row in np.flatnonzero(conflict & (forecaster >= 0)).tolist():
         when = "no time" if given.made[row] == NOT_A_TIME else "the same time"
         cause = (
             f"this forecaster has a different forecast on this question with {when}, here or in "

@@ -140,7 +140,9 @@ def windows_to_date(tournament: Tournament, chosen: Mask, *, until: int = 0) -> 
     That of an unresolved question runs to the record's last event, or to `until` if that is later.
     """
     questions, record = tournament.questions, tournament.record
-    latest = int(record.entries.recorded[-1:].max(initial=max(record.state.recorded, until)))
+    reset = max((reset.index for reset in record.state.clock_resets), default=0)
+    last = record.entries.recorded[-1:][record.entries.index[-1:] > reset]
+    latest = int(last.max(initial=max(record.state.recorded, until)))
     so_far = np.where(questions.known == NEVER, np.maximum(questions.opens, latest) + 1, NEVER)
     ends = np.minimum(questions.ends(tournament.rules), so_far)
     span = (int(questions.opens[chosen].min()), int(ends[chosen].max())) if chosen.any() else (0, 0)

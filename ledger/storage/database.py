@@ -2,10 +2,12 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from foreseal.ledger.storage import durable, layouts
 from foreseal.ledger.storage.durable import PRIVATE
@@ -14,31 +16,38 @@ from foreseal.schemas.errors import ForesealError, Invalid, Refused
 # How long a writer waits for the ones before it, in seconds.
 PATIENCE = 600
 REBUILD = "`foreseal restore NEW --from COPY` rebuilds it from a backup or a snapshot."
+# Until a transaction outgrows the cache, it does not hold up readers.
+_SETTINGS = """
+PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;
+PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;
+"""
+_connections = count()
+
+
+class _Connection(sqlite3.Connection):
+    def __del__(self) -> None:
+        with suppress(sqlite3.Error):
+            self.close()
 
 
 class Database:
-    """A connection to a ledger file. It trusts nothing that the file holds."""
+    """A ledger file, open for any number of threads. It trusts nothing that the file holds."""
 
     def __init__(self, path: Path, *, name: Path | None = None) -> None:
         """Opens a file that exists. Messages call it `name`, if that is given."""
         self.path = name or path
-        with self._errors():
-            self._db = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode=rw",
-                uri=True,
-                timeout=PATIENCE,
-                isolation_level=None,
-                check_same_thread=False,
+        self._uri, self._threads = f"{path.absolute().as_uri()}?mode=rw", threading.local()
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        """This thread's connection. A shared one would show readers a write that is half done."""
+        if not hasattr(self._threads, "connection"):
+            connection = _Connection(
+                self._uri, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True
             )
-        for pragma in (
-            "trusted_schema = OFF",
-            "synchronous = EXTRA",
-            "fullfsync = ON",
-            "secure_delete = ON",
-            # Until a transaction outgrows the cache, it does not hold up readers.
-            "cache_size = -32000",
-        ):
-            self.run(f"PRAGMA {pragma}")
+            connection.executescript(_SETTINGS)
+            self._threads.connection, self._threads.number = connection, next(_connections)
+        return cast(_Connection, self._threads.connection)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -89,6 +98,7 @@ class Database:
                     f"{path} was made by something else meanwhile, and was left as it is.",
                     code="exists",
                 )
+            durable.keep_out_of_git(path, "-journal")
             durable.move(scratch, path)
         except BaseException:
             for stray in (scratch, Path(f"{scratch}-journal")):
@@ -97,12 +107,9 @@ class Database:
             raise
 
     def close(self) -> None:
-        """Closes the connection."""
-        self._db.close()
-
-    def __del__(self) -> None:
-        if hasattr(self, "_db"):
-            self.close()
+        """Closes this thread's connection."""
+        if connection := vars(self._threads).pop("connection", None):
+            connection.close()
 
     def layout(self) -> int:
         """The number of the file's layout."""
@@ -110,9 +117,9 @@ class Database:
             raise Invalid(f"{self.path} needs a newer Foreseal.", code="newer-format")
         return layout
 
-    def version(self) -> int:
-        """A number that changes whenever another connection has written to the file."""
-        return int(self.one("PRAGMA data_version"))
+    def version(self) -> tuple[int, int]:
+        """A value that stays the same only while this thread alone writes to the file."""
+        return int(self.one("PRAGMA data_version")), self._threads.number
 
     @contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[None]:

@@ -122,3 +122,13 @@ def _has_died(process: int) -> bool:
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False
+
+
+def keep_out_of_git(path: Path, *suffixes: str) -> None:
+    """Lists a private file in the .gitignore beside it, unless that file speaks of it already."""
+    listing, name = path.with_name(".gitignore"), re.sub(r"[][*?\\ ]", r"\\\g<0>", path.name)
+    lines = listing.read_bytes().splitlines() if listing.exists() else []
+    if os.fsencode(name) not in (line.lstrip(b"!/") for line in lines):
+        names = "".join(f"/{name}{suffix}\n" for suffix in ("", *suffixes))
+        with listing.open("ab") as file:
+            file.write(os.fsencode("\n" * bool(lines) + f"# Private to Foreseal's user.\n{names}"))

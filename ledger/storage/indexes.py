@@ -36,9 +36,10 @@ class Indexer:
         """Takes the log's next events."""
         self._folded += folded
         packed = np.empty(len(entries), STREAM)
-        for name in ("question", "forecaster", "index", "untimed", "made"):
+        for name in ("question", "forecaster", "index", "untimed"):
             packed[name] = getattr(entries, name)
         packed["effective"] = effective_times(state, entries)
+        packed["made"] = np.minimum(entries.made, packed["effective"])
         packed["fingerprint"] = fingerprints(entries.offsets, entries.ppb)
         self._streams.append(packed)
         if sum(map(len, self._streams)) >= _FLUSH_AT:

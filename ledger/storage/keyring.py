@@ -13,6 +13,8 @@ from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.durable import PRIVATE, PRIVATE_FOLDER
 from foreseal.schemas.errors import Invalid
 
+RECOVERY_FILE = "recovery.secret"
+
 
 def home() -> Path:
     """The folder in which this machine keeps its keys."""
@@ -31,13 +33,22 @@ def write_key(path: Path, key: PrivateKey) -> None:
     """Writes a private key to a file that only its owner can read."""
     durable.sweep(path.parent, path.name)
     durable.replace(path, f"{key.secret()}\n".encode(), mode=PRIVATE)
+    durable.keep_out_of_git(path)
 
 
 class Keyring:
     """One ledger's folder under a home. It is named for the first key, so copies share it."""
 
     def __init__(self, first_key: str, *, under: Path | None = None) -> None:
-        self.folder = (under or home()) / "ledgers" / PublicKey.parse(first_key).point[:10].hex()
+        root, name = under or home(), PublicKey.parse(first_key).point[:10].hex()
+        self.first_key = first_key
+        self.folder = root / "ledgers" / name
+        # Apart from the folder, so that copying or deleting that does not take it along.
+        self.recovery_file = root / "recovery" / name / RECOVERY_FILE
+
+    def recovery_key_here(self) -> Path | None:
+        """The recovery key, if it is still where an `init` that was told no other place put it."""
+        return next(filter(Path.is_file, [self.recovery_file, self.folder / RECOVERY_FILE]), None)
 
     def create(self) -> None:
         """Makes the folder."""

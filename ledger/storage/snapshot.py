@@ -225,6 +225,10 @@ class Snapshot:
         """No aliases: an address never reaches a snapshot."""
         return []
 
+    def erased_marks(self) -> set[bytes]:
+        """No marks: a guess at an address could be tested against one."""
+        return set()
+
     def _block_of(self, index: int) -> int:
         return max(bisect_right(self._blocks, index, key=lambda block: block[0]) - 1, 0)
 

@@ -49,3 +49,6 @@ class Source(Protocol):
 
     def aliases(self) -> list[tuple[str, str]]:
         """Each private address with its pseudonym."""
+
+    def erased_marks(self) -> set[bytes]:
+        """The private marks of the addresses and texts that were erased."""

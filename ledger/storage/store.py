@@ -149,6 +149,15 @@ class Store(Database):
         """Stores addresses with their pseudonyms, and says how many were lacking."""
         return self.many("INSERT OR IGNORE INTO aliases (alias, pseudonym) VALUES (?, ?)", aliases)
 
+    def erased_marks(self) -> set[bytes]:
+        """The marks of the addresses and texts that were erased."""
+        rows = self.run("SELECT CAST(mark AS BLOB) FROM erased") if self.layout() > 1 else []
+        return {mark for (mark,) in rows}
+
+    def add_erased_marks(self, marks: Iterable[bytes]) -> None:
+        """Stores the marks of erased addresses and texts."""
+        self.many("INSERT OR IGNORE INTO erased (mark) VALUES (?)", zip(marks, strict=True))
+
     def erase(self, hashes: Iterable[str], forecasters: Iterable[str]) -> None:
         """Deletes these texts, and these forecasters' aliases."""
         self.many("DELETE FROM texts WHERE hash = ?", zip(hashes, strict=True))

@@ -58,7 +58,7 @@ def verify(
     Give something from outside to tie it to: the maintainer's `key`, the seal's published `sha256`,
     an earlier snapshot that it must extend, or `receipts`. Only then can the result be true.
 
-    With `timestamp_root`, a PEM file, some seal must have a token that chains to it. Of the
+    With `timestamp_root`, a certificate, some seal must have a token that chains to it. Of the
     `witnesses`, by key, `quorum` (default all) must have cosigned the latest seal.
     """
     ties = Ties(
@@ -148,7 +148,7 @@ def _verify_whole(
     claims = claims_of(tournament, history.folded, seals)
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
-    witnessed = any(line.checked for seal in seals[-1:] for line in seal.cosignatures)
+    unproved = [sentence for finding in found.values() for sentence in finding.unproved]
     return found.result(
         "verified" if identity.made else "consistent",
         origin=state.genesis.origin,
@@ -160,7 +160,7 @@ def _verify_whole(
         disclosure=disclosure(tournament, questions_among(state)),
         seals=seals,
         proved=tuple(evidence.proved(claims, seals, signed=signed)),
-        maintainers_word=tuple(evidence.maintainers_word(claims, seals, one=witnessed)),
+        maintainers_word=(*evidence.maintainers_word(history, claims, seals), *unproved),
     )
 
 

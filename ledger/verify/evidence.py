@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from foreseal.ledger.admission.clock import recorded_times
 from foreseal.ledger.evidence.attestations import EvidenceChecker
+from foreseal.ledger.history import History
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.schemas.errors import Refused, plural
-from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.errors import Refused, plural, some
+from foreseal.schemas.frozen.times import brief, stamp
 from foreseal.schemas.results.verification import Claims, Finding, SealEvidence
 
 
@@ -24,9 +26,9 @@ def check_evidence(
 ) -> Finding | None:
     """Checks the evidence against what was asked for. None if there is neither."""
     found = Finding(notices=checker.notices, faults=[(p.cause, p.place) for p in checker.problems])
-    stamps = [stamp for seal in seals for stamp in seal.timestamps]
+    stamps = [token for seal in seals for token in seal.timestamps]
     lines = [line for seal in seals for line in seal.cosignatures]
-    if checker.roots and not any(stamp.checked for stamp in stamps):
+    if checker.roots and not any(token.checked for token in stamps):
         cause = "no timestamp chains to this root" if stamps else "there is no timestamp"
         found.fail(cause, "--timestamp-root")
     own = {PublicKey.parse(key).point for key in keys} if checker.witnesses else set()
@@ -44,7 +46,7 @@ def check_evidence(
             found.fail(cause, "--witness")
     if not (stamps or lines or found.faults or checker.notices or checker.witnesses):
         return None
-    checked = sum(stamp.checked for stamp in stamps), sum(line.checked for line in lines)
+    checked = sum(token.checked for token in stamps), sum(line.checked for line in lines)
     found.made = any(checked)
     found.detail = (
         f"checked: {checked[0]} of {plural(len(stamps), 'timestamp')}, "
@@ -57,15 +59,15 @@ def vouched(seals: Sequence[SealEvidence]) -> Iterator[str]:
     """A sentence for each checked timestamp and cosignature."""
     for seal in seals:
         what = f"Seal {seal.name} ({plural(seal.events, 'event')}) existed by"
-        for stamp in (stamp for stamp in seal.timestamps if stamp.checked):
-            yield f"{what} {brief(stamp.time)}, says the authority {stamp.authority}."
+        for token in (token for token in seal.timestamps if token.checked):
+            yield f"{what} {brief(token.time)}, says the authority {token.authority}."
         for line in (line for line in seal.cosignatures if line.checked):
-            yield f"{what} {brief(line.time)}, says the witness {line.name}, who saw no fork."
+            yield f"{what} {brief(line.time)}, says the witness {line.name}, who was shown no fork."
 
 
 def unchecked(seals: Sequence[SealEvidence]) -> Iterator[str]:
     """Sentences on the evidence that could not be checked."""
-    if number := sum(not stamp.checked for seal in seals for stamp in seal.timestamps):
+    if number := sum(not token.checked for seal in seals for token in seal.timestamps):
         yield f"Unchecked, so not counted: {plural(number, 'timestamp')}. See --timestamp-root."
     if number := sum(not line.checked for seal in seals for line in seal.cosignatures):
         yield f"Unchecked, so not counted: {plural(number, 'cosignature')}. See --witness."
@@ -80,13 +82,16 @@ def proved(claims: Claims, seals: Sequence[SealEvidence], *, signed: str) -> Ite
     if claims.scored and any(vouched(seals)):
         yield (
             f"{claims.vouched_before_known:,} of {plural(claims.scored, 'scored forecast')} were "
-            "timestamped or witnessed by someone else before the time that the log gives for their "
-            "outcome."
+            "timestamped or witnessed by someone else, with the figure that is scored, before the "
+            "time that the log gives for their outcome."
         )
 
 
-def maintainers_word(claims: Claims, seals: Sequence[SealEvidence], *, one: bool) -> Iterator[str]:
-    """The sentences on what is not proved. `one` says that the latest seal is cosigned."""
+def maintainers_word(
+    history: History, claims: Claims, seals: Sequence[SealEvidence]
+) -> Iterator[str]:
+    """The sentences on what is not proved."""
+    state = history.state
     if claims.scored:
         yield (
             "Sealed before the outcome was known, by the maintainer's own clock: "
@@ -94,9 +99,28 @@ def maintainers_word(claims: Claims, seals: Sequence[SealEvidence], *, one: bool
         )
     if rest := claims.scored - claims.vouched_before_known:
         yield f"No checked timestamp or witness dates {plural(rest, 'scored forecast')} in time."
+    for reset in state.clock_resets:
+        until = recorded_times(state.size, history.entries, history.folded)[reset.index - 1]
+        yield (
+            f"That a clock ran ahead. Event {reset.index} set the log's time back from "
+            f"{brief(stamp(int(until)))} to {brief(stamp(reset.resumed))}, so events from "
+            f"{reset.first} on may count as earlier than the log had already reached."
+        )
     if claims.only_by_grace:
         yield f"Counted only by grace: {plural(claims.only_by_grace, 'forecast')}."
     yield "Each outcome, when it became known, who made each forecast, and that none was left out."
-    if not one:
+    if state.judging.answers:
+        yield "That each answer and rating is from the model named, and how calls were read."
+    # A witness speaks only of what they were shown, up to the seal that they cosigned.
+    if seals and any(line.checked for line in seals[-1].cosignatures):
+        yield "That no other version of this log was shown to readers who ask for no witness."
+    else:
         yield "That no other version of this log was signed."
     yield from unchecked(seals)
+    late = {
+        "correction": claims.corrections_after_outcome,
+        "reading": claims.readings_after_outcome,
+    }
+    for noun, indexes in late.items():
+        if indexes:
+            yield f"{plural(len(indexes), noun)} came after an outcome (event {some(indexes)})."

@@ -12,6 +12,7 @@ from foreseal.ledger.evidence.embargo import SignedLog, signed_at
 from foreseal.ledger.evidence.receipts import ReceiptArg, check_in_log
 from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.keys import pasted
 from foreseal.ledger.storage.keyring import Keyring
 from foreseal.ledger.storage.snapshot import MAX_SUMS, SUMS, Snapshot
 from foreseal.ledger.storage.source import PathArg
@@ -32,7 +33,9 @@ class Ties(Struct, frozen=True):
 
 def typed_hash(text: str) -> str:
     """The hash that a user gave for --sha256."""
-    if not re.fullmatch("[0-9a-f]{64}", digest := text.strip().lower()):
+    if not re.fullmatch(
+        "[0-9a-f]{64}", digest := re.sub(r"^sha-?256\W*", "", pasted(text).lower())
+    ):
         raise Refused("--sha256 takes the seal's hash whole: 64 hexadecimal digits.")
     return digest
 
@@ -53,10 +56,7 @@ def check_identity(
                 f"sign a log without that rotation, so from now on use {signed.keys[-1]}"
             )
     if given.sha256 is not None:
-        # Without the events, nothing joins the hash to the checkpoint.
-        ties += ["the hash that you gave"] if history else []
-        if fault := _hash_fault(history, seal_hash, given.sha256):
-            found.fail(fault, "--sha256")
+        ties += _check_hash(found, history, seal_hash, given.sha256)
     if given.since is not None:
         ties.append(f"the earlier log {given.since}")
         _check_since(found, signed, history, Path(given.since))
@@ -80,17 +80,25 @@ def check_identity(
     return found
 
 
-def _hash_fault(history: History | None, own: str | None, given: str) -> str | None:
+def _check_hash(found: Finding, history: History | None, own: str | None, given: str) -> list[str]:
+    """What the hash ties the log to. An earlier seal's covers the keys that sign the rest."""
     if given == own:
-        return None
-    cause = f"this snapshot's hash is {own}" if own else "no seal has that hash"
+        # Without the events, nothing joins the hash to the checkpoint.
+        return ["the hash that you gave"] if history else []
     for name, digest in seal_hashes(history).items() if history else ():
         if digest == given and history:
-            is_last = history.seal(name)[0] == history.state.size - 1
-            if is_last and isinstance(history.source, Store):
-                return None
-            cause = f"that is the hash of the seal {name}, and does not cover all of this log"
-    return cause
+            if later := history.state.size - 1 - history.seal(name)[0]:
+                found.notices.append(
+                    f"The hash that you gave is that of the earlier seal {name}. It does not cover "
+                    f"the {plural(later, 'event')} since, which only the log's key vouches for."
+                )
+            return [f"the seal {name}, whose hash you gave"]
+    if history is None:
+        cause = f"this snapshot's hash is {own}; under embargo, no earlier seal's can be checked"
+    else:
+        cause = "no seal of this log has that hash" + f"; the latest has {own}" * bool(own)
+    found.fail(cause, "--sha256")
+    return []
 
 
 def _check_since(found: Finding, signed: SignedLog, history: History | None, since: Path) -> None:

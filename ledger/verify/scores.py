@@ -1,9 +1,11 @@
 """Check 7: the published scores are the sealed ones, and replay gives the same."""
 
 import json
+from bisect import bisect_left
 from collections import Counter
 from datetime import date
 from itertools import islice, pairwise
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -14,7 +16,7 @@ from foreseal.ledger.read.boards import method_notices, tournament_of
 from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
-from foreseal.schemas.errors import Invalid, Refused, plural
+from foreseal.schemas.errors import Invalid, Refused, plural, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.scores import SCORES_FORMAT, Offset
 from foreseal.schemas.results.verification import Finding
@@ -26,6 +28,8 @@ _SLACK = 1 << 20
 # How far a revision of the zone database is taken to move a day, and how often in a year.
 _MAX_REVISION = 3600
 _MAX_CHANGES = 4
+# In forecasts scored: what a ledger's earlier seals may cost, and what a seal or other event does.
+_EARLIER_WORK, _SEAL_WORK, _FOLDED_WORK = 3_000_000, 20_000, 20
 
 
 class _Header(msgspec.Struct):
@@ -34,7 +38,7 @@ class _Header(msgspec.Struct):
 
 
 def check_scores(history: History) -> tuple[Finding, Tournament | None]:
-    """Checks each seal whose scores are at hand. Also gives the whole log's tournament, if made."""
+    """Checks the seals whose scores are at hand. Also gives the whole log's tournament, if made."""
     state, source = history.state, history.source
     *earlier, latest = state.seals or [None]
     is_last = latest is not None and state.seals[latest][0] == state.size - 1
@@ -49,17 +53,28 @@ def check_scores(history: History) -> tuple[Finding, Tournament | None]:
         return Finding("nothing is sealed yet", made=False), None
     place = f"{source.path}, scores of"
     finding, tournament = check_seal(history, latest, source, f"{place} {latest}")
-    for name in state.seals:
+    # Each earlier seal costs a scoring of all before it, so a long log recomputes only the last.
+    budget, passed_over = _EARLIER_WORK, []
+    for name, (index, _) in reversed(state.seals.items()):
         try:
             if not history.sealed_files(name):
                 finding.notices += [
                     f"The scores of seal {name} are not in this file, so unchecked."
                 ]
             elif name != latest:
-                finding.add(check_seal(history, name, source, f"{place} {name}")[0])
+                folded = bisect_left(history.folded, index, key=itemgetter(0))
+                if (budget := budget - index - _FOLDED_WORK * folded - _SEAL_WORK) < 0:
+                    passed_over.append(name)
+                else:
+                    finding.add(check_seal(history, name, source, f"{place} {name}")[0])
         except Invalid:
             cause = f"the row {name!r} is not what was sealed"
             finding.fail(cause, f"{source.path}, table seals")
+    if passed_over:
+        finding.unproved.append(
+            f"That the scores of {plural(len(passed_over), 'earlier seal')} follow from the log "
+            f"({some(passed_over)}). They are as sealed; verify each snapshot to recompute them."
+        )
     return finding, tournament if is_last else None
 
 
@@ -74,6 +89,7 @@ def check_seal(
         scores = published_scores(tournament)
         found = _differences(published, encode_scores(scores))
         notices = _calendar_notices(tournament)
+        unproved = [f"The calendar of days that seal {name} published."] * bool(notices)
         faults = method_notices(tournament.record, sealed=True, days=tournament.calendar)
         notices += [f"Seal {name}: {notice}" for notice in faults]
     except Invalid as error:
@@ -82,7 +98,12 @@ def check_seal(
         return Finding().fail(f"the scores cannot be checked: {error}", place), None
     rows = len(scores.accuracy.leaderboard)
     detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
-    return Finding(detail, True, notices, [(c, f"{place}, {at}") for at, c in found]), tournament
+    return Finding(
+        detail,
+        notices=notices,
+        unproved=unproved,
+        faults=[(c, f"{place}, {at}") for at, c in found],
+    ), tournament
 
 
 def _calendar(published: bytes) -> tuple[Offset, ...]:

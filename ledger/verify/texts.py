@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from foreseal.intake.calls import stated_numbers
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import Snapshot
-from foreseal.schemas.errors import Problem, Refused
+from foreseal.schemas.errors import Problem, Refused, plural, some
 from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.events import subject_of
 from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
@@ -35,7 +36,24 @@ def check_texts(history: History) -> Finding:
     absent = history.text_hashes.keys() - present.keys()
     erased = len(absent & history.state.erased)
     found.detail = f"{len(present):,} present, {erased:,} erased, {len(absent) - erased:,} withheld"
+    if withheld := len(absent) - erased:
+        found.unproved.append(f"The words of {plural(withheld, 'withheld text')}.")
+    readings = history.state.judging.readings.values()
+    if unstated := [r.answer for r in readings if r.call.ppb and _unstated(history, r, present)]:
+        found.unproved.append(
+            f"The figures of {plural(len(unstated), 'reading')}, which no published quote states "
+            f"(answer {some(unstated)})."
+        )
     return found
+
+
+def _unstated(history: History, reading: Reading, texts: Mapping[str, str]) -> bool:
+    """Whether the reader's word is all that joins a call's probabilities to its answer."""
+    call, text = reading.call, texts.get(history.state.judging.answers[reading.answer].text)
+    if text is None or call.at is None or (quote := texts.get(call.quote or "")) is None:
+        return True
+    stated = {p for p, (a, b) in stated_numbers(text) if call.at <= a and b <= call.at + len(quote)}
+    return stated.isdisjoint(call.ppb)
 
 
 def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:

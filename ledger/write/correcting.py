@@ -17,6 +17,8 @@ from foreseal.intake.given import checked_options
 from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.intake.times import TimeArg, parse_time
+from foreseal.ledger.admission.clock import first_dated_after, recorded_times
+from foreseal.ledger.prepare.clock import Behind
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.timing import tally_on
 from foreseal.ledger.read.boards import scores_of
@@ -42,6 +44,7 @@ def correct(
     reason: str,
     dry_run: bool,
     first: str | None = None,
+    behind: Behind = "refuse",
 ) -> Corrected:
     """Records the change that `change_for` gives, which is None where all is already so.
 
@@ -50,7 +53,7 @@ def correct(
     if not (why := names.checked_text(reason, "reason")):
         raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
     ledger = as_ledger(ledger)
-    with ledger.writing(dry_run=dry_run) as draft:
+    with ledger.writing(dry_run=dry_run, behind=behind) as draft:
         if (change := change_for(draft)) is None:
             return Corrected(None, changes_anything=False)
         draft.add([Correction(draft.recorded, change, names.without_address(why, "reason"))])
@@ -175,6 +178,22 @@ def adopt_method(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Co
     return correct(ledger, change, reason, dry_run)
 
 
+def correct_clock(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Corrected:
+    """Records that the events dated after now were dated wrongly, and lets time resume from now.
+
+    Their forecasts and answers take effect now, except on a question that has had an outcome.
+    """
+    opened = as_ledger(ledger)
+
+    def change(draft: Draft) -> changes.Change | None:
+        log = replay(opened.store)
+        times = recorded_times(log.state.size, log.entries, log.folded)
+        first = first_dated_after(times, log.state.clock_resets, draft.now)
+        return changes.ResetClock(first) if first < draft.first else None
+
+    return correct(opened, change, reason, dry_run, behind="resume")
+
+
 def _time(draft: Draft, value: TimeArg, what: str) -> str:
     return stamp(parse_time(value, what, draft.state.rules, draft.now, closes=what == "closes"))
 
@@ -262,8 +281,12 @@ def _commit_of(draft: Draft, index: int) -> tuple[int, int]:
     def recorded(at: int) -> str:
         return _event(draft, at).recorded
 
+    # Times rise from one reset of the clock to the next.
     log, time = range(draft.first), recorded(index)
-    return bisect_left(log, time, key=recorded), bisect_right(log, time, key=recorded) - 1
+    resets = [0, *(reset.index for reset in draft.state.clock_resets), draft.first]
+    span = resets[bisect_right(resets, index) - 1 :][:2]
+    start, stop = (find(log, time, *span, key=recorded) for find in (bisect_left, bisect_right))
+    return start, stop - 1
 
 
 def _event(draft: Draft, index: int) -> Event:

@@ -123,7 +123,8 @@ def import_answers(
     """Records the answers that the ledger does not have yet, from files or frames."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_answers(draft, *answers_in(rows, draft.state.rules), late=late, id_case=id_case)
+        offered, review = answers_in(rows, draft.state.rules)
+        return add_answers(draft, offered, review, late=late, id_case=id_case, imported=True)
 
     return _import(mappings.ANSWERS, take, ledger, files, **options)
 
@@ -161,7 +162,8 @@ def _import(
         if rejects is not None and not dry_run:
             data = rejects_file(rows.review.left_out(), rows.places, plan)
             try:
-                durable.replace(Path(rejects), data)
+                durable.keep_out_of_git(Path(rejects))
+                durable.replace(Path(rejects), data, mode=durable.PRIVATE)
             except OSError as error:
                 cause = f"{rejects} cannot be written: {error.strerror}"
                 raise Refused(f"Nothing was recorded: {cause}.", code="storage") from None

@@ -5,7 +5,7 @@ from typing import TypedDict, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import completed, locate, locate_numbers
+from foreseal.intake.calls import completed, contradicts, locate, locate_numbers
 from foreseal.intake.given import GivenAnswer, Probabilities, probability_cells
 from foreseal.intake.names import find_judge, find_option, find_question, judge_named
 from foreseal.intake.numbers import parse_mark
@@ -209,6 +209,12 @@ def _read(
     if probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
         ppb, rest = completed(race, cells)
+        if span and contradicts(text, span, cells.values()):
+            raise Refused(
+                f"The quote {text[slice(*span)][:80]!r} states other figures than these. Give its "
+                "figures for the options that it names, or quote only the words of the call.",
+                code="conflict",
+            )
         call, span = (
             judging.Call(ppb, rest=rest),
             span or locate_numbers(text, list(cells.values())),

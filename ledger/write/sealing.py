@@ -14,6 +14,7 @@ from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.read.boards import method_notices, scores_of
 from foreseal.ledger.replay import replay
+from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
@@ -70,6 +71,7 @@ def seal(
     folder = Path("snapshots", name) if out is None else Path(out)
     with ledger.writing() as draft:
         history = replay(ledger.store)
+        durable.keep_out_of_git(ledger.path, "-journal")
         new, notices = name not in draft.state.seals, tuple[str, ...]()
         if git_tag:
             _check_taggable(folder, name, new=new)

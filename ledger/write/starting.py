@@ -30,8 +30,6 @@ from foreseal.schemas.frozen.events import Genesis
 from foreseal.schemas.frozen.fields import FORMAT, MAX_ID, Rules
 from foreseal.schemas.frozen.times import from_datetime, micros, stamp
 
-RECOVERY_FILE = "recovery.secret"
-
 
 class _Start:
     """Lets an `init` that was cut short be finished or cleared away by the next one.
@@ -65,8 +63,8 @@ class _Start:
         if keyring.last_note() is None:
             if recovery_file and _is_recovery_key(recovery_file, genesis):
                 recovery_file.unlink()
-            if keyring.folder.exists():
-                shutil.rmtree(keyring.folder)
+            for folder in filter(Path.exists, [keyring.folder, keyring.recovery_file.parent]):
+                shutil.rmtree(folder)
         self.end()
 
 
@@ -83,7 +81,7 @@ def init(
     """Makes a ledger and its keys. `origin` names the log for ever, such as example.org/cup.
 
     The signing key goes in the Foreseal home. The recovery key goes to the file `recovery_key`, or
-    else beside the signing key, and should then be moved offline.
+    else to the home too, and should then be moved offline.
 
     A ledger that `succeeds` another names that one's last signed checkpoint. It starts empty, and
     by default has the old rules and the old origin with /part-2 added.
@@ -132,7 +130,7 @@ def _made_already(
         earlier is not None
         and path.exists()
         and all(getattr(earlier, n) == getattr(wanted, n) for n in ("origin", "rules", "succeeds"))
-        and _is_recovery_key(recovery_file or Keyring(earlier.key).folder / RECOVERY_FILE, earlier)
+        and _is_recovery_key(recovery_file or Keyring(earlier.key).recovery_file, earlier)
         and Ledger(path).genesis == earlier
     )
 
@@ -159,7 +157,9 @@ def _make(
                 )
             start.begin(genesis)
             keyring.save_key(key)
-            write_key(recovery_file or keyring.folder / RECOVERY_FILE, recovery)
+            if recovery_file is None:
+                durable.make_folder(keyring.recovery_file.parent, mode=PRIVATE_FOLDER)
+            write_key(recovery_file or keyring.recovery_file, recovery)
             head = Head(b"", key, blank_state(genesis))
             draft = Draft(head.state, key, micros(genesis.recorded), store)
             draft.add([genesis])

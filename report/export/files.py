@@ -1,7 +1,9 @@
 """Hands a ledger's numbers back as tidy tables: frames, CSV, Parquet or one SQLite file."""
 
-from collections.abc import Callable
-from contextlib import closing
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +27,7 @@ Makers = dict[str, Callable[[], Pieces]]
 _ABOUT = "ABOUT-THIS-EXPORT.txt"
 _DATABASE = "foreseal.sqlite"
 _LIST = "Files that a later export here may replace:"
+_ERASED = "Texts that were erased, and are not here:"
 _TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
 _KEYS = {"questions": "question", "forecasters": "forecaster"}
 
@@ -44,7 +47,7 @@ def export(
     as_of: str | None = None,
     daily: bool = False,
 ) -> list[Path]:
-    """Writes the tables into the folder `out`. It replaces only what an earlier export wrote."""
+    """Writes the tables into the folder `out`. It touches only what an earlier export wrote."""
     if format not in ("csv", "parquet", "sqlite"):
         raise Refused(f"There is no format {format!r}. Use csv, parquet or sqlite.")
     folder = Path(out)
@@ -54,7 +57,13 @@ def export(
         )
     found, about = _tables(source, as_of, daily)
     names = [_DATABASE] if format == "sqlite" else [f"{name}.{format}" for name in found]
-    ours = _earlier_files(folder)
+    if folder.exists() and not folder.is_dir():
+        raise Refused(f"{folder} is a file. Name a folder: --out.", code="exists")
+    earlier, _, listed = _earlier_listing(folder).rpartition(_LIST)
+    ours = {name for name in listed.split() if re.fullmatch(r"\w+\.(csv|parquet|sqlite)", name)}
+    # Files in another format stay only if they cannot hold what has been erased since.
+    erasures = [line for line in about if line.startswith(_ERASED)]
+    stale = set() if set(erasures) <= set(earlier.splitlines()) else ours - set(names)
     for name in names:
         if (folder / name).exists() and name not in ours:
             raise Refused(
@@ -62,12 +71,14 @@ def export(
                 code="exists",
             )
 
-    with durable.staging(folder / "export") as scratch:
+    with _naming(folder), durable.staging(folder / "export") as scratch:
         write = {"csv": _write_csv, "parquet": _write_parquet, "sqlite": _write_sqlite}[format]
         for done, (name, pieces) in enumerate(found.items(), 1):
             write(scratch, name, pieces())
             advance("Exporting", done, len(found))
-        listing = "\n".join([*about, "", _LIST, *sorted({*ours, *names}), ""])
+        for name in stale:
+            (folder / name).unlink(missing_ok=True)
+        listing = "\n".join([*about, "", _LIST, *sorted({*ours, *names} - stale), ""])
         durable.replace(folder / _ABOUT, listing.encode())
         durable.swap_in(scratch, folder)
     return [folder / name for name in names]
@@ -75,7 +86,7 @@ def export(
 
 def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, list[str]]:
     """The tables by name, and what a reader must know about them."""
-    frames = Frames(load(source), as_of)
+    frames = Frames(history := load(source), as_of)
     tournament, record = frames.tournament, frames.tournament.record
     names = ["questions", "forecasters", "forecasts", "corrections", "board", "scores", "crowd"]
     names += ["answers", "ratings"] * bool(record.state.judging.answers) + ["standing"] * daily
@@ -84,12 +95,28 @@ def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, 
         "These tables are not signed. To check them, verify a snapshot and export it yourself.",
         *wording.disclosures(disclosure(tournament, questions_among(record.state))),
     ]
+    if erased := len(history.state.erased):
+        about.append(f"{_ERASED} {erased:,}.")
+    frames.require_few_days(daily=daily)
     return {name: getattr(frames, name) for name in names}, about
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    about = folder / _ABOUT
-    return about.read_text("utf-8").rpartition(_LIST)[2].split() if about.is_file() else []
+def _earlier_listing(folder: Path) -> str:
+    return (folder / _ABOUT).read_text("utf-8") if (folder / _ABOUT).is_file() else ""
+
+
+@contextmanager
+def _naming(folder: Path) -> Iterator[None]:
+    """Each library has its own error for a disk that is full."""
+    try:
+        yield
+    except (OSError, sqlite3.Error, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise Refused(
+            f"The export to {folder} could not be written: {cause}. Check that the folder is "
+            "writable and its disk has room, then repeat the command.",
+            code="storage",
+        ) from None
 
 
 def _write_csv(folder: Path, name: str, pieces: Pieces) -> None:

@@ -11,8 +11,9 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import tournament_of, windows_to_date
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.report.words.events import describe_change
-from foreseal.schemas.arrays import Ints, Mask, ranges
+from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
 from foreseal.schemas.entries import EntryKind
+from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Correction
 from foreseal.schemas.frozen.fields import CERTAIN, type_of
 from foreseal.schemas.frozen.judging import AXES
@@ -24,7 +25,8 @@ from foreseal.scoring.frozen.counting import Status
 
 Pieces = Iterator[pl.DataFrame]
 
-_PIECE_ROWS = 1_000_000
+_PIECE_ROWS = 500_000
+MAX_DAILY_ROWS = 500_000_000
 
 
 class Frames:
@@ -164,6 +166,21 @@ class Frames:
             }
         )
 
+    def require_few_days(self, *, daily: bool) -> None:
+        """Refuses at once a table by days that could pass the limit."""
+        questions, entries = self.tournament.questions, self.tournament.counting.entries
+        cells = windows_to_date(self.tournament, self._table.among).days * questions.width
+        pairs = np.unique(entries.question.astype(np.int64) << 32 | entries.forecaster * daily)
+        rows = cells * np.bincount(pairs >> 32, minlength=len(cells))
+        if rows.sum() > MAX_DAILY_ROWS:
+            longest = questions.ids[int(rows.argmax())]
+            remedy = "Leave out --daily." if daily else f"Check when {longest!r} opens."
+            raise Refused(
+                f"A table by days could have {rows.sum():,} rows, and the limit is "
+                f"{MAX_DAILY_ROWS:,}. {remedy}",
+                code="too-large",
+            )
+
     def _daily(self, *, of_crowd: bool) -> Pieces:
         """A row for each option on each day of each spell. Briers are null without an outcome."""
         tournament, questions = self.tournament, self.tournament.questions
@@ -173,10 +190,13 @@ class Frames:
             spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
             sizes = np.zeros(len(s.index), np.int64)
             sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]
-            for part in _pieces(s.spell_days[spells] * len(s.p)):
-                chosen = spells[part]
-                day = np.repeat(ranges(s.start[chosen], s.spell_days[chosen]), len(s.p))
-                spell = np.repeat(chosen, s.spell_days[chosen] * len(s.p))
+            # The spells' days lie end to end, and a piece may end inside one.
+            days, step = offsets_of(s.spell_days[spells]), _PIECE_ROWS // len(s.p)
+            for first in range(0, days[-1], step):
+                at = np.arange(first, min(first + step, days[-1]))
+                which = np.searchsorted(days, at, "right") - 1
+                day = np.repeat(s.start[spells[which]] + at - days[which], len(s.p))
+                spell = np.repeat(spells[which], len(s.p))
                 option, question = np.arange(len(spell)) % len(s.p), s.questions[s.question[spell]]
                 columns = [
                     self._ids.gather(question),

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from foreseal.report.terminal.parts import ROWS, View, line, lines
 from foreseal.report.words import wording
-from foreseal.schemas.errors import plural, some
+from foreseal.schemas.errors import plural
 from foreseal.schemas.results.verification import Check, Verification
 
 _UNVERIFIED = {
@@ -36,14 +36,13 @@ def verification_view(verification: Verification, limit: int | None = ROWS) -> V
         if verification.ok
         else line(_UNVERIFIED[verification.status], "bold yellow")
     )
+    grace = wording.grace(verification.disclosure) if verification.disclosure else None
     return lines(
         *checks,
         "",
         verdict,
         *_listed("Proved", verification.proved),
-        *_listed(
-            "Only the maintainer's word", [*verification.maintainers_word, *_late(verification)]
-        ),
+        *_listed("Only the maintainer's word", [*verification.maintainers_word, grace]),
         *verification.notices,
     )
 
@@ -70,20 +69,4 @@ def _check(check: Check, limit: int | None) -> list[View]:
     return [
         Text.assemble(f"{check.number}. ", (f"{mark:<5}", style), check.name, detail),
         *(Padding(line(problem), (0, 0, 0, 8), expand=False) for problem in problems),
-    ]
-
-
-def _late(verification: Verification) -> list[str | None]:
-    claims, disclosure = verification.claims, verification.disclosure
-    if claims is None or disclosure is None:
-        return []
-
-    def late(indexes: tuple[int, ...], noun: str) -> str | None:
-        which = f"(event {some(indexes)})"
-        return f"{plural(len(indexes), noun)} came after an outcome {which}." if indexes else None
-
-    return [
-        late(claims.corrections_after_outcome, "correction"),
-        late(claims.readings_after_outcome, "reading"),
-        wording.grace(disclosure),
     ]

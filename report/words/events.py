@@ -81,6 +81,8 @@ def describe_change(change: changes.Change) -> str:
             return f"{type_of(change).replace('-', ' ')} {name}"
         case changes.AdoptMethod():
             return f"adopt scoring method {change.method}"
+        case changes.ResetClock():
+            return f"the events from {change.first} up to this one were dated too late"
         case changes.Merge():
             return f"merge {change.forecaster} into {change.into}"
         case judging.ReplaceReading():

@@ -92,6 +92,12 @@ class AdoptMethod(BaseChange, frozen=True, tag="method"):
     method: int
 
 
+class ResetClock(BaseChange, frozen=True, tag="clock"):
+    """Says that the events from `first` up to this one are dated too late. Time resumes here."""
+
+    first: Index
+
+
 Change = (
     ReplaceResolution
     | Reopen
@@ -105,5 +111,6 @@ Change = (
     | Merge
     | Unmerge
     | AdoptMethod
+    | ResetClock
     | JudgingChange
 )

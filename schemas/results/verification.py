@@ -27,6 +27,8 @@ class Finding(Struct):
     detail: str = ""
     made: bool = True
     notices: list[str] = field(default_factory=list)
+    # What the check leaves to the maintainer's word.
+    unproved: list[str] = field(default_factory=list)
     # Each one's cause and place.
     faults: list[tuple[str, str]] = field(default_factory=list)
 
@@ -36,9 +38,10 @@ class Finding(Struct):
         return self
 
     def add(self, other: "Finding") -> None:
-        """Takes over another finding's faults and notices."""
+        """Takes over another finding's faults and remarks."""
         self.faults += other.faults
         self.notices += other.notices
+        self.unproved += other.unproved
 
     def as_check(self, number: int, name: str, code: Code) -> Check:
         """The finding as the checklist shows it."""
@@ -100,6 +103,8 @@ class Claims(Struct, frozen=True):
     # Indexes of the events that came once an outcome they bear on was known.
     corrections_after_outcome: tuple[int, ...]
     readings_after_outcome: tuple[int, ...]
+    # Indexes of the corrections that set the log's time back.
+    clock_resets: tuple[int, ...]
 
 
 class Verification(Tabular, frozen=True):

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.entries import EntryKind
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.frozen.events import Correction, Folded, subject_of
-from foreseal.schemas.frozen.judging import Reading
+from foreseal.schemas.frozen.judging import Reading, ReplaceReading
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.results.verification import Claims, SealEvidence
 from foreseal.schemas.state import State
+from foreseal.scoring.frozen.counting import count_winners
 from foreseal.scoring.frozen.questions import instants
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -20,7 +21,6 @@ def claims_of(
 ) -> Claims:
     """Counts the scored forecasts that were sealed, or vouched for, before their outcome."""
     state, questions = tournament.record.state, tournament.questions
-    entries, scored = tournament.counting.entries, _scored_forecasts(tournament)
     seals = [(index, micros(seal.recorded)) for index, seal in state.seals.values()]
     # A seal is no earlier than its own clock says, or a clock set ahead could put an outcome in the
     # stamped log, and call it known only after the stamp.
@@ -30,43 +30,52 @@ def claims_of(
         for time in [stamp.time for stamp in seal.timestamps if stamp.checked]
         + [line.time for line in seal.cosignatures if line.checked]
     ]
-    deadline = np.minimum(questions.closes, _first_known(tournament))
-    by_grace = (entries.recorded >= deadline[entries.question]) & (
-        tournament.counting.effective < entries.recorded
-    )
-    late = _after_outcome(state, folded)
+    known = instants([state.first_known.get(id) for id in questions.ids])
+    deadline, counts = np.minimum(questions.closes, known), np.zeros(4, np.int64)
+    for counting in tournament.counting, count_winners(tournament.record, questions):
+        entries, given = counting.entries, _given_at(state, folded, counting.entries)
+        scored = counting.counts & questions.scored[entries.question]
+        scored &= entries.kind == EntryKind.forecast
+        late = entries.recorded >= deadline[entries.question]
+        in_time = [given < _reach(each, known)[entries.question] for each in (seals, outside)]
+        kinds = [scored, *in_time, late & (counting.effective < entries.recorded)]
+        counts += [np.count_nonzero(scored & kind) for kind in kinds]
+    scored_number, sealed, vouched, by_grace = counts.tolist()
+    after = _after_outcome(state, folded)
     return Claims(
-        scored=int(np.count_nonzero(scored)),
-        sealed_before_known=_vouched_before_known(tournament, scored, seals),
-        vouched_before_known=_vouched_before_known(tournament, scored, outside) if outside else 0,
-        only_by_grace=int(np.count_nonzero(scored & by_grace)),
-        corrections_after_outcome=tuple(at for at, event in late if isinstance(event, Correction)),
-        readings_after_outcome=tuple(at for at, event in late if isinstance(event, Reading)),
+        scored=scored_number,
+        sealed_before_known=sealed,
+        vouched_before_known=vouched,
+        only_by_grace=by_grace if state.longest_grace else 0,
+        corrections_after_outcome=tuple(at for at, event in after if isinstance(event, Correction)),
+        readings_after_outcome=tuple(at for at, event in after if isinstance(event, Reading)),
+        clock_resets=tuple(reset.index for reset in state.clock_resets),
     )
 
 
-def _scored_forecasts(tournament: Tournament) -> Mask:
-    counting = tournament.counting
-    on_scored = tournament.questions.scored[counting.entries.question]
-    return np.asarray(counting.counts & on_scored & (counting.entries.kind == EntryKind.forecast))
+def _given_at(state: State, folded: Folded, entries: Entries) -> Ints:
+    """The index of the event that gave each entry its figure. For a call: its last reading."""
+    if not state.judging.readings:
+        return entries.index
+    numbers, given = state.question_ids.numbers, entries.index.copy()
+    read = {
+        (subject.answer, numbers[subject.question]): index
+        for index, event in folded
+        if isinstance(subject := subject_of(event), Reading | ReplaceReading)
+    }
+    for row in np.flatnonzero(np.isin(given, list(state.judging.answers))).tolist():
+        given[row] = read[int(given[row]), int(entries.question[row])]
+    return given
 
 
-def _first_known(tournament: Tournament) -> Ints:
-    return instants([tournament.record.state.first_known.get(q) for q in tournament.questions.ids])
-
-
-def _vouched_before_known(
-    tournament: Tournament, scored: Mask, vouchers: Iterable[tuple[int, int]]
-) -> int:
-    """How many scored forecasts a voucher covers in time.
+def _reach(vouchers: Iterable[tuple[int, int]], known: Ints) -> Ints:
+    """For each question, how many events were vouched for before its outcome was known.
 
     A voucher (index, instant) says that the events before the index existed at the instant.
     """
     by_time = sorted(vouchers, key=lambda voucher: voucher[1])
     reach = np.maximum.accumulate([0, *(index for index, _ in by_time)])
-    covered = reach[np.searchsorted([instant for _, instant in by_time], _first_known(tournament))]
-    entries = tournament.counting.entries
-    return int(np.count_nonzero(scored & (entries.index < covered[entries.question])))
+    return np.asarray(reach[np.searchsorted([instant for _, instant in by_time], known)])
 
 
 def _after_outcome(state: State, folded: Folded) -> Folded:

@@ -44,8 +44,10 @@ def days_of(
     gain = np.where(crowd < 0, 0 * briers[own], briers[crowd] - briers[own])
 
     def forecasts(spells: Ints) -> list[tuple[float, ...] | None]:
-        rows = _probabilities(s.p[:, spells])
-        return [row if at >= 0 else None for row, at in zip(rows, spells.tolist(), strict=True)]
+        """The days of one spell share its tuple."""
+        stood = np.unique(spells[spells >= 0])
+        rows = dict(zip(stood.tolist(), _probabilities(s.p[:, stood]), strict=True))
+        return list(map(rows.get, spells.tolist()))
 
     return list(
         map(

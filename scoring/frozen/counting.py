@@ -1,5 +1,6 @@
 """Which forecasts, answers and read calls count, from when, and under whose name."""
 
+from bisect import insort
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -13,7 +14,7 @@ from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import NEVER, NOT_A_TIME, SECOND, micros, micros_column
-from foreseal.schemas.state import Record, State
+from foreseal.schemas.state import ClockReset, Record, State
 from foreseal.scoring.frozen.questions import Questions, questions_of
 
 
@@ -63,19 +64,43 @@ def effective_times(state: State, entries: Entries) -> Ints:
     )
     np.maximum(effective, entries.made, out=effective)
 
-    seals = list(state.seals.values())
-    if seals and len(entries) and seals[0][0] < entries.index.max():
-        at = [-1, *(index for index, _ in seals)]
-        times = [NOT_A_TIME, *(micros(seal.recorded) for _, seal in seals)]
-        existed = state.question_ids.defined_at(entries.question) < _in_force(at, at, entries.index)
-        np.maximum(effective, _in_force(at, times, entries.index), out=effective, where=existed)
+    # From each index on: the last seal's own index, and its time.
+    steps = [
+        (-1, -1, NOT_A_TIME),
+        *((at, at, micros(s.recorded)) for at, s in state.seals.values()),
+    ]
+    for reset in state.clock_resets:
+        _, sealed, time = max(step for step in steps if step[0] < reset.index)
+        insort(steps, (reset.index, sealed, min(time, reset.resumed)))
+    if state.seals and len(entries) and steps[1][0] < entries.index.max():
+        since, seals, times = map(list, zip(*steps, strict=True))
+        defined = state.question_ids.defined_at(entries.question)
+        existed = defined < _in_force(since, seals, entries.index)
+        np.maximum(effective, _in_force(since, times, entries.index), out=effective, where=existed)
+    for reset in state.clock_resets:
+        _resume(reset, len(state.questions), entries, effective)
     return effective
+
+
+def _resume(reset: ClockReset, questions: int, entries: Entries, effective: Ints) -> None:
+    """A wrongly dated entry was there by the reset, and takes effect then: no earlier than it was.
+
+    An outcome that was in the log stays ahead of every later entry, and no entry moves before it.
+    """
+    known = np.full(questions, NOT_A_TIME)
+    known[list(reset.outcomes)] = list(reset.outcomes.values())
+    known, earlier = known[entries.question], entries.index < reset.index
+    np.minimum(effective, reset.resumed, out=effective, where=earlier & (known == NOT_A_TIME))
+    np.maximum(effective, known, out=effective, where=~earlier)
 
 
 def _count_entries(
     state: State, questions: Questions, entries: Entries, effective: Ints
 ) -> Counting:
     """Decides whether each entry counts, and under whose name."""
+    if state.clock_resets:
+        # A time that was claimed by a clock that ran ahead must not outrank later entries.
+        entries = structs.replace(entries, made=np.minimum(entries.made, effective))
     account, numbers = entries.forecaster, state.forecaster_ids.numbers
     if state.merges:
         accounts = np.arange(len(numbers), dtype=np.int32)

@@ -118,7 +118,11 @@ def test_an_expected_failure_is_one_message_and_leaves_nothing_behind(worked, ru
     Path("notes.txt").write_text("These are notes, and long enough to look at. " * 9)
     result = run(*words.split(), status=1)
     assert (result.stdout, cause in result.stderr) == ("", True), result.stderr
-    assert sorted(path.name for path in Path().iterdir()) == ["cup.ledger", "notes.txt"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        ".gitignore",
+        "cup.ledger",
+        "notes.txt",
+    ]
 
 
 def test_help_loads_no_heavy_library():

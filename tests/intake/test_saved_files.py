@@ -158,3 +158,12 @@ def test_a_date_saved_as_a_number_names_the_option_that_reads_it(take, refusal, 
     assert "--date-format excel" in refusal(f"{HEAD}q,ida,46083.5,0.7\n")
     take(None, date_format="excel")
     assert recorded() == [("q", "ida", "03-02T12:00", [70, 30])]
+
+
+def test_a_workbooks_midnight_among_other_times_is_a_time(cup, take, recorded):
+    foreseal.correct_rules(cup, day_start="06:00", reason="A bare date is then not a midnight.")
+    made = [datetime(2026, 3, 2), datetime(2026, 3, 2, 18)]
+    frame = pl.DataFrame({"question": "q", "forecaster": "a", "made": made, "probability": 0.5})
+    frame.write_excel("f.xlsx")
+    take(None, name="f.xlsx")
+    assert [row[2] for row in recorded()] == ["03-02T00:00", "03-02T18:00"]

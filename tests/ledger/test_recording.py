@@ -149,18 +149,15 @@ def test_a_merged_account_can_return_to_its_own_earlier_numbers(ledger):
     assert foreseal.forecast(ledger, "q", "A", 0.9).added
 
 
-@pytest.mark.parametrize("lost_by", ["erasure", "restoring"])
-def test_an_address_whose_alias_is_gone_does_not_enter_twice(ledger, clock, lost_by):
+def test_an_address_whose_alias_was_not_restored_does_not_enter_twice(ledger, clock):
     export = Path("form.csv")
     export.write_text("question,forecaster,made,probability\nq,kim@example.org,2026-03-01,0.7\n")
     foreseal.import_forecasts(ledger, export)
-    if lost_by == "erasure":
-        foreseal.erase(ledger, forecaster="kim@example.org", reason="asked")
-    else:
-        foreseal.restore("again.ledger", source=foreseal.seal(ledger, "s").folder)
-        ledger = foreseal.Ledger("again.ledger", clock=clock)
+    foreseal.forecast(ledger, "q", "kim@example.org", 0.8)
+    foreseal.restore("again.ledger", source=foreseal.seal(ledger, "s").folder)
+    ledger = foreseal.Ledger("again.ledger", clock=clock)
     export.write_text(export.read_text() + "q,lee@example.org,2026-03-01,0.2\n")
-    with pytest.raises(foreseal.Refused, match="row 2: this address repeats every") as refusal:
+    with pytest.raises(foreseal.Refused, match="row 2: this address repeats the") as refusal:
         foreseal.import_forecasts(ledger, export)
     assert len(refusal.value.problems) == 1
     foreseal.forecaster(ledger, "kim@example.org")

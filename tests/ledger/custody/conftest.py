@@ -39,7 +39,7 @@ def files_holding(tmp_path):
 @pytest.fixture
 def recovery_key(ledger):
     """The recovery key, moved out of the home as `init` advises."""
-    return Path(shutil.move(ledger.keyring.folder / "recovery.secret", "offline.secret"))
+    return Path(shutil.move(ledger.keyring.recovery_file, "offline.secret"))
 
 
 @pytest.fixture

@@ -154,8 +154,7 @@ def test_a_repeat_by_address_still_rewrites_the_file(ledger, sealed, failing):
     with pytest.raises(OSError):
         foreseal.erase(ledger, forecaster=ADA, reason="asked")
     assert ledger.store.one("PRAGMA freelist_count") > 0
-    with pytest.raises(foreseal.Refused, match="erased already"):
-        foreseal.erase(ledger, forecaster=ADA, reason="asked")
+    assert not foreseal.erase(ledger, forecaster=ADA, reason="asked").aliases
     assert ledger.store.one("PRAGMA freelist_count") == 0
 
 

@@ -148,4 +148,4 @@ def test_only_a_dead_processs_scratch_files_are_swept():
     Path(".one.notes.partial").touch()
     (live := durable.scratch_beside(Path("one"))).touch()
     durable.scratch_beside(Path("one"))
-    assert set(Path().glob(".*")) == {live, other, Path(".one.notes.partial")}
+    assert set(Path().glob(".*.partial")) == {live, other, Path(".one.notes.partial")}

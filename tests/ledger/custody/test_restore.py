@@ -183,7 +183,7 @@ def test_moving_to_another_machine(run, monkeypatch, files_holding):
     restore = "restore", "moved.ledger", "--from", "stick/cup.ledger"
     assert "read-only here" in run(*restore).stderr
     assert "holds no key" in run(*restore, "--keys", "stick", status=1).stderr
-    assert run(*restore, "--keys", "stick/keys").stderr == ""
+    assert "signs a fork" in run(*restore, "--keys", "stick/keys").stderr
     assert "stale" in run("forecast", "early.ledger", "q", "bo", "0.1", status=1).stderr
     assert "new forecaster" not in run("forecast", "moved.ledger", "q", ADA, "0.8").stdout
     run("rotate", "moved.ledger")
@@ -198,3 +198,32 @@ def test_moving_to_another_machine(run, monkeypatch, files_holding):
     monkeypatch.setenv("FORESEAL_HOME", str(old_home))
     run("restore", "cup.ledger", "--from", "moved.ledger")
     assert "stale" in run("forecast", "stick/cup.ledger", "q", "bo", "0.1", status=1).stderr
+
+
+def test_the_recovery_key_outlives_the_ledgers_folder_and_a_backup_says_where_it_is(ledger, run):
+    said = run("backup", "cup.ledger", "copy.ledger", "--keys", "keys").stderr
+    assert str(ledger.keyring.recovery_file) in said
+    shutil.rmtree(ledger.keyring.folder)
+    assert foreseal.rotate_key(ledger, recovery_key=ledger.keyring.recovery_file).new
+
+
+def test_a_second_machine_does_not_take_keys_that_another_may_have_written_with(
+    ledger, monkeypatch
+):
+    def restore_on(machine, **options):
+        monkeypatch.setenv("FORESEAL_HOME", machine)
+        return foreseal.restore(f"{machine}.ledger", source="copy.ledger", keys="keys", **options)
+
+    foreseal.backup(ledger, "copy.ledger", keys="keys")
+    assert restore_on("one").unguarded
+    foreseal.forecast("one.ledger", "q", "ada", 0.1)
+    # The first machine's own backup knows nothing of that forecast.
+    foreseal.backup(ledger, "copy.ledger", keys="keys")
+    with pytest.raises(foreseal.Refused, match="would sign a fork"):
+        restore_on("two")
+    assert not Path("two.ledger").exists()
+
+    restore_on("one")
+    foreseal.backup("one.ledger", "copy.ledger", keys="keys")
+    assert restore_on("two").events == foreseal.load("one.ledger").state.size
+    assert restore_on("three", newest=True).key_held

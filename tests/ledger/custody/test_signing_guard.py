@@ -158,16 +158,3 @@ def test_a_clock_that_steps_back_a_little_never_takes_the_log_with_it(ledger, cl
         clock.now -= timedelta(seconds=99)
     times = foreseal.load(ledger).entries.recorded.tolist()
     assert [time - times[0] for time in times] == [0, 1, 2, 3]
-
-
-def test_a_clock_that_steps_far_is_refused(ledger, clock):
-    foreseal.forecast(ledger, "q", "ada", 0.5)
-    clock.now -= timedelta(seconds=301)
-    for write in (lambda: foreseal.seal(ledger, "one"), lambda: foreseal.rotate_key(ledger)):
-        with pytest.raises(foreseal.Refused, match="Set the clock right"):
-            write()
-    clock.to(402)
-    with pytest.raises(foreseal.Refused, match="--confirm-clock"):
-        foreseal.forecast(ledger, "q", "ada", 0.6)
-    assert foreseal.load(ledger).state.size == 4
-    assert foreseal.seal(foreseal.Ledger(ledger, clock=clock, confirm_clock=True), "one").new

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -83,9 +84,15 @@ def test_receipts_by_command_and_no_changed_byte_passes(run):
         run("receipt", "l", 3).stdout_bytes == data == Path("all/___ada-3.tlog-proof").read_bytes()
     )
     assert "no event 9" in run("receipt", "l", 9, status=1).output
-    for at in range(len(data)):
+    for at in (at for at in range(len(data)) if data[at] != ord("\n")):
         with pytest.raises(foreseal.Invalid):
             foreseal.check_receipt(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :], key=key)
+
+    lines = data.decode().splitlines()
+    wrapped = [part for line in lines for part in textwrap.wrap(line, 60) or [""]]
+    for mailed in ([f"  {line} " for line in lines], [f"> {line}\r" for line in wrapped]):
+        held = foreseal.check_receipt("\n".join(mailed).encode(), key=f"“{key}”.")
+        assert bytes(held) == data
 
 
 def test_one_key_under_two_names_is_one_witness(ledger, run):

@@ -3,10 +3,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.serialization import Encoding
 
 import foreseal
 from foreseal.ledger.evidence.tokens import Token, read_roots
-from support import day, shared
+from support import day, require, shared
 from support.authority import authority, openssl
 from support.forging import take_over
 
@@ -25,6 +26,23 @@ def test_sigstores_responses_verify(name):
     assert stamp.checked and stamp.time.startswith("2025-0")
     with pytest.raises(foreseal.Invalid, match="other text"):
         Token.open(data, b"hullo")
+
+
+@pytest.mark.parametrize("encoding", [Encoding.PEM, Encoding.DER])
+def test_digicerts_response_verifies_although_its_certificates_are_out_of_order(encoding):
+    data = shared("vectors/rfc3161/digicert.tsr").read_bytes()
+    message = b"4b7b4e39f12b8c725e6e603e6d4422500316df94211070682ef10260ff5759ef"
+    system = Path("/etc/ssl/certs/DigiCert_Assured_ID_Root_CA.pem")
+    require(system.exists(), "needs the system's DigiCert root")
+    Path("root").write_bytes(read_roots(system)[0].public_bytes(encoding))
+    stamp = Token.open(data, message).read(read_roots("root"))
+    assert stamp.checked and stamp.time.startswith("2025-03-24") and "DigiCert" in stamp.authority
+    assert (
+        not Token.open(data, message)
+        .read(read_roots(shared("vectors/rfc3161/ts_chain.pem")))
+        .checked
+    )
+    assert not Token.open(data[:-1] + b"0", message).read(read_roots("root")).checked
 
 
 @pytest.mark.outside

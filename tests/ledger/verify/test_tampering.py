@@ -86,9 +86,13 @@ def test_the_own_key_does_not_vouch_for_a_stale_ledger(worked, sealed):
     assert foreseal.verify(worked) and foreseal.verify(sealed.folder)
 
 
-def test_a_hash_covers_its_own_seal_only(worked, sealed):
+def test_a_hash_ties_its_own_seal_and_a_log_that_extends_it(worked, sealed):
     later = foreseal.seal(worked, "later")
-    assert "hash of the seal s" in failure(later.folder, sha256=sealed.sha256)
+    for pasted in (sealed.sha256, f"sha256:{sealed.sha256.upper()}.", f' "{sealed.sha256}",'):
+        extended = foreseal.verify(later.folder, sha256=pasted)
+        assert extended
+        assert "does not cover the 1 event since" in extended.notices[0]
+    assert "no seal of this log" in failure(sealed.folder, sha256=later.sha256)
     shutil.copy(later.folder / "checkpoint", sealed.folder)
     assert "checkpoint" in failure(sealed.folder, sha256=sealed.sha256)
 

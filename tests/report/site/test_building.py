@@ -66,7 +66,7 @@ def test_a_changed_snapshot_builds_nothing(worked, run):
     events = Path("snapshots/final/events/000000.jsonl")
     events.write_bytes(events.read_bytes().replace(b"[900000000,1", b"[800000000,2"))
     assert "does not verify" in run("site", "snapshots/final", "--out", "site", status=1).stderr
-    assert sorted(os.listdir()) == ["cup.ledger", "snapshots"]  # noqa: PTH208
+    assert sorted(os.listdir()) == [".gitignore", "cup.ledger", "snapshots"]  # noqa: PTH208
 
 
 def test_false_scores_build_nothing_although_they_are_signed(worked):
