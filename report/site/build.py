@@ -20,7 +20,7 @@ from foreseal.report.site.corrections import corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
-from foreseal.report.site.snapshot import publish_snapshot, write_downloads
+from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
@@ -107,6 +107,7 @@ def site(
             "seal_hashes": seal_hashes(history),
             "corrections": corrections_of(history, moves),
             "downloads": write_downloads(folder, data),
+            "known": known_to_verify_page(),
         }
         pages = write_pages(folder, data, facts, charts)
         (folder / "static").mkdir()

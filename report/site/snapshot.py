@@ -4,9 +4,12 @@ Pages are made from that copy alone, so none can show an alias, an erased text o
 """
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
+
+from msgspec import inspect
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
 from foreseal.ledger.history import History
@@ -30,7 +33,10 @@ from foreseal.ledger.write.publishing import write_snapshot
 from foreseal.report.site.data import SiteData
 from foreseal.report.words.text import as_csv
 from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.results.verification import Verification
+from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 SNAPSHOT = "snapshot"
 
@@ -130,3 +136,41 @@ def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
         if rows:
             (folder / name).write_bytes(as_csv(rows))
     return {path.name: path.stat().st_size for path in folder.iterdir()}
+
+
+def known_to_verify_page() -> dict[str, Any]:
+    """What the page must know of this release. Taken from the types, it cannot fall behind them."""
+    return {
+        "events": _shape(inspect.type_info(Event)),
+        "files": NAMES,
+        "figures": {n: {"title": f.title, "decimals": f.decimals} for n, f in FIGURES.items()},
+        "standard": STANDARD_FIGURES,
+        "axes": AXES,
+    }
+
+
+def _shape(info: inspect.Type, *, is_text: bool = False) -> Any:
+    """A part's fields, by its tag if it has one. Any other value is a "text" hash, or "plain"."""
+    parts = list(_parts_in(info))
+    if not parts:
+        return "text" if is_text else "plain"
+
+    def fields(part: inspect.StructType) -> dict[str, Any]:
+        texts = getattr(part.cls, "text_fields", ())
+        return {f.encode_name: _shape(f.type, is_text=f.name in texts) for f in part.fields}
+
+    if parts[0].tag_field is None:
+        return {"fields": fields(parts[0])}
+    return {"tag": parts[0].tag_field, "variants": {part.tag: fields(part) for part in parts}}
+
+
+def _parts_in(info: inspect.Type) -> Iterator[inspect.StructType]:
+    if isinstance(info, inspect.StructType):
+        yield info
+    elif isinstance(info, inspect.Metadata):
+        yield from _parts_in(info.type)
+    elif isinstance(info, inspect.CollectionType):
+        yield from _parts_in(info.item_type)
+    elif isinstance(info, inspect.UnionType):
+        for member in info.types:
+            yield from _parts_in(member)

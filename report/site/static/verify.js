@@ -1,204 +1,66 @@
-// A second verifier for format 1, written from docs/format.md and sharing no code with the first.
-// It needs WebCrypto alone, and touches neither the page nor the network.
+// Checks a snapshot. It touches neither the page nor the network: a source hands it the files.
 "use strict";
 
-const Foreseal = (() => {
+const Snapshots = (() => {
+  const { HASHES_AT_ONCE, need, expect, attempt, count, utf8, unhex, same, decode, parseObject } = Proofs;
+  const { hexHash, splitLines, root, subtrees, chainOfKeys, parseCheckpoint, checkSignature } = Proofs;
   const LINES_PER_FILE = 65536;
-  const HASHES_AT_ONCE = 2048;
-  const NEWLINE = 0x0a;
-
-  /** A check that did not pass, as opposed to one that could not be made. */
-  class Failure extends Error {}
-
-  function need(condition, message) {
-    if (!condition) throw new Failure(message);
-  }
-
-  // Bytes
-
-  const utf8 = (text) => new TextEncoder().encode(text);
-  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-  const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  const unhex = (digits) => (digits.match(/../g) ?? []).map((pair) => parseInt(pair, 16));
-  const same = (one, other) => hex(one) === hex(other);
-
-  function decode(bytes, what) {
-    try {
-      return decoder.decode(bytes);
-    } catch {
-      throw new Failure(`${what} is not UTF-8.`);
-    }
-  }
-
-  function parseObject(bytes, what) {
-    const text = decode(bytes, what);
-    try {
-      return Object(JSON.parse(text));
-    } catch {
-      throw new Failure(`${what} is not JSON.`);
-    }
-  }
-
-  function unbase64(text, what) {
-    const wellFormed = /^[A-Za-z0-9+/]*={0,2}$/.test(text) && text.length % 4 === 0;
-    // Writing it again catches spare bits, which atob would drop in silence.
-    need(wellFormed && btoa(atob(text)) === text, `${what} is not base64.`);
-    return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  }
-
-  async function sha256(...parts) {
-    const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-    let at = 0;
-    for (const part of parts) {
-      joined.set(part, at);
-      at += part.length;
-    }
-    return new Uint8Array(await crypto.subtle.digest("SHA-256", joined));
-  }
-
-  function splitLines(bytes, name) {
-    need(bytes.length === 0 || bytes.at(-1) === NEWLINE, `${name} does not end in a newline.`);
-    const lines = [];
-    for (let start = 0; start < bytes.length; ) {
-      const end = bytes.indexOf(NEWLINE, start);
-      lines.push(bytes.subarray(start, end));
-      start = end + 1;
-    }
-    return lines;
-  }
-
-  // The tree
-
-  const leaf = (line) => sha256([0], line);
-  const node = (left, right) => sha256([1], left, right);
-
-  /** Pairing from the left, with an odd node carried up, splits at the largest power of two. */
-  async function root(hashes) {
-    while (hashes.length > 1) {
-      const above = [];
-      for (let at = 0; at < hashes.length; at += 2) {
-        above.push(at + 1 < hashes.length ? node(hashes[at], hashes[at + 1]) : hashes[at]);
-      }
-      hashes = await Promise.all(above);
-    }
-    return hashes[0];
-  }
-
-  /** The roots of runs of a power of two lines, which are whole subtrees of the log's tree. */
-  async function subtrees(lines) {
-    const roots = [];
-    for (let at = 0; at < lines.length; at += HASHES_AT_ONCE) {
-      roots.push(await root(await Promise.all(lines.slice(at, at + HASHES_AT_ONCE).map(leaf))));
-    }
-    return roots;
-  }
-
-  /** The root that an inclusion proof leads to: RFC 9162, section 2.1.3.2. */
-  async function follow(proof, hash, index, size) {
-    need(index < size, `Event ${index} is beyond the ${size} that the checkpoint covers.`);
-    let last = size - 1n;
-    for (const sibling of proof) {
-      need(last > 0n, "The proof has too many hashes.");
-      if (index & 1n || index === last) {
-        hash = await node(sibling, hash);
-        while (index > 0n && !(index & 1n)) [index, last] = [index >> 1n, last >> 1n];
-      } else {
-        hash = await node(hash, sibling);
-      }
-      [index, last] = [index >> 1n, last >> 1n];
-    }
-    need(last === 0n, "The proof has too few hashes.");
-    return hash;
-  }
-
-  // Keys
-
-  /**
-   * Points of order 1, 2 and 4 have y = 1, −1 and 0. Those of order 8 double to y = 0, which on
-   * this curve means d·y⁴ + 2y² − 1 = 0, with d = −121665/121666.
-   */
-  function hasSmallOrder(point) {
-    const y = BigInt(`0x${hex(point.slice().reverse())}`) & (2n ** 255n - 1n);
-    const eighth = 121666n * (2n * y * y - 1n) - 121665n * y ** 4n;
-    return (y * (y * y - 1n) * eighth) % (2n ** 255n - 19n) === 0n;
-  }
-
-  async function parseKey(written, what) {
-    const parts = /^([^+]+)\+([0-9a-f]{8})\+(.+)$/.exec(written);
-    need(parts, `${what} is not written NAME+ID+KEY.`);
-    const [, name, id, encoded] = parts;
-    const typed = unbase64(encoded, what);
-    need(typed.length === 33 && typed[0] === 1, `${what} is not a log's Ed25519 key.`);
-    const expected = hex((await sha256(utf8(name), [NEWLINE], typed)).subarray(0, 4));
-    need(id === expected, `${what} does not match its own id: a character is wrong or missing.`);
-    const point = typed.subarray(1);
-    need(!hasSmallOrder(point), `${what} has small order, so anyone could sign with it.`);
-    const imported = await crypto.subtle.importKey("raw", point, "Ed25519", false, ["verify"]);
-    const signed = (text, signature) =>
-      crypto.subtle.verify("Ed25519", imported, signature, utf8(text));
-    return { written, name, id, signed };
-  }
-
-  async function endorsedKey(event, genesis, where) {
-    const key = await parseKey(event.key, `The key of ${where}`);
-    need(key.name === genesis.origin, `The key of ${where} is not named for the log's origin.`);
-    const text = `foreseal endorsement v1 ${genesis.origin} ${genesis.recovery}`;
-    const signature = unbase64(String(event.endorsement), `The endorsement of ${where}`);
-    need(await key.signed(text, signature), `The endorsement of ${where} is bad.`);
-    return key;
-  }
-
-  /** Each key that the log has had, oldest first, once every rotation is found authorised. */
-  async function chainOfKeys(genesis, rotations) {
-    need(genesis?.type === "genesis", "Event 0 is not a genesis.");
-    need(genesis.format === 1, `The log has format ${genesis.format}; this page reads format 1.`);
-    const keys = [await endorsedKey(genesis, genesis, "the genesis")];
-    for (const [index, event] of rotations) {
-      const where = `the rotation at event ${index}`;
-      need(!keys.some((key) => key.written === event.key), `The key of ${where} was used before.`);
-      let authority = keys.at(-1);
-      const text = `foreseal rotation v1 ${index} ${authority.written} ${event.key}`;
-      if (event.recovery_key !== undefined) {
-        const hash = hex(await sha256(utf8(event.recovery_key)));
-        need(hash === genesis.recovery, `The recovery key of ${where} is not the log's.`);
-        authority = await parseKey(event.recovery_key, `The recovery key of ${where}`);
-      }
-      need(authority.name === genesis.origin, `The recovery key of ${where} is for another log.`);
-      const signature = unbase64(String(event.authorisation), `The authorisation of ${where}`);
-      need(await authority.signed(text, signature), `The authorisation of ${where} is bad.`);
-      keys.push(await endorsedKey(event, genesis, where));
-    }
-    return keys;
-  }
-
-  // Checkpoints
-
-  function parseCheckpoint(note) {
-    const parts = /^(([^\n]+)\n(0|[1-9][0-9]*)\n([^\n]+)\n)\n((?:— [^ \n]+ [^ \n]+\n)+)$/.exec(note);
-    need(parts, "The checkpoint is not an origin, a size and a root, followed by signatures.");
-    const [, text, origin, size, encoded, lines] = parts;
-    const signatures = lines.trimEnd().split("\n").map((line) => {
-      const [, name, signature] = line.split(" ");
-      return { name, bytes: unbase64(signature, "A signature on the checkpoint") };
-    });
-    const root = unbase64(encoded, "The checkpoint's root");
-    return { text, origin, size: BigInt(size), root, signatures };
-  }
-
-  async function checkSignature(checkpoint, key) {
-    need(checkpoint.origin === key.name, `The checkpoint is of ${checkpoint.origin}, not ${key.name}.`);
-    const own = checkpoint.signatures.filter(
-      ({ name, bytes }) => name === key.name && hex(bytes.subarray(0, 4)) === key.id,
-    );
-    need(own.length > 0, `The checkpoint has no signature by the key ${key.name}+${key.id}.`);
-    for (const { bytes } of own) {
-      need(await key.signed(checkpoint.text, bytes.subarray(4)), "The checkpoint's signature is bad.");
-    }
-  }
-
-  // Snapshots
+  const MAX_TEXT = 1000000;
 
   const eventFile = (number) => `events/${String(number).padStart(6, "0")}.jsonl`;
+  const own = (object, name) => (Object.hasOwn(object, name) ? object[name] : undefined);
+
+  // Events
+
+  /** Adds the hashes of a value's texts to `held`. Names the first type or field that `shape` lacks. */
+  function unknownIn(value, shape, held) {
+    if (shape === "plain" || value === null) return null;
+    if (Array.isArray(value)) return value.map((item) => unknownIn(item, shape, held)).find(Boolean);
+    if (shape === "text") {
+      held.add(value);
+      return null;
+    }
+    const fields = shape.tag ? own(shape.variants, value[shape.tag]) : shape.fields;
+    if (!fields) return `the ${shape.tag} “${value[shape.tag]}”`;
+    for (const name in value) {
+      if (name === shape.tag) continue;
+      const unknown = own(fields, name) ? unknownIn(value[name], fields[name], held) : `the field “${name}”`;
+      if (unknown) return unknown;
+    }
+    return null;
+  }
+
+  /** Keeps what the checks, and the words for a receipt, need of the event at `log.size`. */
+  function take(log, event, wanted) {
+    const { change } = event;
+    log.genesis ??= event;
+    log.last = event;
+    if (event.type === "rotation") log.rotations.push([log.size, event]);
+    if (event.type === "erasure") [event.hashes].flat().forEach((hash) => log.erased.add(hash));
+    if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
+    const { question } = log;
+    if (event.type === "question" && event.id === wanted.question) {
+      log.question = { options: [event.options ?? []].flat(), title: event.title, latestTitle: event.title };
+    } else if (question && change?.question === wanted.question) {
+      if (change.kind === "option") question.options.push(change.option);
+      if (change.kind === "question" && "title" in change) question.latestTitle = change.title;
+      if (log.size < wanted.index) question.title = question.latestTitle;
+    }
+  }
+
+  function readEvent(log, line, where, known) {
+    const text = decode(line, where);
+    const event = parseObject(text, where);
+    need(typeof event.type === "string", `${where} is not an event.`);
+    const isOtherFormat = event.type === "genesis" && event.format !== 1;
+    const unknown = isOtherFormat ? `format ${event.format}` : unknownIn(event, known.events, log.held);
+    expect(!unknown, `${where} has ${unknown}, which this page does not know. Use the command of a newer Foreseal.`);
+    // A field given twice would mean one thing here, and may mean another elsewhere.
+    need(JSON.stringify(event) === text, `${where} is not spelt as the format requires.`);
+    return event;
+  }
+
+  // Files
 
   function parseSums(bytes) {
     const lines = splitLines(bytes, "SHA256SUMS").map((line) => decode(line, "SHA256SUMS"));
@@ -211,135 +73,170 @@ const Foreseal = (() => {
     });
   }
 
+  /** The hash that a seal had when it was the last event. `upToIt` is its file as far as its line. */
+  async function sealHash(log, name, upToIt, seal) {
+    const earlier = [...log.files].filter(([other]) => other.startsWith("events/") && other < name);
+    const files = [...earlier, [name, { hash: await hexHash(upToIt) }], ["scores.json", { hash: seal.scores }]];
+    return hexHash(utf8(files.map(([file, { hash }]) => `${hash}  ${file}\n`).join("")));
+  }
+
+  async function scanEvents(log, name, bytes, isLast, { known, pin, wanted }) {
+    const lines = splitLines(bytes, name);
+    const fits = lines.length === LINES_PER_FILE || (isLast && lines.length > 0 && lines.length < LINES_PER_FILE);
+    need(fits, `${name} has the wrong number of lines, ${lines.length}.`);
+    const first = log.size;
+    let end = 0;
+    for (const [number, line] of lines.entries()) {
+      end += line.length + 1;
+      let event;
+      try {
+        event = readEvent(log, line, `Line ${number + 1} of ${name}`, known);
+        take(log, event, wanted);
+      } catch (error) {
+        // The hashes come first: they tell an event that was changed from one of a later release.
+        log.unread ??= error;
+      }
+      log.size += 1;
+      if (event?.type === "seal" && pin.hash && pin.hash !== log.hash && !log.pinnedSeal) {
+        const hash = await sealHash(log, name, bytes.subarray(0, end), event);
+        if (hash === pin.hash) log.pinnedSeal = { name: event.name, size: log.size };
+      }
+    }
+    log.roots.push(...(await subtrees(lines)));
+    if (first <= wanted.index && wanted.index < log.size) log.wantedLine = lines[wanted.index - first].slice();
+    if (first < wanted.size && wanted.size <= log.size) {
+      const whole = Math.floor(wanted.size / HASHES_AT_ONCE);
+      const rest = await subtrees(lines.slice(whole * HASHES_AT_ONCE - first, wanted.size - first));
+      log.wantedRoot = await root([...log.roots.slice(0, whole), ...rest]);
+    }
+  }
+
+  async function expectEvents(source) {
+    if (source.names ? source.names.some((name) => name.startsWith("events/")) : await source.has(eventFile(0))) return;
+    expect(!(await source.has("embargo.json")), "This snapshot is under embargo, so it has no events yet. “foreseal verify” checks its signature. Check it here once it is revealed.");
+    expect((await source.has("SHA256SUMS")) || (await source.has("checkpoint")), "There is no snapshot here. Choose a folder that holds SHA256SUMS, checkpoint and events.");
+  }
+
   /** One pass over the files, holding one at a time. */
-  async function scan(read, progress) {
+  async function scan(source, job) {
+    const log = {
+      size: 0, roots: [], rotations: [], faults: [],
+      files: new Map(), nameHashes: new Map(), held: new Set(), erased: new Set(),
+    };
     const required = async (name) => {
-      const bytes = await read(name);
+      const bytes = await source.read(name);
       need(bytes, `${name} is missing.`);
+      log.files.set(name, { hash: await hexHash(bytes), length: bytes.length });
       return bytes;
     };
-    const sums = await required("SHA256SUMS");
-    const listed = parseSums(sums);
-    const log = { size: 0, roots: [], rotations: [], changed: [], files: listed.length };
+    await expectEvents(source);
+    const listed = parseSums(await required("SHA256SUMS"));
+    log.hash = log.files.get("SHA256SUMS").hash;
+    log.listed = listed.length;
     for (const [at, { name, hash }] of listed.entries()) {
-      progress(at, listed.length);
+      job.progress(`Hashing file ${at + 1} of ${listed.length}…`);
       const bytes = await required(name);
-      const found = hex(await sha256(bytes));
-      if (found !== hash) log.changed.push(name);
-      if (name === "scores.json") {
-        log.scoresHash = found;
-        continue;
-      }
-      const lines = splitLines(bytes, name);
-      const isLast = at === listed.length - 2;
-      const fits = isLast ? lines.length > 0 && lines.length <= LINES_PER_FILE : lines.length === LINES_PER_FILE;
-      need(fits, `${name} has the wrong number of lines, ${lines.length}.`);
-      for (const [number, line] of lines.entries()) {
-        log.last = parseObject(line, `Line ${number + 1} of ${name}`);
-        log.genesis ??= log.last;
-        if (log.last.type === "rotation") log.rotations.push([log.size, log.last]);
-        log.size += 1;
-      }
-      log.roots.push(...(await subtrees(lines)));
+      if (log.files.get(name).hash !== hash) log.faults.push(`${name} is not as listed in SHA256SUMS.`);
+      if (name === "scores.json") log.scores = bytes;
+      else await scanEvents(log, name, bytes, at === listed.length - 2, job);
     }
-    log.sealHash = hex(await sha256(sums));
-    log.note = decode(await required("checkpoint"), "The checkpoint");
+    log.note = await source.read("checkpoint");
+    need(log.note, "checkpoint is missing.");
+
+    // A web server lists no folder, so there only the next file can be looked for.
+    const next = eventFile(listed.length - 1);
+    const present = source.names ?? ((await source.has(next)) ? [next] : []);
+    const added = present.find((name) => /^events\/[^.]/.test(name) && !log.files.has(name));
+    if (added) log.faults.push(`${added} is not in SHA256SUMS.`);
     return log;
   }
 
-  async function checkTexts(bytes) {
-    const lines = splitLines(bytes ?? new Uint8Array(), "texts.jsonl");
-    for (const [at, line] of lines.entries()) {
+  // Checks
+
+  async function checkRoot(log, checkpoint) {
+    need(checkpoint.size === BigInt(log.size), `The checkpoint covers ${checkpoint.size} events, but there are ${log.size}.`);
+    need(same(await root(log.roots), checkpoint.root), "The events do not hash to the checkpoint's root.");
+  }
+
+  /** Checks a texts.jsonl, or null for none. Gives the hashes found, and the names among the texts. */
+  async function checkTexts(log, bytes) {
+    const found = new Set(), names = new Map(), nameHashes = new Set(log.nameHashes.values());
+    for (const [at, line] of splitLines(bytes ?? new Uint8Array(), "texts.jsonl").entries()) {
       const where = `Line ${at + 1} of texts.jsonl`;
-      const { hash, salt, text } = parseObject(line, where);
-      need(/^[0-9a-f]{32}$/.test(salt) && typeof text === "string", `${where} lacks a salt or a text.`);
-      need(hex(await sha256(unhex(salt), utf8(text))) === hash, `${where} does not match its hash.`);
+      const written = decode(line, where);
+      const { hash, salt, text } = parseObject(written, where);
+      need(typeof salt === "string" && /^[0-9a-f]{32}$/.test(salt) && typeof text === "string", `${where} lacks a salt or a text.`);
+      need(JSON.stringify({ hash, salt, text }) === written && text.isWellFormed(), `${where} is not spelt as the format requires.`);
+      need(text.length <= MAX_TEXT || [...text].length <= MAX_TEXT, `${where} is too long.`);
+      need((await hexHash(unhex(salt), utf8(text))) === hash, `${where} does not match its hash.`);
+      need(log.held.has(hash), `${where} is not the log’s: no event holds its hash.`);
+      found.add(hash);
+      if (nameHashes.has(hash)) names.set(hash, text);
     }
-    return lines.length;
+    return { found, names };
   }
 
-  const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
-  async function checkPin(pin, log, keys) {
-    if (/^[0-9a-f]{64}$/i.test(pin)) {
-      need(pin.toLowerCase() === log.sealHash, `This seal's hash is ${log.sealHash}, not yours.`);
-      return "The seal's hash is the one that you gave.";
+  function checkPin(log, { hash, key }) {
+    if (hash === log.hash) return "Your hash is this seal’s.";
+    need(log.keys, "The log’s keys are not in order, so nothing can vouch for it.");
+    if (hash) {
+      need(log.pinnedSeal, `No seal of this log has your hash. The latest has ${log.hash}.`);
+      const { name, size } = log.pinnedSeal;
+      return `Your hash is that of the earlier seal “${name}”, and fixes the first ${count(size, "event")}. This log extends it by ${count(log.size - size, "event")}, for which only the log’s key vouches.`;
     }
-    need(pin.includes("+"), "What you gave is neither a key (NAME+ID+KEY) nor a hash (64 hex digits).");
-    await parseKey(pin, "Your key");
-    need(keys, "The log's keys are not in order, so no key can vouch for it.");
-    need(keys.some((key) => key.written === pin), "Your key is not one of this log's keys.");
-    return pin === keys.at(-1).written
+    const latest = log.keys.at(-1).written;
+    need(log.keys.some(({ written }) => written === key.written), `Your key is not one of this log’s, which is signed by ${latest}.`);
+    return key.written === latest
       ? "Your key is the one in force."
-      : "Your key is an earlier key of this log, and every change of key since was authorised.";
-  }
-
-  async function attempt(name, check) {
-    try {
-      return { name, passed: true, detail: await check() };
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      return { name, passed: false, detail: error.message };
-    }
+      : `Your key is an earlier key of this log, and every change since was authorised. From now on, use ${latest}.`;
   }
 
   /**
-   * Check a snapshot. `read(name)` gives a file's bytes, or null if there is none. `pin` is a key
-   * or a seal's hash from somewhere else, or "". Returns `{name, passed, detail}` for each check.
+   * Checks a source's snapshot, and gives `{checks, log}`. `known` has the shapes of events, and
+   * `pin` is from `parsePin`. For a receipt, `wanted` names an event's `index`, a `size` of the log
+   * and a `question`: the log then has `wantedLine`, `wantedRoot` and `question`, where it can.
    */
-  async function checkSnapshot(read, pin, progress = () => {}) {
-    let log, keys;
-    const files = await attempt("files", async () => {
-      log = await scan(read, progress);
-      need(log.changed.length === 0, `${log.changed.join(", ")}: not as listed in SHA256SUMS.`);
-      return `${count(log.files, "file")} match SHA256SUMS.`;
+  async function check(source, { known, pin, progress, wanted = {} }) {
+    let log;
+    const checks = [];
+    const run = async (name, check) => checks.push(await attempt(name, check));
+    await run("files", async () => {
+      log = await scan(source, { known, pin, progress, wanted });
+      need(log.faults.length === 0, log.faults.slice(0, 5).join(" "));
+      return `${count(log.listed, "file")} match SHA256SUMS, and no ${source.names ? "other event file is there" : "further event file follows them"}.`;
     });
-    if (!log) return [files];
-    const checks = {
-      async root() {
-        const { size, root: signed } = parseCheckpoint(log.note);
-        need(size === BigInt(log.size), `The checkpoint covers ${size} events, but there are ${log.size}.`);
-        need(same(await root(log.roots), signed), "The events do not hash to the checkpoint's root.");
-        return `${count(log.size, "event")} hash to the checkpoint's root.`;
-      },
-      async signature() {
-        keys = await chainOfKeys(log.genesis, log.rotations);
-        await checkSignature(parseCheckpoint(log.note), keys.at(-1));
-        const changes = keys.length > 1 ? `, after ${count(keys.length - 1, "authorised change")} of key` : "";
-        return `Signed by ${keys.at(-1).name}+${keys.at(-1).id}${changes}.`;
-      },
-      async texts() {
-        return `${count(await checkTexts(await read("texts.jsonl")), "published text")} checked.`;
-      },
-      async scores() {
-        need(log.last.type === "seal", "The last event is not a seal.");
-        need(log.last.scores === log.scoresHash, "scores.json is not the file that was sealed.");
-        return `scores.json is the file that the seal “${log.last.name}” names.`;
-      },
-      ...(pin && { identity: () => checkPin(pin, log, keys) }),
-    };
-    const results = [files];
-    for (const [name, check] of Object.entries(checks)) results.push(await attempt(name, check));
-    return results;
+    if (!log) return { checks };
+    await run("root", async () => {
+      await checkRoot(log, parseCheckpoint(log.note));
+      if (log.unread) throw log.unread;
+      return `${count(log.size, "event")} hash to the checkpoint’s root.`;
+    });
+    // An event that was not understood may have changed the key, or may hold a text.
+    if (log.unread) return { checks };
+    await run("signature", async () => {
+      log.keys = await chainOfKeys(log.genesis, log.rotations);
+      const key = log.keys.at(-1);
+      await checkSignature(parseCheckpoint(log.note), key);
+      const changes = log.keys.length > 1 ? `, after ${count(log.keys.length - 1, "authorised change")} of key` : "";
+      return `Signed by ${key.name}+${key.id}${changes}.`;
+    });
+    await run("texts", async () => {
+      progress("Hashing the texts…");
+      const { found, names } = await checkTexts(log, await source.read("texts.jsonl"));
+      const absent = [...log.held].filter((hash) => !found.has(hash));
+      const erased = absent.filter((hash) => log.erased.has(hash)).length;
+      Object.assign(log, { names, withheld: absent.length - erased });
+      const [present, gone, withheld] = [found.size, erased, log.withheld].map((number) => number.toLocaleString("en"));
+      return `${present} present, ${gone} erased, ${withheld} withheld.${found.size ? " Each that is present is the text that an event holds." : ""}`;
+    });
+    await run("scores", async () => {
+      need(log.last.type === "seal", "The last event is not a seal.");
+      need(log.last.scores === log.files.get("scores.json").hash, "scores.json is not the file that was sealed.");
+      return `scores.json is the file that the seal “${log.last.name}” names.`;
+    });
+    if (pin.hash || pin.key) await run("identity", () => checkPin(log, pin));
+    return { checks, log };
   }
 
-  // Receipts
-
-  /** Check a receipt under a key. Returns `{index, size, line}`, or throws a Failure. */
-  async function checkReceipt(receipt, writtenKey) {
-    const key = await parseKey(writtenKey, "Your key");
-    const parts = /^c2sp\.org\/tlog-proof@v1\nextra ([^\n]+)\nindex (0|[1-9][0-9]*)\n((?:[^\n]+\n)*)\n(.*)$/s.exec(receipt);
-    need(parts, "That is not a whole receipt: one starts with the line c2sp.org/tlog-proof@v1.");
-    const [, extra, index, hashes, note] = parts;
-    const checkpoint = parseCheckpoint(note);
-    await checkSignature(checkpoint, key);
-    const line = unbase64(extra, "The receipt's event");
-    const proof = hashes.split("\n").slice(0, -1).map((hash) => unbase64(hash, "A hash in the proof"));
-    need(proof.every((hash) => hash.length === 32), "A hash in the proof is not 32 bytes long.");
-    const reached = await follow(proof, await leaf(line), BigInt(index), checkpoint.size);
-    need(same(reached, checkpoint.root), "The proof does not lead from this event to the signed root.");
-    return { index: Number(index), size: Number(checkpoint.size), line: decode(line, "The event") };
-  }
-
-  return { Failure, checkSnapshot, checkReceipt };
+  return { check, checkRoot, checkTexts };
 })();

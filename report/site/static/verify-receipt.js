@@ -1,0 +1,89 @@
+// Reads a receipt as a reader pastes it, and judges it against a log.
+"use strict";
+
+const Receipts = (() => {
+  const { Failure, NotChecked, need, expect, count, utf8, same, decode, parseObject, unbase64 } = Proofs;
+  const { leaf, follow, parseCheckpoint, linesBy, checkSignature } = Proofs;
+  const HEADER = "c2sp.org/tlog-proof@v1";
+  const MAX_PASTED = 400000;
+  const HASH = "(?:[A-Za-z0-9+/] ?){43}=";
+  const LAYOUT = new RegExp(`^ extra ([A-Za-z0-9+/= ]+?) index (\\d{1,15}) ((?:${HASH} )*)(.+?) (\\d{1,15}) (${HASH}) — (.+)$`);
+  const CUT = "That receipt is cut short, or a character was lost. Copy it again, from its first line to the last that begins with a dash.";
+
+  const squeezed = (text) => text.replaceAll(" ", "");
+
+  /** Mail may indent, quote and wrap lines, so the parts are told by their form and not their lines. */
+  function parse(pasted) {
+    expect(pasted.length <= MAX_PASTED, "That is too long for a receipt. Paste one receipt alone.");
+    const unquoted = pasted.replace(/\p{Cf}/gu, "").split("\n").map((line) => line.replace(/^[\s>]+/, ""));
+    const [, body, ...more] = unquoted.join(" ").replace(/\s+/g, " ").split(HEADER);
+    expect(body !== undefined, `That is not a receipt: one starts with the line ${HEADER}.`);
+    expect(!more.length, "That is more than one receipt. Paste them one at a time.");
+    const parts = LAYOUT.exec(body);
+    expect(parts, CUT);
+    const [extra, index, hashes, origin, size, root] = parts.slice(1, 7).map(squeezed);
+    // Only the log's own lines are kept. Witnesses are not checked, and a letter may go on below.
+    const signatures = parts[7].split(" — ").map(squeezed).filter((line) => line.startsWith(origin))
+      .flatMap((line) => /^[A-Za-z0-9+/]{91}=/.exec(line.slice(origin.length)) ?? []);
+    try {
+      const note = `${origin}\n${size}\n${root}\n\n${signatures.map((signature) => `— ${origin} ${signature}\n`).join("")}`;
+      const line = unbase64(extra, "The event");
+      const text = decode(line, "The event");
+      const proof = (hashes.match(/.{44}/g) ?? []).map((hash) => unbase64(hash, "A hash"));
+      return { line, text, event: parseObject(text, "The event"), index: Number(index), proof, checkpoint: parseCheckpoint(utf8(note)) };
+    } catch (error) {
+      throw error instanceof Failure ? new NotChecked(CUT) : error;
+    }
+  }
+
+  const signerAmong = ({ checkpoint }, keys) => keys.find((key) => linesBy(checkpoint, key).length);
+
+  /** Checks a receipt by itself: the key signed a log that has this event at this index. */
+  async function open({ line, index, proof, checkpoint }, key) {
+    try {
+      await checkSignature(checkpoint, key);
+      const reached = await follow(proof, await leaf(line), BigInt(index), checkpoint.size);
+      need(same(reached, checkpoint.root), "The proof does not lead from this event to the signed root.");
+    } catch (error) {
+      throw error instanceof Failure ? new Failure(`This receipt is not as the maintainer signed it. ${error.message}`) : error;
+    }
+  }
+
+  /** Whether a log has an opened receipt's event: false if the log ends before it. A Failure if they disagree. */
+  function isIn(log, { line, event, index, checkpoint }, key) {
+    const size = Number(checkpoint.size);
+    const wasReplaced = key.until < size;
+    if (index >= log.size && log.last.recorded <= event.recorded && !wasReplaced) return false;
+    const hasEvent = log.wantedLine && same(log.wantedLine, line);
+    if (hasEvent && (size > log.size || same(log.wantedRoot, checkpoint.root))) return true;
+    need(!wasReplaced, `The log and the receipt disagree, but the receipt’s key had been replaced, at event ${key.until}. Either the log was rebuilt, or someone else has that old key.`);
+    const fault = hasEvent ? `one of the other ${count(size - 1, "event")} was changed` : `event ${index} of the receipt was dropped or changed`;
+    throw new Failure(`The log was rebuilt: ${fault}. The log’s key signed both. Keep the receipt and download the snapshot: together they prove it.`);
+  }
+
+  // Words
+
+  const percent = (ppb) => `${(ppb / 1e7).toLocaleString("en", { maximumFractionDigits: 7 })}%`;
+  const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium", timeZone: "UTC" });
+  const moment = (time) => (Number.isNaN(Date.parse(time)) ? String(time) : `${MOMENT.format(new Date(time))} UTC`);
+
+  /** An event as `[label, words]` pairs. Without a log that defines its question, options have only numbers. */
+  function describe({ event }, log) {
+    const { title, latestTitle, options = [] } = log?.question ?? {};
+    const name = log?.names?.get(log.nameHashes.get(event.forecaster));
+    const shares = [event.ppb ?? event.call?.ppb ?? []].flat();
+    return [
+      ["Event", event.type],
+      ["Forecaster", name ? `${name} (${event.forecaster})` : event.forecaster],
+      ["Question", title ? `${title} (${event.question})` : event.question],
+      ["Its title now", latestTitle !== title && (latestTitle ?? "It has none.")],
+      ["Probabilities", shares.map((ppb, at) => [options[at] ?? `Option ${at + 1}`, percent(ppb)])],
+      ["Outcome", event.outcome === null ? "None: the question is void" : event.outcome],
+      ["Reason", event.reason],
+      ["Made", event.made && moment(event.made)],
+      ["Recorded", `${moment(event.recorded)}, by the maintainer’s clock`],
+    ].filter(([, words]) => words?.length);
+  }
+
+  return { parse, signerAmong, open, isIn, describe };
+})();

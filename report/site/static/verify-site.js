@@ -1,0 +1,256 @@
+// Compares a site's boards and downloads with a snapshot that has passed its checks.
+"use strict";
+
+const Sites = (() => {
+  const { need, expect, attempt, count, listed, decode, parseObject, hexHash, parseCheckpoint, checkSignature } = Proofs;
+  // The format lets two computations of a figure differ by this much.
+  const TOLERANCE = 1e-9;
+  const SHORTEST_CUT = 30;
+  const MISSING = "–";
+  const ESCAPES = { n: "\n", r: "\r", t: "\t" };
+
+  // Cells
+
+  /** Pages and tables spell out control characters. Which those are depends on Python's version. */
+  const plain = (text) =>
+    text
+      .replace(/\\(?:[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})/g, (escape) => ESCAPES[escape[1]] ?? String.fromCodePoint(parseInt(escape.slice(2), 16)))
+      .replace(/\s+/g, " ")
+      .trim();
+
+  /** Whether a page shows a text, whole or cut short. */
+  function showsText(shown, text) {
+    const isCut = shown.endsWith("…") && shown.length > SHORTEST_CUT;
+    return plain(shown) === plain(text) || (isCut && plain(text).startsWith(plain(shown.replace(/(\\\w*)?…$/, ""))));
+  }
+
+  function showsFigure(shown, value, decimals) {
+    if (value === null || value === undefined) return shown === MISSING;
+    const parts = /^[+−-]?\d[\d,]*(?:\.(\d+))?$/.exec(shown);
+    const number = Number(shown.replace("−", "-").replaceAll(",", ""));
+    return parts && (parts[1] ?? "").length === decimals && Math.abs(number - value) <= 0.5 / 10 ** decimals + TOLERANCE;
+  }
+
+  /** A cell without the notes beside its value, such as an interval. */
+  function valueIn(cell) {
+    const copy = cell.cloneNode(true);
+    for (const note of copy.querySelectorAll("small, .tag")) note.remove();
+    return copy.textContent.trim();
+  }
+
+  // Boards. A column is `{label, shows(cell's text, row of scores.json)}`.
+
+  const figures = (label, decimals, of) => ({ label, shows: (shown, row) => showsFigure(shown, of(row), decimals) });
+  const words = (label, of) => ({ label, shows: (shown, row) => showsText(shown, of(row)) });
+
+  function names(label, { log, unnamed }, crowd) {
+    function shows(shown, row) {
+      if (row === crowd) return shown === "The crowd";
+      const hash = log.nameHashes.get(row.forecaster);
+      if (showsText(shown, log.names.get(hash) ?? row.forecaster)) return true;
+      return hash && !log.names.has(hash) && unnamed.add(row.forecaster);
+    }
+    return { label, shows };
+  }
+
+  function accuracyColumns(board, job) {
+    const { figures: all, standard } = job.known;
+    expect(Object.hasOwn(all, board.rank_by), `This page does not know the figure “${board.rank_by}”.`);
+    const [first, ...rest] = [...new Set([board.rank_by, ...standard])].map((name) =>
+      figures(all[name].title, all[name].decimals, (row) => row.more[name] ?? row[name]),
+    );
+    const rank = figures("#", 0, (row) => row.rank);
+    return [rank, names("Forecaster", job, board.crowd), first, figures("Questions", 0, (row) => row.questions), ...rest];
+  }
+
+  function reasoningColumns(board, job, heads) {
+    const hasCategories = heads.some((head) => head.querySelector("small")?.textContent === "category");
+    return [
+      figures("#", 0, (row) => row.rank),
+      names("Contestant", job),
+      ...["overall", ...job.known.axes].map((name) => figures(name[0].toUpperCase() + name.slice(1), 1, (row) => row[name])),
+      ...(hasCategories ? board.categories : []).map((name) => figures(name, 1, (row) => row.categories[name])),
+      words("Family", (row) => row.family ?? MISSING),
+      words("Entered", (row) => [...new Set([row.entered.slice(0, 10), row.last_entered.slice(0, 10)])].join(" to ")),
+    ];
+  }
+
+  async function pageOf(site, name) {
+    const bytes = await site.read(name);
+    expect(bytes, `${name} is missing, so it could not be compared.`);
+    return new DOMParser().parseFromString(decode(bytes, name), "text/html");
+  }
+
+  /** Compares a board with its rows in scores.json, over all its pages. */
+  async function compareBoard(job, name, id, board, columnsOf) {
+    const rows = board?.leaderboard ?? [];
+    let done = 0;
+    for (let next = name; next; ) {
+      name = next;
+      job.progress(`Comparing ${name}…`);
+      const lists = (await pageOf(job.site, name)).querySelectorAll(`[id="${id}"]`);
+      if (!rows.length) return need(!lists.length, `${name} has a board, and scores.json has none.`);
+      const [head, ...shown] = lists[0]?.querySelectorAll("tr") ?? [];
+      need(lists.length === 1 && shown.length, `${name} does not show the board that scores.json has.`);
+      const heads = [...head.cells];
+      let at = -1;
+      const columns = columnsOf(board, job, heads).map((column) => {
+        at = heads.findIndex((cell, place) => place > at && showsText(valueIn(cell), column.label));
+        need(at >= 0, `The board in ${name} lacks the column “${column.label}”.`);
+        return { ...column, at };
+      });
+      const before = done;
+      for (const line of shown) {
+        const row = line.matches(".crowd") ? board.crowd : rows[done++];
+        need(row && line.cells.length === heads.length, `The board in ${name} has a row that scores.json lacks.`);
+        for (const { label, shows, at } of columns) {
+          const value = valueIn(line.cells[at]);
+          need(shows(value, row), `${name} has “${value}” under “${label}” in the row of ${row.forecaster}, which is not what was sealed.`);
+        }
+      }
+      next = done > before && /^[\w.-]+\.html$/.exec(lists[0].querySelector("a[rel=next]")?.getAttribute("href"))?.[0];
+    }
+    need(done === rows.length, `The board in ${name} stops after ${count(done, "row")}, and scores.json has ${rows.length}.`);
+  }
+
+  async function compareBoards(job) {
+    const { accuracy, reasoning } = job.scores;
+    const front = await pageOf(job.site, "index.html");
+    need(front.body.textContent.includes(job.log.hash), `The front page is not of this snapshot’s seal, “${job.log.last.name}”.`);
+    await compareBoard(job, "index.html", "board", accuracy, accuracyColumns);
+    for (const name of reasoning ? ["index.html", "reasoning.html"] : ["index.html"]) {
+      await compareBoard(job, name, "reasoning", reasoning, reasoningColumns);
+    }
+    const boards = Object.entries({ accuracy, reasoning }).filter(([, board]) => board?.leaderboard.length);
+    if (!boards.length) return "The front page names this seal, which has no board yet.";
+    return `The ranks, names and scores are the sealed ones: ${listed(boards.map(([kind, board]) => `${count(board.leaderboard.length, "row")} on ${kind}`))}.`;
+  }
+
+  // Downloads
+
+  function parseCsv(text, name) {
+    const cell = /(?:"([^"]*(?:""[^"]*)*)"|([^",\r\n]*))(,|\r?\n|$)/y;
+    const rows = [[]];
+    while (cell.lastIndex < text.length || rows.at(-1).length) {
+      const parts = cell.exec(text);
+      need(parts, `${name} is not CSV.`);
+      rows.at(-1).push(parts[1]?.replaceAll('""', '"') ?? parts[2]);
+      if (parts[3] !== ",") rows.push([]);
+    }
+    return rows.slice(0, -1);
+  }
+
+  function holds(cell, value) {
+    if (typeof value === "number") return /^-?\d/.test(cell) && Math.abs(Number(cell) - value) <= TOLERANCE;
+    // An apostrophe keeps a spreadsheet from running a cell.
+    const bare = (text) => plain(text.replace(/^'+/, ""));
+    return bare(cell) === bare(typeof value === "string" ? value : value === null ? "" : JSON.stringify(value));
+  }
+
+  /** `sealedFor(id, place)` gives the fields that a row must have. Gives the number of rows. */
+  function compareCsv(job, name, bytes, sealedFor) {
+    const [head = [], ...rows] = parseCsv(decode(bytes, name), name);
+    const columns = head.map(plain);
+    const others = new Set(columns);
+    for (const [at, cells] of rows.entries()) {
+      const sealed = sealedFor(cells[columns.indexOf("forecaster")] ?? "", at);
+      need(sealed && cells.length === columns.length, `${name} has a row that scores.json lacks.`);
+      for (const [field, value] of Object.entries(sealed)) {
+        const column = columns.indexOf(plain(field));
+        need(column >= 0 && column === columns.lastIndexOf(plain(field)), `${name} does not have one column “${field}”.`);
+        need(holds(cells[column], value), `${name} has “${cells[column]}” under “${field}” in the row of ${sealed.forecaster}, which is not what was sealed.`);
+        others.delete(plain(field));
+      }
+    }
+    if (others.size) job.skipped.push(`the column${others.size > 1 ? "s" : ""} ${listed([...others])} in ${name}`);
+    return rows.length;
+  }
+
+  async function compareZip({ log, known, skipped }, name, bytes) {
+    const members = new Map();
+    for (const member of Sources.zip(bytes, name)) {
+      const inner = member.name.replace(/^snapshot\//, "");
+      const belongs = inner !== member.name && (log.files.has(inner) || known.files.includes(inner));
+      need(belongs && !members.has(inner), `${name} holds ${member.name}, which is no part of this snapshot or is there twice.`);
+      members.set(inner, member);
+    }
+    for (const [inner, { hash, length }] of log.files) {
+      const member = members.get(inner);
+      need(member?.length === length && (await hexHash(await member.read())) === hash, `${name} does not hold this snapshot’s ${inner}.`);
+    }
+    // Two honest copies may differ in their cosignatures, and in which texts they publish.
+    const rest = await attempt(name, async () => {
+      need(members.has("checkpoint"), "The checkpoint is missing.");
+      const checkpoint = parseCheckpoint(await members.get("checkpoint").read());
+      await Snapshots.checkRoot(log, checkpoint);
+      await checkSignature(checkpoint, log.keys.at(-1));
+      await Snapshots.checkTexts(log, await members.get("texts.jsonl")?.read());
+    });
+    need(rest.state === "good", `In ${name}: ${rest.detail}`);
+    skipped.push(`the README and any timestamps in ${name}`);
+  }
+
+  /** For each download that this seal has, how to compare it. */
+  function downloadsOf(job) {
+    const { accuracy, reasoning } = job.scores;
+    const whole = (rows) => (name, bytes) => {
+      const length = compareCsv(job, name, bytes, (_, at) => rows[at]);
+      need(length === rows.length, `${name} has ${count(length, "row")}, and scores.json has ${rows.length}.`);
+    };
+    const groups = new Map(accuracy.groups.flatMap((ids, at) => ids.map((id) => [id, at + 1])));
+    const scored = accuracy.leaderboard.map(({ more, ...row }) => ({
+      ...row, ...more, ...(groups.size && { group: groups.get(row.forecaster) ?? null }),
+    }));
+    const judged = (reasoning?.leaderboard ?? []).map(({ categories, ...row }) => ({
+      ...row, ...Object.fromEntries(Object.entries(categories).map(([name, score]) => [`category(${name})`, score])),
+    }));
+
+    // It keeps the board's order, but has no row for one who has nothing to estimate.
+    function intervals(name, bytes) {
+      let at = 0;
+      const seen = new Set();
+      compareCsv(job, name, bytes, (id) => {
+        while (at < scored.length && !holds(id, scored[at].forecaster)) at += 1;
+        const row = scored[at++];
+        seen.add(row);
+        return row && { rank: row.rank, forecaster: row.forecaster, value: row[accuracy.rank_by] };
+      });
+      need(scored.every((row) => row.rank === null || seen.has(row)), `${name} leaves out a ranked forecaster.`);
+    }
+
+    return {
+      "snapshot.zip": (name, bytes) => compareZip(job, name, bytes),
+      ...(scored.length && { "accuracy.csv": whole(scored) }),
+      ...(scored.some((row) => row.rank !== null) && { "intervals.csv": intervals }),
+      ...(judged.length && { "reasoning.csv": whole(judged) }),
+    };
+  }
+
+  async function compareDownloads(job) {
+    const compared = [];
+    for (const [name, compare] of Object.entries(downloadsOf(job))) {
+      job.progress(`Comparing ${name}…`);
+      const bytes = await job.site.read(`downloads/${name}`);
+      if (bytes) {
+        await compare(name, bytes);
+        compared.push(name);
+      } else {
+        job.skipped.push(`${name}, which is missing`);
+      }
+    }
+    expect(compared.length, "The site’s downloads are missing, so they could not be compared.");
+    return `${listed(compared)} ${compared.length > 1 ? "agree" : "agrees"} with the snapshot.`;
+  }
+
+  /** Gives `{checks, skipped}`. `skipped` names what the boards and downloads have beyond the seal. */
+  async function compare(site, log, { known, progress }) {
+    const scores = parseObject(decode(log.scores, "scores.json"), "scores.json");
+    expect(scores.format === 1, `scores.json has format ${scores.format}, which this page does not know.`);
+    const job = { site, log, known, progress, scores, skipped: [], unnamed: new Set() };
+    const checks = [await attempt("boards", () => compareBoards(job)), await attempt("downloads", () => compareDownloads(job))];
+    if (job.unnamed.size) job.skipped.push(`${count(job.unnamed.size, "name")} that the snapshot does not publish`);
+    return { checks, skipped: job.skipped };
+  }
+
+  return { compare };
+})();
