@@ -1,3 +1,4 @@
+import re
 import threading
 from functools import partial
 from html.parser import HTMLParser
@@ -33,6 +34,14 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# Playwright's own waiting looks ever less often, which takes longer than the checks do.
+AWAIT_VERDICT = """async (form) => {
+  const find = (part) => document.querySelector(`#${form} ${part}`);
+  for (let tries = 0; !find(".verdict") && tries < 6000; tries++) {
+    await new Promise((next) => setTimeout(next, 10));
+  }
+  return [".verdict b", ".verdict", ".result"].map((part) => find(part).innerText);
+}"""
 
 
 class Page(HTMLParser):
@@ -129,7 +138,8 @@ class Silent(SimpleHTTPRequestHandler):
 def visit(browser, tmp_path):
     """Opens a page of `site`, served on loopback under a sub-path.
 
-    The test fails if any page logs an error, or asks for anything outside that path.
+    The test fails if any page logs an error, or asks for anything outside that path. Only the
+    verify page may ask in vain, since it looks for files that should not be there.
     """
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Silent, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -141,11 +151,17 @@ def visit(browser, tmp_path):
         faults.append(route.request.url)
         return route.abort()
 
+    def logged(message):
+        asked_in_vain = message.text.startswith("Failed to load resource")
+        is_checked = re.search("/(snapshot|downloads)/", message.location["url"])
+        if not (asked_in_vain and is_checked and message.page.url.endswith("verify.html")):
+            faults.append(message.text)
+
     def visit(path="index.html", **options):
         contexts.append(browser.new_context(**options))
         contexts[-1].route("**", route)
         page = contexts[-1].new_page()
-        page.on("console", lambda message: faults.append(message.text))
+        page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.goto(path if path.startswith("file:") else base + path)
         return page
@@ -156,3 +172,40 @@ def visit(browser, tmp_path):
     server.shutdown()
     server.server_close()
     assert faults == []
+
+
+class Reader:
+    """Someone at the verify page. Each check gives the verdict's first words."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def check(self, pin):
+        self.page.fill("#pin", pin)
+        return self._press("snapshot")
+
+    def check_receipt(self, receipt, pin):
+        self.page.fill("#pin", pin)
+        self.page.fill("#proof", receipt if isinstance(receipt, str) else bytes(receipt).decode())
+        return self._press("receipt")
+
+    def choose(self, folder):
+        self.page.get_by_label("A folder on this computer").check()
+        self.page.set_input_files("#folder", folder)
+
+    @property
+    def failed(self):
+        names = self.page.locator(".checks li:has(.bad) b").all_text_contents()
+        return [name.removesuffix(". ") for name in names]
+
+    def _press(self, form):
+        self.page.press(f"#{form} button", "Enter")
+        word, self.verdict, said = self.page.evaluate(AWAIT_VERDICT, form)
+        self.said = " ".join(said.split())
+        return word
+
+
+@pytest.fixture
+def reader(visit):
+    """Call it to open the verify page of `site`."""
+    return lambda path="verify.html", **options: Reader(visit(path, **options))

@@ -1,177 +1,296 @@
-"""The verifier in JavaScript, against what the one in Python writes, and against forgeries."""
+"""What the verify page tells a reader of a snapshot, and of the site around it."""
 
-import hashlib
 import json
+import shutil
+import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from msgspec import structs
 
 import foreseal
-from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.log.hashing import leaf_hashes, root_of
-from foreseal.ledger.log.keys import LOG_KEY, PrivateKey, PublicKey, to_base64
-from foreseal.ledger.log.proofs import Proof
+from foreseal.ledger.log.keys import LOG_KEY, WITNESS_KEY, PrivateKey, PublicKey
+from foreseal.schemas.frozen.events import Forecast, Forecaster
+from foreseal.schemas.frozen.fields import text_hash
+from foreseal.schemas.frozen.judging import Call
+from support import ROOT, day
 from support.bulk import add_forecasts
+from support.forging import EVENTS, reseal
 
 pytestmark = pytest.mark.outside
 
 ORIGIN = "example.org/cup"
-SNAPSHOT = Path("site/snapshot")
-EVENTS = SNAPSHOT / "events/000000.jsonl"
+SITE = Path("site")
+SNAPSHOT = SITE / "snapshot"
+SMALL_ORDER = [
+    "01" + "00" * 31,
+    "00" * 31 + "80",
+    "ec" + "ff" * 30 + "7f",
+    "c7176a703d4dd84fba3c0b760d10670f2a2053fa2c39ccc64ec7fd7792ac037a",
+    "26e8958fc2b227b045c3f489f2ef98f0d5dfac05d3c63339b13802886d53fc05",
+]
 
 
-def check(page, pin):
-    """The verdict, and the checks that failed."""
-    page.fill("#pin", pin)
-    page.get_by_role("button", name="Check the snapshot").click()
-    verdict = page.inner_text("#snapshot .verdict b")
-    return verdict, page.locator(".checks li:has(.bad) b").all_text_contents()
+@contextmanager
+def changed(path, old, new):
+    before = path.read_bytes()
+    assert old.encode() in before
+    path.write_bytes(before.replace(old.encode(), new.encode(), 1))
+    yield
+    path.write_bytes(before)
 
 
-def check_receipt(page, receipt, key):
-    page.fill("#proof", receipt)
-    page.fill("#key", key)
-    page.get_by_role("button", name="Check the receipt").click()
-    return page.inner_text("#receipt .verdict")
-
-
-def change(name, old, new):
-    before = (SNAPSHOT / name).read_bytes()
-    assert old in before
-    (SNAPSHOT / name).write_bytes(before.replace(old, new, 1))
-
-
-def hash_again():
-    names = "events/000000.jsonl", "scores.json"
-    sums = (f"{hashlib.sha256((SNAPSHOT / n).read_bytes()).hexdigest()}  {n}\n" for n in names)
-    (SNAPSHOT / "SHA256SUMS").write_text("".join(sums))
-
-
-def test_it_passes_with_the_key_or_the_hash_and_fails_with_others(worked, publish, visit):
+def test_it_passes_with_the_key_or_the_hash_and_fails_with_others(worked, publish, reader):
     built = foreseal.seal(worked, "final")
     foreseal.witness_key("example.org/clerk")
     foreseal.cosign("snapshots/final", key=built.key)
     publish(worked)
-    page = visit("verify.html")
-    assert check(page, f" {built.key} ") == ("Verified.", [])
-    assert check(page, built.sha256.upper()) == ("Verified.", [])
-    assert check(page, "") == ("Consistent, but tied to nothing.", [])
-    other = str(PrivateKey.generate(ORIGIN).public)
-    for pin in (other, "0" * 64, built.key[:-4], built.sha256[1:], "<b>hello</b>"):
-        assert check(page, pin) == ("Failed.", ["The log you meant. "])
-    page.fill("#pin", "something else")
-    assert page.locator(".verdict").count() == 0
+    ada, key, digest = reader(), built.key, built.sha256
+    for pin in (f" {key} ", f'"{key}"', f"“{key}”.", f"{key}.", f"{key[:40]} {key[40:]}"):
+        assert ada.check(pin) == "Verified.", pin
+    for pin in (digest.upper(), f"sha256:{digest}", f"'SHA-256: {digest}'."):
+        assert ada.check(pin) == "Verified.", pin
+    assert "Not recomputed: whether the scores follow from the forecasts" in ada.verdict
+    assert "Not compared: the boards’ intervals" in ada.verdict
+    assert ada.check("") == "Consistent, but tied to nothing."
+    for pin in (str(PrivateKey.generate(ORIGIN).public), "0" * 64):
+        assert (ada.check(pin), ada.failed) == ("Failed.", ["The log you meant"])
+    ada.page.fill("#pin", "something else")
+    assert ada.page.locator(".verdict").count() == 0
 
 
-@pytest.mark.parametrize(
-    ("name", "old", "new", "failed"),
-    [
-        ("events/000000.jsonl", b"[900000000,", b"[800000000,", "The events. "),
-        ("scores.json", b"0.2935", b"0.9935", "The scores file. "),
-        ("texts.jsonl", b"polls", b"polos", "The texts. "),
-    ],
-)
-def test_it_fails_on_a_changed_byte(worked, publish, visit, name, old, new, failed):
-    foreseal.forecast(worked, "q", "A", 0.5, rationale="The polls, 投票")
-    built, page = publish(worked), visit("verify.html")
-    assert check(page, built.key) == ("Verified.", [])
-    change(name, old, new)
-    assert check(page, built.key)[0] == "Failed."
-    hash_again()
-    assert check(page, built.key) == ("Failed.", [failed])
+def test_a_slip_in_pasting_is_not_checked_and_says_what_to_mend(worked, publish, reader):
+    built, ada = publish(worked), reader()
+    slips = {
+        built.key[:-1]: "Copy the log’s key again",
+        built.key[1:]: "a character is wrong or missing",
+        built.sha256[1:]: "yours has 63",
+        "<b>hello</b>": "neither a key",
+        PrivateKey.generate(ORIGIN).secret(): "keep it secret",
+        str(PrivateKey.generate(ORIGIN, WITNESS_KEY).public): "not a log's",
+        **{str(PublicKey(ORIGIN, LOG_KEY, bytes.fromhex(y))): "small order" for y in SMALL_ORDER},
+    }
+    for pin, advice in slips.items():
+        assert ada.check(pin) == "Not checked."
+        assert advice in ada.verdict
 
 
-def test_it_fails_on_a_new_root_under_the_old_signature(worked, publish, visit):
-    built = publish(worked)
-    old = root_of(leaf_hashes(EVENTS.read_bytes().splitlines()))
-    change("events/000000.jsonl", b"[900000000,", b"[800000000,")
-    hash_again()
-    new = root_of(leaf_hashes(EVENTS.read_bytes().splitlines()))
-    change("checkpoint", to_base64(old).encode(), to_base64(new).encode())
-    assert check(visit("verify.html"), built.key) == ("Failed.", ["The signature. "])
-
-
-def test_it_follows_rotations_over_more_than_one_file(worked, publish, visit, tmp_path):
+def test_earlier_keys_hashes_and_receipts_hold_over_several_files(
+    worked, publish, reader, tmp_path
+):
+    first = foreseal.seal(worked, "first")
     foreseal.rotate_key(worked)
     add_forecasts(worked, 68_000)
+    second, receipt = foreseal.seal(worked, "second"), foreseal.receipt(worked, 67_900)
     foreseal.rotate_key(worked, recovery_key=next(tmp_path.rglob("recovery.secret")))
     publish(worked)
-    page, keys = visit("verify.html"), foreseal.load("cup.ledger").state.keys
-    assert check(page, keys[0]) == ("Verified.", [])
-    assert "after 2 authorised changes of key" in page.inner_text(".checks")
-    assert "3 files match" in page.inner_text(".checks")
+    ada = reader()
+    assert ada.check(first.sha256) == "Verified."
+    assert "extends the seal “first”" in ada.verdict
+    assert "after 2 authorised changes of key" in ada.said
+    assert "3 files match" in ada.said
+    assert ada.check_receipt(receipt, second.sha256) == "Verified."
 
 
-@pytest.mark.parametrize("trick", ["authorisation", "recovery key", "endorsement of the genesis"])
-def test_a_forger_cannot_take_over_the_key(worked, publish, visit, trick):
-    built, forger = publish(worked), PrivateKey.generate(ORIGIN)
-    *events, seal = map(json.loads, EVENTS.read_bytes().splitlines())
-    mine = str(forger.public)
-    if trick == "endorsement of the genesis":
-        events[0]["recovery"] = hashlib.sha256(mine.encode()).hexdigest()
-    endorsed = f"foreseal endorsement v1 {ORIGIN} {events[0]['recovery']}"
-    authorised = f"foreseal rotation v1 {len(events)} {built.key} {mine}"
-    rotation = {"type": "rotation", "recorded": seal["recorded"], "key": mine}
-    rotation["endorsement"] = to_base64(forger.sign(endorsed.encode()))
-    rotation["authorisation"] = to_base64(forger.sign(authorised.encode()))
-    if trick != "authorisation":
-        rotation["recovery_key"] = mine
-    lines = [json.dumps(e, separators=(",", ":")).encode() for e in [*events, rotation, seal]]
-    EVENTS.write_bytes(b"\n".join([*lines, b""]))
-    hash_again()
-    note = Checkpoint(ORIGIN, len(lines), root_of(leaf_hashes(lines))).sign(forger)
-    (SNAPSHOT / "checkpoint").write_bytes(note)
+def test_texts_are_those_that_events_hold_and_the_absent_are_counted(worked, publish, reader):
+    foreseal.forecaster(worked, "D", name="Dee")
+    foreseal.erase(worked, forecaster="D", reason="She asked")
+    foreseal.forecaster(worked, "E", name="Eve, 投票")
+    built, ada = publish(worked), reader()
+    assert ada.check(built.key) == "Verified."
+    assert "1 present, 1 erased, 0 withheld" in ada.said
 
-    page = visit("verify.html")
-    assert check(page, built.key) == ("Failed.", ["The signature. ", "The log you meant. "])
-    assert f"The {trick}" in page.inner_text(".checks")
+    texts = SNAPSHOT / "texts.jsonl"
+    text = json.loads(texts.read_bytes())
+    with changed(texts, "Eve", "Ева"):
+        assert (ada.check(built.key), ada.failed) == ("Failed.", ["The texts"])
+        with changed(texts, text["hash"], text_hash(text["salt"], "Ева, 投票")):
+            assert (ada.check(built.key), ada.failed) == ("Failed.", ["The texts"])
+            assert "no event holds its hash" in ada.said
+    texts.unlink()
+    assert ada.check(built.key) == "Verified."
+    assert "0 present, 1 erased, 1 withheld" in ada.said
+    assert "1 text that the snapshot withholds" in ada.verdict
 
 
-@pytest.mark.parametrize(
-    "point",
-    [
-        "01" + "00" * 31,
-        "00" * 31 + "80",
-        "ec" + "ff" * 30 + "7f",
-        "c7176a703d4dd84fba3c0b760d10670f2a2053fa2c39ccc64ec7fd7792ac037a",
-        "26e8958fc2b227b045c3f489f2ef98f0d5dfac05d3c63339b13802886d53fc05",
-    ],
-)
-def test_a_key_of_small_order_is_refused(worked, publish, visit, point):
-    publish(worked)
-    key = str(PublicKey(ORIGIN, LOG_KEY, bytes.fromhex(point)))
-    assert "small order" in check_receipt(visit("verify.html"), "anything", key)
+def test_an_added_event_file_fails_on_a_site_and_in_a_folder(worked, publish, reader):
+    built, ada = publish(worked), reader()
+    shutil.copy(SNAPSHOT / EVENTS, SNAPSHOT / "events/000001.jsonl")
+    assert (ada.check(built.key), ada.failed) == ("Failed.", ["The files"])
+    ada.choose(SNAPSHOT)
+    assert (ada.check(built.key), ada.failed) == ("Failed.", ["The files"])
 
 
-def test_a_page_opened_from_a_file_checks_a_folder(worked, publish, visit):
-    built, page = publish(worked), visit(Path("site/verify.html").absolute().as_uri())
-    assert check(page, built.key)[0] == "Not checked."
-    page.set_input_files("#folder", "snapshots/final")
-    assert check(page, built.key) == ("Verified.", [])
+def test_what_a_later_release_signed_is_not_checked(worked, publish, reader):
+    foreseal.exclude(worked, forecaster="C", reason="A test account")
+    built, ada = publish(worked), reader()
+    (key,), scores = worked.keyring.private_keys(), (SNAPSHOT / "scores.json").read_bytes()
+    for old, new, unknown in [
+        ('"type":"resolution"', '"type":"constructor"', "the type “constructor”"),
+        ('"kind":"exclude-forecaster"', '"kind":"pardon"', "the kind “pardon”"),
+        ('"rules":{', '"rules":{"tides":true,', "the field “tides”"),
+        ('"format":1', '"format":2', "format 2"),
+    ]:
+        with changed(SNAPSHOT / EVENTS, old, new):
+            assert ada.check(built.key) == "Failed."
+            reseal(SNAPSHOT, key, scores)
+            assert ada.check(built.key) == "Not checked."
+            assert unknown in ada.verdict
 
 
-def test_a_receipt_passes_for_every_event_and_fails_when_changed(worked, publish, visit):
-    built, page = publish(worked), visit("verify.html")
-    receipts = foreseal.receipts("cup.ledger", range(foreseal.load("cup.ledger").state.size))
-    proofs = [Proof.parse(bytes(receipt)) for receipt in receipts]
-    for proof in proofs:
-        said = check_receipt(page, bytes(proof).decode(), built.key)
-        assert said.startswith(f"Verified. This is event {proof.index} in a log of {len(proofs)}")
-        assert page.inner_text("#receipt pre") == proof.extra.decode()
+@pytest.mark.parametrize("sums", sorted(ROOT.glob("snapshots/*/*/SHA256SUMS")))
+def test_the_site_of_each_kept_snapshot_agrees_with_it(sums, reader):
+    built, ada = foreseal.site(sums.parent, SITE), reader()
+    assert ada.check(built.key) == "Verified.", ada.said
+    assert "boards and downloads agree" in ada.verdict
+    for download in (SITE / "downloads").iterdir():
+        assert download.name in ada.page.inner_text(".checks")
 
-    good = proofs[3]
-    assert check_receipt(page, bytes(good).decode(), "").startswith("Consistent, but")
-    other = str(PrivateKey.generate(ORIGIN).public)
-    assert check_receipt(page, bytes(good).decode(), other).startswith("Failed.")
-    for wrong in (
-        {"extra": good.extra.replace(b"[9", b"[8")},
-        {"extra": None},
-        {"index": 2},
-        {"index": 3 + 2**32},
-        {"hashes": good.hashes[:-1]},
-        {"hashes": (*good.hashes, good.hashes[0])},
-        {"hashes": good.hashes[::-1]},
-    ):
-        changed = bytes(structs.replace(good, **wrong)).decode()
-        assert check_receipt(page, changed, built.key).startswith("Failed."), wrong
+
+def test_a_changed_board_or_table_fails(worked, add_answers, publish, reader):
+    add_answers(worked, {"heron": "Yes, surely."}, question="essay")
+    built, ada = publish(worked), reader()
+    assert ada.check(built.key) == "Verified."
+    for name, old, new in [
+        ("index.html", "<td>0.0114", "<td>0.0115"),
+        ("index.html", '<td class="rank">2', '<td class="rank">1'),
+        ("index.html", ">A</a>", ">Z</a>"),
+        ("index.html", "Mean Brier", "Days covered"),
+        ("index.html", "<tr><td", '<tr class="crowd"><td'),
+        ("index.html", 'id="board"', 'id="other"'),
+        ("index.html", ">60.0", ">70.0"),
+        ("reasoning.html", ">90.0", ">99.0"),
+        ("downloads/accuracy.csv", ",0.0114", ",0.0115"),
+        ("downloads/accuracy.csv", "1,A,", "1,Z,"),
+        ("downloads/accuracy.csv", "mean_brier", "brier"),
+        ("downloads/intervals.csv", "1,A,", "2,A,"),
+        ("downloads/reasoning.csv", "90.0", "99.0"),
+    ]:
+        with changed(SITE / name, old, new):
+            check = "The downloads" if "/" in name else "The boards"
+            assert (ada.check(built.key), ada.failed) == ("Failed.", [check]), (name, old)
+    (SITE / "downloads/accuracy.csv").unlink()
+    assert ada.check(built.key) == "Verified."
+    assert "accuracy.csv, which is missing" in ada.verdict
+
+
+def test_a_long_board_with_odd_names_is_compared_on_every_page(ledger, clock, publish, reader):
+    ids = ['=1,"2"', "'-x", "a\\x41\u202e\r\n", "🫩 \x1b", "long " * 30, *map(str, range(120))]
+    foreseal.forecaster(ledger, "named", name="<b>Søren</b> " * 9)
+    with ledger.writing() as draft:
+        now = draft.recorded
+        draft.add([Forecaster(now, id, "person") for id in ids])
+        draft.add([Forecast(now, "q", id, now, (1, n)) for n, id in enumerate(["named", *ids])])
+    clock.to(8)
+    foreseal.resolve(ledger, "q", "Yes", known=day(8))
+    built, ada = publish(ledger, charts=0), reader()
+    assert ada.check(built.key) == "Verified.", ada.said
+    assert "126 rows on accuracy" in ada.said
+    for name, old, new in [
+        ("index.board-2.html", ">119</a>", ">911</a>"),
+        ("index.html", 'rel="next"', ""),
+        ("index.html", 'auto">&lt;b&gt;Søren', 'auto">&lt;b&gt;Karen'),
+    ]:
+        with changed(SITE / name, old, new):
+            assert (ada.check(built.key), ada.failed) == ("Failed.", ["The boards"]), old
+    (SNAPSHOT / "texts.jsonl").unlink()
+    assert ada.check(built.key) == "Verified."
+    assert "1 name that the snapshot does not publish" in ada.verdict
+
+
+def test_a_board_with_groups_and_unranked_rows_agrees(ledger, clock, add_answers, publish, reader):
+    foreseal.correct_rules(ledger, rank_by="adjusted_brier", reason="Few answer everything")
+    foreseal.question(ledger, "r", opens=day(1))
+    for question, name, yes in [("q", "A", 0.9), ("q", "B", 0.4), ("r", "C", 0.7)]:
+        foreseal.forecast(ledger, question, name, yes)
+    add_answers(ledger, {"heron": "Yes, surely."}, call=Call(winner="Yes"))
+    clock.to(8)
+    for question in "qr":
+        foreseal.resolve(ledger, question, "Yes", known=day(8))
+    built, ada = publish(ledger), reader()
+    assert foreseal.score(ledger).groups
+    assert ada.check(built.key) == "Verified.", ada.said
+
+
+def test_another_archive_or_an_older_snapshot_fails(worked, publish, reader):
+    foreseal.forecaster(worked, "E", name="Eve")
+    older = foreseal.seal(worked, "older").folder
+    built, ada, archive = publish(worked), reader(), SITE / "downloads/snapshot.zip"
+    with zipfile.ZipFile(archive) as packed:
+        files = {name: packed.read(name) for name in packed.namelist()}
+
+    def check_with(others):
+        with zipfile.ZipFile(archive, "w") as packed:
+            for name, data in (files | others).items():
+                if data is not None:
+                    packed.writestr(name, data)
+        return ada.check(built.key), ada.failed
+
+    for others in [
+        {f"snapshot/{EVENTS}": files[f"snapshot/{EVENTS}"].replace(b"[9", b"[8")},
+        {"snapshot/events/000001.jsonl": b"{}\n"},
+        {"snapshot/./scores.json": b"{}"},
+        {"snapshot/scores.json": None},
+        {"snapshot/checkpoint": (older / "checkpoint").read_bytes()},
+        {"snapshot/texts.jsonl": files["snapshot/texts.jsonl"].replace(b"Eve", b"Ava")},
+    ]:
+        assert check_with(others) == ("Failed.", ["The downloads"]), list(others)
+    assert check_with({}) == ("Verified.", [])
+    with changed(archive, "PK\x05\x06", "none"):
+        assert (ada.check(built.key), ada.failed) == ("Failed.", ["The downloads"])
+    shutil.copytree(older, SNAPSHOT, dirs_exist_ok=True)
+    assert (ada.check(built.key), ada.failed) == ("Failed.", ["The boards", "The downloads"])
+
+
+def test_a_page_opened_from_a_file_checks_a_folder(worked, publish, reader):
+    foreseal.seal(worked, "hidden", embargo=True)
+    foreseal.seal(worked, "final", embargo=False)
+    built, ada = publish(worked), reader((SITE / "verify.html").absolute().as_uri())
+    assert ada.check(built.key) == "Not checked."
+    for folder, verdict, words in [
+        ("snapshots/final", "Verified.", "Not compared: any site’s pages"),
+        ("site", "Verified.", "boards and downloads agree"),
+        ("snapshots/hidden", "Not checked.", "under embargo"),
+        ("snapshots", "Not checked.", "holds 2 snapshots"),
+        ("snapshots/final/events", "Not checked.", "no snapshot here"),
+    ]:
+        ada.choose(folder)
+        assert ada.check(built.key) == verdict, folder
+        assert words in ada.verdict
+
+
+def test_a_folder_can_be_cleared_and_none_is_never_taken_for_the_site(worked, publish, reader):
+    built, ada = publish(worked), reader()
+    ada.choose("snapshots/final")
+    ada.page.get_by_label("This site").check()
+    assert ada.check(built.key) == "Verified."
+    assert "This site’s snapshot" in ada.verdict
+    ada.page.get_by_label("A folder on this computer").check()
+    assert ada.check(built.key) == "Not checked."
+    assert "No folder is chosen, or it is empty" in ada.verdict
+
+
+def test_a_hosts_own_answers_are_not_taken_for_forgery(worked, publish, reader):
+    built, ada = publish(worked), reader()
+    for name, answer, verdict in [
+        ("events/000001.jsonl", {"status": 403}, "Verified."),
+        ("events/000001.jsonl", {"body": "<!doctype html>Not found"}, "Verified."),
+        ("scores.json", {"status": 503}, "Not checked."),
+    ]:
+        ada.page.route(f"**/{name}", lambda route, _, answer=answer: route.fulfill(**answer))
+        assert ada.check(built.key) == verdict, answer
+
+
+def test_a_check_that_hangs_can_be_stopped_and_the_focus_stays(worked, publish, reader):
+    built, ada, held = publish(worked), reader(), []
+    page, focus = ada.page, "document.activeElement.textContent"
+    page.route("**/scores.json", lambda route: held.append(route), times=1)
+    with page.expect_request("**/scores.json"):
+        page.press("#pin", "Enter")
+    assert page.is_editable("#pin")
+    page.get_by_role("button", name="Stop").click()
+    assert page.inner_text(".verdict") == "Not checked. You stopped the check."
+    assert page.evaluate(focus) == "Check the snapshot"
+    assert ada.check(built.key) == "Verified."
+    assert page.evaluate(focus) == "Check the snapshot"
+    held[0].abort()

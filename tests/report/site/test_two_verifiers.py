@@ -1,0 +1,370 @@
+"""One seeded set of edited snapshots goes through `verify` and through the verify page.
+
+The page never passes what the command fails for a check that the page claims, and never fails what
+the command passes. The snapshots are all that are kept, and one that this release makes.
+"""
+
+import base64
+import hashlib
+import json
+import random
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+import foreseal
+from foreseal.ledger.admission.custody import endorsement_message, recovery_hash, rotation_message
+from foreseal.ledger.evidence.attestations import seal_hashes
+from foreseal.ledger.log.checkpoint import Checkpoint
+from foreseal.ledger.log.hashing import leaf_hashes, root_of
+from foreseal.ledger.log.keys import LOG_KEY, PrivateKey, to_base64
+from foreseal.ledger.storage.snapshot import CHECKPOINT, SCORES, SUMS, TEXTS, sums_file
+from foreseal.schemas.frozen.events import Erasure, Genesis, Rotation, Seal
+from foreseal.schemas.frozen.fields import Text, text_hash
+from support import ROOT
+from support.forging import EVENTS
+
+pytestmark = pytest.mark.outside
+
+KEPT = sorted(sums.parent for sums in ROOT.glob(f"snapshots/*/*/{SUMS}"))
+# Each is put in the page's own folder field, and the verdict is read off the page.
+CHECK_ALL = """async (cases) => {
+  const [pin, folder, form] = ["pin", "folder", "snapshot"].map((id) => window[id]);
+  const said = [];
+  for (const { files, given } of JSON.parse(cases)) {
+    const chosen = new DataTransfer();
+    for (const [name, data] of Object.entries(files)) {
+      const file = new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name);
+      chosen.items.add(Object.defineProperty(file, "webkitRelativePath", { value: `x/${name}` }));
+    }
+    [pin.value, folder.files] = [given, chosen.files];
+    folder.dispatchEvent(new Event("input", { bubbles: true }));
+    form.requestSubmit();
+    while (!form.querySelector(".verdict")) await new Promise((next) => setTimeout(next));
+    said.push([form.querySelector(".verdict b").textContent, form.textContent]);
+  }
+  return said;
+}"""
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def line_of(value):
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode() + b"\n"
+
+
+def key_from(origin, phrase):
+    seed = hashlib.sha256(phrase.encode()).digest()
+    return PrivateKey(origin, LOG_KEY, Ed25519PrivateKey.from_private_bytes(seed))
+
+
+class Copy:
+    """A snapshot's files in memory. `key` is the real key where the test has it."""
+
+    def __init__(self, files, key, seed):
+        self.files, self.key, self.random = dict(files), key, random.Random(seed)
+        self.forger = key_from(key.public.name, "a forger")
+
+    def lines(self, name):
+        return re.findall(rb"[^\n]*\n|[^\n]+", self.files.get(name, b""))
+
+    def put(self, name, lines):
+        self.files[name] = b"".join(lines)
+
+    def hash_again(self):
+        names = sorted(name for name in self.files if name.startswith("events/0"))
+        events = [sha256(self.files[name]) for name in names]
+        self.files[SUMS] = sums_file(events, sha256(self.files.get(SCORES, b"")))
+
+    def sign(self, key=None):
+        self.hash_again()
+        names = sorted(name for name in self.files if name.startswith("events/0"))
+        lines = [line.removesuffix(b"\n") for name in names for line in self.lines(name)]
+        head = Checkpoint(self.key.public.name, len(lines), root_of(leaf_hashes(lines)))
+        self.files[CHECKPOINT] = head.sign(key or self.key)
+
+    def new_root_under_old_signature(self):
+        signatures = self.lines(CHECKPOINT)[4:]
+        self.sign()
+        self.put(CHECKPOINT, self.lines(CHECKPOINT)[:4] + signatures)
+
+
+def byte_edits(name):
+    for put, cut in [(None, 1), (None, 1), (b"", 1), (b" ", 0), (b"\xff", 1)]:
+
+        def edit(copy, put=put, cut=cut):
+            data = copy.files[name]
+            at = copy.random.randrange(len(data) or 1)
+            new = bytes(byte ^ 1 for byte in data[at : at + 1]) if put is None else put
+            copy.files[name] = data[:at] + new + data[at + cut :]
+
+        yield f"{put!r} for {cut} bytes", edit
+
+
+def line_edits(name):
+    edits = {
+        "a line dropped": lambda lines, at: lines[:at] + lines[at + 1 :],
+        "a line twice": lambda lines, at: lines[: at + 1] + lines[at:],
+        "a line moved to the end": lambda lines, at: (
+            lines[:at] + lines[at + 1 :] + lines[at : at + 1]
+        ),
+        "a blank line": lambda lines, at: [*lines[:at], b"\n", *lines[at:]],
+        "the last line dropped": lambda lines, _: lines[:-1],
+        "no last newline": lambda lines, _: [b"".join(lines)[:-1]],
+        "CRLF": lambda lines, _: [line.replace(b"\n", b"\r\n") for line in lines],
+        "a byte order mark": lambda lines, _: ["\ufeff".encode(), *lines],
+        "emptied": lambda *_: [],
+    }
+    for label, change in edits.items():
+
+        def edit(copy, change=change):
+            lines = copy.lines(name)
+            copy.put(name, change(lines, copy.random.randrange(len(lines) or 1)))
+
+        yield label, edit
+
+
+def file_edits():
+    for name in (EVENTS, SCORES, SUMS, CHECKPOINT, TEXTS, "README.md"):
+        yield f"{name} removed", lambda copy, name=name: copy.files.pop(name)
+    for old, new in [(EVENTS, "events/000001.jsonl"), (TEXTS, f"{TEXTS}/a"), (SCORES, "s.json")]:
+        yield f"{old} renamed", lambda c, old=old, new=new: c.files.update({new: c.files.pop(old)})
+    added = ["000001.jsonl", "000007.jsonl", "a.txt", "old/.a", ".DS_Store"]
+    for name in [*(f"events/{name}" for name in added), "notes.txt", "embargo.json", "old/" + SUMS]:
+        yield f"{name} added", lambda copy, name=name: copy.put(name, copy.lines(EVENTS)[-1:])
+
+
+def text_edits():
+    def rehashed(text):
+        return text | {"hash": text_hash(text["salt"], text["text"])}
+
+    edits = {
+        "changed": lambda text: line_of(text | {"text": "Forged"}),
+        "changed with its hash": lambda text: line_of(rehashed(text | {"text": "Forged"})),
+        "added": lambda text: line_of(text) + line_of(rehashed(text | {"salt": "0" * 32})),
+        "given twice": lambda text: b'{"text":"Forged",' + line_of(text)[1:],
+        "with another field": lambda text: line_of(text | {"note": "Forged"}),
+        "in another order": lambda text: line_of(dict(reversed(text.items()))),
+        "spaced": lambda text: json.dumps(text).encode() + b"\n",
+        "with its salt in a list": lambda text: line_of(text | {"salt": [text["salt"]]}),
+    }
+    for label, change in edits.items():
+
+        def edit(copy, change=change):
+            lines = copy.lines(TEXTS) or [line_of({"hash": "", "salt": "1" * 32, "text": ""})]
+            at = copy.random.randrange(len(lines))
+            copy.put(TEXTS, [*lines[:at], change(json.loads(lines[at])), *lines[at + 1 :]])
+
+        yield f"a text {label}", edit
+
+
+def checkpoint_edits():
+    def line(name, data):
+        return f"— {name} {to_base64(data)}\n".encode()
+
+    further = {
+        "a stranger's line": lambda _: line("example.org/other", bytes(68)),
+        "a witness's line": lambda _: line("example.org/other", bytes(76)),
+        "a short line": lambda _: line("example.org/other", bytes(4)),
+        "a name with a plus": lambda _: line("a+b", bytes(68)),
+        "a name with a tab": lambda _: line("a\tb", bytes(68)),
+        "a name with a wide space": lambda _: line("a\u2003b", bytes(68)),
+        "a false line of the key's": lambda key: line(key.name, key.id + bytes(64)),
+        "100 more lines": lambda _: line("example.org/other", bytes(68)) * 100,
+        "a long line": lambda _: line("example.org/other", bytes(80_000)),
+    }
+    for label, more in further.items():
+        yield label, lambda c, m=more: c.put(CHECKPOINT, [c.files[CHECKPOINT], m(c.key.public)])
+    yield "signed by a forger", lambda copy: copy.sign(copy.forger)
+
+    def of_another_origin(copy):
+        head = Checkpoint.claimed_by(copy.files[CHECKPOINT])
+        copy.files[CHECKPOINT] = Checkpoint("example.org/b", head.size, head.root).sign(copy.key)
+
+    yield "of another origin", of_another_origin
+
+
+def rotate(copy, trick):
+    """Hands the log to the forger's key just before its seal, honestly or by a trick."""
+    *events, seal = map(json.loads, copy.lines(EVENTS))
+    genesis, new = events[0], copy.key if trick == "to the same key" else copy.forger
+    old = [event["key"] for event in events if "endorsement" in event][-1]
+    if trick == "with the recovery hash replaced":
+        genesis["recovery"] = recovery_hash(str(new.public))
+    endorser = copy.key if trick == "endorsed by the old key" else new
+    authority = new if trick == "by the new key" or "recovery" in trick else copy.key
+    index = len(events) - (trick == "for another index")
+    rotation = {"type": "rotation", "recorded": seal["recorded"], "key": str(new.public)}
+    endorsed = endorsement_message(genesis["origin"], genesis["recovery"])
+    rotation["endorsement"] = to_base64(endorser.sign(endorsed))
+    rotation["authorisation"] = to_base64(
+        authority.sign(rotation_message(index, old, str(new.public)))
+    )
+    if "recovery" in trick:
+        rotation["recovery_key"] = str(new.public)
+    counted = b'"events": %d,'
+    copy.files[SCORES] = copy.files[SCORES].replace(
+        counted % len(events), counted % (len(events) + 1)
+    )
+    seal["scores"] = sha256(copy.files[SCORES])
+    copy.put(EVENTS, map(line_of, [*events, rotation, seal]))
+    copy.sign(copy.key if trick == "but signed by the old key" else new)
+
+
+def signed_edits():
+    for trick in (
+        "honestly",
+        "by the new key",
+        "by a false recovery key",
+        "with the recovery hash replaced",
+        "endorsed by the old key",
+        "for another index",
+        "to the same key",
+        "but signed by the old key",
+    ):
+        yield f"rotated {trick}", lambda copy, trick=trick: rotate(copy, trick)
+    for old, new in [
+        (b'"type":"forecast"', b'"type":"prophecy"'),
+        (b'"ppb":', b'"odds":2,"ppb":'),
+        (b'"ppb":', b'"ppb":[1,1],"ppb":'),
+        (b'"ppb":[', b'"ppb":[1,'),
+        (b'"format":1', b'"format":2'),
+        (b'"recovery":"', b'"recovery":"0'),
+        (b'"type":"seal"', b'"type":"seal","type":"seal"'),
+    ]:
+
+        def edit(copy, old=old, new=new):
+            copy.files[EVENTS] = copy.files[EVENTS].replace(old, new, 1)
+            copy.sign()
+
+        yield f"{new!r}, signed", edit
+
+
+def edits():
+    """(what was done, the steps)."""
+    yield "nothing", []
+    for name in (EVENTS, SCORES, SUMS, CHECKPOINT, TEXTS):
+        covers = {EVENTS: [Copy.hash_again, Copy.sign], SCORES: [Copy.hash_again]}.get(name, [])
+        for label, edit in [*byte_edits(name), *line_edits(name)]:
+            yield f"{name}: {label}", [edit]
+            yield from ((f"{name}: {label}, {c.__name__}", [edit, c]) for c in covers)
+    for label, edit in byte_edits(EVENTS):
+        yield f"{label}, under the old signature", [edit, Copy.new_root_under_old_signature]
+    for label, edit in file_edits():
+        yield label, [edit]
+        if "events/0" in label:
+            yield f"{label}, signed", [edit, Copy.sign]
+    for label, edit in [*text_edits(), *checkpoint_edits(), *signed_edits()]:
+        yield label, [edit]
+
+
+def is_claimed(problem, verification):
+    """Whether the page says that it makes the check. A new kind of problem counts as claimed."""
+    if problem.code in ("not-canonical", "bad-evidence"):
+        return False
+    if problem.code == "inadmissible":
+        return bool(re.search(r"\bkey\b|endorsement|authorisation", problem.cause))
+    if problem.code == "wrong-scores":
+        return bool(re.search("not the sealed|are missing|must be its seal", problem.cause))
+    # The command drops an event that it refuses, and with it the hashes that the event holds.
+    refused = any(p.code in ("not-canonical", "inadmissible") for p in verification.problems)
+    if problem.code == "wrong-text":
+        return TEXTS in problem.place and not (refused and "no event holds" in problem.cause)
+    return True
+
+
+def by_command(files, pin):
+    """The command's verdict, and the problems that the page must find too."""
+    folder = Path("edited")
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    found = foreseal.verify(folder, **{"key" if "+" in pin else "sha256": pin or None})
+    return found.status, [problem for problem in found.problems if is_claimed(problem, found)]
+
+
+def hold_together(page, folder, key, seed):
+    """Puts the edits through both, and counts the pairs of verdicts.
+
+    A log whose real key is not at hand has less to show, so it gets a third of them.
+    """
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    history, cases, verdicts = foreseal.load(folder), [], {}
+    hashes = seal_hashes(history).values()
+    for number, (label, steps) in enumerate(edits()):
+        copy = Copy(files, key, f"{seed} {number}")
+        if steps and str(key.public) != history.state.keys[-1] and copy.random.randrange(3):
+            continue
+        for step in steps:
+            step(copy)
+        # The copy's own hash ties it whatever was done, so that each other check stands alone.
+        own = sha256(copy.files.get(SUMS, b""))
+        pins = [*history.state.keys, *hashes, own, own, ""]
+        pins += [] if steps else [str(copy.forger.public), "0" * 64]
+        for pin in [copy.random.choice(pins)] if steps else dict.fromkeys(pins):
+            encoded = {name: base64.b64encode(data).decode() for name, data in copy.files.items()}
+            cases.append({"files": encoded, "given": pin})
+            verdicts[f"{number}: {label}, with {pin!r}"] = by_command(copy.files, pin)
+
+    pairs, said = Counter(), page.evaluate(CHECK_ALL, json.dumps(cases))
+    passes = {"verified": "Verified.", "consistent": "Consistent, but tied to nothing."}
+    for (label, (status, claimed)), (word, whole) in zip(verdicts.items(), said, strict=True):
+        if status in passes:
+            assert word == passes[status], (label, whole)
+        elif claimed and word != "Failed.":
+            assert word == "Not checked.", (label, claimed)
+            assert "this page does not know" in whole, (label, whole)
+        pairs[status, word] += 1
+    return pairs
+
+
+@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+def test_they_agree_on_edits_of_a_kept_snapshot(folder, visit):
+    foreseal.site(folder, "site")
+    # This is the key in force of every-event. In any other log it is a forger's.
+    key = key_from(foreseal.load(folder).state.genesis.origin, "an invented key, number 2")
+    pairs = hold_together(visit("verify.html"), folder, key, folder.name)
+    assert pairs["verified", "Verified."] >= 3
+    assert pairs["failed", "Failed."] >= 30
+
+
+def test_they_agree_on_edits_of_a_new_snapshot(
+    worked, add_answers, publish, visit, tmp_path, become_stranger
+):
+    foreseal.forecaster(worked, "D", name='Dee "投票" \\ 🗳')
+    foreseal.forecast(worked, "q", "D", 0.5, rationale="The polls,\n\tand \x7f\u2028")
+    foreseal.seal(worked, "first")
+    foreseal.rotate_key(worked)
+    add_answers(worked, {"heron": "Yes, surely.", "otter": "Yes, I think."})
+    foreseal.erase(worked, forecaster="otter", reason="Asked to")
+    foreseal.rotate_key(worked, recovery_key=next(tmp_path.rglob("recovery.secret")))
+    built = publish(worked)
+    key = next(key for key in worked.keyring.private_keys() if str(key.public) == built.key)
+    become_stranger()
+    pairs = hold_together(visit("verify.html"), Path("snapshots/final"), key, "new")
+    assert pairs["verified", "Verified."] >= 10
+    assert pairs["failed", "Failed."] >= 100
+    assert pairs["failed", "Not checked."] >= 3
+
+
+def test_the_page_reads_every_field_that_bears_on_keys_seals_and_texts():
+    """The page learns of new fields from the types, but not what they mean.
+
+    If this fails, teach verify.js the new field, add an edit for it above, and then list it here.
+    """
+    read = {
+        Genesis: "recorded format origin key recovery endorsement rules succeeds",
+        Rotation: "recorded key endorsement authorisation recovery_key",
+        Seal: "recorded name scores method embargo",
+        Erasure: "recorded hashes reason forecaster",
+        Text: "hash salt text",
+    }
+    assert {part: " ".join(part.__struct_fields__) for part in read} == read
