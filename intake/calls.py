@@ -1,7 +1,7 @@
 """Makes a call from an answer's own words, in English or French. It never guesses."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from foreseal.intake.names import loose
@@ -49,7 +49,9 @@ def locate_numbers(text: str, values: list[int]) -> Extent:
     return min(first[value][0] for value in values), max(first[value][1] for value in values)
 
 
-def contradicts(text: str, quoted: Extent, values: Collection[int]) -> bool:
+def contradicts(
+    text: str, quoted: Extent, given: Mapping[str, int], options: Sequence[str]
+) -> bool:
     """Whether a quote states figures that do not give these probabilities.
 
     A range such as "60 to 70%" gives any figure within it. One probability may be the remainder.
@@ -59,6 +61,11 @@ def contradicts(text: str, quoted: Extent, values: Collection[int]) -> bool:
     for found in _RANGE.finditer(text, *quoted):
         ends = [ppb for ppb, _ in stated_numbers(f"{found[1]}% {found[2]}%")]
         spans += [(min(ends), max(ends))] if ends else []
+    values, words = list(given.values()), loose(text[slice(*quoted)])
+    named = [o for o in options if re.search(rf"(?<!\w){re.escape(loose(o))}(?!\w)", words)]
+    if len(named) == len(spans) == 1:
+        # "Yes, 80%" is a figure for Yes.
+        values = [given.get(named[0], -1)]
     stated = [any(low <= p <= high for low, high in spans) for p in values]
     unstated = sum(p > 0 and not found for p, found in zip(values, stated, strict=True))
     return bool(spans) and (not any(stated) or unstated > 1)

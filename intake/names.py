@@ -17,7 +17,8 @@ PSEUDONYM = re.compile("anon-[0-9a-f]{12}")
 # East Asian keyboards type the wide ones.
 AT_SIGNS = str.maketrans("＠﹫", "@@")
 
-_EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.[^\W\d_]{2,}(?![\w-])")
+_EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.(xn--[a-z0-9]+|[^\W\d_]{2,})(?![^\W_])")
+_UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _LISTED = 8
 # Comparing against more names than this would make a file of typos slow to refuse.
 _COMPARED = 2000
@@ -62,9 +63,17 @@ def email_in(name: str) -> str | None:
     return loose(name) if "@" in name and _EMAIL.search(name[: 2 * MAX_ID]) else None
 
 
+def may_hold_address(text: str) -> bool:
+    """A quick test that rules out most texts."""
+    return any(sign in text for sign in ("@", "%40", *map(chr, AT_SIGNS)))
+
+
 def addresses_in(text: str) -> set[str]:
     """The e-mail addresses in a text, each in the one spelling that its mailbox has."""
-    words = (word for word in loose(text.translate(AT_SIGNS)).split() if "@" in word)
+    if not may_hold_address(text):
+        return set()
+    plain = _UNSEEN.sub("", text.translate(AT_SIGNS).replace("%40", "@"))
+    words = (word for word in loose(plain).split() if "@" in word)
     # Only the neighbourhood of each @ is searched, so that a long word takes no long time.
     near = (
         w[max(at.start() - 64, 0) : at.end() + 255] for w in words for at in re.finditer("@", w)

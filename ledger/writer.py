@@ -228,7 +228,7 @@ def append(store: Store, head: Head, draft: Draft) -> Head:
     tree = Tree(store.node, lambda _: pages.tail)
     note = tree.checkpoint(state.genesis.origin, state.size).sign(draft.key)
     # A reset moves the times of earlier entries, so the next write must index them again.
-    reset = state.clock_resets != head.state.clock_resets
+    reset = len(state.clock_resets) > len(head.state.clock_resets)
     store.set_head(note, None if reset else draft.key.mac(digest + note))
     for seal, scores in draft.scores.items():
         store.add_seal(seal, note, scores)

@@ -82,8 +82,9 @@ class ClockReset(Struct, frozen=True):
     index: int
     first: int
     resumed: int
-    # Question number → the latest `known` that it had. For these questions time does not go back.
-    outcomes: dict[int, int]
+    # By question number, as they stood then: its close or earliest `known`, and its latest `known`.
+    deadlines: Ints
+    outcomes: Ints
 
 
 class State(Struct):

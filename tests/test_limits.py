@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from zipfile import ZipFile
 
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -63,6 +64,23 @@ def test_json_with_a_new_key_in_each_row(ledger):
     Path("keys.json").write_text(json.dumps(rows))
     status, said = take("keys.json")
     assert status == 0 and "Recorded 20,000" in said and "k0, k1" in said
+
+
+def test_a_far_cell_that_does_not_name_its_place(ledger):
+    far = f'<row r="1000000">{"<c/>" * 3000}<c><v>1</v></c></row>'
+    with ZipFile("far.xlsx", "w") as book:
+        book.writestr("[Content_Types].xml", "<Types/>")
+        book.writestr("xl/worksheets/sheet1.xml", f"<row><c><v>1</v></c></row>{far}")
+    status, said = take("far.xlsx")
+    assert status == 1 and "nearly all empty" in said
+
+
+def test_parquet_with_millions_of_empty_rows(ledger):
+    pl.select(**dict.fromkeys(HEADER, pl.repeat(None, 20_000_000, dtype=pl.Int8))).write_parquet(
+        "p"
+    )
+    status, said = take("p")
+    assert status == 1 and "nearly all empty" in said
 
 
 def test_a_wide_header_over_many_empty_rows(ledger):

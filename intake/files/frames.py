@@ -26,6 +26,8 @@ from foreseal.schemas.frozen.codec import UNREADABLE
 
 # From here on, a float no longer holds every digit of a whole number.
 _EXACT = 1e15
+# However short it is, a column costs as much time as this many rows.
+_ROWS_PER_COLUMN = 1000
 _DECODER = msgspec.json.Decoder(float_hook=str)
 _SECOND_OBJECT = re.compile(rb"\s*\{[^\r\n]*\}\s*[\r\n]\s*\{")
 
@@ -103,11 +105,12 @@ def read_json(file: str, data: bytes, kind: str, wanted: Collection[str] | None)
             code="bad-file",
         )
     columns = dict(_columns(range(len(records)), records))
-    given, unread = sum(len(rows) for rows, _ in columns.values()), list[str]()
-    if is_too_sparse(len(records), len(columns), given) and wanted is not None:
+    given, unread = sum(len(having) for having, _ in columns.values()), list[str]()
+    rows = max(len(records), _ROWS_PER_COLUMN)
+    if is_too_sparse(rows, len(columns), given) and wanted is not None:
         unread = [name for name in columns if header_key(name) not in wanted]
         columns = {name: cells for name, cells in columns.items() if header_key(name) in wanted}
-    if is_too_sparse(len(records), len(columns), given):
+    if is_too_sparse(rows, len(columns), given):
         raise too_sparse(file, len(records), len(columns), "Give it a row for each forecast.")
     frame = text_frame([_in_place(len(records), *cells) for cells in columns.values()])
     return Sheet(labels, list(columns), frame, unread=tuple(unread))

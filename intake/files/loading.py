@@ -17,7 +17,7 @@ from foreseal.intake.files.frames import from_frame, from_pandas, read_json
 from foreseal.intake.files.mapping import ImportKind, Mapping
 from foreseal.intake.files.rejects import unguarded
 from foreseal.intake.files.rows import Places, Rows
-from foreseal.intake.files.sheet import RowLabels, Sheet
+from foreseal.intake.files.sheet import RowLabels, Sheet, is_too_sparse, too_sparse
 from foreseal.intake.files.workbook import read_workbook
 from foreseal.schemas.errors import Refused, plural
 
@@ -97,7 +97,12 @@ def _read_bytes(
 
 def _read_parquet(file: str, data: bytes) -> Sheet:
     try:
-        frame = pl.read_parquet(io.BytesIO(data))
+        lazy = pl.scan_parquet(io.BytesIO(data))
+        rows, columns = lazy.select(pl.len()).collect().item(), len(lazy.collect_schema())
+        # Real forecasts take far more than a byte for each hundred cells.
+        if is_too_sparse(rows, columns, 10 * len(data)):
+            raise too_sparse(file, rows, columns, "Write it again without the empty rows.")
+        frame = lazy.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise Refused(
             f"{file} is a damaged Parquet file ({error}). Write it again.", code="bad-file"

@@ -19,7 +19,7 @@ from foreseal.intake.names import find_question, loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
 from foreseal.intake.zones import zone_name
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.arrays import Ints, Mask, starts_of_runs
 from foreseal.schemas.errors import Code, Refused
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NOT_A_TIME
@@ -48,6 +48,12 @@ class Places(Struct, frozen=True):
             return places
         cells = zip(places, sheets, self.column[rows].tolist(), strict=True)
         return [f"{place}, column {sheet.header[at][:40]!r}" for place, sheet, at in cells]
+
+    def count(self) -> int:
+        """How many of the files' own rows these are. A wide row gives several."""
+        starts = starts_of_runs(self.position)
+        starts[self.starts[:-1][self.starts[:-1] < len(starts)]] = True
+        return int(starts.sum())
 
     def only(self, keep: Mask) -> "Places":
         """The places of some of the rows."""
@@ -89,19 +95,22 @@ class Rows(Struct):
     # The first rows as they were understood. A kind may put better ones here.
     understood: list[dict[str, str]] = field(default_factory=list)
 
+    def leave_out(self, keep: Mask) -> None:
+        """Drops the other rows before the review."""
+        before, renumbered = self.places.count(), np.cumsum(keep) - 1
+        self.ragged = {int(renumbered[r]): cause for r, cause in self.ragged.items() if keep[r]}
+        self.frame, self.places = self.frame.filter(keep), self.places.only(keep)
+        self.filtered += before - self.places.count()
+
     def meet(self, state: State, *, skip_bad: bool) -> None:
         """Leaves out what the mapping says this ledger lacks, and begins the review."""
-        ragged = self.ragged
         if self.mapping.skip_unknown and self.kind.name != "questions":
             codes, texts = distinct(self.frame["question"])
             keep = (_question_numbers(state, texts) >= 0)[codes]
-            keep[list(ragged)] = True
-            renumbered = np.cumsum(keep) - 1
-            ragged = {int(renumbered[row]): cause for row, cause in ragged.items()}
-            self.frame, self.places = self.frame.filter(keep), self.places.only(keep)
-            self.filtered += int(np.count_nonzero(~keep))
+            keep[list(self.ragged)] = True
+            self.leave_out(keep)
         frame, self.review = self.frame, Review(self.places.of, skip_bad=skip_bad)
-        self.review.reject_all(ragged, "bad-file")
+        self.review.reject_all(self.ragged, "bad-file")
         self.understood = frame.head(SHOWN).fill_null("").to_dicts()
         for name in self.kind.required:
             if name != self.kind.value and frame[name].has_nulls():

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 MAX_UNPACKED = 1 << 30
+_PLACED = r"<(\w+:)?c [^<>]*\br="
 
 
 def read_workbook(
@@ -78,6 +79,8 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
 
     columns = []
     for at, text in enumerate(read_as("string")):
+        if text.null_count() == len(text):
+            continue
         # A workbook keeps a date as its midnight. Among other times of day, a midnight is one too.
         dates = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
         text = text if dates.str.contains(r"^\d{4}-\d\d-\d\d \d").any() else dates
@@ -104,7 +107,7 @@ def _check_extent(file: str, data: bytes) -> None:
         for name in (name for name in archive.namelist() if name.endswith(".xml")):
             extent = (_open_extent if name == "content.xml" else _extent)(archive.read(name))
             if sheet.is_too_sparse(*extent):
-                remedy = "Ctrl+End finds the stray cell. Delete its row and column, and save."
+                remedy = "Ctrl+End finds a stray cell, on each sheet. Delete its row and column."
                 raise sheet.too_sparse(file, *extent[:2], remedy)
 
 
@@ -117,7 +120,15 @@ def _extent(xml: bytes) -> tuple[int, int, int]:
     parts = cells.drop_nulls().str.extract_groups(r"""["']([A-Za-z]+)([0-9]+)""").struct.unnest()
     letters = parts["1"].str.to_uppercase().unique()
     width = max((reduce(lambda n, c: 26 * n + ord(c) - 64, name, 0) for name in letters), default=0)
-    return cast(int, parts["2"].cast(pl.Int64).max() or 0), width, len(parts)
+    height, given = cast(int, parts["2"].cast(pl.Int64).max() or 0), len(parts)
+    # A cell need not name its place. It then follows the one before it, in the row that is open.
+    if text.str.count_matches(r"<(\w+:)?c[ />]").item() != text.str.count_matches(_PLACED).item():
+        rows = re.split(rb"[<:]row\b", xml)
+        numbered = map(int, re.findall(rb"""[<:]row\b[^<>]*\br=["'](\d{1,10})""", xml))
+        height = max(numbered, default=0) + len(rows)
+        width += max(len(re.findall(rb"<(?:\w+:)?c\b", row)) for row in rows)
+        given = xml.count(b"v>") // 2 + xml.count(b"is>") // 2
+    return height, width, given
 
 
 def _open_extent(xml: bytes) -> tuple[int, int, int]:

@@ -9,7 +9,7 @@ from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen.changes import ResetClock
 from foreseal.schemas.frozen.events import Correction, Folded, Resolution
-from foreseal.schemas.frozen.times import EARLIEST, NOT_A_TIME, micros, micros_column
+from foreseal.schemas.frozen.times import EARLIEST, NEVER, NOT_A_TIME, micros, micros_column
 from foreseal.schemas.state import ClockReset, State
 
 
@@ -55,15 +55,17 @@ def _reset(state: State, index: int, correction: Correction) -> None:
     assert isinstance(correction.change, ResetClock)
     require(correction.change.first < index, "a clock correction names earlier events")
     require_time("recorded", correction.recorded)
-    past = [r for r in state.superseded if isinstance(r, Resolution)] + [
-        *state.resolutions.values()
-    ]
-    outcomes = {
-        state.question_ids.numbers[r.question]: micros(r.known)
-        for r in sorted(past, key=lambda r: r.known)
-    }
-    resumed = micros(correction.recorded)
-    state.clock_resets.append(ClockReset(index, correction.change.first, resumed, outcomes))
+    past = [*state.superseded, *state.resolutions.values()]
+    outcomes = np.full(len(state.questions), NOT_A_TIME)
+    deadlines = np.array(
+        [micros(q.closes) if q.closes else NEVER for q in state.questions.values()]
+    )
+    for resolution in (fact for fact in past if isinstance(fact, Resolution)):
+        number, known = state.question_ids.numbers[resolution.question], micros(resolution.known)
+        deadlines[number] = min(deadlines[number], known)
+        outcomes[number] = max(outcomes[number], known)
+    first, resumed = correction.change.first, micros(correction.recorded)
+    state.clock_resets.append(ClockReset(index, first, resumed, deadlines.astype(int), outcomes))
     # Whatever their dates say, these outcomes were known by now.
     state.first_known = {q: min(t, correction.recorded) for q, t in state.first_known.items()}
 

@@ -24,7 +24,9 @@ from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.progress import advance
 
 # In a folder of keys: a machine has taken them since they were last backed up.
-_TAKEN = "taken"
+_TAKEN = "taken-by"
+# In a machine's own folder: the random name under which it takes keys.
+_NAME = "machine"
 
 
 class Copied(Struct, frozen=True):
@@ -73,7 +75,7 @@ def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Co
     if keys is not None:
         _copy_keys(ledger.keyring, target := Keyring(ledger.genesis.key, under=Path(keys)), newest)
         # Only the machine that took the keys last can say that this backup has all that it wrote.
-        if _taken_by(target) == _taken_by(ledger.keyring):
+        if _mark(target, _TAKEN) == _mark(ledger.keyring, _NAME):
             (target.folder / _TAKEN).unlink(missing_ok=True)
     return copied
 
@@ -99,12 +101,10 @@ def restore(
     for guard in filter(None, (keyring, offered)):
         _refuse_fork(history, guard)
     unguarded = offered is not None and not keyring.private_keys()
-    if offered and unguarded and not newest:
-        _require_untaken(offered)
+    if offered and unguarded:
+        _take(offered, keyring, newest=newest)
     copied, longest = _copy_log(history, Path(ledger))
     if offered:
-        if unguarded:
-            _take(offered, keyring)
         _copy_keys(offered, keyring, longest)
     # A new file may be made only to be read, so it leaves the saved checkpoint alone.
     if not copied.created and keyring.folder.is_dir():
@@ -117,33 +117,29 @@ def restore(
     )
 
 
-def _taken_by(keyring: Keyring) -> bytes | None:
-    return (keyring.folder / _TAKEN).read_bytes() if (keyring.folder / _TAKEN).exists() else None
+def _mark(keyring: Keyring, name: str) -> bytes | None:
+    return (keyring.folder / name).read_bytes() if (keyring.folder / name).exists() else None
 
 
-def _require_untaken(offered: Keyring) -> None:
-    """A machine's guard against forks knows nothing of what another has signed."""
-    if _taken_by(offered) in (None, _taken_by(Keyring(offered.first_key))):
-        if os.access(offered.folder, os.W_OK):
-            return
-        cause = "is read-only, so it cannot show whether another machine has taken these keys"
-    else:
+def _take(offered: Keyring, keyring: Keyring, *, newest: bool) -> None:
+    """Marks keys as this machine's, since its guard knows nothing of what another has signed."""
+    name = _mark(keyring, _NAME) or secrets.token_hex(8).encode()
+    cause = "is read-only, so it cannot show whether another machine has taken these keys"
+    if os.access(offered.folder, os.W_OK):
+        with locked(offered.folder):
+            if newest or _mark(offered, _TAKEN) in (None, name):
+                keyring.create()
+                durable.replace(keyring.folder / _NAME, name)
+                durable.replace(offered.folder / _TAKEN, name)
+                return
         cause = "has given its keys to another machine, which has not backed up to it since"
-    raise Refused(
-        f"{offered.folder} {cause}. If that one has written, writing here would sign a fork. Run "
-        "`foreseal backup --keys` there, and restore from that. If it is gone, check the source "
-        "with `foreseal verify SOURCE --since LAST_SNAPSHOT`, and then add --newest.",
-        code="stale",
-    )
-
-
-def _take(offered: Keyring, keyring: Keyring) -> None:
-    """Leaves the same random name in both folders."""
-    keyring.create()
-    name = _taken_by(keyring) or secrets.token_hex(8).encode()
-    for folder in (keyring.folder, offered.folder):
-        if os.access(folder, os.W_OK):
-            durable.replace(folder / _TAKEN, name)
+    if not newest:
+        raise Refused(
+            f"{offered.folder} {cause}. If that one has written, writing here would sign a fork. "
+            "Run `foreseal backup --keys` there, and restore from that. If it is gone, check the "
+            "source with `foreseal verify SOURCE --since LAST_SNAPSHOT`, and then add --newest.",
+            code="stale",
+        )
 
 
 def _refuse_fork(history: History, keyring: Keyring) -> None:

@@ -66,6 +66,7 @@ def erase(
         unrecorded = [name for name in accounts if name not in history.state.erased_forecasters]
         _record(draft, sorted(hashes), unrecorded, reason)
         aliases = sum(name in accounts for _, name in store.aliases())
+        store.add_erased_marks(erasure_mark(draft.state, address) for address in addresses)
         remove_erased(store, draft.state, history)
     if not dry_run:
         store.scrub()
@@ -85,11 +86,18 @@ def _public_reason(typed: str) -> str:
 def remove_erased(store: Store, state: State, *logs: History) -> None:
     """Deletes all that a state calls erased, and keeps marks of what these logs' files had."""
     for log in logs:
-        gone = (alias for alias, name in log.source.aliases() if name in state.erased_forecasters)
-        marks = [erasure_mark(state, address) for alias in gone for address in addresses_in(alias)]
-        if words := {h: text for h, text in _words(log).items() if h in state.erased}:
-            by = _authors(log)
-            marks += [erasure_mark(state, text, by[h]) for h, text in words.items() if h in by]
+        # An alias with several addresses is nobody's own.
+        own = {
+            name: found
+            for alias, name in log.source.aliases()
+            if len(found := addresses_in(alias)) == 1
+        }
+        gone = own.keys() & state.erased_forecasters
+        marks = [erasure_mark(state, words) for name in gone for words in (name, *own[name])]
+        if texts := {h: text for h, text in _words(log).items() if h in state.erased}:
+            for digest, author in _authors(log).items():
+                names = (author, *own.get(author, ())) if digest in texts else ()
+                marks += [erasure_mark(state, texts[digest], name) for name in names]
         store.add_erased_marks([*marks, *log.source.erased_marks()])
     store.erase(state.erased, state.erased_forecasters)
 
@@ -100,7 +108,7 @@ def _person(history: History, draft: Draft, typed: str) -> tuple[list[str], set[
     table = [(addresses_in(alias), name) for alias, name in history.source.aliases()]
     people = set() if addresses else {state.account(history.forecaster(typed))}
     while joined := [r for r in table if r[0] & addresses or state.account(r[1]) in people]:
-        addresses = addresses.union(*(found for found, _ in joined))
+        addresses = addresses.union(*(found for found, _ in joined if len(found) == 1))
         people |= {state.account(name) for _, name in joined}
         table = [row for row in table if row not in joined]
     if not people and not any(map(draft.was_erased, addresses)):

@@ -25,7 +25,7 @@ from foreseal.ledger.storage.snapshot import (
 from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid, Problem
 from foreseal.schemas.frozen.events import Attestation
-from foreseal.schemas.frozen.times import SECOND, stamp
+from foreseal.schemas.frozen.times import SECOND, micros, stamp
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.verification import Cosignature, SealEvidence, Seals, Timestamp
 
@@ -134,6 +134,16 @@ def evidence_by_seal(history: History, checker: EvidenceChecker) -> Sequence[Sea
         else:
             seals.append(SealEvidence(name, index + 1, seal.recorded, (), ()))
     return seals
+
+
+def times_on_record(history: History, checker: EvidenceChecker) -> Iterator[tuple[int, int, bool]]:
+    """For each attestation: its index, the instant that it gives, and whether that was checked."""
+    state = history.state
+    for index, event in history.folded:
+        if isinstance(event, Attestation):
+            sealed = history.tree.checkpoint(state.genesis.origin, state.seals[event.seal][0] + 1)
+            if found := checker.check(Evidence(event.kind, event.data, ""), sealed):
+                yield index, micros(found.time), found.checked
 
 
 def seals(

@@ -114,6 +114,14 @@ def check_in_log(given: ReceiptArg, history: History) -> Receipt:
     index, proof = held.index, Proof.parse(held.data)
     if index >= state.size and state.recorded <= micros(held.event.recorded):
         raise Invalid(f"{path} ends before event {index} was recorded. Check a later snapshot.")
+    until = dict(zip(state.keys, state.keys_since[1:], strict=False))
+    replaced = until.get(str(_signer(proof.note, state.keys)))
+    if index >= state.size and replaced is None:
+        raise Invalid(
+            f"{path} ends before event {index}, yet is dated later than it. Either the log was "
+            "rebuilt, or its clock has been corrected since. Keep the receipt, and check it "
+            "against a later snapshot."
+        )
     if index >= state.size or history.page(index // PAGE)[index % PAGE] != proof.extra:
         fault = f"event {index} of the receipt was dropped or changed"
     elif held.checkpoint.size <= state.size and not history.tree.extends(
@@ -122,8 +130,6 @@ def check_in_log(given: ReceiptArg, history: History) -> Receipt:
         fault = f"one of the other {plural(held.checkpoint.size - 1, 'event')} was changed"
     else:
         return held
-    until = dict(zip(state.keys, state.keys_since[1:], strict=False))
-    replaced = until.get(str(_signer(proof.note, state.keys)))
     if replaced is not None and replaced < held.checkpoint.size:
         raise Invalid(
             f"{path} and the receipt disagree, but the receipt's key had been replaced, at event "

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from msgspec import Struct, structs
 
-from foreseal.intake.names import AT_SIGNS, addresses_in, find_forecaster, tidy
+from foreseal.intake.names import addresses_in, find_forecaster, may_hold_address, tidy
 from foreseal.ledger.admission.admit import Admitted, admit
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
@@ -100,7 +100,7 @@ class Draft:
             if self.state.size == self.first:
                 self.state.detach()
             self._batches.append(self._checked(events))
-            if any(_has_at_sign(lines) for _, _, lines in self._batches[-1].chunks):
+            if any(may_hold_address(lines.decode()) for _, _, lines in self._batches[-1].chunks):
                 self._require_confirmed(events)
 
     def end_with(self, entries: Iterable[Sequence[Entry]]) -> None:
@@ -130,6 +130,14 @@ class Draft:
         """Whether an erasure removed this address, or this text `by` a forecaster."""
         marks = self._erased_marks
         return bool(marks) and erasure_mark(self.state, words, by) in marks
+
+    def brings_back(self, text: str, *authors: str) -> bool:
+        """Whether a text has an erased address, or is erased words of an author, by any name."""
+        names = [name for author in authors for name in (author, *addresses_in(author))]
+        return any(self.was_erased(text, name) for name in names) or any(
+            self.was_erased(address) and not self.pseudonym(address)
+            for address in addresses_in(text)
+        )
 
     @cached_property
     def _erased_marks(self) -> set[bytes]:
@@ -190,12 +198,6 @@ def erasure_mark(state: State, words: str, by: str = "") -> bytes:
     return hashlib.sha256(f"{state.genesis.key}\n{by}\n{tidy(words)}".encode()).digest()
 
 
-def _has_at_sign(lines: bytes) -> bool:
-    return any(chr(sign).encode() in lines for sign in [ord("@"), *AT_SIGNS])
-
-
 def _addresses(lines: bytes) -> set[str]:
     """JSON's escapes part words, as the line breaks and quotation marks that they stand for do."""
-    return (
-        addresses_in(re.sub(r"\\(u....|.)", " ", lines.decode())) if _has_at_sign(lines) else set()
-    )
+    return addresses_in(re.sub(r"\\(u....|.)", " ", lines.decode()))

@@ -159,17 +159,16 @@ _CAUSE = (
 def returning_rows(
     draft: Draft, known: Streams, new_addresses: list[int], offered: Offered
 ) -> Iterator[tuple[int, str]]:
-    """The rows of each new address whose entries include, or are among, an aliasless pseudonym's.
+    """The rows of each new address that repeats a pseudonym with neither alias nor erasure mark.
 
-    A ledger restored from a snapshot has neither aliases nor the marks of erased ones. Next week's
-    export would then enter the same person, and all their forecasts, a second time.
+    A ledger restored from a snapshot has neither, and nor has an erasure by release 0.1.0. Next
+    week's export would then enter the same person, and their forecasts, a second time.
     """
     if not new_addresses:
         return
     names, aliased = list(draft.state.forecasters), {name for _, name in draft.stored.aliases()}
-    orphans = [
-        n for n, name in enumerate(names) if PSEUDONYM.fullmatch(name) and name not in aliased
-    ]
+    lost = (n for n, name in enumerate(names) if PSEUDONYM.fullmatch(name) and name not in aliased)
+    orphans = [number for number in lost if not draft.was_erased(names[number])]
     theirs = known[np.isin(known["forecaster"], orphans)]
     if not len(theirs):
         return
@@ -184,7 +183,30 @@ def returning_rows(
         (who, orphan) for q, who, *said in given for orphan in holders.get((q, *said), ())
     )
     sizes.update(who for _, who, *_ in given)
-    twins = {w: names[o] for (w, o), n in shared.items() if n == min(sizes[w], sizes[o])}
+    erased = draft.state.erased_forecasters
+    twins = {
+        who: names[orphan]
+        for (who, orphan), n in shared.items()
+        if n == min(sizes[who], sizes[orphan]) or names[orphan] in erased
+    }
     for row, who in zip(rows.tolist(), offered.forecaster[rows].tolist(), strict=True):
         if who in twins:
             yield row, _CAUSE.format(twins[who])
+
+
+def rows_from_before(draft: Draft, known: Streams, rejoined: list[int], offered: Offered) -> Mask:
+    """Which rows of people who have rejoined are entries that an erased forecaster already has."""
+    rows, found = (
+        np.flatnonzero(np.isin(offered.forecaster, rejoined)),
+        np.zeros(len(offered.made), bool),
+    )
+    if len(rows):
+        erased = [
+            draft.state.forecaster_ids.numbers[name] for name in draft.state.erased_forecasters
+        ]
+        theirs = _offered(known[np.isin(known["forecaster"], erased)])
+        had = set(zip(theirs.question, theirs.made, theirs.fingerprint, strict=True))
+        found[rows] = [
+            (offered.question[r], offered.made[r], offered.fingerprint[r]) in had for r in rows
+        ]
+    return found

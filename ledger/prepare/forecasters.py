@@ -34,14 +34,12 @@ class NameMatcher:
         self.ids, self.numbers = list(names), np.full(len(names), -1, np.int32)
         # A name's position → why it cannot be an id. Its number is then -1.
         self.problems: dict[int, Problem] = {}
-        # The positions of the addresses that were erased. Each has a problem too.
-        self.erased: set[int] = set()
+        self._typed = names
         for at, name in enumerate(names):
             try:
                 name = self.ids[at] = name if name in self._known else self._id(name)
             except Refused as refusal:
                 self.problems[at] = refusal.at()
-                self.erased |= {at} if refusal.code == "erased" else set()
                 continue
             if name not in self._known:
                 self._new.setdefault(name, len(self._known) + len(self._new))
@@ -51,6 +49,13 @@ class NameMatcher:
     def new_addresses(self) -> list[int]:
         """The numbers of the newcomers who were named by an e-mail address."""
         return [number for name, number in self._new.items() if email_in(name)]
+
+    @property
+    def rejoined(self) -> list[int]:
+        """The numbers of those whose address was erased, and who have been defined again."""
+        typed = enumerate(self._typed if self._draft.state.erased_forecasters else ())
+        was_erased = self._draft.was_erased
+        return [int(self.numbers[at]) for at, n in typed if any(map(was_erased, addresses_in(n)))]
 
     def enrol(
         self, used: Iterable[int], kind: ForecasterKind, families: Mapping[str, str | None] = {}
@@ -67,14 +72,13 @@ class NameMatcher:
     def _id(self, typed: str) -> str:
         name = tidy(typed)
         if address := email_in(name):
-            pseudonym = self._draft.pseudonym(address)
-            if not pseudonym and any(map(self._draft.was_erased, addresses_in(address))):
+            if is_erased(self._draft, address):
                 raise Refused(
                     "this address was erased; if its owner has asked to take part again, define "
                     "them first with `foreseal forecaster`",
                     code="erased",
                 )
-            return pseudonym or address
+            return self._draft.pseudonym(address) or address
         if name in self._known or name in self._new:
             return name
         if _NEARLY_ADDRESS.search(name := checked_forecaster(name)):
@@ -98,6 +102,16 @@ class NameMatcher:
                 code="ambiguous",
             )
         return first if self._id_case == "same" else name
+
+
+def is_erased(draft: Draft, typed: str) -> bool:
+    """Whether a name is an address that was erased, and has not been defined again."""
+    address = email_in(typed)
+    return bool(
+        address
+        and any(map(draft.was_erased, addresses_in(address)))
+        and not draft.pseudonym(address)
+    )
 
 
 def checked_forecaster(typed: str) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from foreseal.intake.given import GivenForecasts
+from foreseal.intake.names import addresses_in
 from foreseal.intake.numbers import SUM_TOLERANCE
 from foreseal.intake.review import Review
 from foreseal.ledger.admission.entries import ppb_faults, row_sums
@@ -18,6 +19,7 @@ from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
 from foreseal.ledger.prepare.timing import timing
 from foreseal.schemas.arrays import Ints, Mask, take_ragged
 from foreseal.schemas.entries import Entries, EntryKind, fingerprints
+from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.events import Entry, Forecast, ForecasterKind, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN, MAX_TEXT
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp, stamps
@@ -44,12 +46,10 @@ class Policy(Struct, frozen=True):
 def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: Policy) -> Appended:
     """Drops what the ledger has, checks the rest, and drafts it with any new forecasters."""
     matcher = NameMatcher(draft, given.names, policy.id_case)
-    # A file may go on listing someone who was erased. Their rows are left out, and counted.
-    erased = np.isin(given.forecaster, list(matcher.erased) * policy.imported)
-    for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster] & ~erased).tolist():
+    for row in np.flatnonzero((matcher.numbers < 0)[given.forecaster]).tolist():
         problem = matcher.problems[int(given.forecaster[row])]
         review.reject(row, problem.cause, problem.code)
-    duplicate = _duplicates(draft, given, matcher, policy, review) | erased
+    duplicate = _duplicates(draft, given, matcher, policy, review)
     for row, cause in _faults(draft, given, policy):
         if not duplicate[row]:
             review.reject(row, cause)
@@ -64,9 +64,11 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     used = np.flatnonzero(np.bincount(given.forecaster[rows]))
     newcomers = matcher.enrol(used.tolist(), policy.kind)
     offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
-    if draft.state.erased:
-        by = {row: matcher.ids[given.forecaster[row]] for row in texts}
-        texts = {row: text for row, text in texts.items() if not draft.was_erased(text, by[row])}
+    if draft.state.erased or draft.state.erased_forecasters:
+        by = list(zip(matcher.ids, given.names, strict=True))
+        texts = {
+            r: t for r, t in texts.items() if not draft.brings_back(t, *by[given.forecaster[r]])
+        }
         given = structs.replace(given, rationales=texts)
     state, kept = draft.state, slice(None) if keep.all() else rows
     untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.ppb)
@@ -82,9 +84,18 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     )
     late, tally = timing(draft, entries, rows, review, late=policy.late)
     draft.end_with(_events(draft, entries, np.array(matcher.ids, object), rows, given))
-    repeats = int(np.count_nonzero(duplicate & ~erased))
-    left_out = int(erased.sum()), offered - len(texts)
-    return Appended(state.size, len(rows), repeats, newcomers, (), late, tally, rejected, *left_out)
+    repeats = int(np.count_nonzero(duplicate))
+    notices = []
+    if erased := offered - len(texts):
+        notices.append(f"Left out, for holding what was erased: {plural(erased, 'rationale')}.")
+    if exposing := sum(bool(addresses_in(text)) for text in texts.values()):
+        notices.append(
+            f"With an e-mail address, that a seal publishes: {plural(exposing, 'rationale')}."
+            " `foreseal erase --event` removes one."
+        )
+    return Appended(
+        state.size, len(rows), repeats, newcomers, (), late, tally, rejected, (*notices,)
+    )
 
 
 def _duplicates(
@@ -101,6 +112,7 @@ def _duplicates(
         return np.array([index is not None and _says(draft, index, given.rationales.get(0))])
     for row, cause in duplicates.returning_rows(draft, known, matcher.new_addresses, offered):
         review.reject(row, cause, "private")
+    before = duplicates.rows_from_before(draft, known, matcher.rejoined, offered)
     known = known[np.isin(known["forecaster"], forecaster, kind="table")] if len(known) else known
     known = duplicates.with_rereadings(state, known) if policy.imported else known
     duplicate, conflict = duplicates.compare(state, known, offered, last_wins=policy.last_wins)
@@ -111,7 +123,7 @@ def _duplicates(
             "the ledger; give each its own time, or add --same-time last to let the later row stand"
         )
         review.reject(row, cause, "conflict")
-    return duplicate & (forecaster >= 0)
+    return (duplicate | before) & (forecaster >= 0)
 
 
 def _says(draft: Draft, index: int, rationale: str | None) -> bool:

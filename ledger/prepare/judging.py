@@ -35,7 +35,6 @@ def add_answers(
     *,
     late: bool = False,
     id_case: IdCase = "refuse",
-    imported: bool = False,
 ) -> Appended:
     """Drafts the answers, by row, that the ledger does not have. A new forecaster is a model."""
     state = draft.state
@@ -44,14 +43,16 @@ def add_answers(
     # (question, forecaster) → the answer's position among those offered, and the answer.
     fresh: dict[tuple[str, str], tuple[int, GivenAnswer]] = {}
     for at, (row, given) in enumerate(offered.items()):
-        if imported and at in matcher.erased:
-            continue
         with review.row(row):
             if problem := matcher.problems.get(at):
                 raise Refused(problem.cause, code=problem.code)
             offer = _checked(draft, given, matcher.ids[at])
             key = offer.question, offer.forecaster
             if _is_new(draft, offer, fresh.get(key)):
+                if draft.brings_back(offer.text, offer.forecaster, given.forecaster):
+                    raise Refused(
+                        "the answer holds words or an address that were erased", code="erased"
+                    )
                 check_family(offer.forecaster, offer.family, families.get(key[1], offer.family))
                 families.setdefault(offer.forecaster, offer.family)
                 fresh[key] = at, offer
@@ -62,9 +63,9 @@ def add_answers(
     draft.add([_event(draft, offer, matcher.ids[at]) for at, offer in fresh.values()])
     entries = answer_entries(state, list(range(first, state.size)))
     lates, tally = timing(draft, entries, np.array(list(offered))[positions], review, late=late)
-    erased, counts = len(matcher.erased), tally if fresh else None
-    duplicates = len(offered.keys() - rejected.keys()) - len(fresh) - erased
-    return Appended(first, len(fresh), duplicates, newcomers, (), lates, counts, rejected, erased)
+    counts = tally if fresh else None
+    duplicates = len(offered.keys() - rejected.keys()) - len(fresh)
+    return Appended(first, len(fresh), duplicates, newcomers, (), lates, counts, rejected)
 
 
 def check_family(name: str, given: str | None, known: str | None) -> None:

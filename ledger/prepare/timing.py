@@ -53,7 +53,7 @@ def _late(draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review,
     moved = np.flatnonzero(effective > made)
     if not len(moved):
         return 0
-    days = ledger_days(draft.state.rules, int(made[moved].min()), draft.now)
+    days = ledger_days(draft.state.rules, int(made[moved].min()), int(effective.max()))
     claimed, actual = days.of(made[moved]), days.of(effective[moved])
     which = np.flatnonzero(actual > claimed)
     if late or not len(which):
@@ -77,6 +77,9 @@ def _late(draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review,
         else "To allow a delay, give --grace 7d to `init` or `correct rules`; for past events, "
         "start the ledger with `init --archive`."
     )
+    if times.max() > draft.now:
+        cause = "the question had an outcome when the clock was corrected, and its time stays there"
+        remedy = "To take forecasts on it again, define it anew under another id."
     raise Refused(
         f"Nothing was recorded: {plural(len(which), 'row')} would take effect on a later day than "
         f"claimed, because {cause}. Add --late to record them from that day; after a close or an "

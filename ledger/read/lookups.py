@@ -31,6 +31,9 @@ from foreseal.scoring.frozen.questions import Windows
 from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
+# Days times options.
+MAX_EXPLAINED = 2_000_000
+
 
 def traces(
     source: SourceArg,
@@ -108,6 +111,12 @@ def explain(
     who, asked = account_number(history, record, forecaster), find_question(state, question)
     tournament, windows, s = _timeline(record, asked)
     name, number = tournament.names[who], state.question_ids.numbers[asked.id]
+    if (cells := int(windows.days[number]) * len(asked.options)) > MAX_EXPLAINED:
+        raise Refused(
+            f"{asked.id!r} has {cells:,} options and days, and the limit is {MAX_EXPLAINED:,}. "
+            "`foreseal standing --day` shows one day.",
+            code="too-large",
+        )
     board = board_of(record, questions_among(state, asked.id))
     row = next((row for row in board.leaderboard if row.forecaster == name), None)
     resolution, counting = state.resolutions.get(asked.id), tournament.counting

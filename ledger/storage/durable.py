@@ -132,3 +132,8 @@ def keep_out_of_git(path: Path, *suffixes: str) -> None:
         names = "".join(f"/{name}{suffix}\n" for suffix in ("", *suffixes))
         with listing.open("ab") as file:
             file.write(os.fsencode("\n" * bool(lines) + f"# Private to Foreseal's user.\n{names}"))
+
+
+def in_work_tree(path: Path) -> bool:
+    """Whether a path lies in a git repository's folder."""
+    return any((folder / ".git").exists() for folder in path.absolute().parents)

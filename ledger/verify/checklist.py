@@ -139,6 +139,7 @@ def _verify_whole(
         found["identity"] = check_identity(signed_history(history), history, seal_hash, ties)
         if outside := evidence.check_evidence(seals, checker, quorum, state.keys):
             found["evidence"] = outside
+            outside.faults += evidence.contradicted_resets(history, checker)
     if found.failed:
         return found.result(origin=state.genesis.origin)
 

@@ -1,11 +1,13 @@
 """Check 9, on timestamps and cosignatures, and the verdict: what is proved, by whom and when."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from foreseal.ledger.admission.clock import recorded_times
-from foreseal.ledger.evidence.attestations import EvidenceChecker
+from foreseal.ledger.evidence.attestations import EvidenceChecker, times_on_record
 from foreseal.ledger.history import History
 from foreseal.ledger.log.keys import PublicKey
+from foreseal.ledger.prepare.clock import MAX_BEHIND
 from foreseal.schemas.errors import Refused, plural, some
 from foreseal.schemas.frozen.times import brief, stamp
 from foreseal.schemas.results.verification import Claims, Finding, SealEvidence
@@ -55,6 +57,21 @@ def check_evidence(
     return found
 
 
+def contradicted_resets(history: History, checker: EvidenceChecker) -> Iterator[tuple[str, str]]:
+    """The cause and place of each reset to before a checked time that the log already held."""
+    if resets := history.state.clock_resets:
+        on_record = [
+            (at, time) for at, time, checked in times_on_record(history, checker) if checked
+        ]
+        for reset, (index, time) in product(resets, on_record):
+            if index < reset.index and reset.resumed < time - MAX_BEHIND:
+                cause = (
+                    f"it sets the time back to {brief(stamp(reset.resumed))}, but event {index} "
+                    f"has outside evidence that {brief(stamp(time))} had passed"
+                )
+                yield cause, history.source.place(reset.index)
+
+
 def vouched(seals: Sequence[SealEvidence]) -> Iterator[str]:
     """A sentence for each checked timestamp and cosignature."""
     for seal in seals:
@@ -98,13 +115,13 @@ def maintainers_word(
             f"{claims.sealed_before_known:,} of {plural(claims.scored, 'scored forecast')}."
         )
     if rest := claims.scored - claims.vouched_before_known:
-        yield f"No checked timestamp or witness dates {plural(rest, 'scored forecast')} in time."
+        yield f"That {plural(rest, 'scored forecast')} came before the outcome."
     for reset in state.clock_resets:
         until = recorded_times(state.size, history.entries, history.folded)[reset.index - 1]
         yield (
             f"That a clock ran ahead. Event {reset.index} set the log's time back from "
-            f"{brief(stamp(int(until)))} to {brief(stamp(reset.resumed))}, so events from "
-            f"{reset.first} on may count as earlier than the log had already reached."
+            f"{brief(stamp(int(until)))} to {brief(stamp(reset.resumed))}. If the later time was "
+            f"right, forecasts from event {reset.first} on are dated earlier than they were made."
         )
     if claims.only_by_grace:
         yield f"Counted only by grace: {plural(claims.only_by_grace, 'forecast')}."

@@ -58,7 +58,7 @@ def check_identity(
     if given.sha256 is not None:
         ties += _check_hash(found, history, seal_hash, given.sha256)
     if given.since is not None:
-        ties.append(f"the earlier log {given.since}")
+        ties.append(f"the earlier log {given.since}, all of whose events are here unchanged")
         _check_since(found, signed, history, Path(given.since))
     if given.receipts:
         if history is None:

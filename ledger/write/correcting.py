@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, structs
 
 from foreseal.intake import names
 from foreseal.intake.given import checked_options
@@ -18,7 +18,8 @@ from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.admission.clock import first_dated_after, recorded_times
-from foreseal.ledger.prepare.clock import Behind
+from foreseal.ledger.evidence.attestations import EvidenceChecker, times_on_record
+from foreseal.ledger.prepare.clock import Behind, require_plausible_reset, reset_notices
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.timing import tally_on
 from foreseal.ledger.read.boards import scores_of
@@ -30,7 +31,7 @@ from foreseal.schemas.frozen.events import Correction, Entry, Event
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.frozen.scores import OVERALL
-from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.frozen.times import EARLIEST, stamp
 from foreseal.schemas.results.boards import Corrected
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.moves import moves_by_board
@@ -181,17 +182,23 @@ def adopt_method(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Co
 def correct_clock(ledger: LedgerArg, *, reason: str, dry_run: bool = False) -> Corrected:
     """Records that the events dated after now were dated wrongly, and lets time resume from now.
 
-    Their forecasts and answers take effect now, except on a question that has had an outcome.
+    Their forecasts and answers take effect now, unless their dates had made them too late.
     """
-    opened = as_ledger(ledger)
+    opened, notices = as_ledger(ledger), list[str]()
 
     def change(draft: Draft) -> changes.Change | None:
         log = replay(opened.store)
         times = recorded_times(log.state.size, log.entries, log.folded)
-        first = first_dated_after(times, log.state.clock_resets, draft.now)
-        return changes.ResetClock(first) if first < draft.first else None
+        if (first := first_dated_after(times, log.state.clock_resets, draft.now)) == draft.first:
+            return None
+        if not opened.confirm_clock:
+            outside = (instant for _, instant, _ in times_on_record(log, EvidenceChecker()))
+            require_plausible_reset(times, first, draft.now, max(outside, default=EARLIEST))
+        notices.extend(reset_notices(log.state, log.entries, first, draft.now))
+        return changes.ResetClock(first)
 
-    return correct(opened, change, reason, dry_run, behind="resume")
+    corrected = correct(opened, change, reason, dry_run, behind="resume")
+    return structs.replace(corrected, notices=tuple(notices))
 
 
 def _time(draft: Draft, value: TimeArg, what: str) -> str:

@@ -1,6 +1,9 @@
 """Imports files and frames: read them, map them to the standard columns, check, append."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
@@ -12,9 +15,10 @@ from foreseal.intake.files.loading import Table, read_tables
 from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
 from foreseal.intake.files.rows import Rows
+from foreseal.intake.files.sheet import recoded
 from foreseal.intake.names import similar_names
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasters import IdCase
+from foreseal.ledger.prepare.forecasters import IdCase, is_erased
 from foreseal.ledger.prepare.forecasts import Policy, add_forecasts
 from foreseal.ledger.prepare.judging import add_answers, add_ratings
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
@@ -124,7 +128,7 @@ def import_answers(
 
     def take(draft: Draft, rows: Rows) -> Appended:
         offered, review = answers_in(rows, draft.state.rules)
-        return add_answers(draft, offered, review, late=late, id_case=id_case, imported=True)
+        return add_answers(draft, offered, review, late=late, id_case=id_case)
 
     return _import(mappings.ANSWERS, take, ledger, files, **options)
 
@@ -154,9 +158,14 @@ def _import(
     rows = read_tables(tables, kind, plan, keep_cells=rejects is not None)
     if rejects is not None:
         check_rejects_path(Path(rejects), tables, plan)
+    private = "forecaster" in rows.frame and rows.frame["forecaster"].str.contains("@").any()
     with opened.writing(dry_run=dry_run) as draft:
+        notices = _leave_out_erased(draft, rows)
         rows.meet(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
+        appended = structs.replace(appended, notices=(*notices, *appended.notices))
+        if private and not dry_run:
+            _keep_private(opened.path, tables)
         problems = rows.review.conclude()
         # Before the commit, so that no row is ever in neither the ledger nor the file.
         if rejects is not None and not dry_run:
@@ -179,6 +188,23 @@ def _import(
             understood=tuple(rows.understood),
             similar=_similar(draft, appended.new_forecasters) if looked_over else (),
         )
+
+
+def _leave_out_erased(draft: Draft, rows: Rows) -> list[str]:
+    """A file may go on listing someone who was erased. Nothing of their rows is kept anywhere."""
+    if not (draft.state.erased_forecasters and "forecaster" in rows.frame):
+        return []
+    erased = recoded(rows.frame["forecaster"], partial(is_erased, draft)).to_numpy().astype(bool)
+    rows.leave_out(~erased)
+    return ["Left out: the rows of addresses that were erased."] * bool(erased.any())
+
+
+def _keep_private(ledger: Path, tables: Sequence[Table]) -> None:
+    """Lists files of addresses in .gitignore, where git is or may come to be."""
+    for path in (Path(t).resolve() for t in tables if isinstance(t, str | PathLike) and t != "-"):
+        if path.is_relative_to(ledger.resolve().parent) or durable.in_work_tree(path):
+            with suppress(OSError):
+                durable.keep_out_of_git(path)
 
 
 def _similar(draft: Draft, newcomers: Sequence[str]) -> tuple[tuple[str, str], ...]:

@@ -209,9 +209,10 @@ def _read(
     if probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
         ppb, rest = completed(race, cells)
-        if span and contradicts(text, span, cells.values()):
+        named = {race.options[at]: value for at, value in cells.items()}
+        if span and contradicts(text, span, named, race.options):
             raise Refused(
-                f"The quote {text[slice(*span)][:80]!r} states other figures than these. Give its "
+                f"The quote {text[slice(*span)][:80]!r} states other figures, or options. Give its "
                 "figures for the options that it names, or quote only the words of the call.",
                 code="conflict",
             )

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -90,6 +91,7 @@ def seal(
                 code="embargoed",
             )
 
+    notices += _tracked_notices(ledger.path)
     state = history.view(inputs=index, decisions=index).state
     still_open = sum(state.status(id, event.recorded) == "open" for id in state.questions)
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
@@ -133,6 +135,19 @@ def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = (
         new = [item for item in dict.fromkeys(found) if item not in known]
         draft.add([Attestation(draft.recorded, name, kind, data) for kind, data in new])
         return Appended(draft.first, len(new), duplicates=len(found) - len(new))
+
+
+def _tracked_notices(ledger: Path) -> tuple[str, ...]:
+    """No .gitignore holds back a file that git already tracks."""
+    with suppress(Refused, OSError):
+        if durable.in_work_tree(ledger) and _git(
+            ledger.parent, "ls-files", f":(literal){ledger.name}"
+        ):
+            return (
+                f"git tracks {ledger}, which is private. Before you push, run `git rm --cached "
+                f"{ledger}`. Earlier commits keep their copies, with any e-mail addresses.",
+            )
+    return ()
 
 
 def _check_taggable(folder: Path, name: str, *, new: bool) -> None:

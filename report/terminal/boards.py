@@ -116,10 +116,11 @@ def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
     if not corrected.changes_anything:
         return lines("That would change nothing. Nothing was recorded.")
     tally = corrected.forecasts and f"On this question: {wording.counted(corrected.forecasts)}"
+    said = [tally or None, *corrected.notices]
     if corrected.rank_by is None:
-        return lines(f"Recorded the correction as event {corrected.index}.", tally or None)
+        return lines(f"Recorded the correction as event {corrected.index}.", *said)
     moves = moves_view(corrected.moves, corrected.rank_by, limit)
-    return lines(moves, tally or None, "Dry run: nothing was recorded.")
+    return lines(moves, *said, "Dry run: nothing was recorded.")
 
 
 def what_if_view(what_if: WhatIf, limit: int | None = ROWS) -> View:

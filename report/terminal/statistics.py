@@ -73,7 +73,9 @@ def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = RO
         "",
         few if any(row.low is None for row in rows) else None,
         wording.apart(u.groups, u.figure),
-        line(f"{_method(u)} To tell two forecasters apart, use `foreseal compare`.", "dim"),
+        line(f"{_method(u)} To tell two forecasters apart, use `foreseal compare`.", "dim")
+        if any(row.low is not None for row in rows)
+        else None,
         *footnotes,
     )
 
@@ -102,9 +104,11 @@ def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS)
         verdict = f"95% interval: {low} to {high}. These questions do not tell them apart."
     return lines(
         line(f"{c.figure}, on the {plural(c.questions, 'question')} that both answered", "bold"),
-        table(["Forecaster", f"Mean per question\n{shown.better} is better", "Better on"], rows),
+        table(
+            ["Forecaster", f"Mean per question\n{shown.better} is better", "Questions\nwon"], rows
+        ),
         "",
-        f"{c.first} less {c.second}: {difference} per question.",
+        f"{c.first} minus {c.second}: {difference} per question.",
         verdict,
         None if c.low is None else line(_method(c), "dim"),
         *_footnotes(c.disclosure),
@@ -125,7 +129,10 @@ def _bin_cells(bin: statistics.Bin) -> list[str]:
 
 
 def _method(result: statistics.Uncertainty | statistics.Comparison) -> str:
-    return f"From {result.resamples:,} resamples of the questions, with seed {result.seed}."
+    return (
+        f"From {result.resamples:,} resamples of the questions, with seed {result.seed}. It takes "
+        "them to be independent: where they move together, as in one election, doubt is greater."
+    )
 
 
 def _footnotes(disclosure: Disclosure) -> list[View]:

@@ -26,10 +26,6 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
         said = [f"Recorded {plural(a.added, noun)} ({where})."]
     if a.duplicates:
         said.append(f"Already in the ledger, or repeated: {plural(a.duplicates, noun)}.")
-    if a.erased_rows:
-        said.append(f"Left out, since their address was erased: {plural(a.erased_rows, noun)}.")
-    if a.erased_texts:
-        said.append(f"Left out, since it was erased before: {plural(a.erased_texts, 'rationale')}.")
     if a.new_forecasters:
         newcomers = plural(len(a.new_forecasters), "new forecaster")
         said.append(f"{newcomers}: {some(a.new_forecasters)}.")
@@ -42,7 +38,7 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
         said.append(f"`known` leaves out {left_out}. {wording.counted(a.forecasts)}")
     elif a.forecasts and (rest := wording.uncounted(a.forecasts)):
         said.append(f"Kept, but not counted: {rest}.")
-    return said
+    return [*said, *a.notices]
 
 
 _CELL = 120

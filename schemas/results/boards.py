@@ -156,4 +156,5 @@ class Corrected(Tabular, frozen=True):
     # On a dry run: the figure that the board ranks by, and whose rank or figure would move.
     rank_by: str | None = None
     moves: tuple[Move, ...] = ()
+    notices: tuple[str, ...] = ()
     table = "moves"

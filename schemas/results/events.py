@@ -26,9 +26,8 @@ class Appended(Struct, frozen=True):
     forecasts: Tally | None = None
     # Row number → why it was left out, where the caller asked to go on without bad rows.
     rejected: dict[int, Problem] | None = None
-    # Rows left out because their address was erased, and rationales because their words were.
-    erased_rows: int = 0
-    erased_texts: int = 0
+    # What was left out on purpose, and other things to know.
+    notices: tuple[str, ...] = ()
 
 
 class Logged(Struct, frozen=True, gc=False):

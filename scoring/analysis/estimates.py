@@ -1,11 +1,13 @@
 """A board with intervals and rank ranges, and the paired comparison of two forecasters."""
 
+from collections.abc import Iterable, Iterator
 from copy import copy
+from functools import reduce
 
 import numpy as np
 from msgspec import structs
 
-from foreseal.schemas.arrays import Floats, Mask
+from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.results import statistics
@@ -19,6 +21,9 @@ RESAMPLES = 1000
 FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 100_000
 # Forecasters times resamples: what the default keeps to where it can, and the most that is held.
 _USUAL_CELLS, _MOST_CELLS = 5_000_000, 100_000_000
+# Each costs a scoring of the questions that have so many other options.
+_OUTCOMES_TRIED = 12
+_WINNER = "winner_accuracy"
 
 
 def estimated_board(
@@ -33,7 +38,8 @@ def estimated_board(
     resamples, answered = _resamples(resamples, seed, len(numbers)), terms.answered()[numbers]
     low = high = np.full(len(numbers), np.nan)
     if answered.max() >= statistics.FEWEST_QUESTIONS:
-        bounds = intervals(terms, _upsets(tournament, among, name), resamples, seed)
+        reach = _reach(_under_other_outcomes(tournament, name, terms))
+        bounds = intervals(terms, reach, resamples, seed)
         low, high = (bound[numbers] for bound in bounds)
     merits = (-high, -low) if figure.better == "higher" else (low, high)
     best, worst = (
@@ -84,9 +90,11 @@ def comparison(
     names = [[*tournament.names, CROWD][number] for number in both]
     low = high = ahead = None
     if shared >= statistics.FEWEST_QUESTIONS:
-        upsets = _upsets(tournament, among, name)
-        upsets = np.concatenate([upsets[own], upsets[other], upsets[own] - upsets[other]])
-        bounds = np.array(intervals(means, upsets, resamples, seed))[:, 2]
+        # Winners are not tried outcome by outcome, so either may have been the one to call it.
+        tried = list(_under_other_outcomes(tournament, name, terms))
+        both_ways = zip(tried, tried[:1] + tried[:0:-1] if name == _WINNER else tried, strict=True)
+        reach = _reach(np.concatenate([a[own], b[other], a[own] - b[other]]) for a, b in both_ways)
+        bounds = np.array(intervals(means, reach, resamples, seed))[:, 2]
         low, high = nullable(bounds)
         leads = sign * bounds.round(TIE_DECIMALS)
         ahead = names[0] if leads.min() > 0 else names[1] if leads.max() < 0 else None
@@ -113,14 +121,40 @@ def comparison(
     )
 
 
-def _upsets(tournament: Tournament, among: Mask, name: str) -> Floats:
-    """The values of a figure's terms, had each question gone to its next option."""
-    otherwise, questions = copy(tournament), tournament.questions
-    outcome = np.where(
-        questions.scored, (questions.outcome + 1) % questions.width.clip(1), NO_OUTCOME
-    )
-    otherwise.questions = structs.replace(questions, outcome=outcome)
-    return ScoreTable(otherwise, among, [name]).terms(name).value
+def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> Iterator[Floats]:
+    """A figure's terms as they are, and then under each other outcome, or a spread of them."""
+    yield terms.value
+    if name == _WINNER:
+        yield from (np.zeros(len(terms.value)), np.ones(len(terms.value)))
+        return
+    questions, otherwise = tournament.questions, copy(tournament)
+    keys = terms.question.astype(np.int64) * terms.slots + terms.forecaster
+    order, others = np.argsort(keys), (questions.width - 1).clip(1)
+    asked = np.bincount(terms.question, minlength=len(others)) > 0
+    # A question's fitted difficulty is held as it is.
+    plain = "final_half_brier" if figure_named(name).adjusted else name
+
+    def scored(among: Mask, shift: Ints | int) -> Floats:
+        outcome = np.where(among, (questions.outcome + shift) % (others + 1), NO_OUTCOME)
+        otherwise.questions = structs.replace(questions, outcome=outcome)
+        found, values = (
+            ScoreTable(otherwise, among, [plain]).terms(plain),
+            np.full(len(keys), np.nan),
+        )
+        wanted = found.question.astype(np.int64) * terms.slots + found.forecaster
+        values[order[np.searchsorted(keys, wanted, sorter=order)]] = found.value
+        return values
+
+    base = terms.value if plain == name else scored(asked, 0)
+    tries = np.minimum(others, _OUTCOMES_TRIED)
+    for turn in range(int(tries[asked].max(initial=0))):
+        values = scored(asked & (turn < tries), 1 + turn * others // tries)
+        yield terms.value + np.nan_to_num(values - base)
+
+
+def _reach(values: Iterable[Floats]) -> tuple[Floats, Floats]:
+    first, *rest = values
+    return reduce(np.minimum, rest, first), reduce(np.maximum, rest, first)
 
 
 def _resamples(asked: int | None, seed: int, rows: int) -> int:

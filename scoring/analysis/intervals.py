@@ -8,41 +8,43 @@ import numpy as np
 
 from foreseal.schemas.arrays import Floats, Ints, number_distinct, sum_by
 from foreseal.schemas.results.statistics import FEWEST_QUESTIONS, LEVEL
-from foreseal.scoring.frozen.board import TIE_DECIMALS, Terms
+from foreseal.scoring.frozen.board import PUBLISHED_DECIMALS, TIE_DECIMALS, Terms
 
 _TAIL = (1 - LEVEL) / 2
 # Resamples are drawn this many at a time, which keeps their counts in the processor's cache.
 _AT_ONCE = 40
 
 
-def intervals(terms: Terms, upsets: Floats, resamples: int, seed: int) -> tuple[Floats, Floats]:
+def intervals(
+    terms: Terms, reach: tuple[Floats, Floats], resamples: int, seed: int
+) -> tuple[Floats, Floats]:
     """Each forecaster's interval, or NaN where they have too few questions.
 
-    `upsets` has the value that each term would have had under another outcome.
+    `reach` has the least and the most that each term could have been, under any outcome.
     """
     from scipy.special import betaincinv, stdtrit
 
     who, weight, slots = terms.forecaster, terms.weight, terms.slots
     held = sum_by(who, weight, slots)
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean, upset = (sum_by(who, weight * v, slots) / held for v in (terms.value, upsets))
+        mean, *upsets = (sum_by(who, weight * v, slots) / held for v in (terms.value, *reach))
         # Kish's effective number of questions.
         size = held**2 / sum_by(who, weight**2, slots)
-        sway = weight * (terms.value - mean[who])
+        sway = weight * (terms.value - mean[who]).round(PUBLISHED_DECIMALS)
         error = np.sqrt(sum_by(who, sway**2, slots)) / held
 
         # Student's t, and the bootstrap-t, which follows the skew of the scores.
         student = stdtrit(size - 1, 1 - _TAIL) * np.sqrt(size / (size - 1))
         below, above = _studentised_tails(terms, sway, resamples, seed)
         # Neither sees an upset that has yet to happen. This share of them could have been missed.
-        unseen = mean + (1 - (1 - LEVEL) ** (1 / size)) * (upset - mean)
-        low = np.fmin(mean - error * np.fmax(student, above), np.minimum(unseen, mean))
-        high = np.fmax(mean + error * np.fmax(student, -below), np.maximum(unseen, mean))
+        down, up = (mean + (1 - (1 - LEVEL) ** (1 / size)) * (upset - mean) for upset in upsets)
+        low = np.fmin(mean - error * np.fmax(student, above), down)
+        high = np.fmax(mean + error * np.fmax(student, -below), up)
 
         # Scores spread no more than if each were the least or the most: Clopper and Pearson's case.
         least, most = np.full(slots, np.inf), np.full(slots, -np.inf)
-        np.minimum.at(least, who, np.minimum(terms.value, upsets))
-        np.maximum.at(most, who, np.maximum(terms.value, upsets))
+        np.minimum.at(least, who, reach[0])
+        np.maximum.at(most, who, reach[1])
         hits = size * ((mean - least) / (most - least)).clip(0, 1)
         low = np.fmax(low, least + (most - least) * betaincinv(hits, size - hits + 1, _TAIL))
         high = np.fmin(high, most - (most - least) * betaincinv(size - hits, hits + 1, _TAIL))

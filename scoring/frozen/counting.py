@@ -78,19 +78,20 @@ def effective_times(state: State, entries: Entries) -> Ints:
         existed = defined < _in_force(since, seals, entries.index)
         np.maximum(effective, _in_force(since, times, entries.index), out=effective, where=existed)
     for reset in state.clock_resets:
-        _resume(reset, len(state.questions), entries, effective)
+        _resume(reset, entries, effective)
     return effective
 
 
-def _resume(reset: ClockReset, questions: int, entries: Entries, effective: Ints) -> None:
+def _resume(reset: ClockReset, entries: Entries, effective: Ints) -> None:
     """A wrongly dated entry was there by the reset, and takes effect then: no earlier than it was.
 
-    An outcome that was in the log stays ahead of every later entry, and no entry moves before it.
+    One that was too late stays so, and an outcome that was in the log stays ahead of later ones.
     """
-    known = np.full(questions, NOT_A_TIME)
-    known[list(reset.outcomes)] = list(reset.outcomes.values())
-    known, earlier = known[entries.question], entries.index < reset.index
-    np.minimum(effective, reset.resumed, out=effective, where=earlier & (known == NOT_A_TIME))
+    # Questions that were defined since share the last place.
+    question = np.minimum(entries.question, len(reset.deadlines))
+    in_time = effective < np.append(reset.deadlines, NEVER)[question]
+    known, earlier = np.append(reset.outcomes, NOT_A_TIME)[question], entries.index < reset.index
+    np.minimum(effective, reset.resumed, out=effective, where=earlier & in_time)
     np.maximum(effective, known, out=effective, where=~earlier)
 
 

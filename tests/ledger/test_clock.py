@@ -107,3 +107,54 @@ def test_erasure_and_recovery_do_not_wait_for_the_clock(ledger, clock):
     assert foreseal.rotate_key(ledger, recovery_key=ledger.keyring.recovery_file).new
     assert foreseal.correct_clock(ledger, reason="The clock ran ahead").index
     assert foreseal.verify(ledger)
+
+
+def test_a_forecast_that_was_in_time_stays_so_and_one_after_the_close_stays_late(ledger, clock):
+    foreseal.question(ledger, "r", opens="now", closes=day(5))
+    clock.to(9)
+    foreseal.forecast(ledger, "q", "ada", 0.9)
+    late = foreseal.forecast(ledger, "r", "ada", 0.9).first
+    foreseal.resolve(ledger, "q", "Yes", known="now")
+    clock.to(3)
+    notices = " ".join(foreseal.correct_clock(ledger, reason="It ran ahead").notices)
+    assert f"do not count: event {late}." in notices and "Known in the future: q" in notices
+    clock.to(3, 1)
+    foreseal.correct_resolution(ledger, "q", known="now", reason="By the right clock")
+    assert [(time.day, counts) for _, time, counts in effective(ledger)] == [(3, True), (9, False)]
+
+
+@pytest.mark.parametrize("number", [-20_000, 3])
+def test_a_clock_that_seems_to_be_behind_is_questioned(ledger, clock, number):
+    for later in range(2, 12):
+        clock.to(later)
+        foreseal.forecast(ledger, "q", "ada", 0.5)
+    clock.to(number, 12)
+    with pytest.raises(foreseal.Refused, match="this clock that is wrong"):
+        foreseal.correct_clock(ledger, reason="Mistaken")
+
+
+def test_a_witness_shows_a_clock_correction_to_be_false(ledger, clock):
+    clock.to(9)
+    sealed, witness = foreseal.seal(ledger, "s"), foreseal.witness_key("example.org/ben")
+    foreseal.cosign(sealed.folder, key=sealed.key, clock=clock)
+    foreseal.attest(ledger, sealed.folder)
+    clock.to(3)
+    with pytest.raises(foreseal.Refused, match="outside evidence"):
+        foreseal.correct_clock(ledger, reason="Untrue")
+    ledger.confirm_clock = True
+    foreseal.correct_clock(ledger, reason="Untrue")
+    assert foreseal.verify(ledger)
+    assert "had passed" in str(*foreseal.verify(ledger, witnesses=[witness]).problems)
+
+    # Without the witness, a later receipt proves nothing against the earlier snapshot.
+    held = foreseal.receipt(ledger, foreseal.forecast(ledger, "q", "ada", 0.5).first)
+    with pytest.raises(foreseal.Invalid, match="or its clock has been corrected"):
+        foreseal.check_receipt(held, key=sealed.key, against=sealed.folder)
+
+
+def test_a_clock_far_ahead_needs_confirming(ledger, clock):
+    clock.now += timedelta(days=401)
+    with pytest.raises(foreseal.Refused, match="--confirm-clock"):
+        foreseal.forecast(ledger, "q", "A", 0.5)
+    confirmed = foreseal.Ledger(ledger, clock=clock, confirm_clock=True)
+    assert foreseal.forecast(confirmed, "q", "A", 0.5).added

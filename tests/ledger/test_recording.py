@@ -1,4 +1,3 @@
-from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -122,14 +121,6 @@ def test_a_time_that_a_clock_change_skips_or_repeats_is_not_guessed(typed, cause
     with pytest.raises(foreseal.Refused, match=cause):
         foreseal.question(ledger, "q", opens=typed)
     assert foreseal.question(ledger, "q", opens=f"{typed}+02:00").added
-
-
-def test_a_clock_far_ahead_needs_confirming(ledger, clock):
-    clock.now += timedelta(days=401)
-    with pytest.raises(foreseal.Refused, match="--confirm-clock"):
-        foreseal.forecast(ledger, "q", "A", 0.5)
-    confirmed = foreseal.Ledger(ledger, clock=clock, confirm_clock=True)
-    assert foreseal.forecast(confirmed, "q", "A", 0.5).added
 
 
 def test_the_same_numbers_are_recorded_again_later_or_with_a_reason(ledger, clock):

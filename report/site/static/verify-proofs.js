@@ -202,7 +202,7 @@ const Proofs = (() => {
   /** What a reader pasted, as `{hash}`, `{key}`, or `{}` if nothing. A slip is never a Failure. */
   async function parsePin(pasted) {
     if (!pasted.trim()) return {};
-    const bare = pasted.replace(/[\s\p{Cf}]/gu, "").replace(/^["'`“”‘’„«»<([]+|["'`“”‘’«»>)\].,;:!]+$/g, "");
+    const bare = pasted.replace(/^\s*key\s/, "").replace(/[\s\p{Cf}]/gu, "").replace(/^["'`“”‘’„«»<([]+|["'`“”‘’«»>)\].,;:!]+$/g, "");
     const digits = bare.replace(/^sha-?256[:=]?["'`“‘]?/i, "");
     if (/^[0-9a-f]+$/i.test(digits)) {
       expect(digits.length === 64, `A seal’s hash has 64 digits, and yours has ${digits.length}. Copy it again, whole.`);

@@ -53,7 +53,10 @@ const Receipts = (() => {
   function isIn(log, { line, event, index, checkpoint }, key) {
     const size = Number(checkpoint.size);
     const wasReplaced = key.until < size;
-    if (index >= log.size && log.last.recorded <= event.recorded && !wasReplaced) return false;
+    if (index >= log.size && !wasReplaced) {
+      expect(log.last.recorded <= event.recorded, `This log ends before event ${index}, yet is dated later than it. Either the log was rebuilt, or its clock has been corrected since. Keep the receipt, and check it against a later snapshot.`);
+      return false;
+    }
     const hasEvent = log.wantedLine && same(log.wantedLine, line);
     if (hasEvent && (size > log.size || same(log.wantedRoot, checkpoint.root))) return true;
     need(!wasReplaced, `The log and the receipt disagree, but the receipt’s key had been replaced, at event ${key.until}. Either the log was rebuilt, or someone else has that old key.`);

@@ -34,6 +34,7 @@ const Sites = (() => {
   /** A cell without the notes beside its value, such as an interval. */
   function valueIn(cell) {
     const copy = cell.cloneNode(true);
+    for (const unseen of copy.querySelectorAll("[hidden]")) unseen.remove();
     for (const note of copy.querySelectorAll("small, .tag")) note.remove();
     return copy.textContent.trim();
   }
@@ -123,7 +124,8 @@ const Sites = (() => {
     }
     const boards = Object.entries({ accuracy, reasoning }).filter(([, board]) => board?.leaderboard.length);
     if (!boards.length) return "The front page names this seal, which has no board yet.";
-    return `The ranks, names and scores are the sealed ones: ${listed(boards.map(([kind, board]) => `${count(board.leaderboard.length, "row")} on ${kind}`))}.`;
+    const compared = job.unnamed.size ? "The ranks and scores, but not all the names," : "The ranks, names and scores";
+    return `${compared} are the sealed ones: ${listed(boards.map(([kind, board]) => `${count(board.leaderboard.length, "row")} on ${kind}`))}.`;
   }
 
   // Downloads

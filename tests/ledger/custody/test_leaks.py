@@ -34,15 +34,19 @@ def test_an_erased_address_is_left_out_of_later_imports(ledger, clock, files_hol
         KIM, "Kim <KIM+cup@example.org>", "lee", probability=0.9, rationale=[WORDS] * 2 + [""]
     )
     done = foreseal.import_forecasts(ledger, again)
-    assert (done.added, done.erased_rows, done.duplicates) == (1, 2, 0)
+    assert (done.added, done.filtered, done.duplicates) == (1, 2, 0)
     answers = pl.DataFrame({"question": "q", "forecaster": KIM, "text": WORDS})
-    assert foreseal.import_answers(ledger, answers).erased_rows == 1
+    assert "erased" in foreseal.import_answers(ledger, answers).notices[0]
+    foreseal.import_forecasts(ledger, rows(KIM, question="mistyped"), rejects="bad.csv")
+    assert "erased" in foreseal.forecast(ledger, "q", "bo", 0.1, rationale=f"Ask {KIM}").notices[0]
     with pytest.raises(foreseal.Refused, match="this address was erased"):
         foreseal.forecast(ledger, "q", KIM, 0.5)
-    assert ledger.path.name not in [*files_holding(WORDS), *files_holding(KIM)]
+    assert {ledger.path.name, "bad.csv"}.isdisjoint([*files_holding(WORDS), *files_holding(KIM)])
 
     foreseal.forecaster(ledger, KIM)
-    assert foreseal.forecast(ledger, "q", KIM, 0.5).added
+    assert foreseal.import_forecasts(ledger, rows(KIM)).added == 0
+    assert foreseal.import_forecasts(ledger, rows(KIM, probability=0.3)).added == 1
+    assert ledger.path.name not in files_holding(WORDS)
 
 
 def test_erased_words_go_from_each_copy_and_do_not_return(ledger, files_holding):
@@ -52,21 +56,30 @@ def test_erased_words_go_from_each_copy_and_do_not_return(ledger, files_holding)
     assert foreseal.erase(ledger, events=[first], reason="Asked").events == (first, first + 1)
     foreseal.exclude(ledger, import_of=first, reason="To import it again")
     again = foreseal.import_forecasts(ledger, both)
-    assert (again.added, again.erased_texts) == (2, 2)
+    assert again.added == 2 and "2 rationales" in again.notices[0]
+    with pytest.raises(foreseal.Refused, match="were erased"):
+        foreseal.answer(ledger, "q", "ada", WORDS)
     assert files_holding(WORDS) == []
 
     # Someone else's words are their own, even if they are the same.
-    assert foreseal.import_forecasts(ledger, rows("ben")).erased_texts == 0
+    assert foreseal.import_forecasts(ledger, rows("ben")).notices == ()
     foreseal.erase(ledger, forecaster="ada", reason="Asked")
     assert files_holding(WORDS) == ["cup.ledger"]
 
 
 def test_an_address_goes_in_every_spelling_and_text(ledger, files_holding):
-    for name in (KIM, f"Kim <{KIM}>", f"mailto:{KIM.upper()}", "kim＠example.org", "a" + KIM):
+    for name in (
+        KIM,
+        f"Kim <{KIM}>",
+        f"mailto:{KIM.upper()}",
+        "kim＠example.org",
+        "a" + KIM,
+        f"{KIM}, a{KIM}",
+    ):
         foreseal.forecast(ledger, "q", name, 0.5)
     foreseal.forecast(ledger, "q", "ben", 0.5, rationale=f"Ask {KIM}.")
     done = foreseal.erase(ledger, forecaster=KIM, reason="Asked")
-    assert (done.aliases, done.texts) == (3, 1)
+    assert (done.aliases, done.texts) == (4, 1)
     assert [alias.address for alias in foreseal.aliases(ledger).aliases] == ["a" + KIM]
 
 
@@ -87,7 +100,8 @@ def test_git_takes_the_snapshot_and_nothing_private(run, monkeypatch):
     run("init", "my cup[1].ledger", "--origin", "example.org/cup", "--recovery-key", "recovery")
     run("question", "my cup[1].ledger", "q", "--opens", "now")
     table = f"question,forecaster,probability\nq,{KIM},0.5\nq,{KIM},maybe\n"
-    run("import", "forecasts", "my cup[1].ledger", "-", "--rejects", "bad.csv", input=table)
+    Path("form.csv").write_text(table)
+    run("import", "forecasts", "my cup[1].ledger", "form.csv", "--rejects", "bad.csv")
     run("backup", "my cup[1].ledger", "safe/cup", "--keys", "safe/keys")
     run("seal", "my cup[1].ledger", "s")
     assert stat.S_IMODE(Path("bad.csv").stat().st_mode) == 0o600
@@ -99,6 +113,8 @@ def test_git_takes_the_snapshot_and_nothing_private(run, monkeypatch):
     assert not [
         n for n in staged for s in (KIM, "PRIVATE+KEY") if s.encode() in Path(n).read_bytes()
     ]
+    subprocess.run(["git", "add", "--force", "my cup[1].ledger"], check=True)
+    assert "git rm --cached" in run("seal", "my cup[1].ledger", "s").stderr
 
 
 @pytest.mark.parametrize(
@@ -108,6 +124,7 @@ def test_git_takes_the_snapshot_and_nothing_private(run, monkeypatch):
         ["question", "r", "--opens", "now", "--criteria", f"Ask\n{KIM}."],
         ["question", "r", "--opens", "now", "--option", "kim＠example.org", "--option", "No"],
         ["resolve", "q", "Yes", "--known", "now", "--source", f"mailto:{KIM}"],
+        ["resolve", "q", "Yes", "--known", "now", "--source", "example.org?by=kim%40example.org_"],
         ["forecaster", "heron", "--family", KIM],
     ],
 )

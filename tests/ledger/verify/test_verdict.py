@@ -60,6 +60,7 @@ def test_a_call_that_was_first_read_afterwards_is_not_in_time(ledger, witnessed)
         (0.01, "75%", False),
         (0.05, "5%", False),
         ([0.01, 0.99], "Yes, 75%", False),
+        ({"No": 0.75}, "Yes, 75%", False),
         (0.75, "Yes, 75%", True),
         ([0.75, 0.25], "75%", True),
         (0.65, "60 to 70%", True),

@@ -36,7 +36,8 @@ def test_intervals_cover_the_truth_and_stay_in_range(kind, questions):
     weights = dice.choice([0.5, 1, 3], questions) if total else np.ones(questions)
     scores, upsets = invented_scores(kind, dice, len(who))
     terms = Terms(trials, who, question, scores, weights[question], is_mean=not total)
-    low, high = np.divide(intervals(terms, upsets, 1000, 0), weights.sum() if total else 1)
+    reach = np.minimum(scores, upsets), np.maximum(scores, upsets)
+    low, high = np.divide(intervals(terms, reach, 1000, 0), weights.sum() if total else 1)
 
     truth = invented_scores(kind, dice, 500_000)[0].mean()
     assert np.mean((low <= truth) & (truth <= high)) >= 0.93
@@ -51,6 +52,20 @@ def test_a_run_without_an_upset_does_not_show_that_the_bolder_forecaster_is_bett
     assert foreseal.compare(ledger, "bold", "wary").ahead is None
     called = foreseal.uncertainty(ledger, figure="winner_accuracy").leaderboard[0]
     assert (called.low, called.high) == pytest.approx((0.05 ** (1 / 12), 1))
+
+
+@pytest.mark.parametrize("figure", ["mean_brier", "winner_accuracy", "adjusted_brier"])
+def test_an_interval_allows_for_any_other_outcome(figure):
+    """Each favourite is a near miss on a long scale, and the far end has yet to occur."""
+    ledger = foreseal.init("l", origin="example.org/scale", archive=True)
+    options = list("abcdefghij")
+    for name in map(str, range(10)):
+        foreseal.question(ledger, name, opens="2020-01-01", options=options, ordered=True)
+        foreseal.forecast(ledger, name, "ada", {"a": 1}, made="2020-01-01")
+        foreseal.resolve(ledger, name, "b", known="2020-01-02")
+    (row,) = foreseal.uncertainty(ledger, figure=figure).leaderboard
+    reach = {"mean_brier": 2 - 2 / 9, "winner_accuracy": 1, "adjusted_brier": 1 - 1 / 9}[figure]
+    assert row.high - row.value == pytest.approx((1 - 0.05**0.1) * reach)
 
 
 def test_one_question_does_not_put_the_demos_leader_above_the_crowd():
