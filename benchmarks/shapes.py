@@ -6,6 +6,8 @@ Usage: python benchmarks/shapes.py [CELLS [ROUNDS]]
 import sys
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import polars as pl
@@ -44,6 +46,21 @@ def write_shapes(size):
     plain.with_columns(made.dt.to_string("%d.%m.%Y %H:%M:%S")).write_csv(
         "european.csv", separator=";", decimal_comma=True, line_terminator="\r\n"
     )
+    lists = pl.format("[{}, {}]", "Yes", "No")
+    both.select(*plain.columns[:3], probability=lists).write_csv("lists.csv")
+    following = pl.col("made").shift(-1).over("question", "forecaster", order_by="made")
+    plain.with_columns(until=following).write_csv("until.csv")
+    days = plain["made"].str.head(10).unique().sort().head(ACROSS).to_list()
+    streams = plain.select("question", "forecaster").unique(maintain_order=True).head(len(grid))
+    streams.hstack(pl.DataFrame(grid, days, orient="row").head(len(streams))).write_csv("dates.csv")
+    spanish = made.dt.to_string("%Y/%m/%d %-I:%M:%S %p GMT+0")
+    plain.with_columns(spanish.str.replace_many(["AM", "PM"], ["a. m.", "p. m."])).write_csv(
+        "spanish.csv"
+    )
+    with ZipFile("forecasts.zip", "w", ZIP_DEFLATED) as archive:
+        archive.write("forecasts.csv")
+    rows = plain.drop("forecaster").write_json()
+    Path("outer.json").write_text(f'{{"model": "heron", "forecasts": {rows}}}')
     plain.write_csv("forecasts.tsv", separator="\t")
     plain.with_columns(made).write_parquet("forecasts.parquet")
     plain.write_json("forecasts.json")
@@ -58,7 +75,26 @@ def write_shapes(size):
         "questions across": ["questions-across.csv", "--across", "questions"],
         "forecasters across": ["forecasters-across.csv", "--across", "forecasters"],
         "semicolons, decimal commas, 31.01.2024": ["european.csv", "--date-format", "dmy"],
-        **{name: [f"forecasts.{name}"] for name in ("tsv", "parquet", "json", "jsonl", "xlsx")},
+        "a list in a cell": ["lists.csv"],
+        "with until": ["until.csv"],
+        "dates across": ["dates.csv", "--across", "dates"],
+        "2:14:07 p. m. GMT+0": ["spanish.csv"],
+        "ids built with {folder}": [
+            "forecasts.csv",
+            "--column",
+            "forecaster={folder}-{forecaster}",
+        ],
+        "JSON with outer fields": [
+            "outer.json",
+            "--column",
+            "forecaster=model",
+            "--same-time",
+            "last",
+        ],
+        **{
+            name: [f"forecasts.{name}"]
+            for name in ("zip", "tsv", "parquet", "json", "jsonl", "xlsx")
+        },
     }
 
 

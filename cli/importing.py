@@ -29,7 +29,8 @@ _mapping_options = options.together(
         "--mapping",
         metavar="FILE",
         multiple=True,
-        help="A TOML file with the options below, or gjp, hubverse or google-forms.",
+        help="A TOML file with the options below, or fatebook, forecastbench, gjp, google-forms, "
+        "hubverse or metaculus.",
     ),
     _pairs("--column", "NAME=FROM", "Take a column from another, or build it: '{state}-{year}'."),
     _pairs("--set", "NAME=VALUE", "Give every row this value."),
@@ -39,7 +40,7 @@ _mapping_options = options.together(
     flag("--skip-unknown", help="Leave out rows about questions that the ledger lacks."),
     click.option(
         "--across",
-        type=click.Choice(["questions", "forecasters", "options"]),
+        type=click.Choice(["questions", "forecasters", "options", "dates"]),
         help="The file is wide, with a column for each of these.",
     ),
     click.option("--take", metavar="COLUMN", multiple=True, help="A wide column. Default: all."),
@@ -53,7 +54,9 @@ _mapping_options = options.together(
     click.option("--zone", metavar="ZONE", help="Of the file's times. Default: the ledger's."),
     click.option("--encoding", metavar="NAME", help="As cp1252 or utf-16. Default: UTF-8."),
     click.option("--separator", metavar="CHAR", help="Default: the one that the header has."),
-    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+    click.option(
+        "--sheet", metavar="NAME", help="Which sheet of a workbook, or table of a zip file."
+    ),
     click.option("--header-row", metavar="N", type=int, help="Skip the rows above this one."),
 )
 
@@ -113,10 +116,11 @@ def imports(command: Command) -> Command:
 
 @click.group("import")
 def import_group() -> None:
-    """Record what is in CSV, Excel, Parquet or JSON files.
+    """Record what is in CSV, Excel, Parquet or JSON files, or a zip file of one.
 
     FILE may be - for standard input. What the ledger already has is dropped, so an export that
-    grows can be imported again and again. One bad row records nothing, unless --rejects is given.
+    grows can be imported again and again. One bad row records nothing. With --rejects the good
+    rows go on, unless the bad one puts their unit or the order of their dates in doubt.
     """
 
 
@@ -152,7 +156,7 @@ def questions(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
 def forecasts(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> foreseal.Imported:
     """Record forecasts and withdrawals.
 
-    Columns: question, forecaster and probability, and optionally made, option, withdrawn and
+    Columns: question, forecaster and probability, and optionally made, option, withdrawn, until and
     rationale. Rows with the same question, forecaster and made are one forecast, a row for each
     option. On a two-option question one row is enough, and with no option it is for the first.
 
@@ -162,12 +166,16 @@ def forecasts(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
 
 
 @import_group.command()
+@flag("--correct", help="Record each outcome that has changed as a correction.")
+@click.option("--reason", help="With --correct: why. It is published with the corrections.")
 @imports
 def resolutions(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> foreseal.Imported:
     """Record outcomes.
 
     Columns: question, outcome (an option, or void) and known, and optionally source. No forecast
     counts from `known` on, and the command says how many that leaves out.
+
+    With --correct, a --dry-run shows who would move.
     """
     return foreseal.import_resolutions(ledger, files, **rest)
 

@@ -1,22 +1,39 @@
 """Questions, forecasts and answers as they were given, typed or in a file, tidied and checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
 
-from foreseal.intake.names import VOID, checked_id, checked_text, find_option, loose
+from foreseal.intake.names import (
+    VOID,
+    checked_id,
+    checked_text,
+    find_option,
+    loose,
+    starts_with_no,
+    tidy,
+)
 from foreseal.intake.numbers import Number, parse_probability, parse_weight
-from foreseal.schemas.arrays import Ints, offsets_of
+from foreseal.schemas.arrays import Ints, Mask, offsets_of
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question, QuestionKind
+from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Asked
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 
 Probabilities = Number | Iterable[Number] | Mapping[str, Number]
 YES_NO = ("Yes", "No")
+
+
+class Traits(NamedTuple):
+    """What a new forecaster is."""
+
+    kind: ForecasterKind
+    family: str | None = None
+    outside_crowd: bool = False
 
 
 class GivenForecasts(Struct, frozen=True):
@@ -33,7 +50,17 @@ class GivenForecasts(Struct, frozen=True):
     # As `spread` gives them.
     offsets: Ints
     ppb: Ints
+    # How many options were given a probability. It is all of them where the rest follows.
+    named: Ints
     rationales: Mapping[int, str] = field(default_factory=dict)
+    # When each stops standing, or NOT_A_TIME.
+    until: Ints | None = None
+    # The rows whose `made` is only a deadline that has passed.
+    by_deadline: Mask | None = None
+    # A name's position → the kind that the file gives, if any, and whether it is outside the crowd.
+    traits: Mapping[int, tuple[ForecasterKind | None, bool]] = field(default_factory=dict)
+    # Given rows and their groups: for each row, an unread column in which its group's rows differ.
+    unread_difference: Callable[[Ints, Ints], dict[int, str]] | None = None
 
 
 class GivenAnswer(Struct, frozen=True):
@@ -72,7 +99,7 @@ def new_question(
         criteria=checked_text(criteria, "criteria"),
         ordered=ordered,
         closes=None if closes is None else stamp(closes),
-        category=checked_id(category, "category") if category and category.strip() else None,
+        category=checked_id(category, "category") if category and tidy(category) else None,
         weight=None if weight is None else parse_weight(weight),
     )
 
@@ -111,18 +138,25 @@ def probability_cells(
                 f"{question.id!r} has {len(options)} options, not {len(given)}. Give their "
                 f"probabilities in this order, or each as OPTION=P: {', '.join(options)}."
             )
+        if len(given) == 1 and starts_with_no(options):
+            raise Refused(
+                f"The first option of {question.id!r} is {options[0]!r}, so one number could be "
+                f"for either. Name its option, as in {options[1]}=0.7.",
+                code="ambiguous",
+            )
     return {at: parse_probability(value, percent=percent) for at, value in given.items()}
 
 
-def spread(widths: Ints, row: Ints, option: Ints, ppb: Ints) -> tuple[Ints, Ints]:
-    """Whole forecasts, as offsets and probabilities, from the cells that were given.
+def spread(widths: Ints, row: Ints, option: Ints, ppb: Ints) -> tuple[Ints, Ints, Ints]:
+    """Whole forecasts, as offsets, probabilities and `named`, from the cells that were given.
 
     An option that is left out is 0, except that one cell is enough on a two-option question.
     A withdrawal has width 0 and no cells.
     """
     offsets = offsets_of(widths)
     whole = np.zeros(offsets[-1], np.int64)
-    alone = ((np.bincount(row, minlength=len(widths)) == 1) & (widths == 2))[row]
+    named = np.bincount(row, minlength=len(widths))
+    alone = ((named == 1) & (widths == 2))[row]
     whole[offsets[row[alone]] + 1 - option[alone]] = CERTAIN - ppb[alone]
     whole[offsets[row] + option] = ppb
-    return offsets, whole
+    return offsets, whole, np.where(widths == 2, 2, named)

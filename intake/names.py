@@ -3,8 +3,9 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from numbers import Integral
 
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
@@ -19,6 +20,9 @@ AT_SIGNS = str.maketrans("＠﹫", "@@")
 
 _EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.(xn--[a-z0-9]+|[^\W\d_]{2,})(?![^\W_])")
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_WORDS = {"yes": True, "true": True, "no": False, "false": False}
+# 1 and 0 are not among the words, since in a cell they may be an option's number.
+_TRUTH = _WORDS | {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
 _LISTED = 8
 # Comparing against more names than this would make a file of typos slow to refuse.
 _COMPARED = 2000
@@ -26,12 +30,31 @@ _COMPARED = 2000
 
 def tidy(text: str) -> str:
     """Accents composed, and white space as single spaces with none at the ends."""
+    if not isinstance(text, str):
+        if not isinstance(text, Integral):
+            raise Refused(f"a name must be text or a whole number, and {text!r:.80} is neither")
+        text = str(text)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def loose(text: str) -> str:
     """What two spellings share if they differ only in case, spacing or how accents are composed."""
     return tidy(text).casefold()
+
+
+def spelling_key(name: str) -> str:
+    """What an id shares with itself once a spreadsheet has taken the 007 in it for the number 7."""
+    return re.sub(r"(?<![\d.,])0+(?=\d)", "", name.casefold())
+
+
+def is_yes_no(options: Sequence[str]) -> bool:
+    """Whether these are two options that say yes and no, in either order."""
+    return len(options) == 2 and {_TRUTH.get(loose(name)) for name in options} == {True, False}
+
+
+def starts_with_no(options: Sequence[str]) -> bool:
+    """Whether a lone probability, which is for the first option, would be the chance of a no."""
+    return is_yes_no(options) and not _TRUTH[loose(options[0])]
 
 
 def checked_id(text: str, what: str) -> str:
@@ -59,7 +82,7 @@ def email_in(name: str) -> str | None:
 
     It is the whole id, since two people can write around one address.
     """
-    name = name.translate(AT_SIGNS)
+    name = tidy(name).translate(AT_SIGNS)
     return loose(name) if "@" in name and _EMAIL.search(name[: 2 * MAX_ID]) else None
 
 
@@ -70,7 +93,7 @@ def may_hold_address(text: str) -> bool:
 
 def addresses_in(text: str) -> set[str]:
     """The e-mail addresses in a text, each in the one spelling that its mailbox has."""
-    if not may_hold_address(text):
+    if not may_hold_address(text := str(text)):
         return set()
     plain = _UNSEEN.sub("", text.translate(AT_SIGNS).replace("%40", "@"))
     words = (word for word in loose(plain).split() if "@" in word)
@@ -91,9 +114,16 @@ def without_address(text: str, what: str) -> str:
     return text
 
 
+def checked_reason(reason: str | None) -> str:
+    """A correction's reason, which it must have."""
+    if not (why := checked_text(reason, "reason")):
+        raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
+    return without_address(why, "reason")
+
+
 def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Refused:
     """The error for a name that means nothing, with what was probably meant."""
-    known = list(islice(names, _COMPARED))
+    known, typed = list(islice(names, _COMPARED)), str(typed)
     close = [name for name in known if name.casefold() == typed.casefold()]
     close = close or difflib.get_close_matches(typed[:MAX_ID], known, 1, 0.7)
     if close:
@@ -119,10 +149,16 @@ def find_question(state: State, typed: str) -> Question:
 
 
 def find_option(question: Question, typed: str) -> int:
-    """The option's position. Letter case and spacing do not matter."""
+    """The option's position. Letter case and spacing do not matter, and true is Yes."""
     if typed in question.options:
         return question.options.index(typed)
     same = [at for at, option in enumerate(question.options) if loose(option) == loose(typed)]
+    if not same and loose(typed) in _WORDS and is_yes_no(question.options):
+        same = [
+            at
+            for at, name in enumerate(question.options)
+            if _TRUTH[loose(name)] == _WORDS[loose(typed)]
+        ]
     if len(same) != 1:
         error = unknown("option", typed, question.options)
         raise Refused(f"question {question.id!r}: {error.summary}", code=error.code)
@@ -178,6 +214,11 @@ def similar_names(new: Iterable[str], everyone: Iterable[str]) -> list[tuple[str
 
 
 def _forms(name: str) -> list[str]:
+    if "@" in name:
+        # The long part that many addresses share says nothing of how near they are.
+        local, _, host = name.rpartition("@")
+        (own, *locals_), (shared, *hosts) = _forms(local), _forms(host)
+        return [*(f"{own}@{h}" for h in (shared, *hosts)), *(f"{x}@{shared}" for x in locals_)]
     plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name).casefold())[:_LONGEST]
     if len(plain) < 5:
         return [plain or name]

@@ -27,7 +27,8 @@ def parse_probability(value: Number, *, percent: bool = False) -> int:
     percent |= marked
     if not 0 <= (ppb := int(to_ppb(np.array([number]), percent)[0])) <= CERTAIN:
         hint = "" if percent or number < 0 else "; for a percentage, add % or --percent"
-        raise Refused(f"the probability {text} is outside 0 to {'100%' if percent else 1}{hint}")
+        cause = f"the probability {text} is outside 0 to {'100%' if percent else 1}{hint}"
+        raise Refused(cause, code="ambiguous" if hint else None)
     return ppb
 
 

@@ -9,7 +9,7 @@ from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Code, Problem, Refused
 
 # Of rows that one option would mend, a message lists this many.
-EXAMPLES = 5
+EXAMPLES = 3
 
 
 class Review:
@@ -65,6 +65,10 @@ class Review:
         good = ~np.isin(self._group[first], self._group[list(self.rejected)])
         return _Groups(self, first[good]), np.where(good, np.cumsum(good) - 1, -1)[group]
 
+    def with_copies(self, rows: int, of: Ints) -> "Review":
+        """A review of these many rows and then of further ones, each of which stands `of` a row."""
+        return _Groups(self, np.append(np.arange(rows), of))
+
     def left_out(self) -> dict[int, str]:
         """Why each row is left out: the rejected ones, and the other rows of their groups."""
         causes = {row: problem.cause for row, problem in self.rejected.items()}
@@ -106,8 +110,9 @@ class _Groups(Review):
 
     def located(self, problems: dict[int, Problem]) -> dict[int, Problem]:
         located = self._rows.located({int(self._first[at]): problems[at] for at in problems})
-        return dict(zip(sorted(problems), located.values(), strict=True))
+        return {at: located[int(self._first[at])] for at in sorted(problems)}
 
     def conclude(self) -> dict[int, Problem]:
         rejected = self._rows.conclude()
-        return {at: rejected[int(self._first[at])] for at in sorted(self.rejected)}
+        own = np.flatnonzero(np.isin(self._first, list(rejected))) if rejected else self._first[:0]
+        return {at: rejected[int(self._first[at])] for at in own.tolist()}

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime
 from enum import IntEnum
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from foreseal.intake.zones import from_local, starts_of_dates
+from foreseal.intake import locales
+from foreseal.intake.locales import word_key
+from foreseal.intake.zones import from_local, named_offset, starts_of_dates
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.fields import Rules
@@ -24,14 +25,19 @@ _OUT_OF_RANGE = "is outside the years 1900 to 2999"
 # "2030-01-31 10-11" is more likely a span of hours than an hour and an offset, and is not read.
 ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[Tt]\d| \d{4}| \d\d(?:$|[Z+]))"
 ISO_DATE_LENGTH, HOUR = 11, r"\d\d?:\d\d"
+# Some languages put the half of the day before the clock. The two groups change places.
+HALF_FIRST = r"\s([^\x00-\x7f]{2,})\s?(\d\d?:[\d:]+)"
 _CLOCK = re.compile(
-    r"([0-9]{2}|[0-9](?![0-9]))(?:(:?)([0-5][0-9])(?:\2([0-5][0-9]|60)(?:[.,]([0-9]+))?)?)?"
-    r"\s*(?:([ap])\.?m\b\.?)?\s*(.*)",
-    re.I | re.S,
+    r"([0-9]{2}|[0-9](?![0-9]))"
+    r"(?:(:?)([0-5][0-9])(?:\2([0-5][0-9]|60|(?<=:)[0-9](?![0-9]))(?:[.,]([0-9]+))?)?)?\s*(.*)",
+    re.S,
 )
+_HALVES = {"": "", "am": "am", "pm": "pm"}
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d|2[0-3])(?::?([0-5]\d)(?::?([0-5]\d))?)?")
 _MONTHS = "january february march april may june july august september october november december"
-_FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\b(of|at)\b")
+_FILLER = re.compile(
+    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\b(of|at|de)\b"
+)
 
 
 class Form(IntEnum):
@@ -100,28 +106,29 @@ def parse_date(value: str | date) -> int:
 
 def _read(value: TimeArg, what: str, zone: str) -> tuple[int, Form]:
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
-    hour = re.search(HOUR, text)
+    hour = re.search(HOUR, text := re.sub(HALF_FIRST, r" \2 \1", text))
     cut = ISO_DATE_LENGTH if re.match(ISO_DATE, text) else hour.start() if hour else len(text)
-    (day, day_form), (clock, form) = read_day(text[:cut]), read_clock(text[cut:], zone)
-    if Form.unread in (day_form, form):
+    (day, day_form), (clock, form, name) = read_day(text[:cut]), read_clock(text[cut:])
+    offset = named_offset(name, zone, day + clock) if name and day_form == Form.date else 0
+    if Form.unread in (day_form, form) or offset is None:
         raise Refused(f"{what} ({text!r}) is not a date or time; {_HOW}")
     if day_form == Form.two_ways:
         raise Refused(f"{what} ({text!r}) reads as more than one date; {_HOW}", code="ambiguous")
-    return day + clock, form
+    return day + clock - offset, form
 
 
-def read_clock(text: str, zone: str) -> tuple[int, Form]:
-    """A clock as microseconds after midnight, less any offset, and the form that it gives."""
-    if not (found := _CLOCK.fullmatch(text)):
-        return _UNREAD if text else (0, Form.date)
-    hours, _, minutes, seconds, fraction, half, suffix = found.groups("")
-    hour, offset = int(hours), _offset(suffix, zone)
-    if hour > (12 if half else 23) or offset is None:
-        return _UNREAD
-    hour = hour % 12 + 12 * (half in "pP") if half else hour
-    whole = (hour * 60 + int(minutes or 0)) * 60 + int(seconds or 0) - offset
-    form = Form.instant if suffix else Form.wall_clock
-    return whole * SECOND + int(fraction[:6].ljust(6, "0")), form
+def read_clock(text: str) -> tuple[int, Form, str]:
+    """A clock as microseconds after midnight, less any offset; its form; and any zone's name."""
+    found = _CLOCK.fullmatch(text)
+    if not found or not (suffix := _suffix(found[6])):
+        return 0, Form.unread if text else Form.date, ""
+    (hours, _, minutes, seconds, fraction, _), (half, offset, name) = found.groups(""), suffix
+    if (hour := int(hours)) > (12 if half else 23):
+        return 0, Form.unread, ""
+    hour = hour % 12 + 12 * (half == "pm") if half else hour
+    whole = (hour * 60 + int(minutes or 0)) * 60 + int(seconds or 0) - (offset or 0)
+    form = Form.wall_clock if offset is None and not name else Form.instant
+    return whole * SECOND + int(fraction[:6].ljust(6, "0")), form, name
 
 
 def read_day(
@@ -140,8 +147,11 @@ def read_day(
     if len(parts) != 3 or named not in ([], [0], [1]):
         return _UNREAD
     if named:
-        months = (n for n, m in enumerate(_MONTHS.split(), 1) if m.startswith(parts[named[0]]))
-        parts[named[0]] = str(next(months, 0) if len(parts[named[0]]) > 2 else 0)
+        word = parts[named[0]]
+        english = (n for n, m in enumerate(_MONTHS.split(), 1) if m.startswith(word))
+        parts[named[0]] = str(
+            next(english, 0) or locales.months().get(word, 0) if len(word) > 2 else 0
+        )
     if len(parts[0]) == 4:
         return _date(parts, "ymd")
     if named:
@@ -171,16 +181,21 @@ def _date(parts: list[str], order: str) -> tuple[int, Form]:
 
 
 @lru_cache(maxsize=256)
-def _offset(suffix: str, zone: str) -> int | None:
-    """In seconds. CST and IST each name several zones, so only `zone`'s own names are read."""
-    suffix = suffix.upper().replace("−", "-")
-    if suffix in ("", "Z", "UTC", "GMT"):
-        return 0
-    if found := _OFFSET.fullmatch(suffix):
-        sign, hours, minutes, seconds = found.groups("0")
-        return int(f"{sign}1") * (int(hours) * 3600 + int(minutes) * 60 + int(seconds))
-    for month in (1, 7):
-        moment = datetime(2025, month, 1, tzinfo=ZoneInfo(zone))
-        if moment.tzname() == suffix and (offset := moment.utcoffset()) is not None:
-            return round(offset.total_seconds())
+def _suffix(text: str) -> tuple[str, int | None, str] | None:
+    """What follows a clock: the half of the day, an offset in seconds, and a zone's name."""
+    gaps = list(re.finditer(r"\s+|(?=[+−-])", text[:60]))
+    splits = [(text, ""), ("", text), *((text[: gap.start()], text[gap.end() :]) for gap in gaps)]
+    for foreign in (False, True):
+        for words, mark in splits:
+            half = (_HALVES | locales.halves_of_day() if foreign else _HALVES).get(word_key(words))
+            if half is None:
+                continue
+            if not mark or mark.upper() in ("Z", "UTC", "GMT"):
+                return half, 0 if mark else None, ""
+            if found := _OFFSET.fullmatch(mark.upper().replace("−", "-")):
+                sign, hours, minutes, seconds = found.groups("0")
+                offset = int(hours) * 3600 + int(minutes) * 60 + int(seconds)
+                return half, int(f"{sign}1") * offset, ""
+            if mark.isalpha() and (foreign or re.fullmatch("[A-Z]{3,5}", mark)):
+                return half, None, mark
     return None

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 import numpy as np
 
+from foreseal.intake import locales
+from foreseal.intake.locales import word_key
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.scores import Offset
-from foreseal.schemas.frozen.times import DAY, SECOND, to_datetime
+from foreseal.schemas.frozen.times import DAY, EARLIEST, LATEST, SECOND, to_datetime
 from foreseal.scoring.frozen.days import Days, dates_around, day_start, days_between, to_date
 
 _ONE_SECOND = timedelta(seconds=1)
@@ -67,6 +69,23 @@ def from_local(name: str, local: Ints) -> tuple[Ints, Mask, Mask]:
     first[changing] = _offsets(zone, local[changing])
     second[changing] = _offsets(zone, local[changing], fold=1)
     return local - first, first > second, first < second
+
+
+def named_offset(name: str, zone: str, local: int) -> int | None:
+    """The offset that an abbreviation had near a wall-clock time, if it is one of this zone's.
+
+    CST and IST each name several zones, so no other zone's are read.
+    """
+    wall = to_datetime(min(max(local, EARLIEST), LATEST)).replace(tzinfo=_zone(zone))
+    near = [
+        wall,
+        wall.replace(fold=1),
+        *(wall + timedelta(days) for days in (-1, 1, -120, 120, -240)),
+    ]
+    named = [moment for moment in near if moment.tzname() == name.upper()]
+    if not named and (kind := locales.zone_abbreviations(zone).get(word_key(name))):
+        named = [moment for moment in near if bool(moment.dst()) == (kind == "daylight")]
+    return (named[0].utcoffset() or timedelta()) // _ONE_SECOND * SECOND if named else None
 
 
 def to_local(name: str, instants: Ints) -> Ints:

@@ -1,11 +1,17 @@
 """Expected failures. Each says what is wrong, where, and what to do about it."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal, Self
 
 # A message names this many problems; `ForesealError.problems` has them all.
 PROBLEMS_SHOWN = 200
+# Of problems that differ only in their names and numbers, it shows this many.
+_ALIKE = 3
+_PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|; did you mean.*\?|[\d.,]+""")
 # Every cause that a later release might not find says so in these words.
 NEWER = "needs a newer Foreseal"
 
@@ -76,9 +82,20 @@ def plural(number: int, noun: str) -> str:
 
 
 def listed(problems: Sequence[Problem], most: int) -> list[str]:
-    """Indented lines for the first `most` problems, and one that counts the rest."""
-    rest = [f"and {len(problems) - most:,} more"] if len(problems) > most else []
-    return [f"  {line}" for line in (*problems[:most], *rest)]
+    """Indented lines for up to `most` problems. Of one cause, all but a few are only counted."""
+    kind_of = cache(partial(_PARTICULARS.sub, ""))
+    totals, seen, shown = Counter(kind_of(p.cause) for p in problems), Counter[str](), list[str]()
+    rest = len(problems)
+    for problem in problems:
+        kind = kind_of(problem.cause)
+        seen[kind] += 1
+        if len(shown) >= most or not rest:
+            break
+        if seen[kind] <= _ALIKE:
+            more = totals[kind] - _ALIKE if seen[kind] == _ALIKE else 0
+            shown.append(f"{problem} (and {more:,} more like it)" if more else str(problem))
+            rest -= 1 + more
+    return [f"  {line}" for line in shown + [f"and {rest:,} more"] * bool(rest)]
 
 
 def some(names: Sequence[object], limit: int = 10) -> str:

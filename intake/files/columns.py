@@ -2,28 +2,28 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
-from pathlib import PurePath
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.files.mapping import (
-    REJECTED,
+    FORECASTS,
+    QUESTIONS,
     STANDARD_COLUMNS,
     ImportKind,
     Mapping,
     Value,
     spelt,
 )
-from foreseal.intake.files.sheet import Sheet, header_key, is_blank, is_nothing, recoded
-from foreseal.intake.files.wide import header_fields, pattern_of, stacked
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, header_key, is_blank, recoded
+from foreseal.intake.files.templates import Columns, listed_header, names_in, shortened
+from foreseal.intake.files.wide import header_fields, stacked
 from foreseal.intake.names import loose
-from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.errors import Refused, some
+from foreseal.schemas.arrays import Ints, Mask, ranges, starts_of_runs
+from foreseal.schemas.errors import Refused
 
-_SLOT = re.compile(r"\{([^{}]+)\}")
 # Left unread, a column with one of these names would change the scores without a word.
 _SYNONYMS = {
     "made": r"(.* )?(date|time|datetime|timestamp|(created|submitted|updated|made)( at| on)?)",
@@ -45,11 +45,13 @@ class Mapped(Struct, frozen=True):
     read: int
     filtered: int
     unused: list[str]
+    # The cells of the unused columns, by their names.
+    spare: dict[str, pl.Series]
 
 
 def wanted_names(kind: ImportKind, mapping: Mapping) -> set[str]:
     """The keys of the names that a header may be expected to have."""
-    named = [name for source in mapping.columns.values() for name in _names_in(source)]
+    named = [name for source in mapping.columns.values() for name in names_in(source)]
     return set(
         map(header_key, [*kind.columns, *named, *mapping.where, *mapping.unless, *mapping.take])
     )
@@ -67,129 +69,87 @@ def check_names(kind: ImportKind, mapping: Mapping) -> None:
 
 def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
     """A sheet's rows under the standard names."""
-    source = _Source(sheet, mapping)
+    source = Columns(sheet, mapping)
     filled = _filled(sheet.cells)
     keep = filled.copy()
     for filters, wanted in ((mapping.where, True), (mapping.unless, False)):
         for name, values in filters.items():
             keep &= _among(source.column(name), values) == wanted
+    # A ragged row's cells may be in the wrong columns, so no filter can vouch for it.
+    keep[list(sheet.ragged)] = True
+    if kind is QUESTIONS:
+        keep = source.spread_lists(mapping.columns.get("question", []), keep)
+    columns = _standard_columns(source, kind, mapping)
+    if kind.pending and columns.keys() >= set(kind.pending):
+        pending = ~_filled(pl.DataFrame({name: columns[name] for name in kind.pending}))
+        keep &= ~pending | np.isin(source.position, list(sheet.ragged))
+    rows, column, frame = np.flatnonzero(keep), None, pl.DataFrame(columns)
+    read, left = int(filled.sum()), int(starts_of_runs(source.position[rows]).sum())
+    if mapping.across in kind.across:
+        fields = header_fields(sheet, source.wide_columns(), kind, mapping)
+        source.used.update(fields)
+        row, column, wide = stacked(sheet, source.position[rows], fields, kind, mapping)
+        rows = rows[row]
+        frame = wide.with_columns(c[rows] for c in frame if c.name not in wide)
+    elif not keep.all():
+        frame = frame.filter(keep) if frame.width else frame
+    spare = {sheet.header[at]: sheet.cells.to_series(at) for at in source.spare()}
+    unused = [*spare, *sheet.unread]
+    _check_columns(sheet, kind, frame.columns, unused)
+    frame = frame.with_columns(
+        _translated(cells, table)
+        for name, table in mapping.values.items()
+        for cells in frame
+        if cells.name.rstrip(NEXT_CHOICE) == name
+    )
+    mapped = Mapped(frame, source.position[rows], column, read, read - left, unused, spare)
+    return _with_lists_spread(mapped) if kind is FORECASTS else mapped
+
+
+def _standard_columns(source: Columns, kind: ImportKind, mapping: Mapping) -> dict[str, pl.Series]:
     columns = {}
     for name in kind.columns:
         if name in mapping.set:
             columns[name] = source.constant(spelt(mapping.set[name]))
-        elif name in mapping.columns:
-            columns[name] = source.built(mapping.columns[name])
-        elif source.has(name):
-            columns[name] = source.column(name)
-    if kind.pending and columns.keys() >= set(kind.pending):
-        keep &= _filled(pl.DataFrame({name: columns[name] for name in kind.pending}))
-    # A ragged row's cells may be in the wrong columns, so no filter can vouch for it.
-    keep[list(sheet.ragged)] = True
-    position, column = np.flatnonzero(keep).astype(np.int32), None
-    frame = pl.DataFrame(columns)
-    if mapping.across in kind.across:
-        fields = header_fields(sheet, source.wide_columns(), mapping)
-        source.used.update(fields)
-        position, column, wide = stacked(sheet, position, fields, kind, mapping)
-        frame = wide.with_columns(c[position] for c in frame if c.name not in wide)
-    elif not keep.all():
-        frame = frame.filter(keep) if frame.width else frame
-    unused = [*(sheet.header[at] for at in source.spare()), *sheet.unread]
-    _check_columns(sheet, kind, frame.columns, unused)
-    frame = frame.with_columns(
-        _translated(frame[name], table) for name, table in mapping.values.items() if name in frame
+        elif name not in mapping.columns:
+            columns |= {name: source.column(name)} if source.has(name) else {}
+        elif choices := source.choices(templates := mapping.columns[name]):
+            if name == "question" and "{" in str(templates):
+                choices = list(map(shortened, choices))
+                # Only the ledger can say which of several is a question's id.
+                later = enumerate(choices[1:] if kind is not QUESTIONS else (), 1)
+                columns |= {name + NEXT_CHOICE * at: choice for at, choice in later}
+            columns[name] = pl.select(pl.coalesce(choices)).to_series()
+        elif name in kind.required:
+            source.choices(templates[-1] if templates else name)
+    return columns
+
+
+def _with_lists_spread(mapped: Mapped) -> Mapped:
+    """Gives each probability of a list a row, with its place in the list and the list's length."""
+    cells = mapped.frame["probability"]
+    if not cells.str.contains_any(["[", "|"]).any():
+        return mapped
+    text = pl.col("probability").str.strip_chars()
+    is_list = text.str.contains(r"(?s)^\[.*\]$|\|").fill_null(False)
+    # Between brackets, commas part the items unless something else does.
+    parted = pl.when(text.str.contains("[;|]")).then(text.str.replace_all(";", "|", literal=True))
+    inner = parted.otherwise(text.str.replace_all(",", "|", literal=True)).str.strip_chars("[]")
+    items = pl.when(is_list).then(inner).otherwise(text).fill_null("").str.split("|")
+    frame = mapped.frame.with_columns(probability=items, listed=is_list * items.list.len())
+    lengths = frame["probability"].list.len().to_numpy().astype(np.int64)
+    rows, item = (
+        np.repeat(np.arange(len(frame)), lengths),
+        pl.col("probability").str.strip_chars(" \"'"),
     )
-    read = int(filled.sum())
-    return Mapped(frame, position, column, read, read - int(keep.sum()), unused)
-
-
-class _Source:
-    """A sheet's columns by name, and those that its file's name gives. It notes which are used."""
-
-    def __init__(self, sheet: Sheet, mapping: Mapping) -> None:
-        self.used: set[int] = set()
-        self._sheet, self._mapping = sheet, mapping
-        self._keys = list(map(header_key, sheet.header))
-        self._ignored = set(map(header_key, [*mapping.ignore, *REJECTED]))
-        self._pattern = pattern_of(mapping.name_pattern or "")
-
-    def has(self, name: str) -> bool:
-        in_header = header_key(name) in self._keys and header_key(name) not in self._ignored
-        return in_header or name in self._pattern.groupindex
-
-    def column(self, name: str) -> pl.Series:
-        if header_key(name) not in self._keys and name in ("file", *self._pattern.groupindex):
-            self._sheet.from_name[name] = self._part_of_name(name)
-            return self.constant(self._sheet.from_name[name])
-        at = self._position(name)
-        self.used.add(at)
-        return self._sheet.cells.to_series(at)
-
-    def constant(self, text: str) -> pl.Series:
-        return pl.repeat(text or None, len(self._sheet.cells), dtype=pl.String, eager=True)
-
-    def built(self, template: str) -> pl.Series:
-        """A column, or a template. One with an empty slot is empty, so no id is half built."""
-        if header_key(template) in self._keys or not _SLOT.search(template):
-            return self.column(template)
-        parts = []
-        for at, part in enumerate(_SLOT.split(template)):
-            if at % 2:
-                names = [name for name in part.split("|") if self.has(name)] or part.split("|")
-                *preferred, text = (self.column(name).str.strip_chars() for name in names)
-                for better in reversed(preferred):
-                    text = text.zip_with(is_nothing(better), better)
-                parts.append(pl.lit(text.replace("", None)))
-            else:
-                parts.append(pl.lit(part))
-        return pl.select(pl.concat_str(parts)).to_series()
-
-    def spare(self) -> list[int]:
-        return [
-            at
-            for at, key in enumerate(self._keys)
-            if at not in self.used
-            and key not in self._ignored
-            and (key or not is_blank(self._sheet.cells.to_series(at)).all())
-        ]
-
-    def wide_columns(self) -> list[int]:
-        if self._mapping.take:
-            return list(map(self._position, self._mapping.take))
-        others = {header_key(n) for s in self._mapping.columns.values() for n in _names_in(s)}
-        others |= STANDARD_COLUMNS
-        return [at for at in self.spare() if self._keys[at] not in others]
-
-    def _position(self, name: str) -> int:
-        file, header = self._sheet.labels.file, self._sheet.header
-        found = [at for at, key in enumerate(self._keys) if key == header_key(name)]
-        if not found:
-            raise Refused(
-                f"{file} has no column {name!r}. It has: {_listed(header)}.", code="bad-file"
-            )
-        if len(found) > 1:
-            raise Refused(
-                f"{file} has {len(found)} columns named {name!r}. Rename all but one.",
-                code="bad-file",
-            )
-        return found[0]
-
-    def _part_of_name(self, name: str) -> str:
-        path = self._sheet.path
-        if path is None:
-            raise Refused(f"{self._sheet.labels.file} has no name to take {name!r} from.")
-        stem = PurePath(path).stem
-        if name == "file":
-            return stem
-        if not (found := self._pattern.fullmatch(stem)):
-            raise Refused(
-                f"{path}: the name {stem!r} does not match {self._pattern.pattern}", code="bad-file"
-            )
-        return found[name] or ""
-
-
-def _names_in(template: str) -> list[str]:
-    return [name for slot in _SLOT.findall(template) for name in slot.split("|")] or [template]
+    # A platform writes None for an option that did not exist yet.
+    absent = (pl.col("listed") > 0) & item.is_in(["None", "null"])
+    frame = frame.explode("probability").with_columns(
+        probability=pl.when(absent).then(pl.lit("0")).otherwise(item),
+        place=pl.Series(ranges(np.zeros_like(lengths), lengths)),
+    )
+    column = None if mapped.column is None else mapped.column[rows]
+    return structs.replace(mapped, frame=frame, position=mapped.position[rows], column=column)
 
 
 def _filled(cells: pl.DataFrame) -> Mask:
@@ -208,7 +168,12 @@ def _filled(cells: pl.DataFrame) -> Mask:
 
 def _among(cells: pl.Series, values: Value | list[Value]) -> Mask:
     listed = {_plain(spelt(value)) for value in (values if isinstance(values, list) else [values])}
-    return recoded(cells, lambda text: _plain(text) in listed).to_numpy().astype(bool)
+    starts = tuple(value[:-1] for value in listed if value.endswith("*") and len(value) > 1)
+    return (
+        recoded(cells, lambda t: (plain := _plain(t)) in listed or plain.startswith(starts))
+        .to_numpy()
+        .astype(bool)
+    )
 
 
 def _translated(cells: pl.Series, table: dict[str, Value]) -> pl.Series:
@@ -233,8 +198,8 @@ def _check_columns(
         name = missing[0]
         raise Refused(
             f"{file} has no column {' or '.join(map(repr, missing))}. It has: "
-            f"{_listed(sheet.header)}. Say which it is with --column {name}=NAME, or give one "
-            f"value for all rows with --set {name}=VALUE."
+            f"{listed_header(sheet.header)}. Say which it is with --column {name}=NAME, or give "
+            f"one value for all rows with --set {name}=VALUE."
             + (" For a wide file, see --across." if name == kind.value else ""),
             code="bad-file",
         )
@@ -251,8 +216,3 @@ def _check_columns(
 
 def _resembles(key: str, name: str) -> bool:
     return sorted(key) == sorted(name) or bool(difflib.get_close_matches(key, [name], 1, 0.8))
-
-
-def _listed(header: Iterable[str]) -> str:
-    names = [repr(name[:40]) for name in header if name]
-    return some(names, 30) or "none"

@@ -8,7 +8,16 @@ import numpy as np
 import polars as pl
 
 from foreseal.intake.files.sheet import distinct, is_nothing
-from foreseal.intake.times import HOUR, ISO_DATE, ISO_DATE_LENGTH, Form, read_clock, read_day
+from foreseal.intake.times import (
+    HALF_FIRST,
+    HOUR,
+    ISO_DATE,
+    ISO_DATE_LENGTH,
+    Form,
+    read_clock,
+    read_day,
+)
+from foreseal.intake.zones import named_offset
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.times import DAY, EARLIEST, NOT_A_TIME, SECOND
@@ -20,6 +29,7 @@ _COUNTS = {
     "unix": (0, SECOND, Form.instant),
     "unix-ms": (0, SECOND // 1000, Form.instant),
 }
+_QUARTER = 900 * SECOND
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?)?")
 
 
@@ -92,10 +102,20 @@ def _spelt(
     cells: pl.Series, zone: str, order: str | None, shown: Callable[[], str | None]
 ) -> tuple[Ints, Ints]:
     """Reads each distinct date and clock once, since each has far fewer values than the pair."""
+    if (cells.str.len_bytes() != cells.str.len_chars()).any():
+        cells = cells.str.replace(HALF_FIRST, " $2 $1")
     cut = cells.str.replace(f"(?s){HOUR}.*", "").str.len_chars()
     cut = cut.set(cells.str.contains(ISO_DATE), ISO_DATE_LENGTH)
     which, dates = distinct(cells.str.head(cut))
     day, day_form = np.array([read_day(text, order, shown) for text in dates])[which].T
     which, clocks = distinct(cells.str.slice(cut))
-    clock, form = np.array([read_clock(text, zone) for text in clocks])[which].T
-    return day + clock, np.maximum(form, day_form * (day_form != Form.date))
+    clock, forms, names = zip(*map(read_clock, clocks), strict=True)
+    times, form = day + np.array(clock)[which], np.array(forms)[which]
+    for name in set(names) - {""}:
+        # Clocks change on a quarter of an hour.
+        rows = np.flatnonzero(np.equal(names, name)[which])
+        quarters, each = np.unique(times[rows] // _QUARTER * _QUARTER, return_inverse=True)
+        offsets = np.array([named_offset(name, zone, at) for at in quarters.tolist()], float)[each]
+        times[rows] -= np.nan_to_num(offsets).astype(np.int64)
+        form[rows[np.isnan(offsets)]] = Form.unread
+    return times, np.maximum(form, day_form * (day_form != Form.date))

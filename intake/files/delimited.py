@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from foreseal.intake.files.sheet import (
     RowLabels,
     Sheet,
     find_header,
+    header_key,
     is_too_sparse,
     likeness,
     too_sparse,
@@ -73,11 +74,13 @@ def read_delimited(file: str, data: bytes, mapping: Mapping, wanted: Collection[
             )
     # "a, b, c": the space belongs to the separator, and a quote may follow it.
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    unread = set(map(header_key, mapping.ignore))
+    ignored = len(list(takewhile(unread.__contains__, map(header_key, reversed(header)))))
     if spaced:
         header = _top(start, separator, spaced=True)[at][0]
-    elif sheet := _regular(RowLabels(file, at + 2), data, header, separator, above):
+    elif sheet := _regular(RowLabels(file, at + 2), data, header, separator, above, ignored):
         return sheet
-    return _irregular(RowLabels(file, at + 2), data, header, separator, spaced=spaced)
+    return _irregular(RowLabels(file, at + 2), data, header, separator, spaced, ignored)
 
 
 def _top(text: str, separator: str, *, spaced: bool = False) -> list[tuple[list[str], int]]:
@@ -87,9 +90,9 @@ def _top(text: str, separator: str, *, spaced: bool = False) -> list[tuple[list[
 
 
 def _regular(
-    labels: RowLabels, data: bytes, header: list[str], separator: str, above: int
+    labels: RowLabels, data: bytes, header: list[str], separator: str, above: int, ignored: int
 ) -> Sheet | None:
-    """None unless every row is sure to have as many cells as the header."""
+    """None unless every row is sure to have all its cells, or all but the last `ignored`."""
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return None
     cells = None
@@ -120,7 +123,12 @@ def _regular(
         ending = data[max(len(data.rstrip(b"\r\n")), start) :].count(b"\n") if empty else 0
         full = len(cells) - max(ending - 1, 0)
         if cells[:, -1].null_count() > empty and separators != full * (len(header) - 1):
-            return None
+            # Some rows are short. With no quoted cell left, each line's separators say by how much.
+            text = pl.Series([data[start:]]).cast(pl.String).str.replace_all('"[^"]*"', "")
+            rows = text.str.split("\n").explode().str.strip_chars("\r")
+            counts = rows.filter(rows != "").str.count_matches(separator, literal=True)
+            if not ignored or (counts < len(header) - 1 - ignored).any():
+                return None
     lines = None
     last_line = data.count(b"\n") + (not data.endswith(b"\n")) if quoted else above + len(cells)
     if last_line != labels.first - 1 + len(cells):
@@ -131,8 +139,9 @@ def _regular(
 
 
 def _irregular(
-    labels: RowLabels, data: bytes, header: list[str], separator: str, *, spaced: bool
+    labels: RowLabels, data: bytes, header: list[str], separator: str, spaced: bool, ignored: int
 ) -> Sheet:
+    """A row may lack its last `ignored` cells, which nothing reads."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     reader = csv.reader(text, delimiter=separator, skipinitialspace=spaced)
     lines = [[reader.line_num for _ in islice(reader, labels.first - 1)][-1] + 1]
@@ -144,7 +153,7 @@ def _irregular(
         for position, row in enumerate(reader):
             lines.append(above + reader.line_num)
             if len(row) != width:
-                if not _only_padded(row, width, separator):
+                if not (width - ignored <= len(row) < width or _only_padded(row, width, separator)):
                     ragged[position] = row
                 row = (row + [""] * width)[:width]
             yield row

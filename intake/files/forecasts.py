@@ -1,24 +1,27 @@
 """Gathers rows into whole forecasts."""
 
+from collections.abc import Sequence
+from typing import Any, get_args
+
 import numpy as np
 import polars as pl
 
+from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
-from foreseal.intake.files.sheet import distinct, grouped, is_nothing
+from foreseal.intake.files.sheet import distinct, grouped, recoded
 from foreseal.intake.given import GivenForecasts, spread
-from foreseal.intake.names import find_option, tidy
-from foreseal.intake.numbers import read_number, to_ppb
+from foreseal.intake.names import find_option, loose, starts_with_no, tidy
 from foreseal.intake.review import Review
-from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question, QuestionKind
+from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.state import State
 
 
-def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForecasts, Review]:
+def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Review]:
     """The whole forecasts and withdrawals in some rows, and a review that numbers them."""
     questions = list(state.questions.values())
     question = rows.questions(state)
@@ -26,8 +29,16 @@ def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForec
     rows.release("forecaster")
     made = rows.times("made", state.rules)
     rows.release("made")
+    until = rows.times("until", state.rules) if "until" in rows.frame else None
+    by_deadline = None
+    if "made_before" in rows.frame:
+        # Until its deadline, a row was made by now. Afterwards, the deadline is all that is known.
+        deadline = rows.times("made_before", state.rules)
+        by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
+        made = np.where(by_deadline, deadline, made)
+    traits = _traits(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
-    ppb = _read_probabilities(rows, ~withdrawn, percent=percent)
+    ppb = read_probabilities(rows, ~withdrawn, forecaster, percent=bool(rows.mapping.percent))
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
     began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
@@ -36,15 +47,25 @@ def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForec
     rows.reject("question", ~choice, "has no options: it takes answers in words")
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
+    no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
+    cause = "has a no as its first option, so one number could be for either; add --set option=NAME"
+    rows.reject("question", unnamed & no_first, cause, "ambiguous")
     rationales = rows.frame.get_column("rationale", default=None)
-    by_option = "option" in rows.frame
+    by_option, has_lists = (
+        not {"option", "listed"}.isdisjoint(rows.frame.columns),
+        "listed" in rows.frame,
+    )
+    # A row of the file is a whole forecast if its headers name options, or a list has them all.
+    whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
     rows.release(*rows.frame.columns)
 
     group = first = np.arange(len(rows), dtype=np.int32)
     if by_option:
         tidied, _ = distinct(pl.Series(list(map(tidy, names)), dtype=pl.String))
         keys = question, tidied[forecaster], made
-        group, first = _forecasts(rows, keys, option, withdrawn)
+        group, first = _forecasts(
+            rows, (*keys, *[rows.places.position] * whole_rows), option, withdrawn
+        )
         _reject_broken_off(rows, keys, group, width)
     review, offer = rows.review.by_group(group, first)
     if len(kept := first[offer[first] >= 0]) < len(rows):
@@ -60,7 +81,14 @@ def forecasts_in(rows: Rows, state: State, *, percent: bool) -> tuple[GivenForec
     whole = spread(widths, offer[cells], option[cells], ppb[cells])
     texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
     kind = np.where(withdrawn[kept], EntryKind.withdrawal, EntryKind.forecast).astype(np.int8)
-    forecasts = GivenForecasts(kind, question, forecaster, names, made, *whole, rationales=texts)
+    forecasts = GivenForecasts(
+        *(kind, question, forecaster, names, made, *whole),
+        rationales=texts,
+        until=None if until is None else until[kept],
+        by_deadline=None if by_deadline is None else by_deadline[kept],
+        traits=traits,
+        unread_difference=lambda some, groups: rows.unread_difference(kept[some], groups),
+    )
     rows.understood = _understood(questions, forecasts)
     return forecasts, review
 
@@ -86,20 +114,43 @@ def _options(
         option = np.where(withdrawn, 0, found[pair])
         for row in np.flatnonzero(option < 0).tolist():
             rows.review.reject(row, causes[int(pair[row])], "unknown-name")
+    if "listed" in rows.frame:
+        length = rows.frame["listed"].fill_null(0).to_numpy()
+        widths = np.array([*(len(q.options) for q in questions), 0])[question]
+        in_list = unnamed & (length > 0)
+        for row in np.flatnonzero(
+            (length > 0) & ~withdrawn & ((length != widths) | ~unnamed)
+        ).tolist():
+            cause = f"the list has {length[row]} probabilities for {widths[row]} options"
+            rows.review.reject(row, cause if unnamed[row] else "a row with a list names no option")
+        option = np.where(in_list, rows.frame["place"].fill_null(0).to_numpy(), option)
+        unnamed &= ~in_list
     return option, unnamed
 
 
+def _traits(rows: Rows, forecaster: Ints) -> dict[int, tuple[Any, bool]]:
+    """The kind of each name, and whether it is outside the crowd, as its first row has them."""
+    if {"forecaster_kind", "outside_crowd"}.isdisjoint(rows.frame.columns):
+        return {}
+    kinds, outside = recoded(rows.cells("forecaster_kind"), loose), rows.flags("outside_crowd")
+    known = kinds.cast(pl.String).is_in(["", *get_args(ForecasterKind)]).to_numpy()
+    rows.reject("forecaster_kind", ~known, "is not person, model or aggregate")
+    names, first = np.unique(forecaster[known], return_index=True)
+    own = zip(kinds.filter(known)[first], outside[known][first].tolist(), strict=True)
+    return {
+        name: (kind or None, out) for name, (kind, out) in zip(names.tolist(), own, strict=True)
+    }
+
+
 def _forecasts(
-    rows: Rows, keys: tuple[Ints, Ints, Ints], option: Ints, withdrawn: Mask
+    rows: Rows, keys: Sequence[Ints], option: Ints, withdrawn: Mask
 ) -> tuple[Ints, Ints]:
     """Which forecast each row is part of, and each forecast's first row.
 
     Where every option under one key is there n times, that is n forecasts, and intake says whether
     they repeat or contradict each other. Any other repetition of an option is a mistake.
     """
-    # Where the headers name the options, a row of the file is a whole forecast.
-    apart = [rows.places.position] if rows.mapping.options_in_header else []
-    group, first = grouped(*keys, withdrawn.view(np.int8), *apart)
+    group, first = grouped(*keys, withdrawn.view(np.int8))
     cell = (group.astype(np.int64) << 32) + option
     ordered = np.sort(cell[~withdrawn])
     if not (ordered[1:] == ordered[:-1]).any():
@@ -140,7 +191,8 @@ def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[s
     shown = []
     for at, number in enumerate(given.question[:SHOWN].tolist()):
         ppb, made = given.ppb[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
-        cells = zip(questions[number].options, (ppb / CERTAIN).tolist(), strict=False)
+        # As it will be scored: scaled to add up to 1.
+        cells = zip(questions[number].options, (ppb / max(ppb.sum(), 1)).tolist(), strict=False)
         shown.append(
             {
                 "question": questions[number].id,
@@ -150,60 +202,3 @@ def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[s
             }
         )
     return shown
-
-
-def _read_probabilities(rows: Rows, needed: Mask, *, percent: bool) -> Ints:
-    """Parts per billion, and 0 in the rows that are rejected or not `needed`."""
-    cells = rows.cells("probability")
-    numbers, marked = _numbers(cells, needed)
-    if (unread := needed & np.isnan(numbers)).any():
-        empty = is_nothing(cells).to_numpy()
-        rows.reject(
-            "probability", unread & empty, "is not a number; to withdraw, set withdrawn to true"
-        )
-        rows.reject("probability", unread, "is not a number")
-    needed = needed & ~unread
-    numbers[~needed] = 0
-    ppb = to_ppb(numbers, marked | percent)
-    # A ragged row's number may belong to another column, and says nothing of this one.
-    needed[list(rows.review.rejected)] = False
-    _check_scale(rows, ppb, needed & ~marked, marked=bool(marked.any()), percent=percent)
-    outside = (ppb < 0) | (ppb > CERTAIN)
-    rows.reject(
-        "probability", outside, f"is outside 0 to {'100%' if percent or marked.any() else 1}"
-    )
-    ppb[outside] = 0
-    return ppb
-
-
-def _numbers(cells: pl.Series, needed: Mask) -> tuple[Floats, Mask]:
-    """`read_number` for a column. Plain numbers, with 0. or 0, in front, take a short cut."""
-    plain = cells.cast(pl.Float64, strict=False)
-    if plain.null_count() > cells.null_count():
-        plain = cells.str.replace("0,", "0.", literal=True).cast(pl.Float64, strict=False)
-    numbers, marked = plain.fill_null(np.nan).to_numpy(writable=True), np.zeros(len(cells), bool)
-    if len(rest := np.flatnonzero(needed & ~np.isfinite(numbers))):
-        codes, texts = distinct(cells[rest])
-        numbers[rest], marked[rest] = np.array(list(map(read_number, texts)))[codes].T
-    return numbers, marked
-
-
-def _check_scale(rows: Rows, ppb: Ints, bare: Mask, *, marked: bool, percent: bool) -> None:
-    """Where the scale is in doubt, so is every number, and --rejects may not let the rest in."""
-    if not percent:
-        cause = "is above 1; if the column is in percent, add --percent, and if not, mend it"
-        rows.reject("probability", bare & (ppb > CERTAIN), cause, "ambiguous", halt=True)
-        if marked:
-            cause = "could be 1% or 100% among these percentages; write it with %"
-            rows.reject("probability", bare & (ppb == CERTAIN), cause, "ambiguous")
-        return
-    places = rows.places
-    for file, start, stop in zip(places.sheets, places.starts, places.starts[1:], strict=False):
-        if file.workbook and not (bare & (ppb > CERTAIN // 100))[start:stop].any():
-            own = np.zeros(len(ppb), bool)
-            own[start:stop] = (bare & (ppb > 0))[start:stop]
-            cause = (
-                "and the rest are at most 1, and a workbook stores a cell that shows 70% as 0.7; "
-                "leave out --percent, or if they are all 1% or less, save the sheet as CSV"
-            )
-            rows.reject("probability", own, cause, "ambiguous", halt=True)

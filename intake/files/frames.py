@@ -95,9 +95,9 @@ def read_json(file: str, data: bytes, kind: str, wanted: Collection[str] | None)
     """Reads a JSON document, or JSON lines. With `wanted` None, any key may be a column to use."""
     named_lines = file.lower().endswith((".jsonl", ".ndjson")) and not re.match(rb"\s*\[", data)
     if named_lines or _SECOND_OBJECT.match(data):
-        labels, records = RowLabels(file, unit="line"), _lines(file, data)
+        labels, records, around = RowLabels(file, unit="line"), _lines(file, data), dict[str, Any]()
     else:
-        labels, records = RowLabels(file, unit="record"), _document(file, data, kind)
+        labels, (records, around) = RowLabels(file, unit="record"), _document(file, data, kind)
     if set(map(type, records)) - {dict}:
         at = next(at for at, record in enumerate(records) if not isinstance(record, dict))
         raise Refused(
@@ -113,7 +113,8 @@ def read_json(file: str, data: bytes, kind: str, wanted: Collection[str] | None)
     if is_too_sparse(rows, len(columns), given):
         raise too_sparse(file, len(records), len(columns), "Give it a row for each forecast.")
     frame = text_frame([_in_place(len(records), *cells) for cells in columns.values()])
-    return Sheet(labels, list(columns), frame, unread=tuple(unread))
+    outer = {header_key(key): _spelt(value) or "" for key, (_, (value,)) in _columns([0], [around])}
+    return Sheet(labels, list(columns), frame, outer=outer, unread=tuple(unread))
 
 
 def _lines(file: str, data: bytes) -> list[Any]:
@@ -128,8 +129,8 @@ def _lines(file: str, data: bytes) -> list[Any]:
     return records
 
 
-def _document(file: str, data: bytes, kind: str) -> list[Any]:
-    """A list of rows, alone or in an object; or one row."""
+def _document(file: str, data: bytes, kind: str) -> tuple[list[Any], dict[str, Any]]:
+    """A list of rows, alone or in an object, or one row; and the fields beside the list."""
     try:
         document = _DECODER.decode(data)
     except UNREADABLE as error:
@@ -137,16 +138,16 @@ def _document(file: str, data: bytes, kind: str) -> list[Any]:
         line = data.count(b"\n", 0, int(byte[1]) if byte else len(data)) + 1
         raise Refused(f"{file}, line {line}: {error}. Mend the JSON.", code="bad-file") from None
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return document if isinstance(document, list) else [document], {}
     if isinstance(document.get(kind), list):
-        return list(document[kind])
+        return document.pop(kind), document
     lists = {k: v for k, v in document.items() if v and isinstance(v, list) and type(v[0]) is dict}
     if len(lists) > 1:
         raise Refused(
             f"{file} has several lists ({', '.join(lists)}). Name the right one {kind!r}.",
             code="ambiguous",
         )
-    return next(iter(lists.values()), [document])
+    return (document.pop(*lists), document) if lists else ([document], {})
 
 
 def _columns(

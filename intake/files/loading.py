@@ -11,14 +11,15 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
+from foreseal.intake.files import archives
 from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
 from foreseal.intake.files.frames import from_frame, from_pandas, read_json
-from foreseal.intake.files.mapping import ImportKind, Mapping
+from foreseal.intake.files.mapping import FORECASTS, ImportKind, Mapping
 from foreseal.intake.files.rejects import unguarded
 from foreseal.intake.files.rows import Places, Rows
-from foreseal.intake.files.sheet import RowLabels, Sheet, is_too_sparse, too_sparse
-from foreseal.intake.files.workbook import read_workbook
+from foreseal.intake.files.sheet import ROW, RowLabels, Sheet, is_too_sparse, too_sparse
+from foreseal.intake.files.workbook import OLD_EXCEL, ZIP, read_workbook
 from foreseal.schemas.errors import Refused, plural
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 # "-" is standard input.
 Table: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pandas.DataFrame"
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
 
@@ -40,6 +40,8 @@ def read_tables(
     if not tables:
         raise Refused("There is no file to import.")
     wanted = wanted_names(kind, mapping)
+    # Only probabilities are ever in percent.
+    mapping = mapping if kind is FORECASTS else structs.replace(mapping, percent=None)
     parts, sheets, ragged, starts = [], [], {}, [0]
     for table in tables:
         sheet = unguarded(_read_table(table, kind.name, mapping, wanted))
@@ -49,6 +51,13 @@ def read_tables(
             ragged[starts[-1] + row] = _ragged(cells, len(sheet.header))
         starts.append(starts[-1] + len(part.position))
         sheets.append(sheet if keep_cells else structs.replace(sheet, cells=pl.DataFrame()))
+    numbered = [sheet.from_name for sheet in sheets if ROW in sheet.from_name]
+    if len({tuple(names.items()) for names in numbered}) < len(numbered):
+        raise Refused(
+            "Each file's rows are numbered afresh, so {row} alone would take two people for one. "
+            "Put {file} in the template too.",
+            code="ambiguous",
+        )
     position = np.concatenate([part.position for part in parts])
     columns = [part.column for part in parts if part.column is not None]
     return Rows(
@@ -59,6 +68,7 @@ def read_tables(
         ragged,
         read=sum(part.read for part in parts),
         filtered=sum(part.filtered for part in parts),
+        spare=[part.spare if kind is FORECASTS else {} for part in parts],
         unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
     )
 
@@ -78,13 +88,23 @@ def _read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]
         data = Path(path).read_bytes()
     except OSError as error:
         raise Refused(f"{path} cannot be read: {error.strerror}.", code="not-found") from None
-    return structs.replace(_read_bytes(path, data, name, mapping, wanted), path=path)
+    file = path
+    if data.startswith(ZIP):
+        with archives.opened(path, data) as archive:
+            if not archives.is_workbook(archive):
+                member = archives.table_in(path, archive, mapping.sheet, name)
+                data, file, path = (
+                    archive.read(member),
+                    f"{path}/{member}",
+                    f"{Path(path).parent}/{member}",
+                )
+    return structs.replace(_read_bytes(file, data, name, mapping, wanted), path=path)
 
 
 def _read_bytes(
     file: str, data: bytes, name: str, mapping: Mapping, wanted: Collection[str]
 ) -> Sheet:
-    if data.startswith(_WORKBOOKS):
+    if data.startswith((ZIP, OLD_EXCEL)):
         return read_workbook(file, data, name, mapping, wanted)
     if data.startswith(b"PAR1") and b"\0" in data:
         return _read_parquet(file, data)

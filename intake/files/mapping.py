@@ -24,15 +24,15 @@ class ImportKind(Struct, frozen=True):
     value: str | None = None
     # What the headers of a wide file may name.
     across: tuple[str, ...] = ("questions", "forecasters")
-    # Columns of a forecasts file that this kind can make use of.
-    borrowed: tuple[str, ...] = ()
+    # Columns that it reads if they are there. Unlike an optional one, none is ever missed.
+    extra: tuple[str, ...] = ()
     # A row with nothing in any of these is waiting to be filled in, and is left out.
     pending: tuple[str, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
         """Every standard column that it reads."""
-        return self.required + self.optional + self.borrowed
+        return self.required + self.optional + self.extra
 
 
 QUESTIONS = ImportKind(
@@ -40,14 +40,15 @@ QUESTIONS = ImportKind(
     ("question", "opens"),
     ("title", "options", "ordered", "closes", "category", "weight", "criteria"),
     across=("questions", "options"),
-    borrowed=("option", "made"),
+    extra=("option", "made"),
 )
 FORECASTS = ImportKind(
     "forecasts",
     ("question", "forecaster", "probability"),
     ("made", "option", "withdrawn", "rationale"),
     value="probability",
-    across=("questions", "forecasters", "options"),
+    across=("questions", "forecasters", "options", "dates"),
+    extra=("until", "made_before", "forecaster_kind", "outside_crowd"),
 )
 RESOLUTIONS = ImportKind(
     "resolutions",
@@ -69,7 +70,7 @@ RATINGS = ImportKind(
 
 # One file, and so one mapping, may hold all three.
 STANDARD_COLUMNS = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS.columns)
-TIMES = ("made", "opens", "closes", "known")
+TIMES = ("made", "made_before", "until", "opens", "closes", "known")
 # What R, pandas, SQL and spreadsheets write for nothing. In an id or a text, these stay text.
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—")
 # The first two columns of a file of rejected rows.
@@ -86,20 +87,21 @@ _SECTIONS = ("questions", "forecasts", "resolutions", "answers", "ratings")
 class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """How to read a file that does not have the standard columns. A TOML file has the same keys."""
 
-    # Standard column → the file's column, or a template such as "{state}-{year}".
-    columns: dict[str, str] = {}
+    # Standard column → the file's column, or a template such as "{state}-{year}". Of a list of
+    # them, each row takes the first that it has a value for.
+    columns: dict[str, str | list[str]] = {}
     # Standard column → one value for every row.
     set: dict[str, Value] = {}
     # Standard column → what the file says → what it means. "*" stands for anything else.
     values: dict[str, dict[str, Value]] = {}
-    # The file's column → the values of the rows to keep, and of the rows to leave out.
+    # The file's column → the values of the rows to keep, and to leave out. They may end in *.
     where: dict[str, Value | list[Value]] = {}
     unless: dict[str, Value | list[Value]] = {}
     # Leave out rows about questions that the ledger does not have.
     skip_unknown: bool | None = None
 
     # What the headers of a wide file name, and which columns those are. Default: all spare ones.
-    across: Literal["questions", "forecasters", "options"] | None = None
+    across: Literal["questions", "forecasters", "options", "dates"] | None = None
     take: Sequence[str] = ()
     ignore: Sequence[str] = ()
 

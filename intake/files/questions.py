@@ -1,25 +1,25 @@
 """Turns rows into questions, resolutions and answers. They may be rows of a file of forecasts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from foreseal.intake.files.mapping import NOTHING
+from foreseal.intake.files.matching import question_numbers
 from foreseal.intake.files.rows import SHOWN, Rows
-from foreseal.intake.files.sheet import grouped, recoded
+from foreseal.intake.files.sheet import grouped, read_list, recoded
 from foreseal.intake.files.wide import pattern_of
 from foreseal.intake.given import YES_NO, GivenAnswer, new_question
-from foreseal.intake.names import checked_text, find_outcome, loose, tidy
+from foreseal.intake.names import checked_text, find_outcome, loose, starts_with_no, tidy
 from foreseal.intake.review import Review
-from foreseal.schemas.arrays import Ints
+from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, Resolution
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros, stamp
 from foreseal.schemas.state import State
 
 # In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
@@ -28,10 +28,13 @@ _FREE_TEXT = "free text"
 _TEXTS = ("question", "options", "title", "criteria", "category", "weight")
 
 
-def questions_in(rows: Rows, rules: Rules, recorded: str) -> tuple[dict[int, Question], Review]:
-    """The questions that some rows define, and a review that numbers them."""
+def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Question], Review]:
+    """The questions that some rows define, and a review that numbers them.
+
+    What rows of forecasts only suggest, the options and the opening, gives way to the ledger.
+    """
     ids = recoded(rows.cells("question"), loose).cast(pl.String)
-    opens, closes = _opens(rows, rules, ids), rows.times("closes", rules)
+    (opens, suggested), closes = _opens(rows, state.rules, ids), rows.times("closes", state.rules)
     ordered = rows.flags("ordered")
     texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
     _reject_thousands(rows, texts["weight"])
@@ -43,14 +46,21 @@ def questions_in(rows: Rows, rules: Rules, recorded: str) -> tuple[dict[int, Que
     )
     offered: dict[int, Question] = {}
     kept = first[offer[first] >= 0].tolist()
+    recorded_as = [*state.questions.values(), None]
+    numbers = question_numbers(state, texts["question"][kept].to_list()).tolist()
     for at, (row, text) in enumerate(zip(kept, texts[kept].iter_rows(named=True), strict=True)):
         with review.row(at):
-            options = _options(text["options"], rows.mapping.option_pattern)
+            known, start = recorded_as[numbers[at]], int(opens[row])
+            options: Sequence[str] | None = _options(text["options"], rows.mapping.option_pattern)
+            if options is None:
+                seen = gathered.get(ids[row], ())
+                fits = known and set(map(loose, seen)) <= set(map(loose, known.options))
+                options = known.options if known and fits else seen or YES_NO
             offered[at] = new_question(
                 recorded,
-                text["question"],
-                opens=int(opens[row]),
-                options=gathered.get(ids[row], YES_NO) if options is None else options,
+                known.id if known else text["question"],
+                opens=min(start, micros(known.opens)) if known and suggested[row] else start,
+                options=options,
                 title=text["title"],
                 criteria=text["criteria"],
                 ordered=bool(ordered[row]),
@@ -61,6 +71,7 @@ def questions_in(rows: Rows, rules: Rules, recorded: str) -> tuple[dict[int, Que
     rows.understood = [
         {
             "question": q.id,
+            "title": q.title or "",
             "options": (" < " if q.ordered else " | ").join(q.options) or _FREE_TEXT,
             "opens": brief(q.opens),
             "closes": brief(q.closes) if q.closes else "",
@@ -145,7 +156,7 @@ def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
         )
 
 
-def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> Ints:
+def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> tuple[Ints, Mask]:
     asks = recoded(rows.cells("opens"), lambda text: loose(text) == _FIRST).to_numpy().astype(bool)
     opens = rows.times("opens", rules, skip=asks)
     if asks.any():
@@ -153,7 +164,7 @@ def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> Ints:
         earliest = pl.col("made").replace(NOT_A_TIME, None).min().over("id").fill_null(NOT_A_TIME)
         opens = np.where(asks, made.select(earliest)[:, 0].to_numpy(), opens)
         rows.reject("opens", opens == NOT_A_TIME, "needs a time in a `made` column")
-    return opens
+    return opens, asks
 
 
 def _gathered_options(rows: Rows, ids: pl.Series) -> dict[str, list[str]]:
@@ -164,27 +175,22 @@ def _gathered_options(rows: Rows, ids: pl.Series) -> dict[str, list[str]]:
         if option.strip():
             named.setdefault(id, {}).setdefault(loose(option), tidy(option))
     # A file of yes-or-no forecasts often gives only the Yes rows.
-    return {
-        id: list(YES_NO if options.keys() <= {"yes", "no"} else options.values())
-        for id, options in named.items()
+    found = {
+        id: list(YES_NO if o.keys() <= {"yes", "no"} else o.values()) for id, o in named.items()
     }
+    return {id: names[::-1] if starts_with_no(names) else names for id, names in found.items()}
 
 
 def _options(text: str, pattern: str | None) -> list[str] | None:
-    if loose(text) in NOTHING:
+    if loose(text) in (*NOTHING, "[]"):
         return None
-    if loose(text) in (_FREE_TEXT, "[]"):
+    if loose(text) == _FREE_TEXT:
         return []
     if pattern:
         found = [match[match.lastindex or 0] for match in pattern_of(pattern).finditer(text)]
         if not found:
             raise Refused(f"the option pattern finds nothing in {text[:80]!r}")
         return found
-    try:
-        return list(map(str, msgspec.json.decode(text, type=list[str | int | float])))
-    except msgspec.DecodeError:
-        if "|" not in text:
-            raise Refused(
-                f"options ({text[:80]!r}) has only one; write A|B|C, or see --option-pattern"
-            ) from None
-        return text.split("|")
+    if (items := read_list(text)) is None and "|" not in text:
+        raise Refused(f"options ({text[:80]!r}) has only one; write A|B|C, or see --option-pattern")
+    return items or text.split("|") if items != [] else None

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from foreseal.intake.files.mapping import REJECTED, Mapping
 from foreseal.intake.files.rows import Places
-from foreseal.intake.files.sheet import Sheet, header_key
+from foreseal.intake.files.sheet import ROW, Sheet, header_key
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.results.tabular import FORMULA, csv_text
 
@@ -57,7 +57,8 @@ def rejects_file(causes: dict[int, str], places: Places, mapping: Mapping) -> by
     for (file, position), why in reasons.items():
         sheet = places.sheets[file]
         own_cells = sheet.ragged.get(position) or sheet.cells.row(position)
-        cells = [*sheet.from_name.values(), *own_cells]
+        number = {ROW: str(sheet.labels.first + position)} if ROW in sheet.from_name else {}
+        cells = [*(sheet.from_name | number).values(), *own_cells]
         line = [""] * len(names)
         for slot, cell in zip(slots[file], cells, strict=False):
             line[slot] = cell or ""

@@ -4,9 +4,8 @@ A reader rejects the rows that it cannot read and gives them a harmless value, s
 every problem.
 """
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise, starmap
+from itertools import compress, count, pairwise, starmap
 
 import numpy as np
 import polars as pl
@@ -14,13 +13,14 @@ from msgspec import Struct, field
 
 from foreseal.intake.files.dates import read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
-from foreseal.intake.files.sheet import Sheet, distinct
-from foreseal.intake.names import find_question, loose
+from foreseal.intake.files.matching import no_question, question_numbers, seem_known
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct
+from foreseal.intake.names import loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
 from foreseal.intake.zones import zone_name
 from foreseal.schemas.arrays import Ints, Mask, starts_of_runs
-from foreseal.schemas.errors import Code, Refused
+from foreseal.schemas.errors import Code
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.state import State
@@ -91,6 +91,10 @@ class Rows(Struct):
     read: int
     filtered: int
     unused: tuple[str, ...]
+    # For each file, the cells of the columns that are not used.
+    spare: list[dict[str, pl.Series]]
+    # The questions whose rows were left out, since the ledger does not have them.
+    skipped: tuple[str, ...] = ()
     review: Review = field(default_factory=Review)
     # The first rows as they were understood. A kind may put better ones here.
     understood: list[dict[str, str]] = field(default_factory=list)
@@ -104,9 +108,14 @@ class Rows(Struct):
 
     def meet(self, state: State, *, skip_bad: bool) -> None:
         """Leaves out what the mapping says this ledger lacks, and begins the review."""
+        self._choose_questions(state)
         if self.mapping.skip_unknown and self.kind.name != "questions":
             codes, texts = distinct(self.frame["question"])
-            keep = (_question_numbers(state, texts) >= 0)[codes]
+            numbers = question_numbers(state, texts)
+            wide = self.mapping.across == "questions"
+            skipped = (numbers < 0) & ~seem_known(state, texts, numbers, by_title=wide)
+            self.skipped = tuple(filter(None, compress(texts, skipped)))
+            keep = ~skipped[codes]
             keep[list(self.ragged)] = True
             self.leave_out(keep)
         frame, self.review = self.frame, Review(self.places.of, skip_bad=skip_bad)
@@ -120,6 +129,18 @@ class Rows(Struct):
                 rounded = frame[name].str.contains(_ROUNDED).fill_null(False)
                 cause = "is a number that a spreadsheet has rounded; store ids as text"
                 self.reject(name, rounded.to_numpy(), cause)
+
+    def _choose_questions(self, state: State) -> None:
+        """Where a row may be about one of several questions, takes the first in the ledger."""
+        for mark in (NEXT_CHOICE * number for number in count(1)):
+            if f"question{mark}" not in self.frame:
+                return
+            codes, texts = distinct(self.frame["question"])
+            stays = pl.Series((question_numbers(state, texts) >= 0)[codes])
+            stays |= self.frame[f"question{mark}"].is_null()
+            names = [name for name in ("question", "option") if name + mark in self.frame]
+            chosen = (self.frame[n].zip_with(stays, self.frame[n + mark]) for n in names)
+            self.frame = self.frame.with_columns(chosen).drop(name + mark for name in names)
 
     def __len__(self) -> int:
         return len(self.places.position)
@@ -195,37 +216,33 @@ class Rows(Struct):
     def questions(self, state: State) -> Ints:
         """The ledger's number for each row's question, or -1. A title stands for its question."""
         codes, texts = distinct(self.frame["question"])
-        numbers, causes = _question_numbers(state, texts)[codes], dict[int, str]()
+        found, causes = question_numbers(state, texts), dict[int, str]()
+        numbers, near = (
+            found[codes],
+            seem_known(state, texts, found, by_title=self.mapping.across == "questions"),
+        )
         rows = np.flatnonzero(numbers < 0)
         for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
             if code not in causes:
-                causes[code] = _no_question(state, texts[code], hint=len(causes) < _HINTS)
+                causes[code] = no_question(
+                    state, texts[code], near[code], hint=len(causes) < _HINTS
+                )
             self.review.reject(row, causes[code], "unknown-name")
         return numbers
+
+    def unread_difference(self, rows: Ints, groups: Ints) -> dict[int, str]:
+        """By place among these rows: an unread column in which the rows of a group differ."""
+        files, found = np.array(self.places.file_numbers(rows.tolist())), dict[int, str]()
+        for file, spare in enumerate(self.spare):
+            own = np.flatnonzero(files == file)
+            for name, cells in spare.items() if len(own) else ():
+                table = pl.DataFrame(
+                    {"cell": cells[self.places.position[rows[own]]], "group": groups[own]}
+                )
+                parted = table.select(pl.col("cell").n_unique().over("group") > 1)[:, 0]
+                found = dict.fromkeys(own[parted.to_numpy()].tolist(), name) | found
+        return found
 
     def release(self, *names: str) -> None:
         """Frees these columns' text, which in a large import is most of the memory in use."""
         self.frame = self.frame.drop(names, strict=False)
-
-
-def _question_numbers(state: State, texts: list[str]) -> Ints:
-    """-1 for a text that is no question's id, and not the title of exactly one."""
-    exact = state.question_ids.numbers
-    spellings: dict[str, int] = {}
-    if not exact.keys() >= set(texts):
-        for number, question in enumerate(state.questions.values()):
-            if title := loose(question.title or ""):
-                spellings[title] = -1 if title in spellings else number
-        spellings |= {name.casefold(): number for name, number in exact.items()}
-    numbers = [exact[text] if text in exact else spellings.get(loose(text), -1) for text in texts]
-    return np.array(numbers, np.int32)
-
-
-def _no_question(state: State, typed: str, *, hint: bool) -> str:
-    cause = f"there is no question {typed[:200]!r}"
-    try:
-        if hint:
-            find_question(state, typed)
-    except Refused as refusal:
-        cause = re.sub("; `foreseal question`.*", "", refusal.summary)
-    return f"{cause}; import its definition first, or add --skip-unknown"

@@ -1,7 +1,10 @@
 """A table as it was read: text cells under a header, and work on whole columns of them."""
 
+import ast
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 
+import msgspec
 import numpy as np
 import polars as pl
 from msgspec import Struct, field
@@ -10,9 +13,14 @@ from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.codec import MAX_LINE, UNREADABLE
 
 # The header is looked for in this many rows.
 TOP_ROWS = 50
+# The column that numbers a file's rows.
+ROW = "row"
+# Added once or more to a standard column's name: what to try where that names no question.
+NEXT_CHOICE = "?"
 # A table is held as a full grid. Past this many cells, a tenth of them must be in the file.
 SPARSE_CELLS = 5_000_000
 
@@ -41,11 +49,14 @@ class Sheet(Struct, frozen=True):
     cells: pl.DataFrame
     # Position → the cells of a row that has too many or too few.
     ragged: dict[int, list[str]] = field(default_factory=dict)
-    workbook: bool = False
+    # A workbook whose formats were not read, so that a 0.7 may be a cell that shows 70%.
+    hides_percent: bool = False
     separator: str = ""
     # None for a frame or standard input.
     path: str | None = None
-    # The columns that a mapping took from the file's name.
+    # The fields of the JSON around the rows, by their `header_key`.
+    outer: dict[str, str] = field(default_factory=dict)
+    # The columns that a mapping took from those fields, the file's name, or the row's number.
     from_name: dict[str, str] = field(default_factory=dict)
     # Columns that nothing could use, and that were not read.
     unread: tuple[str, ...] = ()
@@ -98,6 +109,16 @@ def find_header(
             code="ambiguous",
         )
     return at
+
+
+def read_list(text: str) -> list[str] | None:
+    """The items of a cell that holds a list of names or numbers, as JSON or Python writes one."""
+    with suppress(*UNREADABLE):
+        return list(map(str, msgspec.json.decode(text, type=list[str | int | float])))
+    with suppress(*UNREADABLE, ValueError, SyntaxError, TypeError, MemoryError):
+        if text.lstrip().startswith("[") and len(text) < MAX_LINE:
+            return list(map(str, msgspec.convert(ast.literal_eval(text), list[str | int | float])))
+    return None
 
 
 def is_blank(cells: pl.Series) -> pl.Series:

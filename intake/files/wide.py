@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.mapping import ImportKind, Mapping
-from foreseal.intake.files.sheet import Sheet, is_blank, is_nothing
+from foreseal.intake.files.mapping import QUESTIONS, ImportKind, Mapping
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, is_blank, is_nothing
 from foreseal.intake.names import loose, tidy
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
@@ -26,9 +26,10 @@ def pattern_of(text: str) -> re.Pattern[str]:
         raise Refused(f"The pattern {text} is not a regular expression: {error}.") from None
 
 
-def header_fields(sheet: Sheet, columns: list[int], mapping: Mapping) -> Fields:
+def header_fields(sheet: Sheet, columns: list[int], kind: ImportKind, mapping: Mapping) -> Fields:
     """What each wide column is about. A header that the pattern does not match is not one."""
     file, axis = sheet.labels.file, str(mapping.across).removesuffix("s")
+    axis = "made" if axis == "date" else axis
     pattern = pattern_of(mapping.header_pattern or f"(?P<{axis}>.*)")
     if axis not in pattern.groupindex:
         raise Refused(f"The header pattern needs a group for the {axis}, as in (?P<{axis}>.*).")
@@ -58,7 +59,40 @@ def header_fields(sheet: Sheet, columns: list[int], mapping: Mapping) -> Fields:
                 f'forecaster, add --ignore "{name}". If it is, name the forecasters with --take.',
                 code="ambiguous",
             )
+        if (
+            kind is QUESTIONS
+            and not mapping.take
+            and "options" not in mapping.set
+            and _is_prose(cells)
+        ):
+            raise Refused(
+                f"{file}: the column {name[:200]!r} holds words, not probabilities, and would "
+                f'become a public question. Add --ignore "{name[:200]}", or name the questions '
+                "with --take.",
+                code="private",
+            )
+    if axis == "question" and "option" in pattern.groupindex:
+        _allow_for_brackets(sheet, fields, defining=kind is QUESTIONS)
     return fields
+
+
+def _allow_for_brackets(sheet: Sheet, fields: Fields, *, defining: bool) -> None:
+    """A header that seems to name an option may be a title that only ends that way."""
+    columns = Counter(found["question"] for found in fields.values())
+    for at, found in fields.items():
+        whole = {"question": tidy(sheet.header[at]), "option": None}
+        if not defining:
+            fields[at] = found | whole | {name + NEXT_CHOICE: found[name] for name in whole}
+        elif columns[found["question"]] == 1 and loose(found["option"] or "no") not in (
+            "yes",
+            "no",
+        ):
+            fields[at] = found | whole
+
+
+def _is_prose(cells: pl.Series) -> bool:
+    texts = cells.head(200).filter(~is_nothing(cells.head(200)))
+    return 2 * texts.str.contains(r"^\s*[\[%]?\s*[.,]?\d").sum() < len(texts)
 
 
 def _like_outcomes(cells: pl.Series) -> bool:
@@ -69,7 +103,7 @@ def _like_outcomes(cells: pl.Series) -> bool:
 def stacked(
     sheet: Sheet, rows: Ints, fields: Fields, kind: ImportKind, mapping: Mapping
 ) -> tuple[Ints, Ints, pl.DataFrame]:
-    """The row and column of each cell that says something, in reading order, and what it says."""
+    """For each cell that says something: which of `rows` it is in, its column, and its fields."""
     cells = pl.concat(sheet.cells[rows, list(fields)].get_columns(), rechunk=True)
     empty = is_nothing(cells) if kind.value in (None, "probability") else is_blank(cells)
     present = ~empty.to_numpy().reshape(len(fields), len(rows)).T
@@ -84,4 +118,4 @@ def stacked(
     frame = frame[column]
     if kind.value:
         frame = frame.with_columns(cells[column * len(rows) + row].alias(kind.value))
-    return rows[row], np.array(list(fields), np.int32)[column], frame
+    return row, np.array(list(fields), np.int32)[column], frame

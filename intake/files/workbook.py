@@ -1,17 +1,11 @@
 """Reads one sheet of an Excel or OpenDocument workbook."""
 
-import io
-import re
-import zlib
 from collections.abc import Collection
-from contextlib import suppress
-from functools import reduce
-from typing import TYPE_CHECKING, Literal, cast
-from zipfile import BadZipFile, ZipFile
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
-from foreseal.intake.files import sheet
+from foreseal.intake.files import archives, sheet
 from foreseal.intake.files.mapping import Mapping
 from foreseal.intake.names import loose, unknown
 from foreseal.schemas.errors import Refused
@@ -19,8 +13,9 @@ from foreseal.schemas.errors import Refused
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
-MAX_UNPACKED = 1 << 30
-_PLACED = r"<(\w+:)?c [^<>]*\br="
+
+# How the two kinds of workbook file start.
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def read_workbook(
@@ -29,9 +24,13 @@ def read_workbook(
     """Reads the sheet that was named, or the only one that has the columns."""
     import fastexcel
 
-    _check_extent(file, data)
+    shown = None
+    if data.startswith(ZIP):
+        with archives.opened(file, data) as archive:
+            archives.check_extent(file, archive)
+            shown = archives.with_percent_signs(archive) if mapping.percent else None
     try:
-        book = fastexcel.read_excel(data)
+        book = fastexcel.read_excel(shown or data)
         name = _sheet_name(file, book, mapping.sheet, kind, wanted)
         cells = _cells(book, name)
     except fastexcel.FastExcelError as error:
@@ -42,7 +41,9 @@ def read_workbook(
     at = sheet.find_header(file, cells.head(sheet.TOP_ROWS).rows(), wanted, mapping.header_row)
     place = f"{file}, sheet {name!r}" if len(book.sheet_names) > 1 else file
     header = [cell or "" for cell in cells.row(at)]
-    return sheet.Sheet(sheet.RowLabels(place, at + 2), header, cells[at + 1 :], workbook=True)
+    return sheet.Sheet(
+        sheet.RowLabels(place, at + 2), header, cells[at + 1 :], hides_percent=not shown
+    )
 
 
 def _sheet_name(
@@ -91,58 +92,3 @@ def _cells(book: "ExcelReader", name: str) -> pl.DataFrame:
             text = (shown + (text.str.len_chars() - 1).cast(pl.String)).zip_with(rounded, text)
         columns.append(text.replace("", None))
     return sheet.text_frame(columns)
-
-
-def _check_extent(file: str, data: bytes) -> None:
-    """Refuses a workbook that the reader, which holds each sheet as a full grid, would die on."""
-    # The reader has better words for a file that is no archive, or a broken one.
-    broken = BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError
-    with suppress(*broken), ZipFile(io.BytesIO(data)) as archive:
-        if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED:
-            raise Refused(
-                f"{file} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED:,}. Save the "
-                "sheet as CSV.",
-                code="too-large",
-            )
-        for name in (name for name in archive.namelist() if name.endswith(".xml")):
-            extent = (_open_extent if name == "content.xml" else _extent)(archive.read(name))
-            if sheet.is_too_sparse(*extent):
-                remedy = "Ctrl+End finds a stray cell, on each sheet. Delete its row and column."
-                raise sheet.too_sparse(file, *extent[:2], remedy)
-
-
-def _extent(xml: bytes) -> tuple[int, int, int]:
-    """The rows and columns out to a sheet's furthest cell that has a value, and how many have."""
-    text = pl.Series([xml]).cast(pl.String, strict=False)
-    cells = text.str.extract_all(
-        r"""\br=["'][A-Za-z]{1,7}[0-9]{1,10}["'][^<>/]*>\s*<[^/]"""
-    ).explode()
-    parts = cells.drop_nulls().str.extract_groups(r"""["']([A-Za-z]+)([0-9]+)""").struct.unnest()
-    letters = parts["1"].str.to_uppercase().unique()
-    width = max((reduce(lambda n, c: 26 * n + ord(c) - 64, name, 0) for name in letters), default=0)
-    height, given = cast(int, parts["2"].cast(pl.Int64).max() or 0), len(parts)
-    # A cell need not name its place. It then follows the one before it, in the row that is open.
-    if text.str.count_matches(r"<(\w+:)?c[ />]").item() != text.str.count_matches(_PLACED).item():
-        rows = re.split(rb"[<:]row\b", xml)
-        numbered = map(int, re.findall(rb"""[<:]row\b[^<>]*\br=["'](\d{1,10})""", xml))
-        height = max(numbered, default=0) + len(rows)
-        width += max(len(re.findall(rb"<(?:\w+:)?c\b", row)) for row in rows)
-        given = xml.count(b"v>") // 2 + xml.count(b"is>") // 2
-    return height, width, given
-
-
-def _open_extent(xml: bytes) -> tuple[int, int, int]:
-    """`_extent` for OpenDocument, which places a cell by how often those before it are repeated."""
-    rows = columns = given = row = column = 0
-    for kind, attributes in re.findall(
-        rb"<table:(?:covered-)?table(|-row|-cell)\b(?!-)([^>]*)", xml
-    ):
-        repeated = re.search(rb"number-(?:rows|columns)-repeated=.(\d{1,18})", attributes)
-        times = int(repeated[1]) if repeated else 1
-        if kind != b"-cell":
-            row, column = row + times if kind else 0, 0
-            continue
-        column += times
-        if b"value-type" in attributes:
-            rows, columns, given = max(rows, row), max(columns, column), given + 1
-    return rows, columns, given

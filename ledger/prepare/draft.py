@@ -44,6 +44,9 @@ class Stored(Protocol):
     def event(self, index: int) -> Event | None:
         """An event of an earlier commit, if it can be read."""
 
+    def events(self, indexes: Iterable[int]) -> Iterator[Event | None]:
+        """`event` for many indexes."""
+
     def text(self, digest: str) -> str | None:
         """A text, unless it is erased or withheld."""
 

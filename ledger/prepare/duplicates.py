@@ -1,15 +1,11 @@
 """Finds the offered forecasts that the ledger already has, and those that contradict one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foreseal.intake.names import PSEUDONYM
 from foreseal.intake.zones import from_local, starts_of_dates, to_local
-from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.arrays import Ints, Mask, stable_order, starts_of_runs
 from foreseal.schemas.entries import Fingerprints, Streams
 from foreseal.schemas.frozen.fields import Rules
@@ -18,6 +14,9 @@ from foreseal.schemas.state import State
 from foreseal.scoring.frozen.counting import Excluded, excluded_events, exclusions
 
 _REPEAT_WITHIN = 3600 * SECOND
+# What a time may have been cut to, and what was added first to round it.
+_CUTS = ((1000, 0), (1000, 500), (SECOND, 0), (SECOND, SECOND // 2), (60 * SECOND, 0))
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Offered(NamedTuple):
@@ -27,6 +26,16 @@ class Offered(NamedTuple):
     forecaster: Ints
     made: Ints
     fingerprint: Fingerprints
+
+    @classmethod
+    def of(cls, known: Streams) -> "Offered":
+        """Indexed entries as they were once offered."""
+        made = np.where(known["untimed"], NOT_A_TIME, known["made"])
+        return cls(known["question"], known["forecaster"], made, known["fingerprint"])
+
+    def take(self, rows: Ints) -> "Offered":
+        """A copy of these rows."""
+        return Offered._make(column[rows] for column in self)
 
 
 def compare(
@@ -42,10 +51,10 @@ def compare(
     does not return with next week's export, and leaves its time free for a mended one.
     """
     known = known[exclusions(state, known["index"]) != Excluded.with_import]
-    question, forecaster, time, fingerprint = map(np.append, _offered(known), offered)
-    # A name that was rejected has the number -1.
-    stream = question.astype(np.int64) * (int(forecaster.max(initial=0)) + 2) + forecaster + 1
-    group, old = _numbered(stream, time), len(known)
+    question, forecaster, time, fingerprint = Offered._make(
+        map(np.append, Offered.of(known), offered)
+    )
+    group, old = _numbered(_streams(question, forecaster), time), len(known)
     duplicate, conflict = np.zeros((2, len(time)), bool)
     # Only rows that share a stream and a time need a closer look, and most batches have none.
     if len(rows := np.flatnonzero(np.bincount(group)[group] > 1)):
@@ -56,10 +65,63 @@ def compare(
     return duplicate[old:], conflict[old:]
 
 
-def _offered(known: Streams) -> Offered:
-    """Indexed entries as they were once offered."""
-    made = np.where(known["untimed"], NOT_A_TIME, known["made"])
-    return Offered(known["question"], known["forecaster"], made, known["fingerprint"])
+def rivals(offered: Offered) -> tuple[Ints, Ints]:
+    """The rows that share a stream and a time with a different one, and the group of each."""
+    group = _numbered(_streams(offered.question, offered.forecaster), offered.made)
+    last = _last(group, np.ones(len(group), bool))
+    rows = np.flatnonzero(_any(group, offered.fingerprint != offered.fingerprint[last]))
+    return rows, group[rows]
+
+
+def twins(known: Streams, offered: Offered) -> Ints:
+    """For each row, the index of an entry that says the same at the same time, or -1."""
+    if not len(known):
+        return np.full(len(offered.made), -1)
+    had, keys = _keys(Offered.of(known)), _keys(offered)
+    order = np.argsort(had)
+    at = order[np.searchsorted(had, keys, sorter=order).clip(max=len(had) - 1)]
+    return np.where(had[at] == keys, known["index"][at], -1)
+
+
+def less_exact(state: State, known: Streams, offered: Offered, fresh: Mask) -> Mask:
+    """Which `fresh` rows are entries whose time lost its fraction, seconds or clock on the way.
+
+    Spreadsheets cut them, and round fractions. An entry that a row matches exactly is no other's.
+    """
+    found, rows = np.zeros(len(fresh), bool), np.flatnonzero(fresh & (offered.made != NOT_A_TIME))
+    if not (len(known) and len(rows)):
+        return found
+    known = known[~known["untimed"] & (exclusions(state, known["index"]) != Excluded.with_import)]
+    new, held = offered.take(rows), Offered.of(known)
+    old = held.take(np.flatnonzero(np.isin(_keys(held, 0), _keys(new, 0))))
+    if len(old.made):
+        old = old.take(np.flatnonzero(~np.isin(_keys(old), _keys(offered))))
+    if not len(old.made):
+        return found
+    keys, dates = _keys(new), to_local(state.rules.zone, old.made) // DAY
+    found[rows] = np.isin(keys, _keys(old, starts_of_dates(state.rules, dates)))
+    both = Offered._make(map(np.append, new, held))
+    for unit, half in _CUTS:
+        found[rows] |= np.isin(keys, _keys(old, (old.made + half) // unit * unit))
+        cut = both._replace(made=(both.made + half) // unit * unit)
+        if (later := np.isin(_keys(new, cut.made[: len(rows)]), _keys(old))).any():
+            # After another forecast in the same minute, the first one again is an update.
+            later &= ~np.isin(np.arange(len(rows)), rivals(cut)[0])
+            found[rows] |= later
+    return found
+
+
+def _keys(rows: Offered, made: Ints | int | None = None) -> Fingerprints:
+    """A 64-bit digest of all that each row says, with its own time or another."""
+    key = rows.fingerprint
+    for column in (rows.question, rows.forecaster, rows.made if made is None else made):
+        key = (key ^ (key >> np.uint64(29))) * _ODD + np.asarray(column, np.int64).view(np.uint64)
+    return key
+
+
+def _streams(question: Ints, forecaster: Ints) -> Ints:
+    """A name that was rejected has the number -1."""
+    return question.astype(np.int64) * (int(forecaster.max(initial=0)) + 2) + forecaster + 1
 
 
 def _within_groups(
@@ -132,7 +194,7 @@ def with_rereadings(state: State, known: Streams) -> Streams:
     for (first, then), stop in zip(state.past_rules, ends, strict=False):
         if (then.zone, then.day_start) != (now.zone, now.day_start):
             old = known[(known["index"] > first) & (known["index"] < stop) & ~known["untimed"]]
-            for times in _rereadings(then, now, old["made"]):
+            for times in rereadings(then, now, old["made"]):
                 moved = old.copy()
                 moved["made"] = times
                 parts.append(moved[times != old["made"]])
@@ -142,71 +204,8 @@ def with_rereadings(state: State, known: Streams) -> Streams:
     return joined[joined["index"].argsort(stable=True)]
 
 
-def _rereadings(then: Rules, now: Rules, made: Ints) -> tuple[Ints, Ints]:
-    """As a time with no offset, and, where it could have been one, as a bare date."""
+def rereadings(then: Rules, now: Rules, made: Ints) -> tuple[Ints, Ints]:
+    """Instants read by other rules: as times with no offset, and as bare dates where they fit."""
     local = to_local(then.zone, made)
     bare = starts_of_dates(then, local // DAY) == made
     return from_local(now.zone, local)[0], np.where(bare, starts_of_dates(now, local // DAY), made)
-
-
-_CAUSE = (
-    "this address repeats the forecasts of {}, whose alias was erased or not restored; remove its "
-    "rows, or restore the aliases from a backup, or if it is someone else, define them first with "
-    "`foreseal forecaster`"
-)
-
-
-def returning_rows(
-    draft: Draft, known: Streams, new_addresses: list[int], offered: Offered
-) -> Iterator[tuple[int, str]]:
-    """The rows of each new address that repeats a pseudonym with neither alias nor erasure mark.
-
-    A ledger restored from a snapshot has neither, and nor has an erasure by release 0.1.0. Next
-    week's export would then enter the same person, and their forecasts, a second time.
-    """
-    if not new_addresses:
-        return
-    names, aliased = list(draft.state.forecasters), {name for _, name in draft.stored.aliases()}
-    lost = (n for n, name in enumerate(names) if PSEUDONYM.fullmatch(name) and name not in aliased)
-    orphans = [number for number in lost if not draft.was_erased(names[number])]
-    theirs = known[np.isin(known["forecaster"], orphans)]
-    if not len(theirs):
-        return
-    entries = set(zip(*(column.tolist() for column in _offered(theirs)), strict=True))
-    sizes, holders = Counter(entry[1] for entry in entries), defaultdict(list)
-    for question, orphan, *said in entries:
-        holders[question, *said].append(orphan)
-
-    rows = np.flatnonzero(np.isin(offered.forecaster, new_addresses))
-    given = set(zip(*(column[rows].tolist() for column in offered), strict=True))
-    shared = Counter(
-        (who, orphan) for q, who, *said in given for orphan in holders.get((q, *said), ())
-    )
-    sizes.update(who for _, who, *_ in given)
-    erased = draft.state.erased_forecasters
-    twins = {
-        who: names[orphan]
-        for (who, orphan), n in shared.items()
-        if n == min(sizes[who], sizes[orphan]) or names[orphan] in erased
-    }
-    for row, who in zip(rows.tolist(), offered.forecaster[rows].tolist(), strict=True):
-        if who in twins:
-            yield row, _CAUSE.format(twins[who])
-
-
-def rows_from_before(draft: Draft, known: Streams, rejoined: list[int], offered: Offered) -> Mask:
-    """Which rows of people who have rejoined are entries that an erased forecaster already has."""
-    rows, found = (
-        np.flatnonzero(np.isin(offered.forecaster, rejoined)),
-        np.zeros(len(offered.made), bool),
-    )
-    if len(rows):
-        erased = [
-            draft.state.forecaster_ids.numbers[name] for name in draft.state.erased_forecasters
-        ]
-        theirs = _offered(known[np.isin(known["forecaster"], erased)])
-        had = set(zip(theirs.question, theirs.made, theirs.fingerprint, strict=True))
-        found[rows] = [
-            (offered.question[r], offered.made[r], offered.fingerprint[r]) in had for r in rows
-        ]
-    return found

@@ -2,15 +2,16 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import numpy as np
 
-from foreseal.intake.names import addresses_in, checked_id, email_in, tidy
+from foreseal.intake.given import Traits
+from foreseal.intake.names import addresses_in, checked_id, email_in, spelling_key, tidy
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.errors import Problem, Refused
-from foreseal.schemas.frozen.events import Forecaster, ForecasterKind
+from foreseal.schemas.frozen.events import Forecaster
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 
 # What to do with ids that differ only in letter case.
@@ -31,10 +32,11 @@ class NameMatcher:
         self._new: dict[str, int] = {}
         self._by_spelling: dict[str, str] | None = None
         # By a name's position: its id, which for a newcomer may still be an address, and number.
-        self.ids, self.numbers = list(names), np.full(len(names), -1, np.int32)
+        self.numbers = np.full(len(names), -1, np.int32)
         # A name's position → why it cannot be an id. Its number is then -1.
         self.problems: dict[int, Problem] = {}
-        self._typed = names
+        self._typed = names = [n if isinstance(n, str) else tidy(n) for n in names]
+        self.ids = list(names)
         for at, name in enumerate(names):
             try:
                 name = self.ids[at] = name if name in self._known else self._id(name)
@@ -57,13 +59,13 @@ class NameMatcher:
         was_erased = self._draft.was_erased
         return [int(self.numbers[at]) for at, n in typed if any(map(was_erased, addresses_in(n)))]
 
-    def enrol(
-        self, used: Iterable[int], kind: ForecasterKind, families: Mapping[str, str | None] = {}
-    ) -> tuple[str, ...]:
+    def enrol(self, used: Iterable[int], traits: Callable[[int], Traits]) -> tuple[str, ...]:
         """Defines the newcomers at these positions, settles `ids` and `numbers`, and names them."""
-        draft, names = self._draft, (self.ids[at] for at in used)
-        new = {name: public_id(draft, name) for name in names if name in self._new}
-        draft.add([Forecaster(draft.recorded, new[name], kind, families.get(name)) for name in new])
+        draft, first = self._draft, dict[str, int]()
+        for at in (at for at in used if self.ids[at] in self._new):
+            first.setdefault(self.ids[at], at)
+        new = {name: public_id(draft, name) for name in first}
+        draft.add([Forecaster(draft.recorded, new[name], *traits(first[name])) for name in new])
         self.ids = [new.get(name, name) for name in self.ids]
         numbers = draft.state.forecaster_ids.numbers
         self.numbers = np.array([numbers.get(name, -1) for name in self.ids], np.int32)
@@ -92,10 +94,10 @@ class NameMatcher:
     def spelling(self, name: str) -> str:
         """The id that a new name stands for, given any that differs only in letter case."""
         if self._by_spelling is None:
-            self._by_spelling = {_spelling_key(known): known for known in self._known}
-        first = self._by_spelling.setdefault(_spelling_key(name), name)
+            self._by_spelling = {spelling_key(known): known for known in self._known}
+        first = self._by_spelling.setdefault(spelling_key(name), name)
         if first != name and self._id_case == "refuse":
-            how = "leading zeros" if name.isdecimal() else "letter case"
+            how = "leading zeros" if name.casefold() != first.casefold() else "letter case"
             raise Refused(
                 f"the forecasters {name!r} and {first!r} differ only in {how}; add "
                 "--id-case same if they are one, or --id-case distinct if they are two",
@@ -122,11 +124,6 @@ def checked_forecaster(typed: str) -> str:
     if _CELL_ERROR.fullmatch(name):
         raise Refused(f"the forecaster {name!r} is a spreadsheet's error; mend the cell")
     return name
-
-
-def _spelling_key(name: str) -> str:
-    """A spreadsheet that takes the id 007 for a number saves it as 7."""
-    return name.lstrip("0") if name.isdecimal() else name.casefold()
 
 
 def public_id(draft: Draft, name: str) -> str:

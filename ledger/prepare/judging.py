@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from msgspec import structs
 
-from foreseal.intake.given import GivenAnswer
+from foreseal.intake.given import GivenAnswer, Traits
 from foreseal.intake.names import (
     checked_id,
     checked_text,
@@ -59,7 +59,10 @@ def add_answers(
     rejected = review.conclude()
 
     positions = [at for at, _ in fresh.values()]
-    newcomers, first = matcher.enrol(positions, "model", families), state.size
+    newcomers, first = (
+        matcher.enrol(positions, lambda at: Traits("model", families.get(matcher.ids[at]))),
+        state.size,
+    )
     draft.add([_event(draft, offer, matcher.ids[at]) for at, offer in fresh.values()])
     entries = answer_entries(state, list(range(first, state.size)))
     lates, tally = timing(draft, entries, np.array(list(offered))[positions], review, late=late)

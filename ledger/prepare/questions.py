@@ -1,78 +1,202 @@
-"""Prepares questions and resolutions, one or many."""
+"""Prepares questions and resolutions, one or many.
 
-from collections.abc import Mapping
-from typing import TypeVar
+A file goes on listing what the ledger has, and what has been corrected since. That stops nothing,
+and undoes no correction.
+"""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
 from msgspec import structs
 
+from foreseal.intake.names import VOID, spelling_key
 from foreseal.intake.review import Review
 from foreseal.ledger.admission.questions import check_question, check_resolution
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.duplicates import rereadings
 from foreseal.ledger.prepare.timing import tally_on
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Refused, some
+from foreseal.schemas.frozen.changes import ReplaceResolution
 from foreseal.schemas.frozen.codec import MAX_LINE, encode_lines
-from foreseal.schemas.frozen.events import Question, Resolution
-from foreseal.schemas.results.events import Appended
+from foreseal.schemas.frozen.events import Correction, Question, Resolution
+from foreseal.schemas.frozen.times import brief, micros, stamp
+from foreseal.schemas.results.events import Appended, Revised
+from foreseal.schemas.state import State
 
 _Fact = TypeVar("_Fact", Question, Resolution)
+_TIMES = ("opens", "closes", "known")
+# These change no score.
+_DESCRIPTIONS = ("title", "criteria", "category", "source")
 
 
-def add_questions(draft: Draft, offered: Mapping[int, Question], review: Review) -> Appended:
+def add_questions(
+    draft: Draft, offered: Mapping[int, Question], review: Review, *, imported: bool = True
+) -> Appended:
     """Drafts the questions, by row, that the ledger neither has nor had before a correction."""
-    state = draft.state
-    known, past = dict(state.questions), {_timeless(fact) for fact in state.superseded}
-    by_spelling = {name.casefold(): name for name in known}
-    fresh = []
+    state, key = draft.state, spelling_key if imported else str.casefold
+    versions = _versions(state, state.questions)
+    by_spelling = {key(name): name for name in state.questions}
+    fresh, reworded = [], []
     for row, question in offered.items():
         with review.row(row):
-            twin = known.get(by_spelling.get(question.id.casefold(), ""))
-            if _is_new(question, known.get(question.id, twin), past, "question"):
-                check_question(question)
-                known[question.id], by_spelling[question.id.casefold()] = question, question.id
-                fresh.append(row)
-    return _append(draft, fresh, offered, review)
+            if had := versions.get(question.id):
+                differing = _differences(state, question, had, imported=imported)
+                _require_same(
+                    had[-1], [f for f in differing if not imported or f not in _DESCRIPTIONS]
+                )
+                reworded += [question.id] * bool(differing)
+                continue
+            if twin := by_spelling.get(key(question.id)):
+                raise _twins(question.id, twin)
+            _require_short(question)
+            check_question(question)
+            versions[question.id], by_spelling[key(question.id)] = [question], question.id
+            fresh.append(row)
+    appended = _append(draft, fresh, offered, review)
+    notices = _notices(
+        {"Kept as recorded, though the file has another title, criteria or category": reworded}
+    )
+    new = tuple(offered[row].id for row in fresh if row not in (appended.rejected or ()))
+    return structs.replace(appended, notices=notices, new_questions=new)
 
 
 def add_resolutions(
-    draft: Draft, offered: Mapping[int, Resolution], review: Review, *, imported: bool = True
+    draft: Draft,
+    offered: Mapping[int, Resolution],
+    review: Review,
+    *,
+    imported: bool = True,
+    reason: str | None = None,
 ) -> Appended:
-    """Drafts the new resolutions. If `imported`, one that a correction has undone stays undone."""
-    state = draft.state
-    known = dict(state.resolutions)
-    past = {_timeless(fact) for fact in state.superseded if imported}
-    fresh = []
-    for row, resolution in offered.items():
+    """Drafts the new resolutions, and with a `reason`, a correction for each that has changed.
+
+    An outcome counts as known from the earliest time that any version of it was.
+    """
+    state, current = draft.state, dict(draft.state.resolutions)
+    versions = _versions(state, current)
+    fresh, changes, undone, later = [], {}, [], []
+    for row, new in offered.items():
         with review.row(row):
-            if _is_new(resolution, known.get(resolution.question), past, "resolution"):
-                check_resolution(state, resolution)
-                known[resolution.question] = resolution
+            old, had = current.get(new.question), versions.get(new.question, []) * imported
+            seen = any({*_differences(state, new, [each])} <= {"source"} for each in had)
+            if seen:
+                undone += [new.question] * (old is None or old.outcome != new.outcome)
+            elif old is None:
+                _require_short(new)
+                check_resolution(state, new)
+                current[new.question] = new
                 fresh.append(row)
+            elif not imported:
+                _require_same(old, _differences(state, new, [old], imported=False))
+            elif new.outcome == old.outcome and new.known > old.known:
+                later.append(new.question)
+            elif reason is None:
+                raise _changed(old, new)
+            else:
+                check_resolution(state, new)
+                _require_short(new)
+                known, source = min(old.known, new.known), new.source or old.source
+                changes[row] = ReplaceResolution(new.question, new.outcome, known, source)
     appended = _append(draft, fresh, offered, review)
-    resolved = (offered[row].question for row in fresh if row not in review.rejected)
-    return structs.replace(appended, forecasts=tally_on(draft, resolved))
+    made = [change for row, change in changes.items() if row not in (appended.rejected or ())]
+    draft.add([Correction(draft.recorded, change, reason or "") for change in made])
+    resolved = (offered[row].question for row in [*fresh, *changes] if row not in review.rejected)
+    return structs.replace(
+        appended,
+        duplicates=appended.duplicates - len(made),
+        forecasts=tally_on(draft, resolved),
+        revised=tuple(
+            Revised(c.question, current[c.question].outcome, c.outcome, c.known) for c in made
+        ),
+        notices=_notices(
+            {
+                "Left as corrected, though the file has the outcome from before": undone,
+                "The same outcome with a later `known`, where the first one stands": later,
+            }
+        ),
+    )
 
 
-def _is_new(fact: _Fact, known: _Fact | None, past: set[Question | Resolution], what: str) -> bool:
-    if _timeless(fact) in past or (known and _timeless(known) == _timeless(fact)):
-        return False
-    if known:
-        fields = structs.asdict(_timeless(known)).items()
-        field, value = next(item for item in fields if item[1] != getattr(_timeless(fact), item[0]))
-        name = fact.id if isinstance(fact, Question) else fact.question
+def _versions(state: State, current: Mapping[str, _Fact]) -> dict[str, list[Any]]:
+    """For each question: all that has been recorded of one kind, the latest last."""
+    found, questions = defaultdict(list), current is state.questions
+    for fact in (*state.superseded, *current.values()):
+        if isinstance(fact, Question) == questions:
+            found[_name(fact)].append(fact)
+    return dict(found)
+
+
+def _differences(
+    state: State, fact: _Fact, versions: Sequence[_Fact], *, imported: bool = True
+) -> list[str]:
+    """The fields in which a fact is unlike every version, but for any that a file leaves out."""
+    return [
+        field
+        for field, value in structs.asdict(fact).items()
+        if field != "recorded"
+        and not (imported and field != "outcome" and value in (None, False))
+        and not any(_reads_as(state, field, getattr(each, field), value) for each in versions)
+    ]
+
+
+def _reads_as(state: State, field: str, had: Any, value: Any) -> bool:
+    """After the zone or the start of day is corrected, the same cell is another instant."""
+    if had == value or field not in _TIMES or None in (had, value):
+        return bool(had == value)
+    instant = np.array([micros(had)])
+    readings = (rereadings(then, state.rules, instant) for _, then in state.past_rules)
+    return any(stamp(int(time[0])) == value for pair in readings for time in pair)
+
+
+def _require_same(known: Question | Resolution, differing: list[str]) -> None:
+    if differing:
+        what, value = type(known).__name__.lower(), str(getattr(known, differing[0]))
         raise Refused(
-            f"the {what} {name!r} is already recorded, and its {field} is {str(value)[:80]!r}; "
-            f"to change that, use `foreseal correct {what}`",
+            f"the {what} {_name(known)!r} is already recorded, and its {differing[0]} is "
+            f"{value[:80]!r}; to change that, use `foreseal correct {what}`",
             code="conflict",
         )
+
+
+def _changed(old: Resolution, new: Resolution) -> Refused:
+    was = (
+        f"known at {brief(old.known)!r}"
+        if old.outcome == new.outcome
+        else repr(old.outcome or VOID)
+    )
+    return Refused(
+        f"{old.question!r} is already resolved, as {was}; to record what has changed as "
+        "corrections, add --correct --reason TEXT, and --dry-run to see who would move",
+        code="conflict",
+    )
+
+
+def _twins(new: str, known: str) -> Refused:
+    same = new.casefold() == known.casefold()
+    how = "letter case" if same else "leading zeros, which a spreadsheet drops"
+    other = "" if same else ", or if it is another question, define it with `foreseal question`"
+    cause = f"the questions {new!r} and {known!r} differ only in {how}; mend the id{other}"
+    return Refused(cause, code="conflict")
+
+
+def _require_short(fact: Question | Resolution) -> None:
     if len(encode_lines([fact])) > MAX_LINE:
+        what = type(fact).__name__.lower()
         raise Refused(
             f"the {what} takes more than {MAX_LINE:,} bytes; shorten its texts", code="too-large"
         )
-    return True
 
 
-def _timeless(fact: Question | Resolution) -> Question | Resolution:
-    return structs.replace(fact, recorded="")
+def _name(fact: Question | Resolution) -> str:
+    return fact.id if isinstance(fact, Question) else fact.question
+
+
+def _notices(questions: dict[str, list[str]]) -> tuple[str, ...]:
+    return tuple(
+        f"{words}: {some(list(dict.fromkeys(ids)))}." for words, ids in questions.items() if ids
+    )
 
 
 def _append(

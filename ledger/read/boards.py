@@ -1,8 +1,9 @@
 """The boards of a ledger or snapshot: today's, a seal's, and a seal's re-scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,11 +16,11 @@ from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.errors import Invalid, some
 from foreseal.schemas.frozen.codec import UNREADABLE
-from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Seal
+from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
 from foreseal.schemas.frozen.judging import Answer
-from foreseal.schemas.frozen.scores import Scores
+from foreseal.schemas.frozen.scores import OVERALL, Scores
 from foreseal.schemas.frozen.times import NEVER
-from foreseal.schemas.results.boards import Board, Rescore
+from foreseal.schemas.results.boards import Board, Move, Rescore, Steps
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import accuracy_moves, moves_by_board
@@ -29,6 +30,8 @@ from foreseal.scoring.frozen.published import differences, published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import LATEST_METHOD, method_numbered
+
+_Board = TypeVar("_Board")
 
 
 def score(
@@ -51,12 +54,50 @@ def score(
 def rescore(source: SourceArg, seal: str) -> Rescore:
     """The board on a seal's inputs, exactly as sealed, under every decision made since."""
     history = load(source)
-    board = board_of(history.view(inputs=history.seal(seal)[0]))
-    moves = accuracy_moves(scores_at(history, seal).accuracy, board)
-    return Rescore(seal, board, moves, *since_seal(history, seal))
+    published = scores_at(history, seal).accuracy
+    return Rescore(seal, *rescored(history, seal, published, board_of, accuracy_moves))
 
 
-def since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
+def rescored(
+    history: History,
+    seal: str,
+    published: Any,
+    board_for: Callable[[Record], _Board],
+    moves: Callable[[Any, _Board], tuple[Move, ...]],
+) -> tuple[_Board, tuple[Move, ...], tuple[Logged, ...], int, Steps]:
+    """The fields of a re-score of either board, after the seal's name."""
+    record = history.view(inputs=history.seal(seal)[0])
+    board, (causes, later_inputs) = board_for(record), _since_seal(history, seal)
+    resolved, moved = record.state.resolutions, moves(published, board)
+    # A question that was resolved, reopened and resolved again has had a correction.
+    new = {c.event.question for c in causes if isinstance(c.event, Resolution)} & resolved.keys()
+    new -= history.as_of(seal).state.resolutions.keys() if new else set()
+    steps = Steps(moved, (), ())
+    if new and all(isinstance(cause.event, Resolution) for cause in causes):
+        steps = Steps((), moved, tuple(sorted(new)))
+    elif new:
+        then = structs.replace(
+            record.state, resolutions={q: r for q, r in resolved.items() if q not in new}
+        )
+        between = board_for(structs.replace(record, state=then))
+        steps = Steps(moves(published, between), moves(between, board), tuple(sorted(new)))
+    return board, moved, causes, later_inputs, steps
+
+
+def moves_under(
+    before: Record, state: State, first: str | None = None
+) -> tuple[str, tuple[Move, ...]]:
+    """Who would move under a draft's decisions, and the figure that ranks their board.
+
+    It is a board on which anyone moves: the one ranked by `first`, if that does.
+    """
+    moved = moves_by_board(scores_of(before), scores_of(Record(state, before.entries, state.size)))
+    still = OVERALL if state.judging.answers else state.rules.rank_by
+    figure = first if first and first in moved else next(iter(moved), still)
+    return figure, moved.get(figure, ())
+
+
+def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     """The decisions that a re-score takes in, and how many later inputs it leaves out."""
     index, _ = history.seal(seal)
     since = history.folded_between(index, history.state.size)

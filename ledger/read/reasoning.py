@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import structs
 
-from foreseal.ledger.read.boards import method_notices, questions_among, scores_at, since_seal
+from foreseal.ledger.read.boards import method_notices, questions_among, rescored, scores_at
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.events import QuestionKind
@@ -37,9 +37,10 @@ def score_reasoning(
 def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:
     """The board on a seal's answers, exactly as sealed, under every rating and correction since."""
     history = load(source)
-    board = _reasoning_of(history.view(inputs=history.seal(seal)[0]))
-    moved = reasoning_moves(scores_at(history, seal).reasoning, board)
-    return ReasoningRescore(seal, board, moved, *since_seal(history, seal))
+    published = scores_at(history, seal).reasoning
+    return ReasoningRescore(
+        seal, *rescored(history, seal, published, _reasoning_of, reasoning_moves)
+    )
 
 
 def _reasoning_of(record: Record, among: Mask | None = None) -> ReasoningBoard:

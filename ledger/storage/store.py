@@ -1,6 +1,7 @@
 """Every query on a ledger file's tables. What they give is checked by whoever asks."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Literal, cast
 
 import msgspec
@@ -53,8 +54,15 @@ class Store(Database):
 
     def event(self, index: int) -> Event | None:
         """What the file says an event is, if it can be read."""
-        lines = split_lines(self.page(index // PAGE, index + 1))
-        return decode_line(lines[index % PAGE])[0] if index % PAGE < len(lines) else None
+        return next(self.events([index]))
+
+    def events(self, indexes: Iterable[int]) -> Iterator[Event | None]:
+        """`event` for many. In rising order, each page is read once."""
+        for page, some in groupby(indexes, lambda index: index // PAGE):
+            wanted = list(some)
+            lines = split_lines(self.page(page, max(wanted) + 1))
+            for index in wanted:
+                yield decode_line(lines[index % PAGE])[0] if index % PAGE < len(lines) else None
 
     def blocks(self, size: int) -> Iterator[bytes]:
         """The first `size` lines, some pages at a time."""

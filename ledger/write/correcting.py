@@ -22,7 +22,7 @@ from foreseal.ledger.evidence.attestations import EvidenceChecker, times_on_reco
 from foreseal.ledger.prepare.clock import Behind, require_plausible_reset, reset_notices
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.timing import tally_on
-from foreseal.ledger.read.boards import scores_of
+from foreseal.ledger.read.boards import moves_under
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Invalid, Refused
@@ -30,11 +30,8 @@ from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Entry, Event
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Answer
-from foreseal.schemas.frozen.scores import OVERALL
 from foreseal.schemas.frozen.times import EARLIEST, stamp
 from foreseal.schemas.results.boards import Corrected
-from foreseal.schemas.state import Record
-from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.counting import apply_exclusion, exclusions
 from foreseal.scoring.methods import LATEST_METHOD, method_numbered
 
@@ -51,22 +48,17 @@ def correct(
 
     A dry run shows a board on which anyone moves: the one ranked by `first`, if that does.
     """
-    if not (why := names.checked_text(reason, "reason")):
-        raise Refused("A correction needs a reason, which is published with it: --reason TEXT.")
-    ledger = as_ledger(ledger)
+    why, ledger = names.checked_reason(reason), as_ledger(ledger)
     with ledger.writing(dry_run=dry_run, behind=behind) as draft:
         if (change := change_for(draft)) is None:
             return Corrected(None, changes_anything=False)
-        draft.add([Correction(draft.recorded, change, names.without_address(why, "reason"))])
+        draft.add([Correction(draft.recorded, change, why)])
         timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
         tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
         if not dry_run:
             return Corrected(draft.first, changes_anything=True, forecasts=tally)
         before, state = replay(ledger.store).view(), draft.state
-    moved = moves_by_board(scores_of(before), scores_of(Record(state, before.entries, state.size)))
-    still = OVERALL if state.judging.answers else state.rules.rank_by
-    figure = first if first in moved else next(iter(moved), still)
-    return Corrected(None, True, tally, figure, moved.get(figure, ()))
+    return Corrected(None, True, tally, *moves_under(before, state, first))
 
 
 def correct_resolution(

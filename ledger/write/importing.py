@@ -12,21 +12,26 @@ from msgspec import structs
 from foreseal.intake.files import mapping as mappings
 from foreseal.intake.files.forecasts import forecasts_in
 from foreseal.intake.files.loading import Table, read_tables
+from foreseal.intake.files.matching import question_numbers
 from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
 from foreseal.intake.files.rows import Rows
-from foreseal.intake.files.sheet import recoded
-from foreseal.intake.names import similar_names
+from foreseal.intake.files.sheet import distinct, recoded
+from foreseal.intake.names import checked_reason, similar_names
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, is_erased
-from foreseal.ledger.prepare.forecasts import Policy, add_forecasts
+from foreseal.ledger.prepare.forecasts import add_forecasts
 from foreseal.ledger.prepare.judging import add_answers, add_ratings
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
+from foreseal.ledger.prepare.screening import Policy
+from foreseal.ledger.read.boards import moves_under
+from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Problem, Refused
 from foreseal.schemas.frozen.events import ForecasterKind
+from foreseal.schemas.results.boards import Move
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.tabular import Tabular
 
@@ -61,7 +66,20 @@ class Imported(Appended, Tabular, frozen=True, kw_only=True):
     # Each new forecaster whose name is nearly another's, and that other. Where there are very many
     # newcomers, only a dry run looks.
     similar: tuple[tuple[str, str], ...]
+    # The standard columns that were read, all of which a seal publishes.
+    public_columns: tuple[str, ...]
+    # What the files name and the ledger lacks, where the mapping leaves that out.
+    skipped_questions: tuple[str, ...]
+    # With `correct`: the resolved questions that the files say nothing of. They stay resolved.
+    missing: tuple[str, ...] = ()
+    # On a dry run with `correct`: the figure that the board ranks by, and who would move.
+    rank_by: str | None = None
+    moves: tuple[Move, ...] = ()
     table = "understood"
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `understood`, where it has no rows."""
+        return self.public_columns
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result in plain types, with the rejected rows as `problems` alone."""
@@ -74,7 +92,7 @@ def import_questions(
     """Defines questions from a file, a polars or pandas frame, or a list of them."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_questions(draft, *questions_in(rows, draft.state.rules, draft.recorded))
+        return add_questions(draft, *questions_in(rows, draft.state, draft.recorded))
 
     return _import(mappings.QUESTIONS, take, ledger, files, **options)
 
@@ -99,21 +117,46 @@ def import_forecasts(
     policy = Policy(normalise, late, id_case, same_time == "last", kind, imported=True)
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        in_percent = percent or bool(rows.mapping.percent)
-        return add_forecasts(draft, *forecasts_in(rows, draft.state, percent=in_percent), policy)
+        return add_forecasts(draft, *forecasts_in(rows, draft.state, draft.now), policy)
 
+    if percent:
+        plan = mappings.mapping_for("forecasts", options.get("mapping"))
+        options["mapping"] = structs.replace(plan, percent=True)
     return _import(mappings.FORECASTS, take, ledger, files, **options)
 
 
 def import_resolutions(
-    ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]
+    ledger: LedgerArg,
+    files: Tables,
+    *,
+    correct: bool = False,
+    reason: str | None = None,
+    **options: Unpack[ImportOptions],
 ) -> Imported:
-    """Records outcomes. The result's `forecasts` says how many forecasts `known` leaves out."""
+    """Records outcomes. The result's `forecasts` says how many forecasts `known` leaves out.
+
+    With `correct`, each outcome that has changed is recorded as a correction, for this `reason`.
+    """
+    if reason is not None and not correct:
+        raise Refused("A reason goes with corrections. Add --correct, or leave it out.")
+    opened, why, more = (
+        as_ledger(ledger),
+        checked_reason(reason) if correct else None,
+        dict[str, Any](),
+    )
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_resolutions(draft, *resolutions_in(rows, draft.state, draft.recorded))
+        state = draft.state
+        if correct:
+            named = set(question_numbers(state, distinct(rows.frame["question"])[1]).tolist())
+            numbers = state.question_ids.numbers
+            more["missing"] = tuple(id for id in state.resolutions if numbers[id] not in named)
+        appended = add_resolutions(draft, *resolutions_in(rows, state, draft.recorded), reason=why)
+        if correct and options.get("dry_run"):
+            more["rank_by"], more["moves"] = moves_under(replay(opened.store).view(), draft.state)
+        return appended
 
-    return _import(mappings.RESOLUTIONS, take, ledger, files, **options)
+    return structs.replace(_import(mappings.RESOLUTIONS, take, opened, files, **options), **more)
 
 
 def import_answers(
@@ -160,7 +203,10 @@ def _import(
         check_rejects_path(Path(rejects), tables, plan)
     private = "forecaster" in rows.frame and rows.frame["forecaster"].str.contains("@").any()
     with opened.writing(dry_run=dry_run) as draft:
-        notices = _leave_out_erased(draft, rows)
+        notices, public = (
+            _leave_out_erased(draft, rows),
+            [n for n in kind.columns if n in rows.frame],
+        )
         rows.meet(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
         appended = structs.replace(appended, notices=(*notices, *appended.notices))
@@ -187,6 +233,8 @@ def _import(
             problems=tuple(problems.values()),
             understood=tuple(rows.understood),
             similar=_similar(draft, appended.new_forecasters) if looked_over else (),
+            public_columns=tuple(public),
+            skipped_questions=rows.skipped,
         )
 
 

@@ -15,8 +15,9 @@ from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, checked_forecaster, public_id
-from foreseal.ledger.prepare.forecasts import Policy, add_forecasts
+from foreseal.ledger.prepare.forecasts import add_forecasts
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
+from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
@@ -54,7 +55,7 @@ def question(
             category=category,
             weight=weight,
         )
-        return add_questions(draft, {0: event}, Review())
+        return add_questions(draft, {0: event}, Review(), imported=False)
 
 
 def forecaster(
@@ -126,13 +127,7 @@ def withdraw(
     """Ends a forecaster's standing forecast. The days on which it stood are still scored."""
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
-        appended = _enter(draft, asked, forecaster, None, made, Policy(late=late, last_wins=True))
-        if appended.new_forecasters:
-            raise Refused(
-                f"There is no forecaster {forecaster!r}, so nothing to withdraw.",
-                code="unknown-name",
-            )
-        return appended
+        return _enter(draft, asked, forecaster, None, made, Policy(late=late, last_wins=True))
 
 
 def resolve(

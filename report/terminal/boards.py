@@ -8,6 +8,7 @@ from foreseal.report.words.events import describe
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.fields import type_of
+from foreseal.schemas.frozen.judging import Rating, Reading
 from foreseal.schemas.results.boards import Board, Corrected, Move, Rescore, Row, WhatIf
 from foreseal.schemas.results.events import Logged
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
@@ -98,13 +99,23 @@ def rescore_view(rescore: Rescore, limit: int | None = ROWS) -> View:
 def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> View:
     """Either board, with the moves on it and their causes."""
     later = f"Left out, as recorded after the seal: {plural(rescore.later_inputs, 'input')}."
+    steps, tables = rescore.moves_from, {"Moves against the published board": rescore.moves}
+    if steps.newly_resolved:
+        resolved = plural(len(steps.newly_resolved), "newly resolved question")
+        judged = any(isinstance(cause.event, Rating | Reading) for cause in rescore.causes)
+        first = f"Moves from corrections{' and judging' * judged}, against the published board"
+        tables = {
+            first: steps.corrections,
+            f"Then moves from {resolved}": steps.resolutions,
+        }
     return lines(
         line(f"The inputs sealed in {rescore.seal!r}, under the decisions to date", "bold"),
         board,
         line(later, "dim") if rescore.later_inputs else None,
-        "",
-        line("Moves against the published board", "bold"),
-        moves_view(rescore.moves, rank_by, limit),
+        *(
+            lines("", line(head, "bold"), moves_view(tables[head], rank_by, limit))
+            for head in tables
+        ),
         "",
         line("Decisions since the seal", "bold"),
         causes_view(rescore.causes, limit) if rescore.causes else "None.",

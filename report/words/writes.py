@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from foreseal.report.words import wording
 from foreseal.schemas.errors import listed, plural, some
+from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.judging import Run
 
@@ -14,26 +15,42 @@ if TYPE_CHECKING:
     from foreseal.report.terminal.parts import View
 
 
+_ON_A_DRY_RUN = 500
+
+
 def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> list[str]:
     """What a write added, in plain sentences that need no table library."""
-    a = appended
+    a, most = appended, _ON_A_DRY_RUN if dry_run else 10
     where = f"event {a.first}" if a.added == 1 else f"events {a.first} to {a.first + a.added - 1}"
+    counts = (
+        {noun: a.added - a.withdrawals} | {"withdrawal": a.withdrawals}
+        if a.withdrawals
+        else {noun: a.added}
+    )
+    what = " and ".join(plural(count, name) for name, count in counts.items() if count)
     if not a.added:
-        said = ["Nothing new to record."]
-    elif dry_run:
-        said = [f"Would record {plural(a.added, noun)}."]
+        said = [] if a.revised else ["Nothing new to record."]
     else:
-        said = [f"Recorded {plural(a.added, noun)} ({where})."]
+        said = [f"Would record {what}." if dry_run else f"Recorded {what} ({where})."]
+    if a.revised:
+        changes = [
+            f"{r.question} (known {brief(r.known)})"
+            if r.before == r.after
+            else f"{r.question} ({r.before or 'void'} → {r.after or 'void'})"
+            for r in a.revised
+        ]
+        verb = "Would correct" if dry_run else "Corrected"
+        said.append(f"{verb} {plural(len(changes), 'resolution')}: {some(changes, most)}.")
     if a.duplicates:
         said.append(f"Already in the ledger, or repeated: {plural(a.duplicates, noun)}.")
     if a.new_forecasters:
         newcomers = plural(len(a.new_forecasters), "new forecaster")
-        said.append(f"{newcomers}: {some(a.new_forecasters)}.")
+        said.append(f"{newcomers}: {some(a.new_forecasters, most)}.")
     if a.new_judges:
         said.append(f"{plural(len(a.new_judges), 'new judge')}: {some(a.new_judges)}.")
     if a.late:
         said.append(f"In effect on a later day than claimed: {a.late:,}.")
-    if a.added and a.forecasts and noun == "resolution":
+    if (a.added or a.revised) and a.forecasts and noun == "resolution":
         left_out = plural(a.forecasts.after_known, "forecast")
         said.append(f"`known` leaves out {left_out}. {wording.counted(a.forecasts)}")
     elif a.forecasts and (rest := wording.uncounted(a.forecasts)):
@@ -51,7 +68,21 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
     said = [f"Read {plural(i.read, 'row')}{filtered}."]
     if i.unused_columns:
         said.append(f"Columns not used: {some(tuple(n[:40] for n in i.unused_columns))}.")
+    if i.skipped_questions:
+        names = [repr(name[:_CELL]) for name in i.skipped_questions]
+        said.append(
+            f"Left out, as no questions of this ledger: {some(names, 50 if i.dry_run else 10)}."
+        )
     said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run)
+    if i.missing:
+        said.append(
+            f"Resolved in the ledger, and left so, but not in the files: {some(i.missing, 50)}."
+        )
+    if i.dry_run and i.new_questions:
+        said.append(f"New questions: {some(i.new_questions, _ON_A_DRY_RUN)}.")
+    if i.dry_run and i.added:
+        texts = f" ({plural(i.rationales, 'rationale')})" if i.rationales else ""
+        said.append(f"A seal makes these columns public: {', '.join(i.public_columns)}{texts}.")
     if i.similar:
         pairs = tuple(f"{new!r} and {other!r}" for new, other in i.similar)
         said.append(f"Nearly the same name: {some(pairs, 50)}.")
@@ -63,9 +94,13 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
 
 
 def understood_view(imported: "Imported", limit: int | None) -> "View":
-    """The first rows of an import, as they were understood."""
+    """The first rows of an import as they were understood, or whom its corrections would move."""
     from foreseal.report.terminal.parts import lines, table
 
+    if imported.rank_by:
+        from foreseal.report.terminal.boards import moves_view
+
+        return lines(moves_view(imported.moves, imported.rank_by, limit), "")
     heads = list(imported.understood[0])
     rows = ([cell[:_CELL] for cell in row.values()] for row in imported.understood)
     grid = table(heads, rows, words=range(len(heads)))

@@ -4,7 +4,14 @@ from typing import Any, Self
 
 from msgspec import Struct, convert, structs, to_builtins
 
-from foreseal.schemas.frozen.scores import JudgeRow, Tally, WireBoard, WireReasoningBoard, WireRow
+from foreseal.schemas.frozen.scores import (
+    JudgeRow,
+    ReasoningRow,
+    Tally,
+    WireBoard,
+    WireReasoningBoard,
+    WireRow,
+)
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.results.tabular import Tabular
 
@@ -79,6 +86,10 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
             row |= {f"category({name})": score for name, score in row.pop("categories").items()}
         return rows
 
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return tuple(name for name in ReasoningRow.__struct_fields__ if name != "categories")
+
 
 class Move(Struct, frozen=True, gc=False):
     """A change of rank or score. `before` and `after` are of the figure that ranks the board."""
@@ -88,6 +99,15 @@ class Move(Struct, frozen=True, gc=False):
     rank_after: int | None
     before: float | None
     after: float | None
+
+
+class Steps(Struct, frozen=True):
+    """A re-score's moves in two steps: on what was resolved at the seal, then with the rest."""
+
+    # From corrections, and from readings and ratings where there are answers.
+    corrections: tuple[Move, ...]
+    resolutions: tuple[Move, ...]
+    newly_resolved: tuple[str, ...]
 
 
 class Rescore(Tabular, frozen=True):
@@ -100,19 +120,21 @@ class Rescore(Tabular, frozen=True):
     causes: tuple[Logged, ...]
     # Forecasts, withdrawals and answers since the seal, which a re-score leaves out.
     later_inputs: int
+    moves_from: Steps
 
     def rows(self) -> list[dict[str, Any]]:
-        """The new board's rows, each with its published rank."""
-        moved = {move.forecaster: move for move in self.moves}
+        """The new board's rows, each with its published rank and its rank after corrections."""
+        moved = {move.forecaster: move.rank_before for move in self.moves}
+        between = {move.forecaster: move.rank_before for move in self.moves_from.resolutions}
         rows = self.board.rows()
         for row in rows:
-            move = moved.get(row["forecaster"])
-            row["published_rank"] = move.rank_before if move else row["rank"]
+            row["published_rank"] = moved.get(row["forecaster"], row["rank"])
+            row["corrected_rank"] = between.get(row["forecaster"], row["rank"])
         return rows
 
     def columns(self) -> tuple[str, ...]:
-        """The board's columns, and the published rank."""
-        return (*self.board.columns(), "published_rank")
+        """The board's columns, and the two earlier ranks."""
+        return (*self.board.columns(), "published_rank", "corrected_rank")
 
     def to_dict(self) -> dict[str, Any]:
         """The new board in plain types, with the moves and their causes."""
@@ -120,6 +142,7 @@ class Rescore(Tabular, frozen=True):
             "seal": self.seal,
             **self.board.to_dict(),
             "moves": to_builtins(self.moves),
+            "moves_from": to_builtins(self.moves_from),
             "causes": [cause.flat() for cause in self.causes],
             "later_inputs": self.later_inputs,
         }
@@ -140,6 +163,10 @@ class WhatIf(Tabular, frozen=True):
     def rows(self) -> list[dict[str, Any]]:
         """The board's rows, each marked as unofficial."""
         return [{**row, "unofficial": True} for row in self.board.rows()]
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return (*self.board.columns(), "unofficial")
 
     def to_dict(self) -> dict[str, Any]:
         """The board in plain types, with what was supposed."""

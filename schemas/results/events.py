@@ -10,6 +10,15 @@ from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.results.tabular import Tabular
 
 
+class Revised(Struct, frozen=True):
+    """A resolution that an import corrected. An outcome of None is void."""
+
+    question: str
+    before: str | None
+    after: str | None
+    known: str
+
+
 class Appended(Struct, frozen=True):
     """What a write added, or on a dry run would add."""
 
@@ -28,6 +37,13 @@ class Appended(Struct, frozen=True):
     rejected: dict[int, Problem] | None = None
     # What was left out on purpose, and other things to know.
     notices: tuple[str, ...] = ()
+    # Of the new forecasts and withdrawals: how many are withdrawals, and how many have a rationale.
+    withdrawals: int = 0
+    rationales: int = 0
+    # The ids of the new questions.
+    new_questions: tuple[str, ...] = ()
+    # The resolutions that were corrected. Their events follow those that were added.
+    revised: tuple[Revised, ...] = ()
 
 
 class Logged(Struct, frozen=True, gc=False):
@@ -85,6 +101,10 @@ class Standing(Tabular, frozen=True):
             for row in self.forecasts
         ]
 
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return ("forecaster", "index", "in_crowd", *_by_option("p", self.options, None))
+
 
 class Explanation(Tabular, frozen=True):
     """One forecaster's score on one question, day by day. Figures are None until it resolves."""
@@ -125,6 +145,10 @@ class Log(Tabular, frozen=True):
     def rows(self) -> list[dict[str, Any]]:
         """A row for each event."""
         return [event.flat() for event in self.events]
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return ("index", "type", "recorded")
 
     def to_dict(self) -> dict[str, Any]:
         """The events in plain types, with their count."""

@@ -80,6 +80,10 @@ class Calibration(Tabular, frozen=True):
             ]
         return rows
 
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return (*Reliability.__struct_fields__[:-2], *_BIN_COLUMNS)
+
 
 _BIN_COLUMNS = [f"bin_{name}" for name in Bin.__struct_fields__]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from msgspec import Struct, to_builtins
 
@@ -30,7 +30,8 @@ class Tabular(Struct, frozen=True):
 
     def columns(self) -> tuple[str, ...]:
         """The columns that the table has even when it has no rows."""
-        return ()
+        row = get_args(get_type_hints(type(self))[self.table])[0] if self.table else None
+        return tuple(getattr(row, "__struct_fields__", ()))
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result in plain types: what `--json` prints."""

@@ -38,7 +38,8 @@ def test_shapes_agree(take, recorded, text, mapping):
     assert recorded() == [("m", "a", "03-02T00:00", [75, 0, 25])]
 
 
-def test_a_withdrawal_needs_no_probability_and_may_have_a_row_per_option(take, recorded):
+def test_a_withdrawal_needs_no_probability_and_may_have_a_row_per_option(cup, take, recorded):
+    foreseal.forecaster(cup, "a")
     take(LONG.replace("\n", ",withdrawn\n") + rows("B,,TRUE", "C,0.5,yes"))
     assert recorded() == [("m", "a", "03-02T00:00", [])]
 

@@ -127,7 +127,7 @@ def workbook(*rows, sheets=("Data",)):
 def test_a_workbook_is_not_guessed_at(take, refusal, recorded):
     workbook(["q", "12345678901234567890", "2026-03-02", 0.7], sheets=("One", "Two"))
     assert "--sheet" in refusal(None, name="f.xlsx")
-    assert "shows 70% as 0.7" in refusal(None, name="f.xlsx", sheet="two", percent=True)
+    assert "may not be in percent" in refusal(None, name="f.xlsx", sheet="two", percent=True)
     take(None, name="f.xlsx", sheet="two")
     assert recorded() == [("q", "12345678901234567890", "03-02T00:00", [70, 30])]
     workbook(["q", 12345678901234567890, "2026-03-02", 0.7])

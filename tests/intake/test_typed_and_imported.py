@@ -1,5 +1,6 @@
 """A probability or a time means the same whether it is typed or stands in a file."""
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import example, given, settings
@@ -7,15 +8,15 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from foreseal import Mapping, Refused
-from foreseal.intake.files.forecasts import _read_probabilities
 from foreseal.intake.files.loading import read_tables
 from foreseal.intake.files.mapping import FORECASTS
+from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.numbers import parse_probability
 from foreseal.intake.times import parse_time
 from foreseal.schemas.frozen.fields import TOURNAMENT
 
 
-def one_row(column, text):
+def rows_with(column, text):
     cells = {"question": "q", "forecaster": "ada", "probability": "0.5", column: text}
     return read_tables([pl.DataFrame(cells)], FORECASTS, Mapping(), keep_cells=False)
 
@@ -56,8 +57,9 @@ TIMES = DAYS | joined(
 @example("inf", True)
 @settings(max_examples=400)
 def test_probabilities_agree(text, percent):
-    rows = one_row("probability", text)
-    (ppb,) = _read_probabilities(rows, pl.Series([True]).to_numpy(writable=True), percent=percent)
+    # A second row shows the file's unit.
+    rows = rows_with("probability", [text, "50" if percent else "0.5"])
+    ppb, _ = read_probabilities(rows, np.ones(2, bool), np.zeros(2, int), percent=percent)
     assert typed(parse_probability, text, percent=percent) == (
         None if rows.review.rejected else ppb
     )
@@ -69,7 +71,7 @@ def test_probabilities_agree(text, percent):
 @example("2020-01-01T23:59:00+25:00", "UTC")
 @settings(max_examples=500)
 def test_times_agree(text, zone):
-    rules, rows = structs.replace(TOURNAMENT, zone=zone, day_start="06:00"), one_row("made", text)
+    rules, rows = structs.replace(TOURNAMENT, zone=zone, day_start="06:00"), rows_with("made", text)
     (instant,) = rows.times("made", rules)
     assert typed(parse_time, text, "made", rules, 0) == (None if rows.review.rejected else instant)
 

@@ -80,7 +80,7 @@ def test_resolve_says_how_many_forecasts_its_time_leaves_out(worked, run):
     ("arguments", "cause"),
     [
         ({"probabilities": 70}, "--percent"),
-        ({"probabilities": [0.7, 0.7]}, "add up to 1.4, not 1.*--normalise"),
+        ({"probabilities": [0.7, 0.7]}, "add up to 1.4, not 1; mend them$"),
         ({"probabilities": "nan"}, "not a number"),
         ({"probabilities": {"Yse": 1}}, "no option 'Yse'"),
         ({"question": "qq"}, "no question 'qq'"),

@@ -58,7 +58,7 @@ def test_a_refusal_or_a_dry_run_keeps_the_loaded_state_and_leaves_no_mark_on_it(
 @pytest.mark.parametrize(
     ("code", "request_"),
     [
-        ("bad-value", lambda ledger: foreseal.forecast(ledger, "q", "A", 70)),
+        ("bad-value", lambda ledger: foreseal.forecast(ledger, "q", "A", "likely")),
         ("unknown-name", lambda ledger: foreseal.forecast(ledger, "r", "A", 0.7)),
         ("ambiguous", lambda ledger: foreseal.forecast(ledger, "q", "a", 0.7)),
         ("late", lambda ledger: foreseal.forecast(ledger, "q", "A", 0.7, made="2026-03-02")),

@@ -144,4 +144,7 @@ def test_a_git_tag_commits_the_folder_alone(worked):
     files = git("ls-tree", "-r", "--name-only", "s").split()
     assert "snapshots/s/events/000000.jsonl" in files
     assert all(name.startswith("snapshots/s/") for name in files)
-    assert sealed.sha256 in git("tag", "-n") and "A  .gitignore" in git("status", "--short")
+    assert (
+        sealed.sha256 in git("tag", "-n")
+        and git("diff", "--cached", "--name-only") == ".gitignore\n"
+    )
