@@ -31,6 +31,8 @@ from .ledger.read.lookups import log as log
 from .ledger.read.lookups import public_key as public_key
 from .ledger.read.lookups import standing as standing
 from .ledger.read.lookups import traces as traces
+from .ledger.read.numbers import rescore_numbers as rescore_numbers
+from .ledger.read.numbers import score_numbers as score_numbers
 from .ledger.read.reasoning import rescore_reasoning as rescore_reasoning
 from .ledger.read.reasoning import score_reasoning as score_reasoning
 from .ledger.read.reasoning import transcripts as transcripts
@@ -88,6 +90,7 @@ from .schemas.errors import Refused as Refused
 from .schemas.progress import on_progress as on_progress
 from .schemas.results.boards import Board as Board
 from .schemas.results.boards import Corrected as Corrected
+from .schemas.results.boards import NumbersBoard as NumbersBoard
 from .schemas.results.boards import ReasoningBoard as ReasoningBoard
 from .schemas.results.boards import Rescore as Rescore
 from .schemas.results.boards import Row as Row

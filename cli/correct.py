@@ -49,7 +49,7 @@ correction(
     "correct_resolution",
     "Change an outcome, or when it became known.",
     _question,
-    click.option("--outcome", help='An option, or "void".'),
+    click.option("--outcome", help='An option, a number or date, or "void".'),
     click.option("--known", metavar="TIME", help="When the outcome became known."),
     click.option("--source", help="Where the outcome can be checked."),
 )

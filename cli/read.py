@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,16 @@ from foreseal.cli.output import Output, prints_table, say
 
 board = click.option(
     "--board",
-    type=click.Choice(["accuracy", "reasoning"]),
-    default="accuracy",
-    help="reasoning is how judges rated the answers. Default: accuracy.",
+    type=click.Choice(["accuracy", "numbers", "reasoning"]),
+    help="numbers scores quantiles, and reasoning is how judges rated the answers. Default: "
+    "accuracy, or numbers where only that has questions.",
 )
+
+
+def _usual_board(history: foreseal.History, as_of: str | None = None, **among: Any) -> str:
+    from foreseal.ledger.read.boards import only_numbers
+
+    return "numbers" if only_numbers(history.as_of(as_of).state, **among) else "accuracy"
 
 
 def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -47,7 +54,7 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 @options.rules
 @prints_table
 def score(
-    source: Path, output: Output, board: str, figures: tuple[str, ...], **supposed: Any
+    source: Path, output: Output, board: str | None, figures: tuple[str, ...], **supposed: Any
 ) -> None:
     """Show the leaderboard.
 
@@ -61,14 +68,25 @@ def score(
         if figures or any(supposed.values()):
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
         output.show(foreseal.score_reasoning(source, **view), reasoning_view)
-    elif any(supposed.values()):
-        from foreseal.report.terminal.boards import what_if_view
+        return
+    from foreseal.report.terminal.boards import board_view, what_if_view
+    from foreseal.report.terminal.numbers import numbers_view
 
-        output.show(foreseal.what_if(source, figures=figures, **view, **supposed), what_if_view)
+    history = foreseal.load(source)
+    numbers = (board or _usual_board(history, **view)) == "numbers"
+    if numbers and figures:
+        raise click.UsageError(
+            "--figure is for the accuracy board. --csv has every figure of this one."
+        )
+    if any(supposed.values()):
+        found = foreseal.what_if(
+            history, figures=figures, board="numbers" if numbers else "accuracy", **view, **supposed
+        )
+        output.show(found, partial(what_if_view, numbers_view if numbers else board_view))
+    elif numbers:
+        output.show(foreseal.score_numbers(history, **view), numbers_view)
     else:
-        from foreseal.report.terminal.boards import board_view
-
-        output.show(foreseal.score(source, figures=figures, **view), board_view)
+        output.show(foreseal.score(history, figures=figures, **view), board_view)
 
 
 @click.command()
@@ -76,25 +94,34 @@ def score(
 @click.argument("seal")
 @board
 @prints_table
-def rescore(source: Path, seal: str, board: str, output: Output) -> None:
+def rescore(source: Path, seal: str, board: str | None, output: Output) -> None:
     """Score a seal's forecasts again, under today's decisions.
 
     It takes the forecasts exactly as sealed, and every resolution and correction to date, and
     shows who moved against the published board and why.
     """
+    history = foreseal.load(source)
     if board == "reasoning":
         from foreseal.report.terminal.reasoning import reasoning_rescore_view
 
-        output.show(foreseal.rescore_reasoning(source, seal), reasoning_rescore_view)
+        output.show(foreseal.rescore_reasoning(history, seal), reasoning_rescore_view)
+    elif (board or _usual_board(history)) == "numbers":
+        from foreseal.report.terminal.numbers import numbers_rescore_view
+
+        output.show(foreseal.rescore_numbers(history, seal), numbers_rescore_view)
     else:
         from foreseal.report.terminal.boards import rescore_view
 
-        output.show(foreseal.rescore(source, seal), rescore_view)
+        output.show(foreseal.rescore(history, seal), rescore_view)
 
 
 _scope = options.together(options.as_of, click.option("--category", help="This category alone."))
 _bootstrap = options.together(
-    click.option("--figure", metavar="NAME", help="Default: the one that the board ranks by."),
+    click.option(
+        "--figure",
+        metavar="NAME",
+        help="Default: the one that the board ranks by, or for numbers wis.",
+    ),
     click.option("--resamples", type=int, help="Default: 1,000, or fewer on a very large board."),
     click.option("--seed", default=0, help="Seed of the resampling. Default: 0."),
 )

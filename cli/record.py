@@ -13,6 +13,8 @@ from foreseal.cli.check import hand_receipts
 from foreseal.cli.output import say
 
 made = click.option("--made", metavar="TIME", help="When it was made. Default: now.")
+# -3 is a value, and no option.
+_NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 
 def report(appended: foreseal.Appended, noun: str, *, dry_run: bool = False) -> None:
@@ -36,6 +38,19 @@ def report(appended: foreseal.Appended, noun: str, *, dry_run: bool = False) -> 
 @click.option("--criteria", help="How it will be resolved.")
 @click.option("--category", help="A group of questions with a board of its own.")
 @click.option("--weight", metavar="NUMBER", help="Its weight among the questions. Default: 1.")
+@click.option("--type", type=click.Choice(["choice", "number", "date"]), help="Default: choice.")
+@click.option(
+    "--levels", metavar="A|B|C", help="Of a number's quantiles, or hub. Default: 0.1|0.5|0.9."
+)
+@click.option("--edges", metavar="A|B|C", help="Ask for the bins between these, not quantiles.")
+@click.option(
+    "--range",
+    nargs=2,
+    metavar="LOW HIGH",
+    help="With it, quantiles count on the accuracy board too. It closes bins' ends.",
+)
+@click.option("--scale", type=click.Choice(["linear", "log"]), help="log scores ln(1 + x).")
+@click.option("--unit", help="What the number counts, as seats or %.")
 def question(
     ledger: foreseal.Ledger, option: tuple[str, ...], free_text: bool, **rest: Any
 ) -> None:
@@ -65,13 +80,15 @@ def forecaster(ledger: foreseal.Ledger, outside_crowd: bool, **rest: Any) -> Non
 
 def by_option(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> object:
     """Takes probabilities as bare numbers, or as OPTION=P for each."""
+    if unknown := [word for word in words if word.startswith("--")]:
+        raise click.NoSuchOption(unknown[0])
     named = dict(word.rsplit("=", 1) for word in words if "=" in word)
     if named and len(named) < len(words):
         raise click.UsageError("Give every probability as OPTION=P, each option once, or none so.")
     return named or words or None
 
 
-@click.command()
+@click.command(context_settings=_NEGATIVE_NUMBERS)
 @options.writes_ledger
 @click.argument("question")
 @click.argument("forecaster")
@@ -80,6 +97,7 @@ def by_option(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> 
 )
 @made
 @click.option("--rationale", help="Why. It is published with the next snapshot, and can be erased.")
+@options.flag("--cdf", help="On bins: the numbers are the CDF at each edge.")
 @options.together(options.percent, options.normalise, options.late, options.id_case)
 @click.option(
     "--receipt", type=options.PATH, help="Write the forecaster's receipt to this new file."
@@ -89,6 +107,8 @@ def forecast(ledger: foreseal.Ledger, receipt: Path | None, **rest: Any) -> None
 
     Give the probabilities in option order (0.2 0.5 0.3, or 20% 50% 30%), or by name (Ames=0.2
     Bell=0.8). On a two-option question one number is enough, and is for the first option.
+
+    For a number or date, give its quantiles in order (210 224 241), or by level (0.1=210 ...).
     """
     if receipt is not None and (receipt.exists() or not receipt.parent.is_dir()):
         cause = f"--receipt: {receipt} must be a new file, in a folder that exists."
@@ -112,7 +132,7 @@ def withdraw(ledger: foreseal.Ledger, **rest: Any) -> None:
     report(foreseal.withdraw(ledger, **rest), "withdrawal")
 
 
-@click.command()
+@click.command(context_settings=_NEGATIVE_NUMBERS)
 @options.writes_ledger
 @click.argument("question")
 @click.argument("outcome")
@@ -124,7 +144,7 @@ def withdraw(ledger: foreseal.Ledger, **rest: Any) -> None:
 )
 @click.option("--source", help="Where the outcome can be checked.")
 def resolve(ledger: foreseal.Ledger, **rest: Any) -> None:
-    """Record a question's outcome: an option, or "void"."""
+    """Record a question's outcome: an option, a number or date, or "void"."""
     report(foreseal.resolve(ledger, **rest), "resolution")
 
 

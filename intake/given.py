@@ -1,11 +1,10 @@
 """Questions, forecasts and answers as they were given, typed or in a file, tidied and checked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from foreseal.intake.names import (
     VOID,
@@ -17,14 +16,17 @@ from foreseal.intake.names import (
     tidy,
 )
 from foreseal.intake.numbers import Number, parse_probability, parse_weight
-from foreseal.schemas.arrays import Ints, Mask, offsets_of
+from foreseal.intake.quantities import ValueArg, as_kept, bin_names, bins_of, parse_value
+from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, ranges
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
+from foreseal.schemas.frozen.events import ForecasterKind, Question
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Asked
+from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 
-Probabilities = Number | Iterable[Number] | Mapping[str, Number]
+# Or quantiles: in the order of their levels, or by level.
+Probabilities = ValueArg | Iterable[ValueArg] | Mapping[Any, ValueArg]
 YES_NO = ("Yes", "No")
 
 
@@ -49,8 +51,8 @@ class GivenForecasts(Struct, frozen=True):
     made: Ints
     # As `spread` gives them.
     offsets: Ints
-    ppb: Ints
-    # How many options were given a probability. It is all of them where the rest follows.
+    cells: Cells
+    # How many options or levels were given a number. It is all of them where the rest follows.
     named: Ints
     rationales: Mapping[int, str] = field(default_factory=dict)
     # When each stops standing, or NOT_A_TIME.
@@ -88,8 +90,14 @@ def new_question(
     closes: int | None = None,
     category: str | None = None,
     weight: Number | None = None,
+    quantity: Quantity | None = None,
 ) -> Question:
     """The event for a question, with its names tidied and checked."""
+    if quantity:
+        options, ordered = bin_names(quantity), bool(quantity.edges)
+        quantity = structs.replace(
+            quantity, unit=quantity.unit and checked_id(quantity.unit, "unit")
+        )
     return Question(
         recorded=recorded,
         id=checked_id(id, "question id"),
@@ -101,6 +109,7 @@ def new_question(
         closes=None if closes is None else stamp(closes),
         category=checked_id(category, "category") if category and tidy(category) else None,
         weight=None if weight is None else parse_weight(weight),
+        quantity=quantity,
     )
 
 
@@ -124,15 +133,14 @@ def probability_cells(
 ) -> dict[int, int]:
     """Option's position → parts per billion, for the options that were given."""
     options = question.options
-    if question.kind != QuestionKind.choice:
+    if not options:
         raise Refused(f"{question.id!r} has no options: it takes answers in words.")
     if isinstance(probabilities, Mapping):
         given = {find_option(question, name): value for name, value in probabilities.items()}
         if not given or len(given) < len(probabilities):
             raise Refused("Give a probability for at least one option, and name none twice.")
     else:
-        single = isinstance(probabilities, str | Decimal) or not isinstance(probabilities, Iterable)
-        given = dict(enumerate([probabilities] if single else probabilities))  # type: ignore[arg-type]
+        given = dict(enumerate(_listed(probabilities)))
         if len(given) != len(options) and (len(given), len(options)) != (1, 2):
             raise Refused(
                 f"{question.id!r} has {len(options)} options, not {len(given)}. Give their "
@@ -144,19 +152,56 @@ def probability_cells(
                 f"for either. Name its option, as in {options[1]}=0.7.",
                 code="ambiguous",
             )
-    return {at: parse_probability(value, percent=percent) for at, value in given.items()}
+    return {at: parse_probability(str(value), percent=percent) for at, value in given.items()}
 
 
-def spread(widths: Ints, row: Ints, option: Ints, ppb: Ints) -> tuple[Ints, Ints, Ints]:
-    """Whole forecasts, as offsets, probabilities and `named`, from the cells that were given.
+def forecast_cells(
+    question: Question, given: Probabilities, *, percent: bool = False, cdf: bool = False
+) -> Mapping[int, float]:
+    """Option's or level's position → parts per billion or value, for a question of any kind."""
+    quantity = question.quantity
+    if cdf:
+        if isinstance(given, Mapping):
+            raise Refused("Give a CDF as one probability for each edge, in order.")
+        ppb = [parse_probability(str(value), percent=percent) for value in _listed(given)]
+        return dict(enumerate(bins_of(quantity, np.array(ppb)).tolist()))
+    if not (quantity and quantity.levels):
+        return probability_cells(question, given, percent=percent)
+    if isinstance(given, Mapping):
+        values = {find_option(question, level): value for level, value in given.items()}
+        count = len(given) if len(values) == len(given) else 0
+    else:
+        values = dict(enumerate(_listed(given)))
+        count = len(values)
+    if count != len(quantity.levels):
+        raise Refused(
+            f"{question.id!r} takes one {quantity.type} for each level, and none twice. Give them "
+            f"in this order, or each as LEVEL=VALUE: {', '.join(map(level_name, quantity.levels))}."
+        )
+    return {
+        at: parse_value(v, "the value", quantity.type, quantity.unit) for at, v in values.items()
+    }
+
+
+def _listed(given: Probabilities) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def spread(
+    widths: Ints, row: Ints, option: Ints, cells: Cells, quantiles: Mask
+) -> tuple[Ints, Cells, Ints]:
+    """Whole forecasts, as offsets, cells and `named`, from the cells that were given.
 
     An option that is left out is 0, except that one cell is enough on a two-option question.
-    A withdrawal has width 0 and no cells.
+    A withdrawal has width 0 and no cells. The rows of `quantiles` are rounded as events keep them.
     """
     offsets = offsets_of(widths)
-    whole = np.zeros(offsets[-1], np.int64)
+    whole = np.zeros(offsets[-1], np.float64 if quantiles.any() else np.int64)
     named = np.bincount(row, minlength=len(widths))
     alone = ((named == 1) & (widths == 2))[row]
-    whole[offsets[row[alone]] + 1 - option[alone]] = CERTAIN - ppb[alone]
-    whole[offsets[row] + option] = ppb
+    whole[offsets[row[alone]] + 1 - option[alone]] = CERTAIN - cells[alone]
+    whole[offsets[row] + option] = cells
+    if len(rows := np.flatnonzero(quantiles & (widths > 0))):
+        own = ranges(offsets[rows], widths[rows]) if widths[~quantiles].any() else slice(None)
+        whole[own] = as_kept(offsets_of(widths[rows]), whole[own])
     return offsets, whole, np.where(widths == 2, 2, named)

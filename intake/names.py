@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from numbers import Integral
 
+from foreseal.intake.quantities import ValueArg, find_level, parse_outcome
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import MAX_ID
@@ -149,7 +150,9 @@ def find_question(state: State, typed: str) -> Question:
 
 
 def find_option(question: Question, typed: str) -> int:
-    """The option's position. Letter case and spacing do not matter, and true is Yes."""
+    """The option's or level's position. Letter case and spacing do not matter, and true is Yes."""
+    if question.quantity and question.quantity.levels:
+        return find_level(question.quantity, typed)
     if typed in question.options:
         return question.options.index(typed)
     same = [at for at, option in enumerate(question.options) if loose(option) == loose(typed)]
@@ -165,9 +168,13 @@ def find_option(question: Question, typed: str) -> int:
     return same[0]
 
 
-def find_outcome(question: Question, typed: str) -> str | None:
-    """The option that a user means as an outcome, or None for "void"."""
-    return None if loose(typed) == VOID else question.options[find_option(question, typed)]
+def find_outcome(question: Question, typed: ValueArg) -> str | None:
+    """The option or value that a user means as an outcome, or None for "void"."""
+    if loose(str(typed)) == VOID:
+        return None
+    if question.quantity:
+        return parse_outcome(question.quantity, typed)
+    return question.options[find_option(question, str(typed))]
 
 
 def find_forecaster(state: State, typed: str, pseudonym: Callable[[str], str | None]) -> str:

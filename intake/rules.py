@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict
 import msgspec
 from msgspec import structs
 
+from foreseal.intake.names import checked_id, tidy, without_address
 from foreseal.intake.numbers import parse_probability
 from foreseal.intake.zones import zone_name
 from foreseal.schemas.errors import Refused
@@ -33,6 +34,7 @@ class RuleChanges(TypedDict, total=False):
     rank_by: str | None
     min_questions: int | str | None
     floor: float | str | None
+    baseline: str | None
 
 
 def changed_rules(rules: Rules, changes: RuleChanges) -> Rules:
@@ -78,6 +80,10 @@ def _figure(value: str) -> str:
     return name
 
 
+def _baseline(value: str) -> str | None:
+    return without_address(checked_id(value, "baseline"), "baseline") if tidy(value) else None
+
+
 def _min_questions(value: int | str) -> int | str:
     text = str(value).strip().lower()
     if not re.fullmatch("all|[1-9][0-9]{0,8}", text):
@@ -93,4 +99,5 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "rank_by": _figure,
     "min_questions": _min_questions,
     "floor": parse_probability,
+    "baseline": _baseline,
 }

@@ -94,6 +94,14 @@ def parse_time(value: TimeArg, what: str, rules: Rules, now: int, *, closes: boo
     return int(instants[0])
 
 
+def parse_days(value: str | date, what: str) -> float:
+    """A typed date, with any time of day, in days since 1970. With an offset, it is in UTC."""
+    time, _ = _read(value, what, "UTC")
+    if not EARLIEST <= time <= LATEST:
+        raise Refused(f"{what} ({value}) {_OUT_OF_RANGE}")
+    return time / DAY
+
+
 def parse_date(value: str | date) -> int:
     """A typed date in days since 1970."""
     time, form = _read(value, "the day", "UTC")

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+# Probabilities in parts per billion. Where there are quantiles among them, all are floats.
+Cells = NDArray[Any]
 
 
 def offsets_of(widths: Ints) -> Ints:
@@ -28,7 +30,7 @@ def ranges(starts: Ints, widths: Ints) -> Ints:
     return np.repeat(starts - offsets[:-1], widths) + np.arange(offsets[-1])
 
 
-def take_ragged(offsets: Ints, values: Ints, rows: Ints | Mask) -> tuple[Ints, Ints]:
+def take_ragged(offsets: Ints, values: Cells, rows: Ints | Mask) -> tuple[Ints, Cells]:
     """The offsets and values of some of the rows that lie end to end."""
     starts = offsets[:-1][rows]
     widths = offsets[1:][rows] - starts

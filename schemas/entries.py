@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from foreseal.schemas.arrays import Ints, Mask, offsets_of, take_ragged
-from foreseal.schemas.frozen.fields import MAX_OPTIONS
+from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, take_ragged
+from foreseal.schemas.frozen.fields import CERTAIN, MAX_OPTIONS
 
 Fingerprints = NDArray[np.uint64]
 Streams = NDArray[np.void]
@@ -50,7 +50,7 @@ class Entries(Struct, frozen=True):
     """Forecasts, withdrawals or answers as columns, a row each.
 
     Questions and forecasters are numbers, in the order of their definitions. `untimed` marks a row
-    that claimed no time. Row i has the probabilities ppb[offsets[i]:offsets[i + 1]].
+    that claimed no time. Row i has the probabilities or quantiles cells[offsets[i]:offsets[i + 1]].
     """
 
     index: Ints
@@ -61,27 +61,29 @@ class Entries(Struct, frozen=True):
     untimed: Mask
     recorded: Ints
     offsets: Ints
-    ppb: Ints
+    cells: Cells
 
     def __len__(self) -> int:
         return len(self.index)
 
     @property
     def widths(self) -> Ints:
-        """How many probabilities each row has."""
+        """How many cells each row has."""
         return np.diff(self.offsets)
 
     def take(self, rows: Ints | Mask) -> "Entries":
         """A copy of these rows."""
-        offsets, ppb = take_ragged(self.offsets, self.ppb, rows)
-        return Entries(**{n: getattr(self, n)[rows] for n in _COLUMNS}, offsets=offsets, ppb=ppb)
+        offsets, cells = take_ragged(self.offsets, self.cells, rows)
+        return Entries(
+            **{n: getattr(self, n)[rows] for n in _COLUMNS}, offsets=offsets, cells=cells
+        )
 
     def before(self, index: int) -> "Entries":
         """The rows before an index, without copying. The rows must be in log order."""
         stop = int(np.searchsorted(self.index, index))
         columns = {name: getattr(self, name)[:stop] for name in _COLUMNS}
         offsets = self.offsets[: stop + 1]
-        return Entries(**columns, offsets=offsets, ppb=self.ppb[: offsets[-1]])
+        return Entries(**columns, offsets=offsets, cells=self.cells[: offsets[-1]])
 
     @classmethod
     def join(cls, parts: Sequence["Entries"]) -> Self:
@@ -92,15 +94,20 @@ class Entries(Struct, frozen=True):
 
         columns = {name: column(name, dtype) for name, dtype in _COLUMNS.items()}
         offsets = offsets_of(column("widths", np.int64))
-        return cls(**columns, offsets=offsets, ppb=column("ppb", np.int32))
+        return cls(**columns, offsets=offsets, cells=column("cells", np.int32))
 
 
-def fingerprints(offsets: Ints, ppb: Ints) -> Fingerprints:
-    """A 64-bit digest of each row's probabilities. Trailing zeros add nothing; no cells give 0."""
-    option = np.arange(len(ppb)) - np.repeat(offsets[:-1], np.diff(offsets))
-    running = np.zeros(len(ppb) + 1, np.uint64)
-    np.cumsum(ppb.astype(np.uint64) * _multipliers()[option], out=running[1:])
-    return np.diff(running[offsets])
+def fingerprints(offsets: Ints, cells: Cells) -> Fingerprints:
+    """A 64-bit digest of each row. Trailing zeros add nothing, and only an empty row gives 0."""
+    widths = np.diff(offsets)
+    if cells.dtype.kind == "f":
+        # A probability has the same digest with quantiles beside it as without.
+        bits, whole = cells.view(np.uint64), cells.clip(0, CERTAIN).astype(np.uint64)
+        cells = np.where(whole == cells, whole, bits ^ (bits >> np.uint64(32)))
+    option = np.arange(len(cells)) - np.repeat(offsets[:-1], widths)
+    running = np.zeros(len(cells) + 1, np.uint64)
+    np.cumsum(cells.astype(np.uint64) * _multipliers()[option], out=running[1:])
+    return np.maximum(np.diff(running[offsets]), widths > 0)
 
 
 def stream_kinds(streams: Streams) -> Ints:

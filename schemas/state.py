@@ -109,6 +109,8 @@ class State(Struct):
     question_ids: Numbering = field(default_factory=Numbering)
     # By question number: how many options it was defined with.
     first_widths: "array[int]" = field(default_factory=partial(array, "q"))
+    # By question number, three each: how many levels it has, and the bounds of its values.
+    quantile_shapes: "array[float]" = field(default_factory=lambda: array("d"))
     # (question number, index) of each option that was added later.
     added_options: list[tuple[int, int]] = field(default_factory=list)
 

@@ -7,10 +7,13 @@ To change a figure, give the old method its `fault`, and add one that replaces o
 
 from foreseal.schemas.errors import Refused
 from foreseal.scoring.frozen.figures import MEASURES
+from foreseal.scoring.frozen.numbers import numbers_board
 from foreseal.scoring.frozen.reasoning import reasoning_board
 from foreseal.scoring.frozen.tournament import ScoringMethod
 
-_FIRST = ScoringMethod(number=1, measures=MEASURES, reasoning_board=reasoning_board)
+_FIRST = ScoringMethod(
+    number=1, measures=MEASURES, reasoning_board=reasoning_board, numbers_board=numbers_board
+)
 
 METHODS = {method.number: method for method in [_FIRST]}
 LATEST_METHOD = max(METHODS)

@@ -78,7 +78,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
         then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
         widths[then & ~(by_option & (ppb[kept] == CERTAIN))] = 2
-    whole = spread(widths, offer[cells], option[cells], ppb[cells])
+    whole = spread(widths, offer[cells], option[cells], ppb[cells], np.zeros(len(kept), bool))
     texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
     kind = np.where(withdrawn[kept], EntryKind.withdrawal, EntryKind.forecast).astype(np.int8)
     forecasts = GivenForecasts(
@@ -190,7 +190,7 @@ def _rationales(cells: pl.Series, offer: Ints) -> dict[int, str]:
 def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[str, str]]:
     shown = []
     for at, number in enumerate(given.question[:SHOWN].tolist()):
-        ppb, made = given.ppb[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
+        ppb, made = given.cells[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
         # As it will be scored: scaled to add up to 1.
         cells = zip(questions[number].options, (ppb / max(ppb.sum(), 1)).tolist(), strict=False)
         shown.append(

@@ -27,7 +27,7 @@ from foreseal.schemas.state import State
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
 _ENTRY_TYPES = {Forecast, Withdrawal}
 # The quick pass in `admit` names each optional field of a forecast, so that none goes unchecked.
-assert Forecast.__struct_fields__[5:] == ("rationale", "untimed")
+assert Forecast.__struct_fields__[5:] == ("rationale", "untimed", "quantiles", "decimals")
 
 
 class Admitted(Struct, frozen=True):
@@ -58,8 +58,13 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
     folded: Folded = []
     texts: dict[str, int] = {}
     kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
+    quantiles = False
     # Most runs are plain forecasts throughout, and one quick pass shows it.
-    if [e for e in events if type(e) is not Forecast or e.rationale or e.untimed]:
+    if [
+        e
+        for e in events
+        if type(e) is not Forecast or e.rationale or e.untimed or e.quantiles or e.decimals
+    ]:
         others = []
         for at, event in enumerate(events, first):
             if type(event) is Forecast or type(event) is Withdrawal:
@@ -69,6 +74,8 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
                     untimed[at - first] = True
                 if event.rationale:
                     texts[event.rationale] = at
+                if event.quantiles or event.decimals:
+                    quantiles = True
                 continue
             others.append(at - first)
             if cause := fold(state, at, event):
@@ -83,7 +90,7 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
             index, kind, untimed, recorded = index[kept], kind[kept], untimed[kept], recorded[kept]
 
     rows = cast(Sequence[Entry], events)
-    entries = columns(state, rows, index, kind, untimed, recorded)
+    entries = columns(state, rows, index, kind, untimed, recorded, quantiles=quantiles)
     for position, cause in entry_faults(state, rows, entries):
         faults.setdefault(int(index[position]), cause)
 

@@ -13,10 +13,11 @@ from operator import iadd, itemgetter
 import numpy as np
 
 from foreseal.ledger.admission.fold import BAD_TIME
-from foreseal.schemas.arrays import Ints, Mask, offsets_of
+from foreseal.schemas.arrays import Cells, Floats, Ints, Mask, offsets_of, take_ragged
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.frozen.events import Entry
 from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.quantities import MAX_VALUE, values_of
 from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
 from foreseal.schemas.state import Numbering, State
 
@@ -25,10 +26,17 @@ _INDEX_BITS = 40
 
 
 def columns(
-    state: State, events: Sequence[Entry], index: Ints, kind: Ints, untimed: Mask, recorded: Ints
+    state: State,
+    events: Sequence[Entry],
+    index: Ints,
+    kind: Ints,
+    untimed: Mask,
+    recorded: Ints,
+    *,
+    quantiles: bool,
 ) -> Entries:
     """Entries as columns, unchecked. A question or forecaster that the state lacks is UNKNOWN."""
-    offsets, ppb = _ragged([event.ppb for event in events])
+    offsets, cells = _with_quantiles(events) if quantiles else _ragged([e.ppb for e in events])
     return Entries(
         index=index,
         kind=kind,
@@ -38,7 +46,7 @@ def columns(
         untimed=untimed,
         recorded=recorded,
         offsets=offsets,
-        ppb=ppb,
+        cells=cells,
     )
 
 
@@ -57,9 +65,54 @@ def entry_faults(
         yield row, f"made ({events[row].made}) is later than the time of recording"
     if asked.any():
         options = _options_then(state, entries)
-        for row, cause in ppb_faults(entries.offsets, entries.ppb, options):
+        if entries.cells.dtype.kind == "f":
+            levels = quantile_shapes(state)[entries.question, 0] > 0
+            for row, (event, asks) in enumerate(zip(events, levels.tolist(), strict=True)):
+                if event.ppb if asks else event.quantiles or event.decimals:
+                    yield row, f"the question takes {'quantiles' if asks else 'no quantiles'}"
+        for row, cause in cell_faults(
+            state, entries.question, entries.offsets, entries.cells, options
+        ):
             if entries.kind[row] == EntryKind.forecast:
                 yield row, cause
+
+
+def quantile_shapes(state: State) -> Floats:
+    """A row for each question: how many levels it has, and the bounds of its values."""
+    return np.frombuffer(state.quantile_shapes).reshape(-1, 3)
+
+
+def cell_faults(
+    state: State, question: Ints, offsets: Ints, cells: Cells, options: Ints
+) -> Iterator[tuple[int, str]]:
+    """The row and cause of all probabilities and quantiles that do not fit their question."""
+    if cells.dtype.kind != "f":
+        yield from ppb_faults(offsets, cells, options)
+        return
+    (levels, least, most), widths = quantile_shapes(state)[question].T, np.diff(offsets)
+    if len(others := np.flatnonzero(levels == 0)):
+        starts, ppb = take_ragged(offsets, cells, others)
+        for at, cause in ppb_faults(
+            starts, ppb.clip(-1, CERTAIN + 1).astype(np.int32), options[others]
+        ):
+            yield int(others[at]), cause
+    for row in _rows((levels > 0) & (widths != levels)):
+        yield row, f"there are {widths[row]} quantiles for {levels[row]:.0f} levels"
+    falls = np.flatnonzero(cells[1:] < cells[:-1]) + 1
+    rows = np.searchsorted(offsets, falls, "right") - 1
+    for row in rows[(offsets[rows] != falls) & (levels[rows] > 0)].tolist():
+        yield row, "a quantile is lower than the one before it; give them from low to high"
+    rows = np.flatnonzero((levels > 0) & (widths > 0))
+    inside = (cells[offsets[rows]] >= least[rows]) & (cells[offsets[rows + 1] - 1] <= most[rows])
+    for row in rows[~inside].tolist():
+        yield row, outside("a quantile", least[row], most[row])
+
+
+def outside(what: str, least: float, most: float) -> str:
+    """Says that a value is past a question's bounds."""
+    if most < MAX_VALUE:
+        return f"{what} is outside the years 1900 to 2999"
+    return f"{what} is outside {'-10¹⁵ to 10¹⁵' if least else '0 to 10¹⁵, as a log scale needs'}"
 
 
 def probability_faults(rows: Sequence[tuple[int, ...]], options: int) -> Iterator[tuple[int, str]]:
@@ -106,18 +159,28 @@ def _numbers(ids: Numbering, names: list[str]) -> Ints:
     return _packed([ids.numbers.get(name, UNKNOWN) for name in names])
 
 
-def _ragged(rows: Sequence[tuple[int, ...]]) -> tuple[Ints, Ints]:
+def _ragged(
+    rows: Sequence[tuple[int, ...]], kind: str = "i", most: int = CERTAIN
+) -> tuple[Ints, Ints]:
     flat: list[int] = reduce(iadd, rows, [])
     try:
-        ppb = _packed(flat)
+        cells = _packed(flat, kind)
     except struct.error:
-        ppb = _packed([min(max(value, -1), CERTAIN + 1) for value in flat])
-    return offsets_of(_packed(list(map(len, rows)))), ppb
+        cells = _packed([value if abs(value) <= most else most + 1 for value in flat], kind)
+    return offsets_of(_packed(list(map(len, rows)))), cells
 
 
-def _packed(values: Sequence[int]) -> Ints:
+def _with_quantiles(events: Sequence[Entry]) -> tuple[Ints, Floats]:
+    """A whole number past the bound stays past it, whatever its decimals."""
+    offsets, integers = _ragged([e.quantiles or e.ppb for e in events], "q", MAX_VALUE)
+    cells = values_of(offsets, integers, _packed([event.decimals or 0 for event in events]))
+    cells[(integers > MAX_VALUE) | (integers < -MAX_VALUE)] = np.inf
+    return offsets, cells
+
+
+def _packed(values: Sequence[int], kind: str = "i") -> Ints:
     # About twice as quick as np.array on a list of Python integers.
-    return np.frombuffer(struct.Struct(f"{len(values)}i").pack(*values), np.int32)
+    return np.frombuffer(struct.Struct(f"{len(values)}{kind}").pack(*values), kind)
 
 
 def _rows(mask: Mask) -> list[int]:

@@ -10,6 +10,7 @@ from foreseal.ledger.admission.fold import (
     require_past,
     require_time,
 )
+from foreseal.ledger.admission.quantities import check_outcome, check_quantity
 from foreseal.schemas.frozen.changes import AddOption, AmendQuestion, Reopen, ReplaceResolution
 from foreseal.schemas.frozen.events import Correction, Question, Resolution
 from foreseal.schemas.frozen.fields import MAX_OPTIONS
@@ -23,6 +24,10 @@ def _define(state: State, index: int, question: Question) -> None:
     state.questions[question.id] = question
     state.question_ids.add(question.id, index)
     state.first_widths.append(len(question.options))
+    quantity = question.quantity
+    state.quantile_shapes.extend(
+        (len(quantity.levels), *quantity.bounds) if quantity else (0, 0, 0)
+    )
 
 
 def _resolve(state: State, _: int, resolution: Resolution) -> None:
@@ -61,6 +66,7 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
     change = correction.change
     assert isinstance(change, AddOption)
     before = known_question(state, change.question)
+    require(not before.quantity, "a number or date question can gain no option")
     question = structs.replace(before, options=(*before.options, change.option))
     check_question(question)
     state.superseded.append(before)
@@ -75,6 +81,8 @@ def check_question(question: Question) -> None:
     require(len(options) <= MAX_OPTIONS, f"a question has at most {MAX_OPTIONS} options")
     require(len(set(options)) == len(options), "two options have the same name")
     require(options or not question.ordered, "a question without options cannot be ordered")
+    if question.quantity:
+        check_quantity(question.quantity, len(options), question.ordered)
     require(question.weight != "0", "the weight must be above 0")
     require_time("opens", question.opens)
     if question.closes is not None:
@@ -97,7 +105,9 @@ def _require_resolved(state: State, question: str) -> None:
 def check_resolution(state: State, resolution: Resolution) -> None:
     """Refuses a resolution that does not fit its question."""
     question = known_question(state, resolution.question)
-    if resolution.outcome is not None:
+    if resolution.outcome is not None and question.quantity:
+        check_outcome(question.quantity, resolution.outcome)
+    elif resolution.outcome is not None:
         require_option(question, resolution.outcome)
     require_past("known", resolution.known, resolution.recorded)
     _check_window(question, resolution)

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 from foreseal.intake.given import GivenForecasts, Traits
 from foreseal.intake.names import addresses_in
+from foreseal.intake.quantities import as_integers
 from foreseal.intake.review import Review
+from foreseal.ledger.admission.entries import quantile_shapes
 from foreseal.ledger.prepare import screening
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.endings import with_endings
 from foreseal.ledger.prepare.forecasters import NameMatcher
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.prepare.timing import timing
-from foreseal.schemas.arrays import Ints, take_ragged
+from foreseal.schemas.arrays import Ints, offsets_of, ranges, take_ragged
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.events import Entry, Forecast, Withdrawal
@@ -67,7 +69,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
         }
         given = structs.replace(given, rationales=texts)
     state, kept = draft.state, slice(None) if keep.all() else rows
-    untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.ppb)
+    untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.cells)
     entries = Entries(
         np.arange(state.size, state.size + len(rows)),
         given.kind[kept],
@@ -100,11 +102,21 @@ def _events(
     draft: Draft, entries: Entries, ids: NDArray[Any], rows: Ints, given: GivenForecasts
 ) -> Iterator[list[Entry]]:
     """The entries as events, a batch at a time. `ids` follows `given.names`."""
-    questions = np.array(list(draft.state.questions), object)
+    questions, levels = (
+        np.array(list(draft.state.questions), object),
+        quantile_shapes(draft.state)[:, 0].copy(),
+    )
     for start in range(0, len(entries), _BATCH):
         part = slice(start, start + _BATCH)
         offsets = entries.offsets[start : start + _BATCH + 1]
-        widths, flat = np.diff(offsets), entries.ppb[offsets[0] : offsets[-1]].tolist()
+        widths, cells = np.diff(offsets), entries.cells[offsets[0] : offsets[-1]]
+        quantiles = np.flatnonzero((levels[entries.question[part]] > 0) & (widths > 0))
+        if cells.dtype.kind == "f":
+            own = ranges(offsets[quantiles] - offsets[0], widths[quantiles])
+            integers, decimals = as_integers(offsets_of(widths[quantiles]), cells[own])
+            cells = cells.astype(np.int64)
+            cells[own] = integers
+        flat = cells.tolist()
         if widths.min() == widths.max() > 0:
             ppb = list(zip(*[iter(flat)] * int(widths[0]), strict=True))
         else:
@@ -125,5 +137,11 @@ def _events(
         for at in np.flatnonzero(entries.kind[part] == EntryKind.withdrawal).tolist():
             f = events[at]
             events[at] = Withdrawal(f.recorded, f.question, f.forecaster, f.made, f.untimed)
+        for at, places in (
+            zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
+        ):
+            events[at] = structs.replace(
+                events[at], ppb=(), quantiles=ppb[at], decimals=places or None
+            )
         yield events
         advance("Recording forecasts", start + len(events), len(entries))

@@ -10,7 +10,7 @@ from foreseal.intake.given import GivenForecasts
 from foreseal.intake.names import email_in, tidy, unknown
 from foreseal.intake.numbers import SUM_TOLERANCE
 from foreseal.intake.review import Review
-from foreseal.ledger.admission.entries import ppb_faults, row_sums
+from foreseal.ledger.admission.entries import cell_faults, quantile_shapes, row_sums
 from foreseal.ledger.prepare import duplicates, returning
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
@@ -55,7 +55,7 @@ def repeats(
     """Which rows the ledger has, and notices. It rejects those that contradict it or each other."""
     state, forecaster = draft.state, matcher.numbers[given.forecaster]
     offered = duplicates.Offered(
-        given.question, forecaster, given.made, fingerprints(given.offsets, given.ppb)
+        given.question, forecaster, given.made, fingerprints(given.offsets, given.cells)
     )
     if not policy.imported and given.made[0] == draft.now:
         index = duplicates.just_made(state, known, offered)
@@ -146,16 +146,23 @@ def _says(
 
 
 def faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
-    """Each row whose probabilities or time cannot be taken, and why."""
+    """Each row whose numbers or time cannot be taken, and why."""
     widths, forecast = np.diff(given.offsets), given.kind == EntryKind.forecast
     if draft.state.added_options:
         options = np.array([len(question.options) for question in draft.state.questions.values()])
         for row in np.flatnonzero(forecast & (widths < options[given.question])).tolist():
             yield row, "the question has gained an option; give a row for each, naming its option"
-    for row, cause in ppb_faults(given.offsets, given.ppb, widths):
+    quantiles = quantile_shapes(draft.state)[given.question, 0] > 0
+    for row in np.flatnonzero(forecast & quantiles & (given.named < widths)).tolist():
+        yield (
+            row,
+            f"only {given.named[row]} of the {widths[row]} levels have a value; give each one",
+        )
+    for row, cause in cell_faults(draft.state, given.question, given.offsets, given.cells, widths):
         if forecast[row]:
             yield row, cause
-    yield from _wrong_sums(given, policy)
+    if (forecast & ~quantiles).any():
+        yield from _wrong_sums(given, forecast & ~quantiles, policy)
     for row in np.flatnonzero(given.made > draft.now).tolist():
         claimed = brief(stamp(int(given.made[row])))
         yield row, f"made ({claimed}) is in the future; check the date and the ledger's zone"
@@ -164,14 +171,16 @@ def faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tupl
             yield row, "an archive takes no forecast without a time; give it one as `made`"
 
 
-def _wrong_sums(given: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
+def _wrong_sums(given: GivenForecasts, among: Mask, policy: Policy) -> Iterator[tuple[int, str]]:
     """Scaling mends a slip in adding up. It would make a certainty of a forecast half filled in."""
-    widths, sums = np.diff(given.offsets), row_sums(given.offsets, given.ppb)
-    off = (given.kind == EntryKind.forecast) & (np.abs(sums - CERTAIN) > SUM_TOLERANCE * widths)
+    widths, ppb = np.diff(given.offsets), given.cells
+    ppb = ppb.clip(0, CERTAIN).astype(np.int64) if ppb.dtype.kind == "f" else ppb
+    sums = row_sums(given.offsets, ppb)
+    off = among & (np.abs(sums - CERTAIN) > SUM_TOLERANCE * widths)
     if not off.any():
         return
     # A form may have filled its empty cells with 0.
-    lone = policy.imported & (row_sums(given.offsets, (given.ppb > 0).astype(np.int64)) == 1)
+    lone = policy.imported & (row_sums(given.offsets, (ppb > 0).astype(np.int64)) == 1)
     partial = ((given.named < widths) | lone) & (sums < _NEARLY_WHOLE * CERTAIN)
     for row in np.flatnonzero(off & (partial | (not policy.normalise))).tolist():
         remedy = "mend them"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, TypeVar
 
 import msgspec
@@ -109,6 +109,18 @@ def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     )
 
 
+def only_numbers(state: State, question: str | None = None, category: str | None = None) -> bool:
+    """Whether there are resolved questions, all of them for the numbers board alone.
+
+    Until one is resolved, it goes by the open ones.
+    """
+    asked = list(compress(state.questions.values(), questions_among(state, question, category)))
+    asked = [q for q in asked if state.status(q.id) == "resolved"] or asked
+    return bool(asked) and all(
+        q.quantity and q.quantity.levels and not q.quantity.range for q in asked
+    )
+
+
 def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()) -> Board:
     """A record's accuracy board, on all questions or some, with any further figures."""
     tournament = tournament_of(record)
@@ -116,7 +128,7 @@ def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()
 
 
 def scores_of(record: Record) -> Scores:
-    """Both boards of a record, as a seal would publish them."""
+    """The boards of a record, as a seal would publish them."""
     return published_scores(tournament_of(record))
 
 

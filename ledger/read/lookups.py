@@ -98,6 +98,7 @@ def standing(
         day=calendar.date(first + at),
         forecasts=tuple(standing_on(tournament, s, at)) if s else (),
         crowd=days_of(tournament, windows, number, s, tournament.crowd)[at].crowd,
+        quantity=asked.quantity,
     )
 
 
@@ -111,7 +112,7 @@ def explain(
     who, asked = account_number(history, record, forecaster), find_question(state, question)
     tournament, windows, s = _timeline(record, asked)
     name, number = tournament.names[who], state.question_ids.numbers[asked.id]
-    if (cells := int(windows.days[number]) * len(asked.options)) > MAX_EXPLAINED:
+    if (cells := int(windows.days[number]) * asked.width) > MAX_EXPLAINED:
         raise Refused(
             f"{asked.id!r} has {cells:,} options and days, and the limit is {MAX_EXPLAINED:,}. "
             "`foreseal standing --day` shows one day.",
@@ -132,6 +133,7 @@ def explain(
         relative_brier=row.relative_brier_mean if row else None,
         final_half_brier=row.final_half_brier if row else None,
         forecasts=counting.tally(own),
+        quantity=asked.quantity,
     )
 
 

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import get_args
 
 from foreseal.intake.names import unknown
-from foreseal.ledger.read.boards import questions_among, tournament_of
+from foreseal.ledger.read.boards import only_numbers, questions_among, tournament_of
 from foreseal.ledger.read.lookups import account_number, wanted_accounts
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.results.statistics import Calibration, Comparison, Uncertainty, Weighting
+from foreseal.schemas.state import State
 from foreseal.scoring.analysis.estimates import comparison, estimated_board
+from foreseal.scoring.analysis.levels import level_shares
 from foreseal.scoring.analysis.reliability import reliabilities
 from foreseal.scoring.frozen.board import disclosure
 
@@ -42,7 +44,12 @@ def calibration(
     found = reliabilities(tournament, among, wanted, weighting, bins)
     crowd, pooled = found.pop(tournament.crowd, None), found.pop(tournament.crowd + 1, None)
     rows = sorted(found.values(), key=lambda row: (-row.questions, row.forecaster))
-    return Calibration(weighting, tuple(rows), crowd, pooled, disclosure(tournament, among))
+    levels, every = (
+        level_shares(tournament, among, wanted, weighting),
+        tournament.questions.resolved,
+    )
+    said = disclosure(tournament, among, every)
+    return Calibration(weighting, tuple(rows), crowd, pooled, said, levels)
 
 
 def uncertainty(
@@ -60,7 +67,7 @@ def uncertainty(
     falls to 200 as a board grows from 5,000 forecasters to 25,000.
     """
     record = load(source).as_of(as_of)
-    among, name = questions_among(record.state, category=category), record.state.rules.rank_by
+    among, name = questions_among(record.state, category=category), _usual(record.state, category)
     return estimated_board(tournament_of(record), among, figure or name, resamples, seed)
 
 
@@ -90,5 +97,9 @@ def compare(
     )
     if one == other:
         raise Refused(f"{first!r} and {second!r} are the same forecaster. Name two who differ.")
-    among, name = questions_among(state, category=category), figure or state.rules.rank_by
+    among, name = questions_among(state, category=category), figure or _usual(state, category)
     return comparison(tournament, among, name, (one, other), resamples, seed)
+
+
+def _usual(state: State, category: str | None) -> str:
+    return "wis" if only_numbers(state, category=category) else state.rules.rank_by

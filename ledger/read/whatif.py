@@ -1,14 +1,17 @@
 """What a board would be under other decisions. It needs no key, and records nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 from msgspec import structs
 
 from foreseal.intake.names import VOID, find_outcome, find_question
+from foreseal.intake.quantities import ValueArg
 from foreseal.intake.rules import RuleChanges, changed_rules
+from foreseal.ledger.admission.quantities import check_outcome
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import board_of, questions_among
+from foreseal.ledger.read.numbers import numbers_of
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import AddOption
@@ -22,12 +25,13 @@ def what_if(
     source: SourceArg,
     *,
     without: Iterable[str] = (),
-    outcomes: Mapping[str, str] | None = None,
+    outcomes: Mapping[str, ValueArg] | None = None,
     ignore: Iterable[int] = (),
     as_of: str | None = None,
     question: str | None = None,
     category: str | None = None,
     figures: Sequence[str] = (),
+    board: Literal["accuracy", "numbers"] = "accuracy",
     **rules: Unpack[RuleChanges],
 ) -> WhatIf:
     """An unofficial board: without some forecasters or corrections, or by other outcomes or rules.
@@ -55,8 +59,9 @@ def what_if(
             supposed.append(f"{name.replace('_', '-')} is {rules.get(name) or value}")
 
     record = Record(state, official.entries, official.inputs_before)
-    board = board_of(record, questions_among(state, question, category), figures)
-    return WhatIf(board, tuple(supposed))
+    among = questions_among(state, question, category)
+    found = numbers_of(record, among) if board == "numbers" else board_of(record, among, figures)
+    return WhatIf(found, tuple(supposed))
 
 
 def _ignoring(history: History, ignored: list[int], size: int) -> State:
@@ -74,11 +79,13 @@ def _ignoring(history: History, ignored: list[int], size: int) -> State:
     return state
 
 
-def _suppose_outcome(state: State, typed: str, outcome: str, now: int) -> str:
+def _suppose_outcome(state: State, typed: str, outcome: ValueArg, now: int) -> str:
     """A question that is still open is taken to be resolved just after the log's last event."""
     question = find_question(state, typed)
     known = stamp(max(now, micros(question.opens)) + 1)
     actual = state.resolutions.get(question.id, Resolution(known, question.id, None, known))
     option = find_outcome(question, outcome)
+    if question.quantity and option is not None:
+        check_outcome(question.quantity, option)
     state.resolutions[question.id] = structs.replace(actual, outcome=option)
     return f"{question.id} resolves {VOID if option is None else option}"

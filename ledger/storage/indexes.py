@@ -40,7 +40,7 @@ class Indexer:
             packed[name] = getattr(entries, name)
         packed["effective"] = effective_times(state, entries)
         packed["made"] = np.minimum(entries.made, packed["effective"])
-        packed["fingerprint"] = fingerprints(entries.offsets, entries.ppb)
+        packed["fingerprint"] = fingerprints(entries.offsets, entries.cells)
         self._streams.append(packed)
         if sum(map(len, self._streams)) >= _FLUSH_AT:
             self._flush()

@@ -15,6 +15,7 @@ from msgspec import UNSET, UnsetType, structs
 from foreseal.intake import names
 from foreseal.intake.given import checked_options
 from foreseal.intake.numbers import Number, parse_weight
+from foreseal.intake.quantities import ValueArg
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.admission.clock import first_dated_after, recorded_times
@@ -65,7 +66,7 @@ def correct_resolution(
     ledger: LedgerArg,
     question: str,
     *,
-    outcome: str | None = None,
+    outcome: ValueArg | None = None,
     known: TimeArg | None = None,
     source: str | None = None,
     reason: str,
@@ -142,6 +143,8 @@ def add_option(
 
     def change(draft: Draft) -> changes.Change | None:
         asked = names.find_question(draft.state, question)
+        if asked.quantity:
+            raise Refused(f"{asked.id!r} asks for a {asked.quantity.type}, and can gain no option.")
         if names.tidy(option) in asked.options:
             return None
         return changes.AddOption(asked.id, checked_options([*asked.options, option])[-1])

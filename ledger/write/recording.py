@@ -3,7 +3,8 @@
 Repeating any of these adds nothing, so a command that may have failed is safe to run again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from msgspec import structs
@@ -11,6 +12,7 @@ from msgspec import structs
 from foreseal.intake import given
 from foreseal.intake.names import checked_id, checked_text, find_outcome, find_question
 from foreseal.intake.numbers import Number
+from foreseal.intake.quantities import ValueArg, ValuesArg, new_quantity
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
@@ -21,7 +23,13 @@ from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Forecaster, ForecasterKind, Question, Resolution
+from foreseal.schemas.frozen.events import (
+    Forecaster,
+    ForecasterKind,
+    Question,
+    QuestionKind,
+    Resolution,
+)
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 from foreseal.schemas.results.events import Appended
 
@@ -32,14 +40,30 @@ def question(
     *,
     opens: TimeArg,
     title: str | None = None,
-    options: Sequence[str] = given.YES_NO,
+    options: Sequence[str] | None = None,
     ordered: bool = False,
     closes: TimeArg | None = None,
     criteria: str | None = None,
     category: str | None = None,
     weight: Number | None = None,
+    type: Literal["choice", "number", "date"] | None = None,
+    levels: ValuesArg | None = None,
+    edges: ValuesArg | None = None,
+    range: ValuesArg | None = None,
+    scale: Literal["linear", "log"] | None = None,
+    unit: str | None = None,
 ) -> Appended:
-    """Defines a question. With `options=()` it is answered in words."""
+    """Defines a question: of Yes and No, of other `options`, or with `options=()` in words.
+
+    A number or date is asked as quantiles at `levels`, or as the bins between `edges`.
+    """
+    quantity, asked = None, (levels, edges, range, scale, unit)
+    if type not in (None, "choice") or any(each is not None for each in asked):
+        if options is not None or type == "choice":
+            raise Refused(
+                "A question has options, or asks for a number or date. Give one or the other."
+            )
+        quantity = new_quantity(type, *asked)
     with as_ledger(ledger).writing() as draft:
         rules, now = draft.state.rules, draft.now
         end = None if closes is None else parse_time(closes, "closes", rules, now, closes=True)
@@ -47,13 +71,14 @@ def question(
             draft.recorded,
             id,
             opens=parse_time(opens, "opens", rules, now),
-            options=options,
+            options=given.YES_NO if options is None else options,
             title=title,
             criteria=criteria,
             ordered=ordered,
             closes=end,
             category=category,
             weight=weight,
+            quantity=quantity,
         )
         return add_questions(draft, {0: event}, Review(), imported=False)
 
@@ -101,17 +126,19 @@ def forecast(
     made: TimeArg | None = None,
     rationale: str | None = None,
     percent: bool = False,
+    cdf: bool = False,
     normalise: bool = False,
     late: bool = False,
     id_case: IdCase = "refuse",
 ) -> Appended:
     """Records a forecast: probabilities in option order, or by option name.
 
-    On a two-option question, one number is enough, and is for the first option.
+    On a two-option question, one number is enough, and is for the first option. A quantile
+    question takes its values, in order or by level. With `cdf`, bins take the CDF at their edges.
     """
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
-        cells = given.probability_cells(asked, probabilities, percent=percent)
+        cells = given.forecast_cells(asked, probabilities, percent=percent, cdf=cdf)
         policy = Policy(normalise, late, id_case, last_wins=True)
         return _enter(draft, asked, forecaster, cells, made, policy, rationale)
 
@@ -131,9 +158,14 @@ def withdraw(
 
 
 def resolve(
-    ledger: LedgerArg, question: str, outcome: str, *, known: TimeArg, source: str | None = None
+    ledger: LedgerArg,
+    question: str,
+    outcome: ValueArg,
+    *,
+    known: TimeArg,
+    source: str | None = None,
 ) -> Appended:
-    """Records the option that occurred, or "void". No forecast counts from `known` on."""
+    """Records the option or value that occurred, or "void". No forecast counts from `known` on."""
     with as_ledger(ledger).writing() as draft:
         asked = find_question(draft.state, question)
         event = Resolution(
@@ -150,7 +182,7 @@ def _enter(
     draft: Draft,
     question: Question,
     forecaster: str,
-    cells: dict[int, int] | None,
+    cells: Mapping[int, float] | None,
     made: TimeArg | None,
     policy: Policy,
     rationale: str | None = None,
@@ -161,9 +193,10 @@ def _enter(
         instant = NOT_A_TIME if rules.archive else draft.now
     else:
         instant = parse_time(made, "made", rules, draft.now)
-    option, ppb = np.array(list((cells or {}).items()), np.int64).reshape(-1, 2).T
+    option, values = np.array(list(cells or ()), np.int64), np.array(list((cells or {}).values()))
+    quantiles = np.array([question.kind == QuestionKind.quantiles])
     kind = EntryKind.withdrawal if cells is None else EntryKind.forecast
-    width = np.array([0 if cells is None else len(question.options)])
+    width = np.array([0 if cells is None else question.width])
     rationale = checked_text(rationale, "rationale")
     row = given.GivenForecasts(
         np.array([kind], np.int8),
@@ -171,7 +204,7 @@ def _enter(
         np.array([0]),
         [forecaster],
         np.array([instant]),
-        *given.spread(width, np.zeros_like(option), option, ppb),
+        *given.spread(width, np.zeros_like(option), option, values, quantiles),
         rationales={0: rationale} if rationale else {},
     )
     return add_forecasts(draft, row, Review(), policy)

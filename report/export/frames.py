@@ -84,7 +84,7 @@ class Frames:
         counting = self.tournament.counting
         entries, causes = counting.entries, _strings([None, *(s.name for s in list(Status)[1:])])
         widths = np.maximum(entries.widths, 1)
-        ppb = np.append(entries.ppb, 0)
+        ppb = np.append(entries.cells, 0)
         for rows in _pieces(widths):
             option = ranges(np.zeros_like(rows), widths[rows])
             row = np.repeat(rows, widths[rows])

@@ -1,17 +1,19 @@
 """The accuracy board in the terminal, and moves on a board."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
 from foreseal.report.words.events import describe
-from foreseal.report.words.text import MISSING, figure
+from foreseal.report.words.text import MISSING, amount, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Rating, Reading
 from foreseal.schemas.results.boards import Board, Corrected, Move, Rescore, Row, WhatIf
 from foreseal.schemas.results.events import Logged
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
+from foreseal.scoring.frozen.numbers import NUMBER_FIGURES, RELATIVE_WIS
 
 # More columns than this would not leave a name room in 80 characters.
 _COLUMNS = 6
@@ -19,12 +21,14 @@ _COLUMNS = 6
 
 def head(name: str) -> str:
     """A figure's column head: its name, its scale, and which way is better."""
-    shown = FIGURES[name]
+    shown = (FIGURES | NUMBER_FIGURES)[name]
     return "\n".join([*shown.title.split(), shown.scale, shown.better, "better"])
 
 
 def cell(name: str, value: float | None) -> str:
     """A figure with the decimals and sign that its kind takes."""
+    if name in (*NUMBER_FIGURES, RELATIVE_WIS):
+        return amount(value)
     if name not in FIGURES:
         return figure(value, 1)
     return figure(value, FIGURES[name].decimals, signed=FIGURES[name].signed)
@@ -40,6 +44,8 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
     footnotes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
     if not board.leaderboard:
         why = board.disclosure.resolved and "no forecast or read call stood on a resolved question"
+        if board.disclosure.resolved == board.disclosure.left_out > 0:
+            why = "all are on `--board numbers`"
         return lines(f"No scores yet: {why or 'no question has an outcome'}.", *footnotes)
     more = board.leaderboard[0].more
     names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
@@ -65,6 +71,7 @@ def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) ->
     """Who moved, from which rank and figure to which."""
     if not moves:
         return lines("Nobody's rank or score moves.")
+    tables = len({move.table for move in moves})
 
     def cells(move: Move) -> list[str]:
         climb = (move.rank_before or 0) - (move.rank_after or 0)
@@ -72,7 +79,7 @@ def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) ->
         if climb and move.rank_before and move.rank_after:
             how = f"{'up' if climb > 0 else 'down'} {abs(climb):,}"
         return [
-            move.forecaster,
+            f"{move.forecaster} ({move.table})" if tables > 1 else move.forecaster,
             f"{rank_cell(move.rank_before)} → {rank_cell(move.rank_after)}",
             how,
             cell(rank_by, move.before),
@@ -134,10 +141,12 @@ def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
     return lines(moves, *said, "Dry run: nothing was recorded.")
 
 
-def what_if_view(what_if: WhatIf, limit: int | None = ROWS) -> View:
-    """An unofficial board, marked as one."""
+def what_if_view(
+    view: Callable[[Any, int | None], View], what_if: WhatIf, limit: int | None = ROWS
+) -> View:
+    """An unofficial board in its own view, marked as unofficial."""
     return lines(
         line(f"UNOFFICIAL. What if: {'; '.join(what_if.supposing)}.", "bold yellow"),
-        board_view(what_if.board, limit),
+        view(what_if.board, limit),
         line("This board is unofficial: the ledger records no such decisions.", "yellow"),
     )

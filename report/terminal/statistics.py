@@ -1,16 +1,20 @@
 """Calibration, intervals and comparisons in the terminal."""
 
+from collections.abc import Sequence
+
 from foreseal.report.terminal.boards import cell, head, rank_cell
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.text import MISSING, figure
+from foreseal.report.words.text import MISSING, amount, figure
 from foreseal.schemas.errors import plural
-from foreseal.schemas.frozen.scores import Disclosure
+from foreseal.schemas.frozen.scores import CROWD, POOLED, Disclosure
 from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.figures import FIGURES
+from foreseal.scoring.frozen.numbers import NUMBER_FIGURES
 
 # The chart's axis runs from 0 to 1 in this many characters.
 _AXIS = 40
+_LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 
 
 def caveat(whose: statistics.Reliability) -> str | None:
@@ -23,6 +27,8 @@ def caveat(whose: statistics.Reliability) -> str | None:
 def calibration_view(calibration: statistics.Calibration, limit: int | None = ROWS) -> View:
     """A table of calibration, under a chart of the one forecaster, or else of the pool."""
     c, footnotes = calibration, _footnotes(calibration.disclosure)
+    if c.pooled is None and c.levels:
+        return lines(_levels_view(c.levels, limit), *footnotes)
     if c.pooled is None:
         return lines("No calibration yet: no forecast stood on a resolved question.", *footnotes)
     charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
@@ -49,13 +55,14 @@ def calibration_view(calibration: statistics.Calibration, limit: int | None = RO
         "* A small sample: read it loosely." if any(r.small_sample for r in rows) else None,
         line("Brier = miscalibration − discrimination + uncertainty.", "dim"),
         line("A bin includes its lower edge; the last includes 100% too.", "dim"),
+        lines("", _levels_view(c.levels, limit)) if c.levels else None,
         *footnotes,
     )
 
 
 def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = ROWS) -> View:
     """The board with its intervals and rank ranges."""
-    u, footnotes = uncertainty, _footnotes(uncertainty.disclosure)
+    u, footnotes = uncertainty, _footnotes(uncertainty.disclosure, uncertainty.figure)
     if not u.leaderboard:
         return lines("No scores yet: no forecast stood on a resolved question.", *footnotes)
 
@@ -82,15 +89,18 @@ def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = RO
 
 def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS) -> View:
     """Two forecasters side by side, and whether they can be told apart."""
-    c, shown = comparison, FIGURES[comparison.figure]
+    c, shown = comparison, (FIGURES | NUMBER_FIGURES)[comparison.figure]
     if not c.questions:
         return lines(f"{c.first} and {c.second} share no scored question to be compared on.")
-    decimals = max(shown.decimals, 2)
-    difference, low, high = (
-        figure(value, decimals, signed=True) for value in (c.difference, c.low, c.high)
-    )
+
+    def written(value: float | None, signed: bool) -> str:
+        if c.figure in NUMBER_FIGURES:
+            return amount(value, signed=signed)
+        return figure(value, max(shown.decimals, 2), signed=signed)
+
+    difference, low, high = (written(value, True) for value in (c.difference, c.low, c.high))
     rows = [
-        [name, figure(mean, decimals, signed=shown.signed), f"{better:,}"]
+        [name, written(mean, shown.signed), f"{better:,}"]
         for name, mean, better in [
             (c.first, c.first_mean, c.first_better),
             (c.second, c.second_mean, c.second_better),
@@ -111,7 +121,42 @@ def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS)
         f"{c.first} minus {c.second}: {difference} per question.",
         verdict,
         None if c.low is None else line(_method(c), "dim"),
-        *_footnotes(c.disclosure),
+        *_footnotes(c.disclosure, c.figure),
+    )
+
+
+def _levels_view(shares: Sequence[statistics.LevelShare], limit: int | None) -> View:
+    """Every level of the one forecaster, or else of the pool; and a few levels of each."""
+    by_name: dict[str, dict[float, statistics.LevelShare]] = {}
+    for share in shares:
+        by_name.setdefault(share.forecaster, {})[share.level] = share
+    real = [name for name in by_name if name not in (CROWD, POOLED)]
+    charted = real[0] if len(real) == 1 else POOLED
+    each = (
+        [f"{100 * s.level:g}%", f"{s.questions:,}", figure(s.under, 3), figure(s.at_or_under, 3)]
+        for s in by_name[charted].values()
+    )
+    levels = sorted(by_name[POOLED])
+    few = levels if len(levels) < 8 else [x for x in _LEVELS if x in levels]
+    rows = (
+        [
+            name,
+            *(
+                figure(by_name[name][x].at_or_under, 2) if x in by_name[name] else MISSING
+                for x in few
+            ),
+        ]
+        for name in [*real[:limit], *(name for name in by_name if name not in real)]
+    )
+    return lines(
+        line(f"How often outcomes fell under each quantile of {charted}", "bold"),
+        table(["Level", "Qs", "Under", "At or\nunder"], each),
+        line(
+            "Where quantiles can be read literally, each level lies between its two shares.", "dim"
+        ),
+        "",
+        table(["At or under", *(f"{100 * level:g}%" for level in few)], rows),
+        left_out(len(real), limit),
     )
 
 
@@ -135,5 +180,8 @@ def _method(result: statistics.Uncertainty | statistics.Comparison) -> str:
     )
 
 
-def _footnotes(disclosure: Disclosure) -> list[View]:
-    return [line(sentence, "dim") for sentence in wording.disclosures(disclosure)]
+def _footnotes(disclosure: Disclosure, name: str = "") -> list[View]:
+    return [
+        line(sentence, "dim")
+        for sentence in wording.disclosures(disclosure, numbers=name in NUMBER_FIGURES)
+    ]

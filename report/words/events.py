@@ -34,9 +34,12 @@ def describe(event: events.Event) -> str:
         case events.Forecaster():
             return f"{event.id} ({event.kind})"
         case events.Question():
-            return f"{event.id}: {event.title or ' | '.join(event.options)}"
+            asks = f"a {event.quantity.type}" if event.quantity else " | ".join(event.options)
+            return f"{event.id}: {event.title or asks}"
         case events.Forecast():
-            return f"{event.forecaster} on {event.question}: {_numbers(event.ppb)}{_made(event)}"
+            values = (f"{value / 10 ** (event.decimals or 0):.15g}" for value in event.quantiles)
+            said = _numbers(event.ppb) or " ".join(values)
+            return f"{event.forecaster} on {event.question}: {said}{_made(event)}"
         case events.Withdrawal():
             return f"{event.forecaster} on {event.question}{_made(event)}"
         case events.Resolution():

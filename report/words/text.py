@@ -5,11 +5,14 @@ import unicodedata
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain
+from math import floor, log10
 from typing import Any
 
 import msgspec
 
 from foreseal.schemas.errors import plural
+from foreseal.schemas.frozen.quantities import Quantity
+from foreseal.schemas.results.events import date_of
 from foreseal.schemas.results.tabular import Tabular, csv_text
 
 MISSING = "–"
@@ -25,6 +28,22 @@ def figure(value: float | None, decimals: int = 4, *, signed: bool = False) -> s
         return MISSING
     rounded = Decimal(f"{value:.11f}").quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
     return f"{rounded:+f}" if signed and rounded else f"{rounded or abs(rounded):f}"
+
+
+def amount(value: float | None, *, signed: bool = False) -> str:
+    """A figure in any unit, to four digits, or to all those before the point."""
+    if value is None:
+        return MISSING
+    decimals = max(3 - floor(log10(abs(value))), 0) if value else 0
+    shape = ".4g" if decimals > 7 or abs(value) >= 1e9 else f",.{decimals}f"
+    return f"{value:{'+' * (signed and value != 0)}{shape}}"
+
+
+def quantile(value: float, quantity: Quantity) -> str:
+    """A value of a forecast or of the crowd: a date, or a number with no trailing zeros."""
+    if quantity.type == "date":
+        return date_of(value)
+    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
 
 
 def harmless(text: str, *, keep: str = "") -> str:

@@ -4,9 +4,10 @@ from itertools import islice
 
 from foreseal.report.words.text import duration
 from foreseal.schemas.errors import plural, some
-from foreseal.schemas.frozen.scores import Disclosure, Tally
+from foreseal.schemas.frozen.scores import Disclosure, NumberTable, Tally
 from foreseal.schemas.results.boards import Board, ReasoningBoard
 from foreseal.scoring.frozen.figures import FIGURES
+from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
 
 
 def uncounted(tally: Tally) -> str | None:
@@ -46,8 +47,8 @@ def late_readings(number: int) -> str | None:
     return f"Calls read from answers once the outcome was known: {number:,}." if number else None
 
 
-def disclosures(disclosure: Disclosure) -> list[str]:
-    """What must stand under every board."""
+def disclosures(disclosure: Disclosure, *, numbers: bool = False) -> list[str]:
+    """What must stand under every board: the accuracy board, or that of `numbers`."""
     states = (
         (disclosure.resolved, "resolved"),
         (disclosure.void, "void"),
@@ -55,8 +56,16 @@ def disclosures(disclosure: Disclosure) -> list[str]:
     )
     questions = ", ".join(f"{number:,} {state}" for number, state in states if number) or "none"
     outside = disclosure.outside_crowd
+    why = (
+        "asked as options or bins. See the accuracy board"
+        if numbers
+        else "asked as quantiles, with no range. See the numbers board"
+    )
     sentences = [
         f"Questions: {questions}. {counted(disclosure.forecasts)}",
+        f"Left out: {plural(disclosure.left_out, 'resolved question')} {why}."
+        if disclosure.left_out
+        else None,
         f"Not part of the crowd: {some(outside)}." if outside else None,
         late_readings(disclosure.readings_after_outcome),
         grace(disclosure),
@@ -72,6 +81,17 @@ def ranking(board: Board) -> str:
     elif board.min_questions > 1:
         sentence += f" Those with fewer than {board.min_questions} questions are unranked."
     return " ".join(filter(None, [sentence, apart(board.groups, board.rank_by)]))
+
+
+def number_ranking(table: NumberTable) -> str:
+    """Says what a table of the numbers board is ranked by."""
+    who = "Those who answered fewer than half of the questions are unranked."
+    if table.rank_by != RELATIVE_WIS:
+        return f"Ranked by wis, since over {MAX_RIVALS:,} forecasters are too many for pairs. {who}"
+    level = f"{table.baseline} is 1" if table.baseline else "1 is the field's average"
+    return (
+        f"Ranked by {RELATIVE_WIS}; lower is better, and {level}. It is not a proper score. {who}"
+    )
 
 
 def apart(groups: tuple[tuple[str, ...], ...], rank_by: str) -> str | None:

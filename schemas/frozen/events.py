@@ -1,7 +1,7 @@
 """The events of a tournament. docs/format.md specifies their bytes."""
 
 from enum import IntEnum
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -19,6 +19,7 @@ from foreseal.schemas.frozen.fields import (
     Weight,
 )
 from foreseal.schemas.frozen.judging import Answer, JudgingEvent
+from foreseal.schemas.frozen.quantities import Decimals, Quantity
 
 ForecasterKind = Literal["person", "model", "aggregate"]
 
@@ -28,6 +29,8 @@ class QuestionKind(IntEnum):
 
     choice = 0
     free_text = 1
+    quantiles = 2
+    bins = 3
 
 
 class Genesis(BaseEvent, frozen=True):
@@ -66,24 +69,38 @@ class Question(BaseEvent, frozen=True):
     closes: Time | None = None
     category: Id | None = None
     weight: Weight | None = None
+    quantity: Quantity | None = None
 
     @property
     def kind(self) -> QuestionKind:
-        """Whether it takes probabilities for its options, or has none and takes words."""
+        """Whether it takes probabilities for options or bins, or quantiles, or words."""
+        if self.quantity:
+            return QuestionKind.bins if self.quantity.edges else QuestionKind.quantiles
         return QuestionKind.choice if self.options else QuestionKind.free_text
+
+    @property
+    def width(self) -> int:
+        """How many numbers a forecast has: one for each option or level."""
+        return len(self.options or (self.quantity.levels if self.quantity else ()))
 
 
 class Forecast(BaseEvent, frozen=True):
-    """Probabilities in option order, as given. `untimed` marks a row that claimed no time."""
+    """Probabilities in option order, as given. `untimed` marks a row that claimed no time.
+
+    A quantile question takes `quantiles` in their place: whole numbers, to be divided by ten to
+    the power of `decimals`.
+    """
 
     text_fields = ("rationale",)
 
     question: str
     forecaster: str
     made: Time
-    ppb: tuple[Ppb, ...]
+    ppb: tuple[Ppb, ...] = ()
     rationale: TextHash | None = None
     untimed: bool = False
+    quantiles: tuple[int, ...] = ()
+    decimals: Decimals | None = None
 
 
 class Withdrawal(BaseEvent, frozen=True):
@@ -95,19 +112,14 @@ class Withdrawal(BaseEvent, frozen=True):
     untimed: bool = False
 
     # A withdrawal fills a row of the same columns as a forecast.
-    @property
-    def ppb(self) -> tuple[int, ...]:
-        """No probabilities."""
-        return ()
-
-    @property
-    def rationale(self) -> None:
-        """No rationale."""
-        return None
+    ppb: ClassVar[tuple[int, ...]] = ()
+    rationale: ClassVar[None] = None
+    quantiles: ClassVar[tuple[int, ...]] = ()
+    decimals: ClassVar[None] = None
 
 
 class Resolution(BaseEvent, frozen=True):
-    """Gives a question its outcome. A null one voids it."""
+    """Gives a question its outcome. A null one voids it. That of a number or date is a Value."""
 
     question: Id
     outcome: Option | None

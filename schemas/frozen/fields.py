@@ -91,6 +91,8 @@ class Rules(Part, frozen=True):
     floor: Annotated[
         int, Meta(ge=1, le=CERTAIN // 2, description="Least probability in a log score, in ppb")
     ]
+    # The forecaster whose relative WIS the others' are divided by.
+    baseline: Id | None = None
 
     @property
     def archive(self) -> bool:

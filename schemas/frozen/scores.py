@@ -1,4 +1,4 @@
-"""The scores.json that a seal publishes: the accuracy board, and the reasoning board.
+"""The scores.json that a seal publishes: the accuracy, numbers and reasoning boards.
 
 Reasoning scores run from 0 to 100, and higher is better. A missing figure is None, never 0.
 """
@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.judging import Control, Marks
+from foreseal.schemas.frozen.quantities import QuantityType
 
 SCORES_FORMAT = 1
 # The names of rows that are nobody's: the crowd's mean, and all forecasters taken as one.
@@ -193,6 +194,9 @@ class Disclosure(Wire, frozen=True):
     void: int
     unresolved: int
     readings_after_outcome: int
+    # Resolved questions that are not on this board. The accuracy board leaves out quantile
+    # questions that have no range, and the numbers board every other kind.
+    left_out: int = 0
 
 
 class WireBoard(Wire, frozen=True):
@@ -206,6 +210,52 @@ class WireBoard(Wire, frozen=True):
     # Where the board has an adjusted figure and no chain of shared questions links all who have
     # it: the groups between which it means nothing, largest first. It ranks only the first.
     groups: tuple[tuple[str, ...], ...]
+
+
+class NumberRow(Wire, frozen=True):
+    """One forecaster's figures on quantile questions. All but `relative_wis` are means."""
+
+    rank: int | None
+    forecaster: str
+    questions: int
+    relative_wis: float | None
+    wis: float | None
+    dispersion: float | None
+    overprediction: float | None
+    underprediction: float | None
+    median_error: float | None
+    coverage_50: float | None
+    coverage_80: float | None
+    coverage_90: float | None
+    coverage_95: float | None
+
+
+class NumberTable(Wire, frozen=True):
+    """Resolved quantile questions whose scores can be added up. `baseline` has the figure 1."""
+
+    category: str | None
+    type: QuantityType
+    unit: str | None
+    scale: Literal["linear", "log"]
+    questions: int
+    rank_by: str
+    baseline: str | None
+    leaderboard: tuple[NumberRow, ...]
+    crowd: NumberRow | None
+
+    @property
+    def name(self) -> str:
+        """What tells it from the board's other tables."""
+        unit = self.unit or ("days" if self.type == "date" else None)
+        parts = self.category, unit, "log scale" * (self.scale == "log")
+        return ", ".join(filter(None, parts)) or "numbers"
+
+
+class WireNumbersBoard(Wire, frozen=True):
+    """The numbers board."""
+
+    tables: tuple[NumberTable, ...]
+    disclosure: Disclosure
 
 
 class QuestionRow(Wire, frozen=True):
@@ -231,3 +281,4 @@ class Scores(Wire, frozen=True):
     accuracy: WireBoard
     questions: tuple[QuestionRow, ...]
     reasoning: WireReasoningBoard | None = None
+    numbers: WireNumbersBoard | None = None

@@ -6,9 +6,11 @@ from msgspec import Struct, convert, structs, to_builtins
 
 from foreseal.schemas.frozen.scores import (
     JudgeRow,
+    NumberRow,
     ReasoningRow,
     Tally,
     WireBoard,
+    WireNumbersBoard,
     WireReasoningBoard,
     WireRow,
 )
@@ -64,6 +66,34 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
         return {**plain, "leaderboard": self.rows(), "crowd": self.crowd and self.crowd.flat()}
 
 
+class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
+    """The numbers board. `notices` is as on `Board`."""
+
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, board: WireNumbersBoard) -> Self:
+        """The result for a board that scoring gave."""
+        return cls(**structs.asdict(board))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each forecaster of each table, beside what the table is of."""
+        return [
+            {"table": table.name}
+            | {name: getattr(table, name) for name in _TABLE_COLUMNS}
+            | structs.asdict(row)
+            for table in self.tables
+            for row in table.leaderboard
+        ]
+
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `rows`."""
+        return ("table", *_TABLE_COLUMNS, *NumberRow.__struct_fields__)
+
+
+_TABLE_COLUMNS = ("category", "type", "unit", "scale")
+
+
 class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=True):
     """The reasoning board: how judges rated the answers. `notices` is as on `Board`."""
 
@@ -91,7 +121,7 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
         return tuple(name for name in ReasoningRow.__struct_fields__ if name != "categories")
 
 
-class Move(Struct, frozen=True, gc=False):
+class Move(Struct, frozen=True, gc=False, omit_defaults=True):
     """A change of rank or score. `before` and `after` are of the figure that ranks the board."""
 
     forecaster: str
@@ -99,6 +129,8 @@ class Move(Struct, frozen=True, gc=False):
     rank_after: int | None
     before: float | None
     after: float | None
+    # On the numbers board: the name of the table.
+    table: str | None = None
 
 
 class Steps(Struct, frozen=True):
@@ -124,12 +156,15 @@ class Rescore(Tabular, frozen=True):
 
     def rows(self) -> list[dict[str, Any]]:
         """The new board's rows, each with its published rank and its rank after corrections."""
-        moved = {move.forecaster: move.rank_before for move in self.moves}
-        between = {move.forecaster: move.rank_before for move in self.moves_from.resolutions}
+        moved = {(move.table, move.forecaster): move.rank_before for move in self.moves}
+        between = {
+            (move.table, move.forecaster): move.rank_before for move in self.moves_from.resolutions
+        }
         rows = self.board.rows()
         for row in rows:
-            row["published_rank"] = moved.get(row["forecaster"], row["rank"])
-            row["corrected_rank"] = between.get(row["forecaster"], row["rank"])
+            key = row.get("table"), row["forecaster"]
+            row["published_rank"] = moved.get(key, row["rank"])
+            row["corrected_rank"] = between.get(key, row["rank"])
         return rows
 
     def columns(self) -> tuple[str, ...]:
@@ -154,10 +189,16 @@ class ReasoningRescore(Rescore, frozen=True):
     board: ReasoningBoard  # type: ignore[assignment]
 
 
+class NumbersRescore(Rescore, frozen=True):
+    """The numbers board on a seal's forecasts and today's outcomes, against the published one."""
+
+    board: NumbersBoard  # type: ignore[assignment]
+
+
 class WhatIf(Tabular, frozen=True):
     """A board that nobody signed, and what was supposed to get it."""
 
-    board: Board
+    board: Board | NumbersBoard
     supposing: tuple[str, ...]
 
     def rows(self) -> list[dict[str, Any]]:

@@ -1,12 +1,15 @@
 """What the commands that write, re-score and look things up give back."""
 
+from itertools import zip_longest
 from typing import Any
 
 from msgspec import Struct, to_builtins
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.scores import Tally
+from foreseal.schemas.frozen.times import DAY, to_datetime
 from foreseal.schemas.results.tabular import Tabular
 
 
@@ -57,17 +60,18 @@ class Logged(Struct, frozen=True, gc=False):
         return {"index": self.index, **to_builtins(self.event)}
 
 
-class StandingForecast(Struct, frozen=True, gc=False):
-    """One forecaster's forecast on a day."""
+class StandingForecast(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A forecast on a day: probabilities, or quantiles. A date is in days since 1970."""
 
     forecaster: str
     probabilities: tuple[float, ...]
     # The forecast's index in the log.
     index: int
     in_crowd: bool
+    quantiles: tuple[float, ...] = ()
 
 
-class Day(Struct, frozen=True, gc=False):
+class Day(Struct, frozen=True, gc=False, omit_defaults=True):
     """One day of a score. Briers run from 0 to 2; `difference` is the crowd's less one's own."""
 
     date: str
@@ -77,9 +81,12 @@ class Day(Struct, frozen=True, gc=False):
     brier: float | None
     crowd_brier: float | None
     difference: float | None
+    # Of quantiles.
+    wis: float | None = None
+    crowd_wis: float | None = None
 
 
-class Standing(Tabular, frozen=True):
+class Standing(Tabular, frozen=True, omit_defaults=True):
     """The forecasts that stand on a question on one day."""
 
     question: str
@@ -88,6 +95,7 @@ class Standing(Tabular, frozen=True):
     day: str
     forecasts: tuple[StandingForecast, ...]
     crowd: tuple[float, ...] | None
+    quantity: Quantity | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each forecaster, with a column for each option."""
@@ -96,17 +104,17 @@ class Standing(Tabular, frozen=True):
                 "forecaster": row.forecaster,
                 "index": row.index,
                 "in_crowd": row.in_crowd,
-                **_by_option("p", self.options, row.probabilities),
+                **_by_option("p", self, row.probabilities or row.quantiles),
             }
             for row in self.forecasts
         ]
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
-        return ("forecaster", "index", "in_crowd", *_by_option("p", self.options, None))
+        return ("forecaster", "index", "in_crowd", *_by_option("p", self, None))
 
 
-class Explanation(Tabular, frozen=True):
+class Explanation(Tabular, frozen=True, omit_defaults=True):
     """One forecaster's score on one question, day by day. Figures are None until it resolves."""
 
     question: str
@@ -119,19 +127,36 @@ class Explanation(Tabular, frozen=True):
     relative_brier: float | None
     final_half_brier: float | None
     forecasts: Tally
+    quantity: Quantity | None = None
+
+    @property
+    def occurred(self) -> int | None:
+        """The option or bin that occurred."""
+        if self.outcome is None or not self.options:
+            return None
+        return (
+            self.quantity.bin_of(self.outcome)
+            if self.quantity
+            else self.options.index(self.outcome)
+        )
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each day, with columns for each option."""
         return [
             {
                 "date": day.date,
-                **_by_option("p", self.options, day.forecast),
-                **_by_option("crowd", self.options, day.crowd),
+                **_by_option("p", self, day.forecast),
+                **_by_option("crowd", self, day.crowd),
                 "crowd_size": day.crowd_size,
                 "brier": day.brier,
                 "crowd_brier": day.crowd_brier,
                 "difference": day.difference,
             }
+            | (
+                {}
+                if self.options or not self.quantity
+                else {"wis": day.wis, "crowd_wis": day.crowd_wis}
+            )
             for day in self.days
         ]
 
@@ -155,8 +180,17 @@ class Log(Tabular, frozen=True):
         return {"matching": self.matching, "events": self.rows()}
 
 
+def date_of(days: float) -> str:
+    """The date on which a quantile of a date question falls."""
+    return to_datetime(round(days * DAY)).date().isoformat()
+
+
 def _by_option(
-    prefix: str, options: tuple[str, ...], values: tuple[float, ...] | None
-) -> dict[str, float | None]:
-    cells = values or (None,) * len(options)
-    return {f"{prefix}({option})": cell for option, cell in zip(options, cells, strict=True)}
+    prefix: str, of: Standing | Explanation, values: tuple[float, ...] | None
+) -> dict[str, Any]:
+    """Columns such as p(Yes), or for quantiles q(0.5)."""
+    names, cells = list(of.options), list[Any](values or ())
+    if of.quantity and of.quantity.levels:
+        prefix, names = "q" if prefix == "p" else prefix, list(map(level_name, of.quantity.levels))
+        cells = list(map(date_of, cells)) if of.quantity.type == "date" else cells
+    return {f"{prefix}({name})": cell for name, cell in zip_longest(names, cells)}

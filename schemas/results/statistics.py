@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.scores import Disclosure
 from foreseal.schemas.results.tabular import Tabular
 
@@ -59,7 +60,21 @@ class Reliability(Struct, frozen=True, gc=False):
     curve: tuple[Step, ...]
 
 
-class Calibration(Tabular, frozen=True):
+class LevelShare(Struct, frozen=True, gc=False):
+    """How often outcomes fell under one level's quantiles, which should be `level`.
+
+    Where outcomes are counts, some equal their quantile, and `level` should lie between the shares.
+    """
+
+    forecaster: str
+    level: float
+    questions: int
+    count: int
+    under: float
+    at_or_under: float
+
+
+class Calibration(Tabular, frozen=True, omit_defaults=True):
     """Calibration by forecaster, most questions first. `pooled` takes everyone as one."""
 
     weighting: Weighting
@@ -67,9 +82,11 @@ class Calibration(Tabular, frozen=True):
     crowd: Reliability | None
     pooled: Reliability | None
     disclosure: Disclosure
+    # On quantile questions: by forecaster and level, and then for the crowd and the pool.
+    levels: tuple[LevelShare, ...] = ()
 
     def rows(self) -> list[dict[str, Any]]:
-        """A row for each bin, beside the figures of its forecaster, the crowd or the pool."""
+        """A row for each bin, beside the figures of its forecaster; and one for each level."""
         rows = []
         for whose in filter(None, [*self.forecasters, self.crowd, self.pooled]):
             figures = structs.asdict(whose)
@@ -78,7 +95,7 @@ class Calibration(Tabular, frozen=True):
                 {**figures, **dict(zip(_BIN_COLUMNS, structs.astuple(bin), strict=True))}
                 for bin in whose.bins
             ]
-        return rows
+        return [*rows, *map(structs.asdict, self.levels)]
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -151,12 +168,13 @@ class Comparison(Tabular, frozen=True):
         return [row]
 
 
-class Span(Struct, frozen=True, gc=False):
+class Span(Struct, frozen=True, gc=False, omit_defaults=True):
     """A forecast that stood on the days [start, stop), counted from the first of the window."""
 
     start: int
     stop: int
     probabilities: tuple[float, ...]
+    quantiles: tuple[float, ...] = ()
 
 
 class Trace(Struct, frozen=True, gc=False):
@@ -166,7 +184,7 @@ class Trace(Struct, frozen=True, gc=False):
     spans: tuple[Span, ...]
 
 
-class Traces(Struct, frozen=True):
+class Traces(Struct, frozen=True, omit_defaults=True):
     """The forecasts and the crowd over a question's window: what a chart of them is drawn from."""
 
     question: str
@@ -179,10 +197,13 @@ class Traces(Struct, frozen=True):
     # Some of the `total` forecasters who had a standing forecast, or all of them.
     forecasters: tuple[Trace, ...]
     total: int
+    quantity: Quantity | None = None
+    # The option or bin that occurred.
+    occurred: int | None = None
 
     def leading(self, most: int) -> list[int]:
         """The options to draw: the outcome, then the last favourites. Of two, one says all."""
         spans = self.crowd or [span for trace in self.forecasters for span in trace.spans]
         last = spans[-1].probabilities if spans else [0.0] * len(self.options)
-        order = sorted(range(len(last)), key=lambda k: (self.options[k] != self.outcome, -last[k]))
+        order = sorted(range(len(last)), key=lambda k: (k != self.occurred, -last[k]))
         return order[: most if len(order) > 2 else 1]

@@ -34,7 +34,7 @@ def claims_of(
     deadline, counts = np.minimum(questions.closes, known), np.zeros(4, np.int64)
     for counting in tournament.counting, count_winners(tournament.record, questions):
         entries, given = counting.entries, _given_at(state, folded, counting.entries)
-        scored = counting.counts & questions.scored[entries.question]
+        scored = counting.counts & questions.resolved[entries.question]
         scored &= entries.kind == EntryKind.forecast
         late = entries.recorded >= deadline[entries.question]
         in_time = [given < _reach(each, known)[entries.question] for each in (seals, outside)]

@@ -1,15 +1,19 @@
 """One question day by day: the only place where spells are spread over their days."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, repeat
+from typing import Any
 
 import numpy as np
 
-from foreseal.schemas.arrays import Floats, Ints, Mask, ranges
+from foreseal.schemas.arrays import Ints, Mask, ranges
+from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.results.events import Day, StandingForecast
 from foreseal.schemas.results.statistics import Span, Trace, Traces
 from foreseal.scoring.frozen.board import nullable
-from foreseal.scoring.frozen.questions import Windows
+from foreseal.scoring.frozen.numbers import significant
+from foreseal.scoring.frozen.quantiles import wis
+from foreseal.scoring.frozen.questions import NO_OUTCOME, Windows
 from foreseal.scoring.frozen.timelines import Timelines
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -17,12 +21,14 @@ from foreseal.scoring.frozen.tournament import Tournament
 def standing_on(tournament: Tournament, s: Timelines, day: int) -> list[StandingForecast]:
     """The real forecasters' forecasts that stand on a day of the window of a one-question block."""
     spells = np.flatnonzero((s.start <= day) & (day < s.stop) & (s.forecaster != tournament.crowd))
+    probabilities, quantiles = _either(s, spells)
     rows = map(
         StandingForecast,
         [tournament.names[number] for number in s.forecaster[spells].tolist()],
-        _probabilities(s.p[:, spells]),
+        probabilities,
         s.index[spells].tolist(),
         s.in_crowd[spells].tolist(),
+        quantiles,
     )
     return sorted(rows, key=lambda row: row.forecaster)
 
@@ -43,10 +49,14 @@ def days_of(
     # A day with no crowd adds 0.
     gain = np.where(crowd < 0, 0 * briers[own], briers[crowd] - briers[own])
 
+    scores = np.full(len(briers), np.nan)
+    if s.kind == QuestionKind.quantiles:
+        scores[:-1] = wis(s.scales.scaled(s.shown), s.levels, s.scales.scaled(s.value))
+
     def forecasts(spells: Ints) -> list[tuple[float, ...] | None]:
         """The days of one spell share its tuple."""
         stood = np.unique(spells[spells >= 0])
-        rows = dict(zip(stood.tolist(), _probabilities(s.p[:, stood]), strict=True))
+        rows = dict(zip(stood.tolist(), _vectors(s, stood), strict=True))
         return list(map(rows.get, spells.tolist()))
 
     return list(
@@ -59,6 +69,8 @@ def days_of(
             nullable(briers[own]),
             nullable(briers[crowd]),
             nullable(gain),
+            significant(scores[own]),
+            significant(scores[crowd]),
         )
     )
 
@@ -75,7 +87,7 @@ def traces_of(
     def spans(pair: int) -> tuple[Span, ...]:
         own = slice(spells[pair], spells[pair + 1])
         days = s.start[own].tolist(), s.stop[own].tolist()
-        return tuple(map(Span, *days, _probabilities(s.p[:, own])))
+        return tuple(map(Span, *days, *_either(s, own)))
 
     for number, (start, stop) in zip(s.questions.tolist(), pairwise(bounds), strict=True):
         if start == stop:
@@ -86,7 +98,10 @@ def traces_of(
         shown = real[wanted[s.pair_forecaster[real]]]
         shown = np.sort(shown[np.argsort(-stood[shown], kind="stable")[:limit]])
         question = state.questions[tournament.questions.ids[number]]
-        resolution = state.resolutions.get(question.id)
+        resolution, outcome = (
+            state.resolutions.get(question.id),
+            int(tournament.questions.outcome[number]),
+        )
         yield Traces(
             question=question.id,
             title=question.title,
@@ -99,6 +114,8 @@ def traces_of(
                 Trace(tournament.names[s.pair_forecaster[pair]], spans(pair)) for pair in shown
             ),
             total=len(real),
+            quantity=question.quantity,
+            occurred=outcome if outcome > NO_OUTCOME and question.options else None,
         )
 
 
@@ -110,5 +127,14 @@ def _spell_by_day(s: Timelines, forecaster: int, days: int) -> Ints:
     return by_day
 
 
-def _probabilities(p: Floats) -> list[tuple[float, ...]]:
-    return list(map(tuple, (p.T.round(12) + 0.0).tolist()))
+def _vectors(s: Timelines, spells: Ints | slice) -> list[tuple[Any, ...]]:
+    shown = s.shown[:, spells].T
+    if s.kind == QuestionKind.quantiles:
+        return [tuple(significant(row)) for row in shown]
+    return list(map(tuple, (shown.round(12) + 0.0).tolist()))
+
+
+def _either(s: Timelines, spells: Ints | slice) -> tuple[Iterable[Any], Iterable[Any]]:
+    """The spells' probabilities and their quantiles, of which each has one or the other."""
+    vectors = _vectors(s, spells)
+    return (repeat(()), vectors) if s.kind == QuestionKind.quantiles else (vectors, repeat(()))

@@ -14,6 +14,7 @@ from foreseal.schemas.results import statistics
 from foreseal.scoring.analysis.intervals import intervals, rank_ranges
 from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
 from foreseal.scoring.frozen.figures import figure_named
+from foreseal.scoring.frozen.numbers import NUMBER_FIGURES, RELATIVE_WIS, NumberScores, tables_of
 from foreseal.scoring.frozen.questions import NO_OUTCOME
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -30,7 +31,7 @@ def estimated_board(
     tournament: Tournament, among: Mask, name: str, resamples: int | None, seed: int
 ) -> statistics.Uncertainty:
     """The board by one figure, with an interval and a rank range for each forecaster."""
-    table = ScoreTable(tournament, among, [name])
+    table = _table(tournament, among, name)
     figure, terms = table.figures[name], table.terms(name)
     numbers, names, ranks = table.ranking(name, terms)
     ranked = len(ranks) - ranks.count(None)
@@ -39,7 +40,9 @@ def estimated_board(
     low = high = np.full(len(numbers), np.nan)
     if answered.max() >= statistics.FEWEST_QUESTIONS:
         reach = _reach(_under_other_outcomes(tournament, name, terms))
-        bounds = intervals(terms, reach, resamples, seed)
+        bounds = intervals(terms, reach, resamples, seed, bounded=name not in NUMBER_FIGURES)
+        if name in NUMBER_FIGURES:
+            bounds = bounds[0].clip(0), bounds[1]
         low, high = (bound[numbers] for bound in bounds)
     merits = (-high, -low) if figure.better == "higher" else (low, high)
     best, worst = (
@@ -57,7 +60,7 @@ def estimated_board(
         leaderboard=tuple(rows),
         crowd=crowd if crowd.questions else None,
         groups=table.groups(),
-        disclosure=disclosure(tournament, among),
+        disclosure=disclosure(tournament, among, table.scored),
     )
 
 
@@ -70,7 +73,8 @@ def comparison(
     seed: int,
 ) -> statistics.Comparison:
     """The paired difference of two forecaster numbers, of which one may be the crowd's."""
-    figure, terms = figure_named(name), ScoreTable(tournament, among, [name]).terms(name)
+    table = _table(tournament, among, name)
+    figure, terms = table.figures[name], table.terms(name)
     own, other = (np.flatnonzero(terms.forecaster == number) for number in both)
     _, here, there = np.intersect1d(terms.question[own], terms.question[other], return_indices=True)
     own, other, shared = own[here], other[there], len(here)
@@ -90,11 +94,17 @@ def comparison(
     names = [[*tournament.names, CROWD][number] for number in both]
     low = high = ahead = None
     if shared >= statistics.FEWEST_QUESTIONS:
-        # Winners are not tried outcome by outcome, so either may have been the one to call it.
+        # Winners and numbers are not tried outcome by outcome, so either may have done better.
         tried = list(_under_other_outcomes(tournament, name, terms))
-        both_ways = zip(tried, tried[:1] + tried[:0:-1] if name == _WINNER else tried, strict=True)
+        both_ways = zip(
+            tried,
+            tried[:1] + tried[:0:-1] if name in (_WINNER, *NUMBER_FIGURES) else tried,
+            strict=True,
+        )
         reach = _reach(np.concatenate([a[own], b[other], a[own] - b[other]]) for a, b in both_ways)
-        bounds = np.array(intervals(means, reach, resamples, seed))[:, 2]
+        bounds = np.array(
+            intervals(means, reach, resamples, seed, bounded=name not in NUMBER_FIGURES)
+        )[:, 2]
         low, high = nullable(bounds)
         leads = sign * bounds.round(TIE_DECIMALS)
         ahead = names[0] if leads.min() > 0 else names[1] if leads.max() < 0 else None
@@ -117,8 +127,24 @@ def comparison(
         resamples=resamples,
         seed=seed,
         fewest_questions=statistics.FEWEST_QUESTIONS,
-        disclosure=disclosure(tournament, among),
+        disclosure=disclosure(tournament, among, table.scored),
     )
+
+
+def _table(tournament: Tournament, among: Mask, name: str) -> ScoreTable:
+    """The scores that a figure is made of. Those in a unit must all be in the same one."""
+    if name == RELATIVE_WIS:
+        raise Refused(f"{name} is no mean, and has no interval. Use --figure wis.")
+    if name not in NUMBER_FIGURES:
+        return ScoreTable(tournament, among, [name])
+    if len(tables := tables_of(tournament, among)) > 1:
+        raise Refused(
+            f"These questions are in {len(tables):,} tables, whose scores cannot be added up. "
+            "Choose one with --category. If two units share a category, part them with `correct "
+            "question --category`.",
+            code="ambiguous",
+        )
+    return NumberScores(tournament, np.isin(np.arange(len(among)), tables))
 
 
 def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> Iterator[Floats]:
@@ -127,16 +153,30 @@ def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> It
     if name == _WINNER:
         yield from (np.zeros(len(terms.value)), np.ones(len(terms.value)))
         return
+    if name in NUMBER_FIGURES:
+        # A miss has no limit. It is taken to be as bad as the forecaster's worst, and as bad again.
+        worst = np.zeros(terms.slots)
+        np.maximum.at(worst, terms.forecaster, terms.value)
+        yield from (np.zeros(len(terms.value)), 2 * worst[terms.forecaster])
+        return
     questions, otherwise = tournament.questions, copy(tournament)
     keys = terms.question.astype(np.int64) * terms.slots + terms.forecaster
-    order, others = np.argsort(keys), (questions.width - 1).clip(1)
+    order, others = (
+        np.argsort(keys),
+        np.where(questions.quantiles, _OUTCOMES_TRIED, questions.width - 1).clip(1),
+    )
     asked = np.bincount(terms.question, minlength=len(others)) > 0
     # A question's fitted difficulty is held as it is.
     plain = "final_half_brier" if figure_named(name).adjusted else name
 
     def scored(among: Mask, shift: Ints | int) -> Floats:
         outcome = np.where(among, (questions.outcome + shift) % (others + 1), NO_OUTCOME)
-        otherwise.questions = structs.replace(questions, outcome=outcome)
+        # Quantiles are tried on outcomes from one end of their range to the other.
+        spread = questions.scales.unplaced(
+            np.ones(len(others)) * (shift - 1) / (_OUTCOMES_TRIED - 1)
+        )
+        value = np.where(np.greater(shift, 0), spread, questions.value)
+        otherwise.questions = structs.replace(questions, outcome=outcome, value=value)
         found, values = (
             ScoreTable(otherwise, among, [plain]).terms(plain),
             np.full(len(keys), np.nan),

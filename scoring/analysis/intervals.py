@@ -16,16 +16,18 @@ _AT_ONCE = 40
 
 
 def intervals(
-    terms: Terms, reach: tuple[Floats, Floats], resamples: int, seed: int
+    terms: Terms, reach: tuple[Floats, Floats], resamples: int, seed: int, *, bounded: bool = True
 ) -> tuple[Floats, Floats]:
     """Each forecaster's interval, or NaN where they have too few questions.
 
-    `reach` has the least and the most that each term could have been, under any outcome.
+    `reach` has the least and the most that each term could have been, under any outcome. Unless
+    the terms are `bounded`, it has only an upset that is to be allowed for.
     """
     from scipy.special import betaincinv, stdtrit
 
     who, weight, slots = terms.forecaster, terms.weight, terms.slots
     held = sum_by(who, weight, slots)
+    scale = np.where(terms.answered() < FEWEST_QUESTIONS, np.nan, 1 if terms.is_mean else held)
     with np.errstate(divide="ignore", invalid="ignore"):
         mean, *upsets = (sum_by(who, weight * v, slots) / held for v in (terms.value, *reach))
         # Kish's effective number of questions.
@@ -41,14 +43,18 @@ def intervals(
         low = np.fmin(mean - error * np.fmax(student, above), down)
         high = np.fmax(mean + error * np.fmax(student, -below), up)
 
-        # Scores spread no more than if each were the least or the most: Clopper and Pearson's case.
         least, most = np.full(slots, np.inf), np.full(slots, -np.inf)
         np.minimum.at(least, who, reach[0])
         np.maximum.at(most, who, reach[1])
+        if not bounded:
+            # Too few distinct scores leave the bootstrap without a tail.
+            wide = np.where(np.isinf(low), least, low), np.where(np.isinf(high), most, high)
+            return wide[0] * scale, wide[1] * scale
+
+        # Scores spread no more than if each were the least or the most: Clopper and Pearson's case.
         hits = size * ((mean - least) / (most - least)).clip(0, 1)
         low = np.fmax(low, least + (most - least) * betaincinv(hits, size - hits + 1, _TAIL))
         high = np.fmin(high, most - (most - least) * betaincinv(size - hits, hits + 1, _TAIL))
-    scale = np.where(terms.answered() < FEWEST_QUESTIONS, np.nan, 1 if terms.is_mean else held)
     return low.clip(least, most) * scale, high.clip(least, most) * scale
 
 

@@ -3,9 +3,19 @@
 from operator import attrgetter
 from typing import Any
 
-from foreseal.schemas.frozen.scores import OVERALL, Scores, WireBoard, WireReasoningBoard, WireRow
+from msgspec.structs import astuple, replace
+
+from foreseal.schemas.frozen.scores import (
+    OVERALL,
+    Scores,
+    WireBoard,
+    WireNumbersBoard,
+    WireReasoningBoard,
+    WireRow,
+)
 from foreseal.schemas.results.boards import Move
 from foreseal.scoring.frozen.figures import STANDARD_FIGURES
+from foreseal.scoring.frozen.numbers import RELATIVE_WIS
 from foreseal.scoring.frozen.published import TOLERANCE
 
 # Forecaster → (rank, the figure that the board ranks by, any others), in the board's order.
@@ -40,10 +50,32 @@ def reasoning_moves(
     )
 
 
+def numbers_moves(
+    before: WireNumbersBoard | None, after: WireNumbersBoard | None
+) -> tuple[Move, ...]:
+    """Who moved in each table of two numbers boards. None is a board with no table."""
+    old, new = (
+        {
+            table.name: {
+                row.forecaster: (row.rank, getattr(row, table.rank_by), *astuple(row)[2:])
+                for row in table.leaderboard
+            }
+            for table in (board.tables if board else ())
+        }
+        for board in (before, after)
+    )
+    return tuple(
+        replace(move, table=name)
+        for name in {**new, **old}
+        for move in _moves(old.get(name, {}), new.get(name, {}))
+    )
+
+
 def moves_by_board(before: Scores, after: Scores) -> dict[str, tuple[Move, ...]]:
     """The moves on each board that has any, by the figure that it ranks by. Accuracy is first."""
     found = {
         after.accuracy.rank_by: accuracy_moves(before.accuracy, after.accuracy),
+        RELATIVE_WIS: numbers_moves(before.numbers, after.numbers),
         OVERALL: reasoning_moves(before.reasoning, after.reasoning),
     }
     return {figure: moves for figure, moves in found.items() if moves}
@@ -60,4 +92,8 @@ def _moves(before: Ranking, after: Ranking) -> tuple[Move, ...]:
 
 
 def _same(old: float | None, new: float | None) -> bool:
-    return old is new if old is None or new is None else abs(old - new) <= TOLERANCE
+    return (
+        old is new
+        if old is None or new is None
+        else abs(old - new) <= TOLERANCE * max(abs(new) / 1000, 1)
+    )

@@ -79,7 +79,9 @@ def reliabilities(
 ) -> dict[int, statistics.Reliability]:
     """Calibration by number: of the `wanted`, the crowd, and one past it, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
-    for s in tournament.timelines(among & tournament.questions.scored):
+    for s in tournament.timelines(
+        among & tournament.questions.scored & ~tournament.questions.quantiles
+    ):
         spells = s.final if weighting == "final" else np.arange(len(s.start))
         weight = np.ones(len(s.start)) if weighting == "final" else s.spell_days.astype(np.float64)
         own = spells[np.append(wanted, True)[s.forecaster[spells]]]

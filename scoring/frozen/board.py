@@ -13,7 +13,7 @@ from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
 from foreseal.schemas.frozen.scores import CROWD, Disclosure, WireBoard, WireRow
 from foreseal.scoring.frozen.counting import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
-from foreseal.scoring.frozen.figures import STANDARD_FIGURES, figure_named
+from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, STANDARD_FIGURES, Figure, figure_named
 from foreseal.scoring.frozen.tournament import THREADS, Tournament
 
 TIE_DECIMALS = 9
@@ -84,10 +84,7 @@ class ScoreTable:
         The crowd comes last. An adjusted figure ranks the largest group alone.
         """
         figure, crowd, names = self.figures[name], self.tournament.crowd, self.tournament.names
-        needed, scored = self.tournament.rules.min_questions, int(np.count_nonzero(self.scored))
-        # On a board of a few of the questions, nobody is asked for more than it has.
-        needed = scored if needed == "all" else needed if self.among.all() else min(needed, scored)
-        eligible = terms.answered() >= max(needed, 1)
+        eligible = terms.answered() >= max(self.needed(figure), 1)
         if figure.adjusted:
             eligible &= self.pairs.group == 0
         numbers = np.flatnonzero(np.bincount(self.pairs.forecaster)[:crowd])
@@ -95,6 +92,13 @@ class ScoreTable:
         order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
         ordered = [*(names[at] for at in order), CROWD]
         return np.append(numbers[order], crowd), ordered, [*ranks, None]
+
+    def needed(self, figure: Figure) -> int:
+        """On how many questions a forecaster must have a figure to be ranked by it."""
+        lacking = self.tournament.questions.quantiles & (figure.measure in NOT_OF_QUANTILES)
+        needed, scored = self.tournament.rules.min_questions, int((self.scored & ~lacking).sum())
+        # On a board of a few of the questions, nobody is asked for more than it has.
+        return scored if needed == "all" else needed if self.among.all() else min(needed, scored)
 
     def groups(self) -> tuple[tuple[str, ...], ...]:
         """The groups that an adjusted figure cannot compare, if several, largest first."""
@@ -165,8 +169,8 @@ def nullable(values: Floats) -> list[float | None]:
     return column
 
 
-def disclosure(tournament: Tournament, among: Mask) -> Disclosure:
-    """What must be said beside a board of these questions."""
+def disclosure(tournament: Tournament, among: Mask, shown: Mask | None = None) -> Disclosure:
+    """What must be said beside a board of these questions: the accuracy board, or those `shown`."""
     state, questions = tournament.record.state, tournament.questions
     status = Counter(map(state.status, compress(questions.ids, among & questions.asked)))
     counting = tournament.counting
@@ -178,4 +182,7 @@ def disclosure(tournament: Tournament, among: Mask) -> Disclosure:
         void=status["void"],
         unresolved=status["unresolved"],
         readings_after_outcome=read_after_outcome(tournament.record, among),
+        left_out=int(
+            (among & questions.resolved & ~(questions.scored if shown is None else shown)).sum()
+        ),
     )

@@ -233,7 +233,7 @@ def _count_calls(
         kind=np.full(len(readings), EntryKind.forecast, np.int8),
         question=np.array([state.question_ids.numbers[r.question] for r in readings], np.int32),
         offsets=offsets_of(np.array([len(row) for row in ppb], np.int64)),
-        ppb=np.array([value for row in ppb for value in row], np.int32),
+        cells=np.array([value for row in ppb for value in row], np.int32),
     )
     # A seal closes the past of the question that is called, as well as of the one answered.
     effective = np.maximum(effective_times(state, answers), effective_times(state, calls))
@@ -254,5 +254,5 @@ def answer_entries(state: State, indexes: list[int]) -> Entries:
         untimed=np.zeros(len(answers), bool),
         recorded=micros_column([answer.recorded for answer in answers]),
         offsets=np.zeros(len(answers) + 1, np.int64),
-        ppb=np.empty(0, np.int32),
+        cells=np.empty(0, np.int32),
     )

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from foreseal.schemas.arrays import Floats
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.scores import WireRow
 from foreseal.scoring.frozen.timelines import Timelines, winner
@@ -19,6 +20,8 @@ from foreseal.scoring.frozen.timelines import Timelines, winner
 Measure = Callable[[Timelines], Floats]
 # For each spell, the sum over some of its days of a value given for each stretch.
 Summing = Callable[[Floats], Floats]
+# The baseline of a bin that has no far edge.
+_OPEN_END = 0.05
 
 
 def relative_brier(s: Timelines) -> Floats:
@@ -74,11 +77,23 @@ def spot_peer(s: Timelines) -> Floats:
 def _log_p(s: Timelines) -> Floats:
     """For each spell, the logarithm of what it gave the outcome, or of the floor if higher."""
     p = s.p[s.outcome[s.question], np.arange(len(s.question))]
-    logarithm: Floats = np.log(np.maximum(p, s.rules.floor / CERTAIN))
+    floor = s.rules.floor / CERTAIN * (2 * _chance(s) if s.kind == QuestionKind.bins else 1)
+    logarithm: Floats = np.log(np.maximum(p, floor))
     return logarithm
 
 
+def _chance(s: Timelines) -> Floats:
+    """For each spell, the baseline of the bin that occurred. The inner bins share what is left."""
+    assert s.quantity
+    ends = np.array(s.quantity.open_ends)
+    chance = np.full(len(s.p), (1 - _OPEN_END * ends.sum()) / (len(s.p) - ends.sum()))
+    chance[np.array([0, -1])[ends]] = _OPEN_END
+    return np.asarray(chance[s.outcome[s.question]])
+
+
 def _baseline(s: Timelines) -> Floats:
+    if s.kind == QuestionKind.bins:
+        return np.asarray(50 * (_log_p(s) - np.log(_chance(s))))
     score: Floats = 100 * (_log_p(s) / np.log(len(s.p)) + 1)
     return score
 
@@ -95,7 +110,8 @@ def _peer(s: Timelines, summed: Summing) -> Floats:
         share = np.divide(1, others, out=np.zeros(len(others)), where=others > 0)
         return own * summed(s.crowd_size * share) - summed(total * share)
 
-    return 100 * np.where(s.in_crowd, gain(s.crowd_size - 1), gain(s.crowd_size))
+    points = 50 if s.kind == QuestionKind.bins else 100
+    return points * np.where(s.in_crowd, gain(s.crowd_size - 1), gain(s.crowd_size))
 
 
 # The measures of scoring method 1.
@@ -112,6 +128,9 @@ MEASURES: dict[str, Measure] = {
     # In a column of its own, from which the board takes each question's difficulty out.
     "adjusted_brier": final_half_brier,
 }
+
+# These rest on the probability of one outcome, which quantiles do not give.
+NOT_OF_QUANTILES = {"winner_accuracy", "baseline", "peer", "spot_baseline", "spot_peer"}
 
 
 class Figure(Struct, frozen=True):

@@ -14,9 +14,10 @@ TOLERANCE = 1e-9
 
 
 def published_scores(tournament: Tournament) -> Scores:
-    """All that a seal publishes. It has a reasoning board where the record has an answer."""
+    """All that a seal publishes. Only answers bring a reasoning board, and quantiles numbers."""
     record, method, table = tournament.record, tournament.method, ScoreTable(tournament)
     answered = any(index < record.inputs_before for index in record.state.judging.answers)
+    numbers = tournament.questions.quantiles & tournament.questions.asked
     return Scores(
         format=SCORES_FORMAT,
         method=method.number,
@@ -27,6 +28,7 @@ def published_scores(tournament: Tournament) -> Scores:
         accuracy=table.board(),
         questions=_question_rows(tournament, table.pairs),
         reasoning=method.reasoning_board(record, None) if answered else None,
+        numbers=method.numbers_board(tournament, None) if numbers.any() else None,
     )
 
 
@@ -76,13 +78,13 @@ def differences(published: Any, computed: Any, path: str = "") -> Iterator[tuple
         for at, (theirs, ours) in enumerate(zip(published, computed, strict=False)):
             name = ours.get("forecaster", ours.get("question")) if isinstance(ours, dict) else None
             yield from differences(theirs, ours, f"{path}[{name or at}]")
-    elif not _agree(published, computed):
+    elif not _agree(published, computed, relative=path.startswith("numbers")):
         yield path, f"is {_shown(published)}, but replay gives {_shown(computed)}"
 
 
-def _agree(published: Any, computed: Any) -> bool:
+def _agree(published: Any, computed: Any, *, relative: bool) -> bool:
     if type(published) is float and type(computed) is float:
-        return abs(published - computed) <= TOLERANCE
+        return abs(published - computed) <= TOLERANCE * (max(abs(computed), 1) if relative else 1)
     return type(published) is type(computed) and published == computed
 
 

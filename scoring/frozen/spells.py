@@ -1,7 +1,7 @@
 """Standing forecasts, as spells: the run of window days on which one forecast stands.
 
 There is never a row per forecaster and day. Questions are taken in blocks that have the same
-number of options and fit the processor's cache.
+shape and fit the processor's cache.
 """
 
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Spells(Struct, frozen=True):
     # Days from the first of the window: the spell is [start, stop).
     start: Ints
     stop: Ints
-    # Options down, spells across. Each column adds up to 1.
+    # Options down, spells across, each adding up to 1. Or levels down, with the values as given.
     p: Floats
 
 
@@ -40,11 +40,11 @@ def spells_of(
 ) -> list[Callable[[], Spells]]:
     """For each block of the chosen questions, a function that finds its spells."""
     of_entry = counting.entries.question
-    wanted = counting.counts & (chosen & (questions.kind == QuestionKind.choice))[of_entry]
+    wanted = counting.counts & (chosen & (questions.kind != QuestionKind.free_text))[of_entry]
     sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
-    blocks = _blocks(sizes, questions.width)
+    blocks = _blocks(sizes, questions.width, questions.shapes())
 
-    block_of = np.full(len(chosen), len(blocks), np.uint16)
+    block_of = np.full(len(chosen), len(blocks), np.min_scalar_type(max(len(blocks), 256)))
     position = np.zeros(len(chosen), np.int64)
     for number, block in enumerate(blocks):
         block_of[block], position[block] = number, np.arange(len(block))
@@ -52,24 +52,30 @@ def spells_of(
 
     def find(block: Ints, stop: int) -> Spells:
         rows = by_block[stop - sizes[block].sum() : stop]
-        width = int(questions.width[block[0]])
-        return _spells(counting, windows, block, rows, position[of_entry[rows]], width)
+        read = _quantiles if questions.kind[block[0]] == QuestionKind.quantiles else _probabilities
+        vectors = partial(read, counting.entries, int(questions.width[block[0]]))
+        return _spells(counting, windows, block, rows, position[of_entry[rows]], vectors)
 
     stops = np.cumsum([sizes[block].sum() for block in blocks]).tolist()
     return [partial(find, block, stop) for block, stop in zip(blocks, stops, strict=True)]
 
 
-def _blocks(sizes: Ints, widths: Ints) -> list[Ints]:
+def _blocks(sizes: Ints, widths: Ints, shapes: Ints) -> list[Ints]:
     """Question numbers in blocks. A question too large for a block is alone in one."""
     numbers = np.flatnonzero(sizes)
-    numbers = numbers[np.argsort(widths[numbers], kind="stable")]
+    numbers = numbers[np.argsort(shapes[numbers], kind="stable")]
     cells = sizes[numbers] * widths[numbers]
-    starts = starts_of_runs(widths[numbers], (np.cumsum(cells) - cells) // BLOCK_CELLS)
+    starts = starts_of_runs(shapes[numbers], (np.cumsum(cells) - cells) // BLOCK_CELLS)
     return np.split(numbers, np.flatnonzero(starts | (cells >= BLOCK_CELLS)))[1:]
 
 
 def _spells(
-    counting: Counting, windows: Windows, block: Ints, rows: Ints, question: Ints, width: int
+    counting: Counting,
+    windows: Windows,
+    block: Ints,
+    rows: Ints,
+    question: Ints,
+    vectors: Callable[[Ints], Floats],
 ) -> Spells:
     entries = counting.entries
     # Put each stream in order of `made`, then of the log.
@@ -98,14 +104,20 @@ def _spells(
         index=entries.index[rows[stands]],
         start=start[stands],
         stop=stop[stands],
-        p=_probabilities(entries, rows[stands], width),
+        p=vectors(rows[stands]),
     )
 
 
-def _probabilities(entries: Entries, rows: Ints, width: int) -> Floats:
+def _quantiles(entries: Entries, width: int, rows: Ints) -> Floats:
+    return entries.cells.take(entries.offsets[rows] + np.arange(width)[:, None]).astype(
+        np.float64, copy=False
+    )
+
+
+def _probabilities(entries: Entries, width: int, rows: Ints) -> Floats:
     """Scaled to add up to 1. An option that was added after the forecast is 0."""
     option, first_cell = np.arange(width)[:, None], entries.offsets[rows]
-    ppb = entries.ppb.take(first_cell + option, mode="clip").astype(np.float64)
+    ppb = entries.cells.take(first_cell + option, mode="clip").astype(np.float64)
     ppb[option >= entries.offsets[rows + 1] - first_cell] = 0
     ppb /= ppb.sum(axis=0)
     return ppb

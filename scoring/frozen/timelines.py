@@ -13,9 +13,13 @@ from foreseal.schemas.arrays import (
     starts_of_runs,
     sum_by,
 )
+from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.fields import Rules
+from foreseal.scoring.frozen.quantiles import wis
 from foreseal.scoring.frozen.questions import Questions, Windows
 from foreseal.scoring.frozen.spells import Spells
+
+_LARGE = 2.0**20
 
 
 class Timelines:
@@ -38,6 +42,11 @@ class Timelines:
         self.questions = spells.questions
         self.outcome = questions.outcome[self.questions]
         self.ordered = questions.ordered[self.questions]
+        self.kind = QuestionKind(questions.kind[self.questions[0]])
+        # A block's questions have the same levels, or the same open ends.
+        self.quantity = questions.quantities[self.questions[0]]
+        self.levels = questions.levels(self.questions[0])
+        self.scales, self.value = questions.scales[self.questions], questions.value[self.questions]
         self.days = windows.days[self.questions]
         self.scheduled = windows.scheduled[self.questions]
 
@@ -59,8 +68,14 @@ class Timelines:
 
         self.in_crowd = members[spells.forecaster]
         self.crowd_size = self.crowd_sum(np.ones(len(self.in_crowd)))
-        sums = np.array([self.crowd_sum(option) for option in spells.p])
-        self.crowd = np.clip(sums / np.maximum(self.crowd_size, 1), 0, 1)
+        self._given = p = spells.p
+        if self.kind == QuestionKind.quantiles:
+            p = self.scales[spells.question].placed(p)
+        self.crowd = np.array([self._crowd_total(row) for row in p]) / np.maximum(
+            self.crowd_size, 1
+        )
+        if self.kind != QuestionKind.quantiles:
+            self.crowd.clip(0, 1, out=self.crowd)
 
         crowded = np.flatnonzero(self.crowd_size)
         since = self.stretch_start[crowded]
@@ -72,7 +87,7 @@ class Timelines:
         self.index = np.append(spells.index, np.full(len(crowded), -1))
         self.start = np.append(spells.start, since)
         self.stop = np.append(spells.stop, since + self.stretch_days[crowded])
-        self.p = np.append(spells.p, self.crowd[:, crowded], axis=1)
+        self.p = np.append(p, self.crowd[:, crowded], axis=1)
 
         opens_pair = starts_of_runs(self.question, self.forecaster)
         self.pair = np.cumsum(opens_pair) - 1
@@ -94,13 +109,35 @@ class Timelines:
     @cached_property
     def brier(self) -> Floats:
         """Each spell's daily Brier."""
-        return brier(self.p, self.outcome[self.question], self.ordered[self.question])
+        return self._brier(self.p, self.question)
 
     @cached_property
     def crowd_brier(self) -> Floats:
         """Each stretch's daily Brier for the crowd. It means nothing where there is no crowd."""
-        of = self.stretch_question
-        return brier(self.crowd, self.outcome[of], self.ordered[of])
+        return self._brier(self.crowd, self.stretch_question)
+
+    @cached_property
+    def shown(self) -> Floats:
+        """Each spell's forecast as a user reads it: probabilities, or quantiles in their unit."""
+        if self.kind != QuestionKind.quantiles:
+            return self.p
+        real = self._given.shape[1]
+        crowd = self.scales[self.question[real:]].unplaced(self.p[:, real:])
+        return np.asarray(np.append(self._given, crowd, axis=1))
+
+    def _brier(self, p: Floats, of: Ints) -> Floats:
+        """For quantiles it is 2 · WIS over the range's width, and NaN with no range."""
+        if self.kind != QuestionKind.quantiles:
+            return brier(p, self.outcome[of], self.ordered[of])
+        outcome = np.where(self.scales.ranged, self.scales.placed(self.value), np.nan)
+        return 2 * wis(p, self.levels, outcome[of])
+
+    def _crowd_total(self, values: Floats) -> Floats:
+        """Large parts are added apart and exactly, so a wild value leaves no trace once gone."""
+        if self.kind != QuestionKind.quantiles or np.abs(values).max() < _LARGE:
+            return self.crowd_sum(values)
+        large = np.rint(values / _LARGE) * _LARGE
+        return self.crowd_sum(large) + self.crowd_sum(values - large)
 
     def crowd_sum(self, by_spell: Floats) -> Floats:
         """For each stretch, the sum of a value over the crowd's standing forecasts."""

@@ -1,8 +1,9 @@
 """A record made ready for scoring by one method, and its scores per question and forecaster."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
-from foreseal.schemas.frozen.scores import WireReasoningBoard
+from foreseal.schemas.frozen.events import QuestionKind
+from foreseal.schemas.frozen.scores import WireNumbersBoard, WireReasoningBoard
 from foreseal.schemas.state import Record
 from foreseal.scoring.frozen.counting import Counting, count_forecasts, count_winners
 from foreseal.scoring.frozen.days import Calendar, days_between
-from foreseal.scoring.frozen.figures import Measure
+from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, Measure
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
 from foreseal.scoring.frozen.spells import Spells, spells_of
 from foreseal.scoring.frozen.timelines import Timelines
@@ -34,6 +36,7 @@ class ScoringMethod(Struct, frozen=True):
     number: int
     measures: Mapping[str, Measure]
     reasoning_board: Callable[[Record, Mask | None], WireReasoningBoard]
+    numbers_board: Callable[["Tournament", Mask | None], WireNumbersBoard]
     # What it is now known to get wrong. It completes "Scoring method 1 has a known fault: ".
     fault: str | None = None
 
@@ -128,11 +131,23 @@ def _measure(blocks: list[Block], measures: dict[str, Measure]) -> Pairs:
         if not (s := block()):
             return None
         keys = s.questions[s.pair_question].astype(np.int32), s.pair_forecaster.astype(np.int32)
-        return [*keys, *(measure(s).round(DECIMALS) for measure in measures.values())]
+        lacking = NOT_OF_QUANTILES if s.kind == QuestionKind.quantiles else ()
+        missing = np.full(len(s.pair_question), np.nan)
+        return [
+            *keys,
+            *(missing if n in lacking else measures[n](s).round(DECIMALS) for n in measures),
+        ]
 
+    return pairs_of([partial(columns_of, block) for block in blocks], list(measures))
+
+
+def pairs_of(
+    blocks: Sequence[Callable[[], list[NDArray[Any]] | None]], measures: list[str]
+) -> Pairs:
+    """Works out and joins blocks, each of which gives its questions, forecasters and measures."""
     # Blocks share nothing and keep their order, so threads change no byte of the result.
     with ThreadPoolExecutor(THREADS) as pool:
-        parts = list(filter(None, (pool.map if len(blocks) > 1 else map)(columns_of, blocks)))
+        parts = list(filter(None, (pool.map if len(blocks) > 1 else map)(call, blocks)))
     # Each column is let go as it is joined, so that only one is ever held twice.
     question, forecaster, *values = (
         np.concatenate([np.empty(0, kind), *(part.pop(0) for part in parts)])

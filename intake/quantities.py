@@ -1,0 +1,238 @@
+"""Numbers and dates as people give them, typed or in a file: questions, quantiles and outcomes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import groupby, pairwise
+from math import isfinite, nan
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from foreseal.intake.numbers import SUM_TOLERANCE, Number, parse_probability
+from foreseal.intake.times import parse_days
+from foreseal.schemas.arrays import Floats, Ints
+from foreseal.schemas.errors import Refused, some
+from foreseal.schemas.frozen.fields import CERTAIN, MAX_OPTIONS
+from foreseal.schemas.frozen.quantities import (
+    ABOVE,
+    BELOW,
+    MAX_DECIMALS,
+    MAX_VALUE,
+    POWERS,
+    Quantity,
+    QuantityType,
+    level_name,
+    values_of,
+)
+
+ValueArg: TypeAlias = Number | date
+# Several values, or one text of them with | between.
+ValuesArg: TypeAlias = str | Iterable[ValueArg | None]
+# Why a text is no number, or that it has a % sign.
+Reading = Literal["plain", "percent", "two ways", "unread"]
+
+TWO_WAYS = "reads two ways; write it with no separator of thousands, and a decimal point"
+USUAL_LEVELS = "0.1|0.5|0.9"
+HUB_LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
+DIGITS = 12
+
+# Thousands parted by one mark, and decimals by another.
+_GROUPED = re.compile(
+    r"([-+]?[1-9]\d{0,2}([,.'’ \u00a0\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?"
+)
+
+
+def read_value(text: str) -> tuple[float, Reading]:
+    """The number in a text, or NaN, and how it was written. 1,234 could be either of two."""
+    text = text.strip().replace("−", "-")
+    bare = text.removesuffix("%").strip()
+    if grouped := _GROUPED.fullmatch(bare):
+        whole, mark, fraction = grouped.groups()
+        if fraction or whole.count(mark) > 1 or mark not in ".,":
+            bare = f"{whole.replace(mark, '')}.{fraction or 0}"
+        elif mark == ",":
+            return nan, "two ways"
+    with suppress(ValueError):
+        if "_" not in bare and isfinite(number := float(bare.replace(",", "."))):
+            return number, "percent" if text.endswith("%") else "plain"
+    return nan, "unread"
+
+
+def fault_of(reading: Reading, unit: str | None) -> str | None:
+    """The end of a sentence that says why a value so written cannot be taken, if it cannot."""
+    if reading == "percent" and unit not in ("%", "percent"):
+        return "has a % sign, and the question's unit is not %; write the number alone"
+    return {"two ways": TWO_WAYS, "unread": "is not a number"}.get(reading)
+
+
+def parse_value(value: ValueArg, what: str, type: QuantityType, unit: str | None) -> float:
+    """A typed number, or a typed date in days since 1970."""
+    if type == "date":
+        return parse_days(value if isinstance(value, date) else str(value), what)
+    number, reading = read_value(str(value))
+    if cause := fault_of(reading, unit):
+        raise Refused(
+            f"{what} ({str(value)[:80]!r}) {cause}", code="ambiguous" if cause == TWO_WAYS else None
+        )
+    return number
+
+
+def as_integers(offsets: Ints, values: Floats) -> tuple[Ints, Ints]:
+    """Rows of values as an event spells them: whole numbers, and each row's fewest decimals.
+
+    A row keeps 12 digits of its largest value, and every digit before the point. None is empty.
+    """
+    starts, widths = offsets[:-1], np.diff(offsets)
+    values = values.clip(-2 * MAX_VALUE, 2 * MAX_VALUE)
+    largest = np.maximum.reduceat(np.abs(values), starts)
+    magnitude = np.floor(np.log10(np.where(largest > 0, largest, MAX_VALUE))).astype(np.int64)
+    decimals = (DIGITS - 1 - magnitude).clip(0, MAX_DECIMALS)
+    # A value that rounds up to a power of ten has the decimals of that power.
+    decimals -= (np.rint(largest * POWERS[decimals]) >= 10**DIGITS) & (decimals > 0)
+    integers = np.rint(values * np.repeat(POWERS[decimals], widths)).astype(np.int64)
+    for zeros in (8, 4, 2, 1):
+        shorter = integers // 10**zeros
+        spare = np.logical_and.reduceat(shorter * 10**zeros == integers, starts) & (
+            decimals >= zeros
+        )
+        np.copyto(integers, shorter, where=np.repeat(spare, widths))
+        decimals -= zeros * spare
+    return integers, decimals
+
+
+def as_kept(offsets: Ints, values: Floats) -> Floats:
+    """Rows of values as replay will find them."""
+    return values_of(offsets, *as_integers(offsets, values))
+
+
+def spelt(number: float, type: QuantityType) -> str:
+    """A value as questions and resolutions spell it."""
+    if type == "date":
+        return str(np.datetime64(round(number * 86_400), "s")).removesuffix("T00:00:00")
+    whole = abs(number) >= 10 ** (DIGITS - 1)
+    kept = float(round(number) if whole else round(float(f"{number:.{DIGITS}g}"), MAX_DECIMALS))
+    return np.format_float_positional(min(max(kept, -2 * MAX_VALUE), 2 * MAX_VALUE) + 0.0, trim="-")
+
+
+def new_quantity(
+    type: str | None = None,
+    levels: ValuesArg | None = None,
+    edges: ValuesArg | None = None,
+    range: ValuesArg | None = None,
+    scale: str | None = None,
+    unit: str | None = None,
+) -> Quantity:
+    """What a question asks for. By default it is a number, as the levels 0.1, 0.5 and 0.9."""
+    if type not in (None, "number", "date"):
+        raise Refused(f"the type is choice, number or date, and not {type!r}")
+    if (scale := (scale or "linear").strip().lower()) not in ("linear", "log"):
+        raise Refused(f"the scale is linear or log, and not {scale!r}")
+    kind: QuantityType = "date" if type == "date" else "number"
+
+    def numbers(what: str, values: Iterable[ValueArg]) -> list[float]:
+        return [parse_value(value, what, kind, unit) for value in values]
+
+    cuts = (
+        []
+        if edges is None
+        else numbers("an edge", ("" if edge is None else edge for edge in _items(edges)))
+    )
+    if edges is not None and len(cuts) < 2:
+        raise Refused("there must be two or more edges; write them as 180|200|220")
+    spelt_edges = tuple(spelt(cut, kind) for cut in (_spread(cuts) if kind == "date" else cuts))
+    bounds: list[str | None] = [None, None]
+    if range is not None:
+        if len(given := _items(range)) != 2:
+            raise Refused("a range is a low bound and a high one; write it as 180|260")
+        for end, bound in enumerate(given):
+            if spelt_edges and str(bound).lower() == "closed":
+                bounds[end] = spelt_edges[-end]
+            elif bound is not None and str(bound).lower() not in ("", "open"):
+                bounds[end] = spelt(numbers("the range", [bound])[0], kind)
+    return Quantity(
+        type=kind,
+        levels=()
+        if levels is None and cuts
+        else _levels(USUAL_LEVELS if levels is None else levels),
+        edges=spelt_edges,
+        range=(bounds[0], bounds[1]) if any(bounds) else None,
+        scale="log" if scale == "log" else None,
+        unit=unit,
+    )
+
+
+def bin_names(quantity: Quantity) -> list[str]:
+    """The options of a question with edges."""
+    edges, (below, above) = quantity.edges, quantity.open_ends
+    inner = [f"{low} to {high}" for low, high in pairwise(edges)]
+    return (
+        [f"{BELOW} {edges[0]}"] * below + inner + [f"{ABOVE} {edges[-1]}"] * above if edges else []
+    )
+
+
+def find_level(quantity: Quantity, typed: Number) -> int:
+    """The position of a level, which may be written as 0.1, 10% or q0.1."""
+    with suppress(Refused, ValueError):
+        return quantity.levels.index(parse_probability(str(typed).strip().lstrip("qQ")))
+    levels = some(list(map(level_name, quantity.levels)), 25)
+    raise Refused(
+        f"there is no level {str(typed)[:80]!r}; the levels are {levels}", code="unknown-name"
+    )
+
+
+def parse_outcome(quantity: Quantity, typed: ValueArg) -> str:
+    """A value, or for bins "below" or "above", as a resolution spells it."""
+    if (word := str(typed).strip().lower()) in (BELOW, ABOVE):
+        if quantity.edges:
+            return word
+        raise Refused(f"quantiles are scored against a {quantity.type}, and {word!r} is none")
+    return spelt(parse_value(typed, "the outcome", quantity.type, quantity.unit), quantity.type)
+
+
+def bins_of(quantity: Quantity | None, cdf: Ints) -> Ints:
+    """The probability of each bin, from the CDF at each edge."""
+    if not (quantity and quantity.edges):
+        raise Refused("only a question with edges takes a CDF")
+    if len(cdf) != len(quantity.edges):
+        raise Refused(f"the CDF has {len(cdf):,} probabilities for {len(quantity.edges):,} edges")
+    bins, (below, above) = np.diff(cdf, prepend=0, append=CERTAIN), quantity.open_ends
+    if bins.min() < 0:
+        raise Refused("the CDF falls; give, for each edge, the chance of that value or less")
+    if bins[0] * (not below) + bins[-1] * (not above) > SUM_TOLERANCE:
+        raise Refused("the CDF must be 0 at a closed low end, and 1 at a closed high end")
+    return bins[(not below) : len(bins) - (not above)]
+
+
+def _items(values: ValuesArg) -> Sequence[ValueArg | None]:
+    if isinstance(values, str):
+        text = values.strip().strip("[]")
+        # Between brackets, or before a space, a comma is no decimal one.
+        mark = "[|;]" if re.search("[|;]", text) else "," if text != values.strip() else r",?\s+"
+        values = [item.strip(" '\"") for item in re.split(mark, text)]
+    items = list(values) if isinstance(values, Iterable) else [values]
+    if len(items) >= MAX_OPTIONS:
+        raise Refused(f"there may be at most {MAX_OPTIONS - 1} levels or edges", code="too-large")
+    return items
+
+
+def _levels(levels: ValuesArg) -> tuple[int, ...]:
+    if isinstance(levels, str):
+        hub = levels.strip().lower() == "hub"
+        levels = HUB_LEVELS if hub else re.sub(r",\s*(?=0?\.|\d+%)", "|", levels)
+    try:
+        return tuple(
+            sorted({parse_probability(str(item).strip().lstrip("qQ")) for item in _items(levels)})
+        )
+    except Refused as refusal:
+        cause = (
+            f"levels are written as {USUAL_LEVELS} or 10%|50%|90%: {refusal.summary.split(';')[0]}"
+        )
+        raise Refused(cause, code=refusal.code) from None
+
+
+def _spread(days: list[float]) -> list[float]:
+    """Edges that were cut to the same date share that day evenly."""
+    runs = [(day, len(list(run))) for day, run in groupby(days)]
+    return [day + at / count * (day % 1 == 0) for day, count in runs for at in range(count)]

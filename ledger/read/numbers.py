@@ -1,0 +1,42 @@
+"""The numbers board of a ledger or snapshot: today's, a seal's, and a seal's re-scored."""
+
+from msgspec import structs
+
+from foreseal.ledger.read.boards import (
+    method_notices,
+    questions_among,
+    rescored,
+    scores_at,
+    tournament_of,
+)
+from foreseal.ledger.replay import SourceArg, load
+from foreseal.schemas.arrays import Mask
+from foreseal.schemas.results.boards import NumbersBoard, NumbersRescore
+from foreseal.schemas.state import Record
+from foreseal.scoring.analysis.moves import numbers_moves
+
+
+def score_numbers(
+    source: SourceArg,
+    *,
+    as_of: str | None = None,
+    question: str | None = None,
+    category: str | None = None,
+) -> NumbersBoard:
+    """The numbers board: today's, or at the seal `as_of`; on all quantile questions, or on some."""
+    record = load(source).as_of(as_of)
+    board = numbers_of(record, questions_among(record.state, question, category))
+    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
+
+
+def rescore_numbers(source: SourceArg, seal: str) -> NumbersRescore:
+    """The numbers board on a seal's forecasts, exactly as sealed, under every decision since."""
+    history = load(source)
+    published = scores_at(history, seal).numbers
+    return NumbersRescore(seal, *rescored(history, seal, published, numbers_of, numbers_moves))
+
+
+def numbers_of(record: Record, among: Mask | None = None) -> NumbersBoard:
+    """A record's numbers board, by its scoring method."""
+    tournament = tournament_of(record)
+    return NumbersBoard.of(tournament.method.numbers_board(tournament, among))
