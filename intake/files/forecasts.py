@@ -67,6 +67,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
             rows, (*keys, *[rows.places.position] * whole_rows), option, withdrawn
         )
         _reject_broken_off(rows, keys, group, width)
+        until = None if until is None else _shared_end(rows, until, group)
     review, offer = rows.review.by_group(group, first)
     if len(kept := first[offer[first] >= 0]) < len(rows):
         question, forecaster, made = question[kept], forecaster[kept], made[kept]
@@ -165,6 +166,15 @@ def _forecasts(
             row, "an earlier row of this forecast has the same option; mend one", "conflict"
         )
     return grouped(group, np.where(uneven, 0, turn))
+
+
+def _shared_end(rows: Rows, until: Ints, group: Ints) -> Ints:
+    """A forecast has one end, which any of its rows may give."""
+    latest = np.full(len(group), NOT_A_TIME)
+    np.maximum.at(latest, group, until)
+    for row in np.flatnonzero((until != NOT_A_TIME) & (until != latest[group])).tolist():
+        rows.review.reject(row, "another row of this forecast has another until", "conflict")
+    return latest[group]
 
 
 def _reject_broken_off(rows: Rows, keys: tuple[Ints, Ints, Ints], group: Ints, width: Ints) -> None:

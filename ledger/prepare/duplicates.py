@@ -83,6 +83,33 @@ def twins(known: Streams, offered: Offered) -> Ints:
     return np.where(had[at] == keys, known["index"][at], -1)
 
 
+def said_nearby(rows: Offered, others: Offered) -> Mask:
+    """For each row, whether one of the others says the same less than a day before or after."""
+    at = _latest(_keys(others, 0), others.made, _keys(rows, 0), rows.made + DAY)
+    return np.append(others.made, NOT_A_TIME)[at] > rows.made - DAY
+
+
+def untimed_since(known: Streams, rows: Offered) -> Ints:
+    """When each row was recorded with no time, or NOT_A_TIME.
+
+    Only the last such entry of its stream, up to the row's `made`, can be the row.
+    """
+    known = known[known["untimed"]]
+    at = _latest(_stream_keys(Offered.of(known)), known["made"], _stream_keys(rows), rows.made + 1)
+    same = np.append(known["fingerprint"], np.uint64(0))[at] == rows.fingerprint
+    return np.where(same, np.append(known["made"], NOT_A_TIME)[at], NOT_A_TIME)
+
+
+def _latest(keys: Fingerprints, times: Ints, wanted: Fingerprints, before: Ints) -> Ints:
+    """For each wanted key: the position of the last that has it and an earlier time, or -1."""
+    key, asked = np.append(wanted, keys), len(wanted)
+    order = np.lexsort((np.append(before, times), key))
+    last = order[np.maximum.accumulate(np.where(order >= asked, np.arange(len(key)), 0))]
+    found = np.empty(len(key), np.int64)
+    found[order] = np.where((last >= asked) & (key[last] == key[order]), last - asked, -1)
+    return found[:asked]
+
+
 def less_exact(state: State, known: Streams, offered: Offered, fresh: Mask) -> Mask:
     """Which `fresh` rows are entries whose time lost its fraction, seconds or clock on the way.
 
@@ -117,6 +144,10 @@ def _keys(rows: Offered, made: Ints | int | None = None) -> Fingerprints:
     for column in (rows.question, rows.forecaster, rows.made if made is None else made):
         key = (key ^ (key >> np.uint64(29))) * _ODD + np.asarray(column, np.int64).view(np.uint64)
     return key
+
+
+def _stream_keys(rows: Offered) -> Fingerprints:
+    return _keys(rows._replace(fingerprint=np.zeros_like(rows.fingerprint)), 0)
 
 
 def _streams(question: Ints, forecaster: Ints) -> Ints:

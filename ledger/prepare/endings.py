@@ -5,14 +5,17 @@ from msgspec import structs
 
 from foreseal.intake.given import GivenForecasts
 from foreseal.intake.review import Review
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.duplicates import Offered, said_nearby, twins, untimed_since
 from foreseal.schemas.arrays import Ints, starts_of_runs
-from foreseal.schemas.entries import EntryKind, Streams
+from foreseal.schemas.entries import EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.times import NEVER, NOT_A_TIME
+from foreseal.scoring.frozen.counting import Excluded, exclusions
 
 
 def with_endings(
-    given: GivenForecasts, numbers: Ints, known: Streams, now: int, review: Review
+    draft: Draft, given: GivenForecasts, numbers: Ints, known: Streams, review: Review
 ) -> tuple[GivenForecasts, Review, list[str]]:
     """Adds a withdrawal at each `until` that has passed, unless another entry follows by then.
 
@@ -20,12 +23,28 @@ def with_endings(
     """
     if given.until is None:
         return given, review, []
-    made = np.where(given.made == NOT_A_TIME, now, given.made)
+    known = known[exclusions(draft.state, known["index"]) != Excluded.with_import]
+    made = np.where(given.made == NOT_A_TIME, draft.now, given.made)
     ends = (given.until != NOT_A_TIME) & (given.kind == EntryKind.forecast)
-    for row in np.flatnonzero(ends & (given.until <= made)).tolist():
+    backwards = ends & (given.until <= made)
+    if len(known):
+        said = fingerprints(given.offsets, given.ppb)
+        offered = Offered(given.question, numbers[given.forecaster], made, said)
+        # A row with no time was made when it was first imported.
+        if len(rows := np.flatnonzero(ends & (given.made == NOT_A_TIME))):
+            since = untimed_since(known, offered.take(rows))
+            made[rows] = np.where(since == NOT_A_TIME, draft.now, since)
+            backwards[rows] &= given.until[rows] <= made[rows]
+        # A row whose time has lost its seconds is not followed by its own entry.
+        rows = np.flatnonzero(ends & (given.made != NOT_A_TIME) & (twins(known, offered) < 0))
+        if len(rows):
+            had, moved = Offered.of(known)._replace(made=known["made"]), offered.take(rows)
+            backwards[rows] &= (given.until[rows] < made[rows]) | ~said_nearby(moved, had)
+            known = known[~said_nearby(had, moved)]
+    for row in np.flatnonzero(backwards).tolist():
         review.reject(row, "until is not later than made")
     ends &= (given.until > made) & (given.until < _next(given, numbers, made, known))
-    rows = np.flatnonzero(ends & (given.until <= now))
+    rows = np.flatnonzero(ends & (given.until <= draft.now))
 
     def longer(column: Ints, more: Ints | int) -> Ints:
         return np.append(column, np.broadcast_to(more, len(rows)).astype(column.dtype))

@@ -36,7 +36,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
         problem = matcher.problems[int(given.forecaster[row])]
         review.reject(row, problem.cause, problem.code)
     known = draft.stored.streams(np.flatnonzero(np.bincount(given.question)).tolist())
-    given, review, notices = with_endings(given, matcher.numbers, known, draft.now, review)
+    given, review, notices = with_endings(draft, given, matcher.numbers, known, review)
     duplicate, more = screening.repeats(draft, given, matcher, known, policy, review)
     notices += more
     del known

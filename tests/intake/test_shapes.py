@@ -47,6 +47,35 @@ def test_an_end_goes_with_its_bad_row(take, refusal, recorded):
     assert len(recorded()) == 1
 
 
+def test_any_row_of_a_forecast_may_give_its_end(take, refusal):
+    rows = f"option,{UNTIL}B,m,a,2026-03-05,{{}},0.4\nC,m,a,2026-03-05,2026-03-07,0.6\n".format
+    assert "another until" in refusal(rows("2026-03-06"))
+    assert take(rows("")).withdrawals == 1
+
+
+def test_the_ends_of_an_excluded_import_come_again_with_it(cup, take):
+    done = take(f"{UNTIL}q,a,2026-03-05,2026-03-07,0.4\n")
+    foreseal.exclude(cup, import_of=done.first, reason="Wrong file.")
+    done = take(None)
+    assert (done.added, done.withdrawals) == (2, 1)
+
+
+def test_ends_survive_lost_seconds(take, recorded):
+    rows = f"{UNTIL}q,a,2026-03-05 10:00{{}},{{}},0.4\nq,b,2026-03-05 10:00{{}},{{}},0.4\n".format
+    take(rows(":45", "", ":05", "2026-03-05 10:00:45"))
+    assert take(rows("", "2026-03-07", "", "2026-03-05 10:00")).added == 1
+    assert recorded()[-1] == ("q", "a", "03-07T00:00", [])
+
+
+def test_a_row_with_no_time_ends_once_its_end_has_passed(ledger, clock):
+    Path("f.csv").write_text(f"{UNTIL}q,a,,2026-03-05,0.4\n")
+    foreseal.import_forecasts(ledger, "f.csv")
+    clock.to(10)
+    done = foreseal.import_forecasts(ledger, "f.csv", late=True)
+    assert (done.added, done.withdrawals) == (1, 1)
+    assert foreseal.import_forecasts(ledger, "f.csv").added == 0
+
+
 def test_rows_and_folders_name_forecasters(cup, refusal, take, recorded):
     Path("owls").mkdir()
     rows, made = "q\n0.7\n0.2\n", {"across": "questions", "set": {"made": "2026-03-05"}}
