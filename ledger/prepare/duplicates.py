@@ -100,6 +100,18 @@ def untimed_since(known: Streams, rows: Offered) -> Ints:
     return np.where(same, np.append(known["made"], NOT_A_TIME)[at], NOT_A_TIME)
 
 
+def sent_early(state: State, known: Streams, due: Offered) -> Mask:
+    """Which rows, dated by a deadline that has passed, were recorded before it with no time.
+
+    An entry is the row of the next deadline only: a later round may go back to its numbers.
+    """
+    how, streams = exclusions(state, known["index"]), _stream_keys(due)
+    previous = np.append(due.made, NOT_A_TIME)[_latest(streams, due.made, streams, due.made)]
+    sent = untimed_since(known[how != Excluded.with_import], due)
+    excluded = untimed_since(known[how == Excluded.by_itself], due)
+    return np.asarray(np.maximum(sent, excluded) > previous)
+
+
 def _latest(keys: Fingerprints, times: Ints, wanted: Fingerprints, before: Ints) -> Ints:
     """For each wanted key: the position of the last that has it and an earlier time, or -1."""
     key, asked = np.append(wanted, keys), len(wanted)

@@ -20,7 +20,6 @@ from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
-from foreseal.scoring.frozen.counting import Excluded, exclusions
 
 # With options left out, a sum below this may be a forecast half filled in.
 _NEARLY_WHOLE = 0.9
@@ -74,10 +73,7 @@ def repeats(
             notices.append(f"Taken as already recorded, with a more or less exact time: {count}.")
         before |= inexact
     if given.by_deadline is not None and len(rows := np.flatnonzero(given.by_deadline)):
-        # Before its deadline, the same row claimed no time.
-        early = offered.take(rows)._replace(made=np.full(len(rows), NOT_A_TIME))
-        counted = exclusions(state, known["index"]) != Excluded.with_import
-        before[rows] |= duplicates.twins(known[counted], early) >= 0
+        before[rows] |= duplicates.sent_early(state, known, offered.take(rows))
     conflict &= ~before & (forecaster >= 0)
     if policy.imported and (conflict.any() or (policy.last_wins and duplicate.any())):
         _reject_other_owners(given, offered, conflict | policy.last_wins, review)

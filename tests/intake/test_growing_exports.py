@@ -38,6 +38,18 @@ def test_a_change_of_mind_and_back_within_a_minute_is_kept(cup, take):
     assert take(f"{HEAD}q,a,2026-03-05 10:00:40,0.9\n").added == 1
 
 
+@pytest.mark.parametrize("growing", [False, True])
+def test_a_later_round_may_go_back_to_numbers_that_were_sent_early(ledger, clock, growing):
+    foreseal.correct_rules(ledger, grace="7d", reason="Imports are weekly.")
+    rounds = ["q,a,2026-03-05,0.5\n", "q,a,2026-03-12,0.7\n", "q,a,2026-03-19,0.5\n"]
+    for at, day in enumerate([2, 13 if growing else 7, 20]):
+        clock.to(day)
+        rows = "".join(rounds[0 if growing else at : at + 1])
+        Path("f.csv").write_text(f"question,forecaster,made_before,probability\n{rows}")
+        assert foreseal.import_forecasts(ledger, "f.csv").added == 1
+    assert foreseal.import_forecasts(ledger, "f.csv").added == 0
+
+
 def test_a_rationale_added_to_a_recorded_row_is_named(take):
     rows = f"rationale,{HEAD}Old,q,a,2026-03-05,0.9\n{{}},q,b,2026-03-05,0.9\n".format
     take(rows(""))
