@@ -48,7 +48,10 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
     no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
-    cause = "has a no as its first option, so one number could be for either; add --set option=NAME"
+    # A constant would also rename the option of every other row.
+    alike = (unnamed & no_first | withdrawn).all()
+    cause = "has a no as its first option, so one number could be for either; "
+    cause += "add --set option=NAME" if alike else "name its option in an option column"
     rows.reject("question", unnamed & no_first, cause, "ambiguous")
     rationales = rows.frame.get_column("rationale", default=None)
     by_option, has_lists = (

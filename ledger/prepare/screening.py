@@ -20,6 +20,7 @@ from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.state import State
 
 # With options left out, a sum below this may be a forecast half filled in.
 _NEARLY_WHOLE = 0.9
@@ -77,6 +78,7 @@ def repeats(
     conflict &= ~before & (forecaster >= 0)
     if policy.imported and (conflict.any() or (policy.last_wins and duplicate.any())):
         _reject_other_owners(given, offered, conflict | policy.last_wins, review)
+        _reject_unplaced(state, known, offered, ~duplicate & ~before, review)
     for row in np.flatnonzero(conflict).tolist():
         when = "no time" if given.made[row] == NOT_A_TIME else "the same time"
         cause = (
@@ -93,7 +95,7 @@ def _reject_other_owners(
     """Rows with one name and time may be from two people, or on two things. No row then wins."""
     rows, groups = duplicates.rivals(offered)
     # The withdrawals that ends have added are no rows of the file.
-    own = among[rows] & (given.kind[rows] == EntryKind.forecast)
+    own = np.isin(groups, groups[among[rows]]) & (given.kind[rows] == EntryKind.forecast)
     rows, groups = rows[own], groups[own]
     columns = given.unread_difference(rows, groups) if given.unread_difference else {}
     spellings = defaultdict(set)
@@ -113,6 +115,18 @@ def _reject_other_owners(
             )
         else:
             continue
+        if among[row]:
+            review.reject(row, cause, "conflict")
+
+
+def _reject_unplaced(
+    state: State, known: Streams, offered: duplicates.Offered, new: Mask, review: Review
+) -> None:
+    """At a time that was cut, a new row would come before the entry that it shares it with."""
+    rows, groups = duplicates.rivals(offered)
+    cut = duplicates.less_exact(state, known, offered, np.isin(np.arange(len(new)), rows))[rows]
+    for row in rows[new[rows] & np.isin(groups, groups[cut])].tolist():
+        cause = "the ledger has a more exact time for another row with this one; give both in full"
         review.reject(row, cause, "conflict")
 
 

@@ -79,6 +79,26 @@ def test_rows_that_an_unread_column_tells_apart_are_not_merged(take, refusal, re
     assert [row[3][0] for row in recorded()] == [90]
 
 
+def test_an_unread_column_also_tells_a_new_row_from_a_recorded_one(take, refusal):
+    take(rows := f"team,{HEAD}red,q,kim,2026-03-05,0.2\n")
+    assert "'team'" in refusal(f"{rows}blue,q,kim,2026-03-05,0.9\n")
+
+
+@pytest.mark.parametrize("same_time", ["refuse", "last"])
+def test_no_row_wins_a_time_that_the_ledger_has_more_exactly(take, refusal, same_time):
+    take(f"{HEAD}q,a,2026-03-05 10:00:05,0.9\n")
+    rows = f"{HEAD}q,a,2026-03-05 10:00,0.9\nq,a,2026-03-05 10:00,0.2\n"
+    said = refusal(rows, same_time=same_time)
+    assert "row 3: the ledger has a more exact time" in said
+    assert "--same-time" not in said
+
+
+def test_one_option_for_all_is_not_offered_where_other_rows_name_theirs(cup, refusal):
+    foreseal.question(cup, "s", opens="2026-03-01", options=["No", "Yes"])
+    assert "--set option" in refusal(rows := f"{LONG}s,a,2026-03-05,,0.9\n")
+    assert "--set" not in refusal(f"{rows}s,b,2026-03-05,No,0.9\n")
+
+
 def test_two_spellings_with_different_forecasts_at_one_time_are_not_merged(refusal):
     rows = f"{HEAD}q,kim,2026-03-05,0.2\nq,Kim,2026-03-05,0.9\n"
     assert "two people" in refusal(rows, id_case="same", same_time="last")
