@@ -100,7 +100,7 @@ def add_resolutions(
                 known, source = min(old.known, new.known), new.source or old.source
                 changes[row] = ReplaceResolution(new.question, new.outcome, known, source)
     appended = _append(draft, fresh, offered, review)
-    made = [change for row, change in changes.items() if row not in (appended.rejected or ())]
+    made = list({c: c for row, c in changes.items() if row not in (appended.rejected or ())})
     draft.add([Correction(draft.recorded, change, reason or "") for change in made])
     resolved = (offered[row].question for row in [*fresh, *changes] if row not in review.rejected)
     return structs.replace(

@@ -118,6 +118,12 @@ def test_revised_outcomes_are_corrected_in_one_commit(contest, take):
     assert take(rows, "resolutions", **how).revised == ()
 
 
+def test_two_spellings_of_a_revised_outcome_are_one_correction(contest, take):
+    rows = f"{OUTCOMES}q,No,2026-03-10\nq,false,2026-03-10\n"
+    done = take(rows, "resolutions", correct=True, reason="Recount.")
+    assert (len(done.revised), done.duplicates) == (1, 1)
+
+
 def test_the_old_row_undoes_no_correction(contest, take):
     foreseal.correct_resolution(contest, "q", outcome="No", reason="Recount.")
     done = take(f"{OUTCOMES}q,Yes,2026-03-10\n", "resolutions", correct=True, reason="Weekly.")
