@@ -1,6 +1,7 @@
 """Looks inside zip files: for a table, and for what a workbook's reader does not tell."""
 
 import io
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ MAX_UNPACKED = 1 << 30
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
 _PLACED = r"<(\w+:)?c [^<>]*\br="
 _STYLES = "xl/styles.xml"
+_DAMAGED = BadZipFile, zlib.error, lzma.LZMAError, OSError, RuntimeError, EOFError, UnicodeError
 
 
 @contextmanager
@@ -36,7 +38,7 @@ def opened(file: str, data: bytes) -> Iterator[ZipFile]:
                     code="too-large",
                 )
             yield archive
-    except (BadZipFile, zlib.error, RuntimeError, EOFError, ElementTree.ParseError) as error:
+    except (*_DAMAGED, ElementTree.ParseError) as error:
         cause = f"{file} is not a readable workbook or zip file ({error}). Save it as CSV."
         raise Refused(cause, code="bad-file") from None
 
@@ -48,8 +50,9 @@ def is_workbook(archive: ZipFile) -> bool:
 
 def table_in(file: str, archive: ZipFile, typed: str | None, kind: str) -> str:
     """The name of a zip file's table: the only one, or that named by the user or for the kind."""
-    paths = [PurePosixPath(name) for name in archive.namelist() if not name.endswith("/")]
-    paths = [path for path in paths if not path.name.startswith(".")]
+    names = {PurePosixPath(name): name for name in archive.namelist() if not name.endswith("/")}
+    if not (paths := [path for path in names if not path.name.startswith(".")]):
+        raise Refused(f"{file} holds no file.", code="bad-file")
     paths = [path for path in paths if path.suffix.lower() in _TABLES] or paths
     named = [
         p for p in paths if loose(typed or kind) in (loose(p.stem), loose(p.name), loose(str(p)))
@@ -60,7 +63,7 @@ def table_in(file: str, archive: ZipFile, typed: str | None, kind: str) -> str:
             "one with --sheet, or unpack it and give the files.",
             code="ambiguous",
         )
-    return str(found[0])
+    return names[found[0]]
 
 
 def check_extent(file: str, archive: ZipFile) -> None:

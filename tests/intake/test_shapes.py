@@ -120,6 +120,15 @@ def test_a_zip_file_of_one_table(take, refusal):
     assert take(None, name="f.zip", sheet="two").new_forecasters == ("b",)
 
 
+@pytest.mark.parametrize("how", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_an_odd_zip_file_is_read_and_a_damaged_one_refused(take, refusal, how):
+    with zipfile.ZipFile("f.zip", "w", how) as archive:
+        archive.writestr("./one.csv", f"{HEAD}q,a,2026-03-05,0.4\n")
+    assert take(None, name="f.zip").added == 1
+    data = Path("f.zip").read_bytes()
+    assert "not a readable" in refusal(data[:50] + b"\xff" * 10 + data[60:], name="f.zip")
+
+
 @pytest.mark.parametrize(
     ("header", "time"),
     [
