@@ -190,7 +190,7 @@ def _suffix(text: str) -> tuple[str, int | None, str] | None:
             half = (_HALVES | locales.halves_of_day() if foreign else _HALVES).get(word_key(words))
             if half is None:
                 continue
-            if not mark or mark.upper() in ("Z", "UTC", "GMT"):
+            if not mark or mark.upper() in ("Z", "UT", "UTC", "GMT"):
                 return half, 0 if mark else None, ""
             if found := _OFFSET.fullmatch(mark.upper().replace("−", "-")):
                 sign, hours, minutes, seconds = found.groups("0")

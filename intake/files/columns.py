@@ -112,7 +112,9 @@ def _standard_columns(source: Columns, kind: ImportKind, mapping: Mapping) -> di
         if name in mapping.set:
             columns[name] = source.constant(spelt(mapping.set[name]))
         elif name not in mapping.columns:
-            columns |= {name: source.column(name)} if source.has(name) else {}
+            # The title around a JSON list is the document's, and not that of each question.
+            found = source.has(name, around=name != "title")
+            columns |= {name: source.column(name)} if found else {}
         elif choices := source.choices(templates := mapping.columns[name]):
             if name == "question" and "{" in str(templates):
                 choices = list(map(shortened, choices))

@@ -74,8 +74,10 @@ def read_delimited(file: str, data: bytes, mapping: Mapping, wanted: Collection[
             )
     # "a, b, c": the space belongs to the separator, and a quote may follow it.
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    unread = set(map(header_key, mapping.ignore))
-    ignored = len(list(takewhile(unread.__contains__, map(header_key, reversed(header)))))
+    unread = set(map(header_key, mapping.ignore)).difference(wanted)
+    last = list(takewhile(unread.__contains__, map(header_key, reversed(header))))
+    # A row that stops before the first of them may have lost, or been cut in, a cell that is read.
+    ignored = len(last[1:])
     if spaced:
         header = _top(start, separator, spaced=True)[at][0]
     elif sheet := _regular(RowLabels(file, at + 2), data, header, separator, above, ignored):

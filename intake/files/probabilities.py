@@ -78,7 +78,9 @@ def _check_percent(rows: Rows, ppb: Ints, bare: Mask, who: Ints) -> None:
     if places.column is not None and not rows.mapping.options_in_header:
         groups["this column"] = grouped(file, places.column)[0]
     for whose, group in groups.items():
-        alone = small & (sum_by(group, large) == 0)[group]
+        # Among fractions, a 1 is as doubtful as they are.
+        fractions = (sum_by(group, small) > 0) & (sum_by(group, large) == 0)
+        alone = bare & (ppb > 0) & fractions[group]
         cause = (
             f"may not be in percent, since {whose} has no number above 1; write it with %, or say "
             "what it means as in --value probability:0.5=0.5%"

@@ -46,11 +46,11 @@ class Columns:
         self._ignored = set(map(header_key, [*mapping.ignore, *REJECTED]))
         self._pattern = pattern_of(mapping.name_pattern or "")
 
-    def has(self, name: str) -> bool:
+    def has(self, name: str, *, around: bool = True) -> bool:
         """Whether the file gives a column of this name, and it is not ignored."""
         key = header_key(name)
-        in_file = (key in self._keys or key in self._sheet.outer) and key not in self._ignored
-        return in_file or name in self._pattern.groupindex
+        in_file = key in self._keys or (around and key in self._sheet.outer)
+        return (in_file and key not in self._ignored) or name in self._pattern.groupindex
 
     def column(self, name: str) -> pl.Series:
         """A column by its name, or as #1 by its number."""

@@ -163,6 +163,29 @@ def test_an_abbreviation_has_the_offset_of_its_day(cup, take):
     assert foreseal.log(cup).rows()[-1]["opens"].startswith("2012-06-01T08:00")
 
 
+def test_ut_is_universal_time_and_no_half_of_the_day(cup, take):
+    take("question,opens\nr,2026-03-02 12:30 UT\n", "questions", zone="Asia/Tokyo")
+    assert foreseal.log(cup).rows()[-1]["opens"].startswith("2026-03-02T12:30")
+
+
+def test_an_ignored_last_column_excuses_no_row_that_was_cut(take, refusal):
+    rows = "question,made,noor,piet,notes,more\nq,2026-03-05,0.8,0.35,x\n"
+    wide = {"across": "forecasters", "ignore": ["notes", "more"]}
+    assert "cut short" in refusal(f"{rows}q,2026-03-07,0.8,0.3", **wide)
+    assert take(rows, **wide).added == 2
+
+
+def test_a_1_among_a_givers_fractions_is_not_1_percent(take, recorded):
+    rows = f"{HEAD}q,a,2026-03-05,40\nq,b,2026-03-05,0.7\nq,b,2026-03-06,1\n"
+    take(rows, percent=True, rejects="bad.csv")
+    assert [row[1] for row in recorded()] == ["a"]
+
+
+def test_a_documents_title_is_not_that_of_its_questions(take):
+    data = '{"title": "My export", "opens": "2026-03-01", "questions": [{"question": "r"}]}'
+    assert take(data, "questions", name="f.json").understood[0]["title"] == ""
+
+
 def test_one_cause_is_said_once_with_a_count(refusal):
     said = refusal(HEAD + "".join(f"q,f{n},2026-03-05,maybe {n}\n" for n in range(3000)))
     assert len(said.splitlines()) < 8
