@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,10 @@ class Columns:
         self._keys = list(map(header_key, sheet.header))
         self._ignored = set(map(header_key, [*mapping.ignore, *REJECTED]))
         self._pattern = pattern_of(mapping.name_pattern or "")
+        # A file of rejected rows has columns of its own in front.
+        added = [*REJECTED, *_IMPLICIT, *self._pattern.groupindex]
+        front = set(map(header_key, added if REJECTED[0] in sheet.header else ()))
+        self._own = range(len(list(takewhile(front.__contains__, self._keys))), len(self._keys))
 
     def has(self, name: str, *, around: bool = True) -> bool:
         """Whether the file gives a column of this name, and it is not ignored."""
@@ -142,11 +146,10 @@ class Columns:
         return bool(len(cells) and email_in(cells[0]) and cells.str.contains("@").all())
 
     def _positions(self, name: str) -> list[int]:
-        found = [at for at, key in enumerate(self._keys) if key == header_key(name)]
-        # A file of rejected rows has columns of its own in front.
-        own = [at for at, key in enumerate(self._keys) if key not in map(header_key, REJECTED)]
+        wanted, own = header_key(name), self._own
+        found = [at for at, key in enumerate(self._keys) if key == wanted]
         if not found and re.fullmatch("#[1-9][0-9]{0,5}", name):
-            return own[int(name[1:]) - 1 :][:1]
+            return list(own[int(name[1:]) - 1 :][:1])
         return found or list(filter(self._holds_addresses, own if name == _ADDRESSES else ()))
 
     def _position(self, name: str) -> int:

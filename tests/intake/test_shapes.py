@@ -87,6 +87,13 @@ def test_rows_and_folders_name_forecasters(cup, refusal, take, recorded):
         foreseal.import_forecasts(cup, ["owls/f.csv", "g.csv"], mapping=mapping)
 
 
+def test_a_numbered_column_keeps_its_number_among_rejected_rows(take, recorded):
+    how = {"across": "questions", "columns": {"made": "{#1}", "forecaster": "p{row}"}}
+    take("Zeit,q\n2026-03-05,x\n", rejects="bad.csv", **how)
+    take(Path("bad.csv").read_text().replace(",x", ",0.4"), **how)
+    assert recorded() == [("q", "p2", "03-05T00:00", [40, 60])]
+
+
 def test_json_fields_around_the_list_are_columns(take, recorded):
     rows = [{"question": "q", "probability": 0.4}]
     data = json.dumps({"by": {"model": "heron"}, "made": "2026-03-05", "forecasts": rows})
