@@ -93,7 +93,7 @@ class Review:
             return rejected
         first = rejected[min(rejected)]
         if self._places:
-            raise Refused.listing(rejected.values())
+            raise Refused.listing(dict.fromkeys(rejected.values()))
         raise Refused(first.cause, code=first.code)
 
 

@@ -62,7 +62,7 @@ def rejects_file(causes: dict[int, str], places: Places, mapping: Mapping) -> by
         line = [""] * len(names)
         for slot, cell in zip(slots[file], cells, strict=False):
             line[slot] = cell or ""
-        line[:2] = sheet.labels.place(position), " | ".join(why)
+        line[:2] = sheet.labels.place(position), " | ".join(dict.fromkeys(why))
         spare = len(cells) - len(slots[file])
         table.append(line[:spare] if spare < 0 else line + cells[len(cells) - spare :])
     # Excel needs the byte-order mark to take a file for UTF-8.

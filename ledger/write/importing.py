@@ -230,7 +230,7 @@ def _import(
             read=rows.read,
             filtered=rows.filtered,
             unused_columns=rows.unused,
-            problems=tuple(problems.values()),
+            problems=tuple(dict.fromkeys(problems.values())),
             understood=tuple(rows.understood),
             similar=_similar(draft, appended.new_forecasters) if looked_over else (),
             public_columns=tuple(public),

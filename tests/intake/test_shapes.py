@@ -20,8 +20,11 @@ def test_a_list_is_one_forecast(take, recorded, cell):
     assert [row[3] for row in recorded()] == [[20, 50, 30], [40, 60]]
 
 
-def test_a_list_of_the_wrong_length_is_refused(refusal):
-    assert "2 probabilities for 3 options" in refusal(f'{HEAD}m,a,2026-03-05,"[0.5, 0.5]"\n')
+def test_a_list_of_the_wrong_length_is_refused_once(take, refusal):
+    cause = "2 probabilities for 3 options"
+    assert refusal(f'{HEAD}m,a,2026-03-05,"[0.5, 0.5]"\n').count(cause) == 1
+    assert len(take(None, rejects="bad.csv").problems) == 1
+    assert Path("bad.csv").read_text().count(cause) == 1
 
 
 def test_an_end_is_a_withdrawal_unless_a_forecast_follows(take, recorded):
