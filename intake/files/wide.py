@@ -59,18 +59,8 @@ def header_fields(sheet: Sheet, columns: list[int], kind: ImportKind, mapping: M
                 f'forecaster, add --ignore "{name}". If it is, name the forecasters with --take.',
                 code="ambiguous",
             )
-        if (
-            kind is QUESTIONS
-            and not mapping.take
-            and "options" not in mapping.set
-            and _is_prose(cells)
-        ):
-            raise Refused(
-                f"{file}: the column {name[:200]!r} holds words, not probabilities, and would "
-                f'become a public question. Add --ignore "{name[:200]}", or name the questions '
-                "with --take.",
-                code="private",
-            )
+    if kind is QUESTIONS and not mapping.take and "options" not in mapping.set:
+        _refuse_survey_columns(sheet, fields)
     if axis == "question" and "option" in pattern.groupindex:
         _allow_for_brackets(sheet, fields, defining=kind is QUESTIONS)
     return fields
@@ -90,8 +80,29 @@ def _allow_for_brackets(sheet: Sheet, fields: Fields, *, defining: bool) -> None
             fields[at] = found | whole
 
 
+def _refuse_survey_columns(sheet: Sheet, fields: Fields) -> None:
+    """Words, or numbers that are mostly out of the other columns' scale, answer no question."""
+    tops = {at: sheet.cells.to_series(at).head(200) for at in fields}
+    numbers = (top.str.replace(",", ".").cast(pl.Float64, strict=False) for top in tops.values())
+    typical = np.array([column.median() for column in numbers], float)
+    fractions = np.count_nonzero((typical > 0) & (typical < 1))
+    most = 1 if fractions >= np.count_nonzero(typical > 1) else 100
+    for (at, top), number in zip(tops.items(), typical, strict=True):
+        if number > most or _is_prose(top):
+            name, held = (
+                sheet.header[at][:200],
+                f"numbers above {most}" if number > most else "words",
+            )
+            raise Refused(
+                f"{sheet.labels.file}: the column {name!r} holds {held}, not probabilities, and "
+                f'would become a public question. Add --ignore "{name}", or name the questions '
+                "with --take.",
+                code="private",
+            )
+
+
 def _is_prose(cells: pl.Series) -> bool:
-    texts = cells.head(200).filter(~is_nothing(cells.head(200)))
+    texts = cells.filter(~is_nothing(cells))
     return 2 * texts.str.contains(r"^\s*[\[%]?\s*[.,]?\d").sum() < len(texts)
 
 

@@ -121,10 +121,13 @@ def test_a_dry_run_names_all_that_would_become_public(cup, run):
     assert "(1 rationale)" in run("import", "forecasts", cup.path, "f.csv", "--dry-run").stdout
 
 
-def test_a_column_of_words_becomes_no_question(refusal):
-    rows = "forecaster,Q1,Religion\na,10,Quaker\n"
+@pytest.mark.parametrize(
+    ("name", "cells"), [("Religion", "10,Quaker"), ("Age", "0.7,34"), ("Born", "70,1988")]
+)
+def test_a_column_of_words_or_of_other_numbers_becomes_no_question(refusal, name, cells):
+    rows = f"forecaster,Q1,{name}\na,{cells}\n"
     said = refusal(rows, "questions", across="questions", set={"opens": "2026-03-01"})
-    assert "'Religion'" in said
+    assert f"column {name!r}" in said
 
 
 @pytest.mark.parametrize(("no", "yes"), [("FALSE", "TRUE"), ("0", "1"), ("N", "Y")])
