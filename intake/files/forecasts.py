@@ -42,7 +42,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
     began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
-    option, unnamed = _options(rows, questions, question, withdrawn)
+    option, unnamed = _options(rows, state, question, withdrawn)
     choice = np.array([*(q.kind == QuestionKind.choice for q in questions), False])[question]
     rows.reject("question", ~choice, "has no options: it takes answers in words")
     cause = "has more than two options; give a row for each with an option column, or see --across"
@@ -58,6 +58,10 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         not {"option", "listed"}.isdisjoint(rows.frame.columns),
         "listed" in rows.frame,
     )
+    if has_lists:
+        # A list from before its question gained an option may be in the ledger.
+        length = rows.frame["listed"].fill_null(0).to_numpy()
+        width = np.where(length > 0, length, width).astype(np.int32)
     # A row of the file is a whole forecast if its headers name options, or a list has them all.
     whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
     rows.release(*rows.frame.columns)
@@ -97,11 +101,9 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     return forecasts, review
 
 
-def _options(
-    rows: Rows, questions: list[Question], question: Ints, withdrawn: Mask
-) -> tuple[Ints, Mask]:
+def _options(rows: Rows, state: State, question: Ints, withdrawn: Mask) -> tuple[Ints, Mask]:
     """Each row's option, by position, and which rows name none. For those it is the first."""
-    option = np.zeros(len(rows), np.int32)
+    questions, option = list(state.questions.values()), np.zeros(len(rows), np.int32)
     unnamed = ~withdrawn
     if "option" in rows.frame:
         codes, texts = distinct(rows.cells("option"))
@@ -122,9 +124,8 @@ def _options(
         length = rows.frame["listed"].fill_null(0).to_numpy()
         widths = np.array([*(len(q.options) for q in questions), 0])[question]
         in_list = unnamed & (length > 0)
-        for row in np.flatnonzero(
-            (length > 0) & ~withdrawn & ((length != widths) | ~unnamed)
-        ).tolist():
+        fits = (np.append(state.first_widths, 0)[question] <= length) & (length <= widths)
+        for row in np.flatnonzero((length > 0) & ~withdrawn & ~(fits & unnamed)).tolist():
             cause = f"the list has {length[row]} probabilities for {widths[row]} options"
             rows.review.reject(row, cause if unnamed[row] else "a row with a list names no option")
         option = np.where(in_list, rows.frame["place"].fill_null(0).to_numpy(), option)

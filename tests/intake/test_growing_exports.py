@@ -50,6 +50,14 @@ def test_a_later_round_may_go_back_to_numbers_that_were_sent_early(ledger, clock
     assert foreseal.import_forecasts(ledger, "f.csv").added == 0
 
 
+def test_a_list_from_before_an_option_was_added_blocks_nothing(cup, take, refusal):
+    take(rows := f"{HEAD}m,a,2026-03-05,0.2|0.3|0.5\n")
+    foreseal.add_option(cup, "m", "D", reason="A late entry.")
+    assert "gained an option" in refusal(f"{rows}m,a,2026-03-06,0.2|0.4|0.4\n")
+    done = take(f"{rows}m,a,2026-03-06,0.2|0.3|0.4|0.1\n")
+    assert (done.added, done.duplicates) == (1, 1)
+
+
 def test_a_rationale_added_to_a_recorded_row_is_named(take):
     rows = f"rationale,{HEAD}Old,q,a,2026-03-05,0.9\n{{}},q,b,2026-03-05,0.9\n".format
     take(rows(""))
