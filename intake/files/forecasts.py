@@ -42,19 +42,26 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     # The last width is for the -1 of an unknown question.
     width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
     began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
-    option, unnamed = _options(rows, questions, question, withdrawn)
+    option, unnamed = _options(rows, state, question, withdrawn)
     choice = np.array([*(q.kind == QuestionKind.choice for q in questions), False])[question]
     rows.reject("question", ~choice, "has no options: it takes answers in words")
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
     no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
-    cause = "has a no as its first option, so one number could be for either; add --set option=NAME"
+    # A constant would also rename the option of every other row.
+    alike = (unnamed & no_first | withdrawn).all()
+    cause = "has a no as its first option, so one number could be for either; "
+    cause += "add --set option=NAME" if alike else "name its option in an option column"
     rows.reject("question", unnamed & no_first, cause, "ambiguous")
     rationales = rows.frame.get_column("rationale", default=None)
     by_option, has_lists = (
         not {"option", "listed"}.isdisjoint(rows.frame.columns),
         "listed" in rows.frame,
     )
+    if has_lists:
+        # A list from before its question gained an option may be in the ledger.
+        length = rows.frame["listed"].fill_null(0).to_numpy()
+        width = np.where(length > 0, length, width).astype(np.int32)
     # A row of the file is a whole forecast if its headers name options, or a list has them all.
     whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
     rows.release(*rows.frame.columns)
@@ -67,6 +74,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
             rows, (*keys, *[rows.places.position] * whole_rows), option, withdrawn
         )
         _reject_broken_off(rows, keys, group, width)
+        until = None if until is None else _shared_end(rows, until, group)
     review, offer = rows.review.by_group(group, first)
     if len(kept := first[offer[first] >= 0]) < len(rows):
         question, forecaster, made = question[kept], forecaster[kept], made[kept]
@@ -93,11 +101,9 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     return forecasts, review
 
 
-def _options(
-    rows: Rows, questions: list[Question], question: Ints, withdrawn: Mask
-) -> tuple[Ints, Mask]:
+def _options(rows: Rows, state: State, question: Ints, withdrawn: Mask) -> tuple[Ints, Mask]:
     """Each row's option, by position, and which rows name none. For those it is the first."""
-    option = np.zeros(len(rows), np.int32)
+    questions, option = list(state.questions.values()), np.zeros(len(rows), np.int32)
     unnamed = ~withdrawn
     if "option" in rows.frame:
         codes, texts = distinct(rows.cells("option"))
@@ -118,9 +124,8 @@ def _options(
         length = rows.frame["listed"].fill_null(0).to_numpy()
         widths = np.array([*(len(q.options) for q in questions), 0])[question]
         in_list = unnamed & (length > 0)
-        for row in np.flatnonzero(
-            (length > 0) & ~withdrawn & ((length != widths) | ~unnamed)
-        ).tolist():
+        fits = (np.append(state.first_widths, 0)[question] <= length) & (length <= widths)
+        for row in np.flatnonzero((length > 0) & ~withdrawn & ~(fits & unnamed)).tolist():
             cause = f"the list has {length[row]} probabilities for {widths[row]} options"
             rows.review.reject(row, cause if unnamed[row] else "a row with a list names no option")
         option = np.where(in_list, rows.frame["place"].fill_null(0).to_numpy(), option)
@@ -165,6 +170,15 @@ def _forecasts(
             row, "an earlier row of this forecast has the same option; mend one", "conflict"
         )
     return grouped(group, np.where(uneven, 0, turn))
+
+
+def _shared_end(rows: Rows, until: Ints, group: Ints) -> Ints:
+    """A forecast has one end, which any of its rows may give."""
+    latest = np.full(len(group), NOT_A_TIME)
+    np.maximum.at(latest, group, until)
+    for row in np.flatnonzero((until != NOT_A_TIME) & (until != latest[group])).tolist():
+        rows.review.reject(row, "another row of this forecast has another until", "conflict")
+    return latest[group]
 
 
 def _reject_broken_off(rows: Rows, keys: tuple[Ints, Ints, Ints], group: Ints, width: Ints) -> None:

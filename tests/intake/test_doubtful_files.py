@@ -79,6 +79,26 @@ def test_rows_that_an_unread_column_tells_apart_are_not_merged(take, refusal, re
     assert [row[3][0] for row in recorded()] == [90]
 
 
+def test_an_unread_column_also_tells_a_new_row_from_a_recorded_one(take, refusal):
+    take(rows := f"team,{HEAD}red,q,kim,2026-03-05,0.2\n")
+    assert "'team'" in refusal(f"{rows}blue,q,kim,2026-03-05,0.9\n")
+
+
+@pytest.mark.parametrize("same_time", ["refuse", "last"])
+def test_no_row_wins_a_time_that_the_ledger_has_more_exactly(take, refusal, same_time):
+    take(f"{HEAD}q,a,2026-03-05 10:00:05,0.9\n")
+    rows = f"{HEAD}q,a,2026-03-05 10:00,0.9\nq,a,2026-03-05 10:00,0.2\n"
+    said = refusal(rows, same_time=same_time)
+    assert "row 3: the ledger has a more exact time" in said
+    assert "--same-time" not in said
+
+
+def test_one_option_for_all_is_not_offered_where_other_rows_name_theirs(cup, refusal):
+    foreseal.question(cup, "s", opens="2026-03-01", options=["No", "Yes"])
+    assert "--set option" in refusal(rows := f"{LONG}s,a,2026-03-05,,0.9\n")
+    assert "--set" not in refusal(f"{rows}s,b,2026-03-05,No,0.9\n")
+
+
 def test_two_spellings_with_different_forecasts_at_one_time_are_not_merged(refusal):
     rows = f"{HEAD}q,kim,2026-03-05,0.2\nq,Kim,2026-03-05,0.9\n"
     assert "two people" in refusal(rows, id_case="same", same_time="last")
@@ -101,10 +121,13 @@ def test_a_dry_run_names_all_that_would_become_public(cup, run):
     assert "(1 rationale)" in run("import", "forecasts", cup.path, "f.csv", "--dry-run").stdout
 
 
-def test_a_column_of_words_becomes_no_question(refusal):
-    rows = "forecaster,Q1,Religion\na,10,Quaker\n"
+@pytest.mark.parametrize(
+    ("name", "cells"), [("Religion", "10,Quaker"), ("Age", "0.7,34"), ("Born", "70,1988")]
+)
+def test_a_column_of_words_or_of_other_numbers_becomes_no_question(refusal, name, cells):
+    rows = f"forecaster,Q1,{name}\na,{cells}\n"
     said = refusal(rows, "questions", across="questions", set={"opens": "2026-03-01"})
-    assert "'Religion'" in said
+    assert f"column {name!r}" in said
 
 
 @pytest.mark.parametrize(("no", "yes"), [("FALSE", "TRUE"), ("0", "1"), ("N", "Y")])
@@ -141,6 +164,29 @@ def test_an_empty_list_of_options_means_the_usual_two(cup, take):
 def test_an_abbreviation_has_the_offset_of_its_day(cup, take):
     take("question,opens\nr,2012-06-01 12:00 MSK\n", "questions", zone="Europe/Moscow")
     assert foreseal.log(cup).rows()[-1]["opens"].startswith("2012-06-01T08:00")
+
+
+def test_ut_is_universal_time_and_no_half_of_the_day(cup, take):
+    take("question,opens\nr,2026-03-02 12:30 UT\n", "questions", zone="Asia/Tokyo")
+    assert foreseal.log(cup).rows()[-1]["opens"].startswith("2026-03-02T12:30")
+
+
+def test_an_ignored_last_column_excuses_no_row_that_was_cut(take, refusal):
+    rows = "question,made,noor,piet,notes,more\nq,2026-03-05,0.8,0.35,x\n"
+    wide = {"across": "forecasters", "ignore": ["notes", "more"]}
+    assert "cut short" in refusal(f"{rows}q,2026-03-07,0.8,0.3", **wide)
+    assert take(rows, **wide).added == 2
+
+
+def test_a_1_among_a_givers_fractions_is_not_1_percent(take, recorded):
+    rows = f"{HEAD}q,a,2026-03-05,40\nq,b,2026-03-05,0.7\nq,b,2026-03-06,1\n"
+    take(rows, percent=True, rejects="bad.csv")
+    assert [row[1] for row in recorded()] == ["a"]
+
+
+def test_a_documents_title_is_not_that_of_its_questions(take):
+    data = '{"title": "My export", "opens": "2026-03-01", "questions": [{"question": "r"}]}'
+    assert take(data, "questions", name="f.json").understood[0]["title"] == ""
 
 
 def test_one_cause_is_said_once_with_a_count(refusal):

@@ -38,6 +38,26 @@ def test_a_change_of_mind_and_back_within_a_minute_is_kept(cup, take):
     assert take(f"{HEAD}q,a,2026-03-05 10:00:40,0.9\n").added == 1
 
 
+@pytest.mark.parametrize("growing", [False, True])
+def test_a_later_round_may_go_back_to_numbers_that_were_sent_early(ledger, clock, growing):
+    foreseal.correct_rules(ledger, grace="7d", reason="Imports are weekly.")
+    rounds = ["q,a,2026-03-05,0.5\n", "q,a,2026-03-12,0.7\n", "q,a,2026-03-19,0.5\n"]
+    for at, day in enumerate([2, 13 if growing else 7, 20]):
+        clock.to(day)
+        rows = "".join(rounds[0 if growing else at : at + 1])
+        Path("f.csv").write_text(f"question,forecaster,made_before,probability\n{rows}")
+        assert foreseal.import_forecasts(ledger, "f.csv").added == 1
+    assert foreseal.import_forecasts(ledger, "f.csv").added == 0
+
+
+def test_a_list_from_before_an_option_was_added_blocks_nothing(cup, take, refusal):
+    take(rows := f"{HEAD}m,a,2026-03-05,0.2|0.3|0.5\n")
+    foreseal.add_option(cup, "m", "D", reason="A late entry.")
+    assert "gained an option" in refusal(f"{rows}m,a,2026-03-06,0.2|0.4|0.4\n")
+    done = take(f"{rows}m,a,2026-03-06,0.2|0.3|0.4|0.1\n")
+    assert (done.added, done.duplicates) == (1, 1)
+
+
 def test_a_rationale_added_to_a_recorded_row_is_named(take):
     rows = f"rationale,{HEAD}Old,q,a,2026-03-05,0.9\n{{}},q,b,2026-03-05,0.9\n".format
     take(rows(""))
@@ -104,6 +124,12 @@ def test_revised_outcomes_are_corrected_in_one_commit(contest, take):
     assert correction["change"]["known"].startswith("2026-03-10")
     assert foreseal.rescore(contest, "first").moves == tried.moves
     assert take(rows, "resolutions", **how).revised == ()
+
+
+def test_two_spellings_of_a_revised_outcome_are_one_correction(contest, take):
+    rows = f"{OUTCOMES}q,No,2026-03-10\nq,false,2026-03-10\n"
+    done = take(rows, "resolutions", correct=True, reason="Recount.")
+    assert (len(done.revised), done.duplicates) == (1, 1)
 
 
 def test_the_old_row_undoes_no_correction(contest, take):

@@ -20,8 +20,11 @@ def test_a_list_is_one_forecast(take, recorded, cell):
     assert [row[3] for row in recorded()] == [[20, 50, 30], [40, 60]]
 
 
-def test_a_list_of_the_wrong_length_is_refused(refusal):
-    assert "2 probabilities for 3 options" in refusal(f'{HEAD}m,a,2026-03-05,"[0.5, 0.5]"\n')
+def test_a_list_of_the_wrong_length_is_refused_once(take, refusal):
+    cause = "2 probabilities for 3 options"
+    assert refusal(f'{HEAD}m,a,2026-03-05,"[0.5, 0.5]"\n').count(cause) == 1
+    assert len(take(None, rejects="bad.csv").problems) == 1
+    assert Path("bad.csv").read_text().count(cause) == 1
 
 
 def test_an_end_is_a_withdrawal_unless_a_forecast_follows(take, recorded):
@@ -47,6 +50,35 @@ def test_an_end_goes_with_its_bad_row(take, refusal, recorded):
     assert len(recorded()) == 1
 
 
+def test_any_row_of_a_forecast_may_give_its_end(take, refusal):
+    rows = f"option,{UNTIL}B,m,a,2026-03-05,{{}},0.4\nC,m,a,2026-03-05,2026-03-07,0.6\n".format
+    assert "another until" in refusal(rows("2026-03-06"))
+    assert take(rows("")).withdrawals == 1
+
+
+def test_the_ends_of_an_excluded_import_come_again_with_it(cup, take):
+    done = take(f"{UNTIL}q,a,2026-03-05,2026-03-07,0.4\n")
+    foreseal.exclude(cup, import_of=done.first, reason="Wrong file.")
+    done = take(None)
+    assert (done.added, done.withdrawals) == (2, 1)
+
+
+def test_ends_survive_lost_seconds(take, recorded):
+    rows = f"{UNTIL}q,a,2026-03-05 10:00{{}},{{}},0.4\nq,b,2026-03-05 10:00{{}},{{}},0.4\n".format
+    take(rows(":45", "", ":05", "2026-03-05 10:00:45"))
+    assert take(rows("", "2026-03-07", "", "2026-03-05 10:00")).added == 1
+    assert recorded()[-1] == ("q", "a", "03-07T00:00", [])
+
+
+def test_a_row_with_no_time_ends_once_its_end_has_passed(ledger, clock):
+    Path("f.csv").write_text(f"{UNTIL}q,a,,2026-03-05,0.4\n")
+    foreseal.import_forecasts(ledger, "f.csv")
+    clock.to(10)
+    done = foreseal.import_forecasts(ledger, "f.csv", late=True)
+    assert (done.added, done.withdrawals) == (1, 1)
+    assert foreseal.import_forecasts(ledger, "f.csv").added == 0
+
+
 def test_rows_and_folders_name_forecasters(cup, refusal, take, recorded):
     Path("owls").mkdir()
     rows, made = "q\n0.7\n0.2\n", {"across": "questions", "set": {"made": "2026-03-05"}}
@@ -56,6 +88,13 @@ def test_rows_and_folders_name_forecasters(cup, refusal, take, recorded):
     mapping = foreseal.Mapping(columns={"forecaster": "p{row}"}, **made)
     with pytest.raises(foreseal.Refused, match="two people"):
         foreseal.import_forecasts(cup, ["owls/f.csv", "g.csv"], mapping=mapping)
+
+
+def test_a_numbered_column_keeps_its_number_among_rejected_rows(take, recorded):
+    how = {"across": "questions", "columns": {"made": "{#1}", "forecaster": "p{row}"}}
+    take("Zeit,q\n2026-03-05,x\n", rejects="bad.csv", **how)
+    take(Path("bad.csv").read_text().replace(",x", ",0.4"), **how)
+    assert recorded() == [("q", "p2", "03-05T00:00", [40, 60])]
 
 
 def test_json_fields_around_the_list_are_columns(take, recorded):
@@ -89,6 +128,15 @@ def test_a_zip_file_of_one_table(take, refusal):
         archive.writestr("two.csv", f"{HEAD}q,b,2026-03-05,0.4\n")
     assert "--sheet" in refusal(None, name="f.zip")
     assert take(None, name="f.zip", sheet="two").new_forecasters == ("b",)
+
+
+@pytest.mark.parametrize("how", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_an_odd_zip_file_is_read_and_a_damaged_one_refused(take, refusal, how):
+    with zipfile.ZipFile("f.zip", "w", how) as archive:
+        archive.writestr("./one.csv", f"{HEAD}q,a,2026-03-05,0.4\n")
+    assert take(None, name="f.zip").added == 1
+    data = Path("f.zip").read_bytes()
+    assert "not a readable" in refusal(data[:50] + b"\xff" * 10 + data[60:], name="f.zip")
 
 
 @pytest.mark.parametrize(
