@@ -50,6 +50,9 @@ def write_shapes(size):
     both.select(*plain.columns[:3], probability=lists).write_csv("lists.csv")
     following = pl.col("made").shift(-1).over("question", "forecaster", order_by="made")
     plain.with_columns(until=following).write_csv("until.csv")
+    # Half the rows, since each gives two events: a forecast and its withdrawal.
+    ends = (made + pl.duration(minutes=1)).dt.to_string("%Y-%m-%dT%H:%M:%S")
+    plain.head(len(plain) // 2).with_columns(until=ends).write_csv("ends.csv")
     days = plain["made"].str.head(10).unique().sort().head(ACROSS).to_list()
     streams = plain.select("question", "forecaster").unique(maintain_order=True).head(len(grid))
     streams.hstack(pl.DataFrame(grid, days, orient="row").head(len(streams))).write_csv("dates.csv")
@@ -76,7 +79,8 @@ def write_shapes(size):
         "forecasters across": ["forecasters-across.csv", "--across", "forecasters"],
         "semicolons, decimal commas, 31.01.2024": ["european.csv", "--date-format", "dmy"],
         "a list in a cell": ["lists.csv"],
-        "with until": ["until.csv"],
+        "until the next forecast": ["until.csv"],
+        "until a withdrawal": ["ends.csv"],
         "dates across": ["dates.csv", "--across", "dates"],
         "2:14:07 p. m. GMT+0": ["spanish.csv"],
         "ids built with {folder}": [
