@@ -73,7 +73,8 @@ def _mapping(given: dict[str, Any]) -> list[Any]:
     for name in ("where", "unless"):
         pairs = fields[name]
         fields[name] = {column: [v for c, v in pairs if c == column] for column, _ in pairs}
-    fields["skip_unknown"] = fields["skip_unknown"] or None
+    # A flag that was not given leaves a file's setting alone.
+    fields = {name: value for name, value in fields.items() if value is not False}
     return [*given.pop("mapping"), foreseal.Mapping(**fields)]
 
 
@@ -118,9 +119,9 @@ def imports(command: Command) -> Command:
 def import_group() -> None:
     """Record what is in CSV, Excel, Parquet or JSON files, or a zip file of one.
 
-    FILE may be - for standard input. What the ledger already has is dropped, so an export that
-    grows can be imported again and again. One bad row records nothing. With --rejects the good
-    rows go on, unless the bad one puts their unit or the order of their dates in doubt.
+    FILE may be a folder of them, or - for standard input. What the ledger already has is dropped,
+    so an export that grows can be imported again and again. One bad row records nothing. With
+    --rejects the good rows go on, unless the bad one puts their unit or their dates in doubt.
     """
 
 
@@ -130,7 +131,8 @@ def questions(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
     """Define questions.
 
     Columns: question and opens, and optionally title, options (A|B|C; default Yes|No), ordered,
-    closes, category, weight and criteria.
+    closes, category, weight and criteria. A number or date has type, levels or edges, range, scale
+    and unit.
 
     A file of forecasts will do: its option column gives the options, and --set opens=first opens
     each question at its first forecast.
@@ -159,6 +161,7 @@ def forecasts(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
     Columns: question, forecaster and probability, and optionally made, option, withdrawn, until and
     rationale. Rows with the same question, forecaster and made are one forecast, a row for each
     option. On a two-option question one row is enough, and with no option it is for the first.
+    Quantiles come as level and value, a row for each level, and bins also as a list in cdf.
 
     A forecaster whose id is an e-mail address gets a pseudonym: see `foreseal aliases`.
     """
@@ -172,8 +175,9 @@ def forecasts(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
 def resolutions(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> foreseal.Imported:
     """Record outcomes.
 
-    Columns: question, outcome (an option, or void) and known, and optionally source. No forecast
-    counts from `known` on, and the command says how many that leaves out.
+    Columns: question, outcome (an option, a number or date, or void) and known, and optionally
+    source and as_of. No forecast counts from `known` on, and the command says how many that leaves
+    out.
 
     With --correct, a --dry-run shows who would move.
     """

@@ -117,6 +117,8 @@ class State(Struct):
     resolutions: dict[str, events.Resolution] = field(default_factory=dict)
     # The earliest `known` ever recorded for a question, whatever was corrected since.
     first_known: dict[str, str] = field(default_factory=dict)
+    # For each question whose resolution has been corrected: the last correction's `as_of`.
+    revised: dict[str, str | None] = field(default_factory=dict)
     # Questions and resolutions as they were before each correction.
     superseded: list[events.Question | events.Resolution] = field(default_factory=list)
 

@@ -20,7 +20,7 @@ from foreseal.schemas.errors import Refused, plural, some
 
 MAX_UNPACKED = 1 << 30
 
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods")
 _PLACED = r"<(\w+:)?c [^<>]*\br="
 _STYLES = "xl/styles.xml"
 _DAMAGED = BadZipFile, zlib.error, lzma.LZMAError, OSError, RuntimeError, EOFError, UnicodeError
@@ -53,7 +53,7 @@ def table_in(file: str, archive: ZipFile, typed: str | None, kind: str) -> str:
     names = {PurePosixPath(name): name for name in archive.namelist() if not name.endswith("/")}
     if not (paths := [path for path in names if not path.name.startswith(".")]):
         raise Refused(f"{file} holds no file.", code="bad-file")
-    paths = [path for path in paths if path.suffix.lower() in _TABLES] or paths
+    paths = [path for path in paths if path.suffix.lower() in TABLES] or paths
     named = [
         p for p in paths if loose(typed or kind) in (loose(p.stem), loose(p.name), loose(str(p)))
     ]

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec import Struct, structs
 
 from foreseal.intake.files.mapping import (
     FORECASTS,
+    NUMBERS,
     QUESTIONS,
     STANDARD_COLUMNS,
     ImportKind,
@@ -32,6 +34,7 @@ _SYNONYMS = {
     "closes": "deadline|clos(e|es|ing) (date|time|at)",
     "withdrawn": "withdraw|retracted",
 }
+_FEW_VALUES = 20
 
 
 class Mapped(Struct, frozen=True):
@@ -44,6 +47,7 @@ class Mapped(Struct, frozen=True):
     # Rows that are not empty, and how many of them a filter left out.
     read: int
     filtered: int
+    filtered_by: Counter[str]
     unused: list[str]
     # The cells of the unused columns, by their names.
     spare: dict[str, pl.Series]
@@ -51,10 +55,9 @@ class Mapped(Struct, frozen=True):
 
 def wanted_names(kind: ImportKind, mapping: Mapping) -> set[str]:
     """The keys of the names that a header may be expected to have."""
-    named = [name for source in mapping.columns.values() for name in names_in(source)]
-    return set(
-        map(header_key, [*kind.columns, *named, *mapping.where, *mapping.unless, *mapping.take])
-    )
+    sources = *mapping.columns.values(), *mapping.where, *mapping.unless
+    named = [name for source in sources for name in names_in(source)]
+    return set(map(header_key, [*kind.columns, *named, *mapping.take]))
 
 
 def check_names(kind: ImportKind, mapping: Mapping) -> None:
@@ -72,9 +75,13 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
     source = Columns(sheet, mapping)
     filled = _filled(sheet.cells)
     keep = filled.copy()
+    filtered_by = Counter[str]()
     for filters, wanted in ((mapping.where, True), (mapping.unless, False)):
         for name, values in filters.items():
-            keep &= _among(source.column(name), values) == wanted
+            for cells in source.choices([name] if "{" in name else name):
+                if (out := keep & (_among(cells, values) != wanted)).any():
+                    filtered_by += _counted(re.sub("[{}]", "", name), cells.filter(out))
+                    keep &= ~out
     # A ragged row's cells may be in the wrong columns, so no filter can vouch for it.
     keep[list(sheet.ragged)] = True
     if kind is QUESTIONS:
@@ -95,14 +102,17 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
         frame = frame.filter(keep) if frame.width else frame
     spare = {sheet.header[at]: sheet.cells.to_series(at) for at in source.spare()}
     unused = [*spare, *sheet.unread]
-    _check_columns(sheet, kind, frame.columns, unused)
     frame = frame.with_columns(
         _translated(cells, table)
         for name, table in mapping.values.items()
         for cells in frame
         if cells.name.rstrip(NEXT_CHOICE) == name
     )
-    mapped = Mapped(frame, source.position[rows], column, read, read - left, unused, spare)
+    frame = _with_one_number(frame) if kind is FORECASTS else frame
+    _check_columns(sheet, kind, frame.columns, unused)
+    mapped = Mapped(
+        frame, source.position[rows], column, read, read - left, filtered_by, unused, spare
+    )
     return _with_lists_spread(mapped) if kind is FORECASTS else mapped
 
 
@@ -125,6 +135,24 @@ def _standard_columns(source: Columns, kind: ImportKind, mapping: Mapping) -> di
         elif name in kind.required:
             source.choices(templates[-1] if templates else name)
     return columns
+
+
+def _counted(name: str, cells: pl.Series) -> Counter[str]:
+    counts = cells.fill_null("").value_counts(sort=True).rows()
+    if len(counts) > _FEW_VALUES:
+        return Counter({name: len(cells)})
+    return Counter({f"{name}={text}": count for text, count in counts})
+
+
+def _with_one_number(frame: pl.DataFrame) -> pl.DataFrame:
+    """Gathers the NUMBERS under `probability`, and says in `given_as` which each row had."""
+    given = [name for name in NUMBERS if name in frame]
+    if given in ([], ["probability"]):
+        return frame
+    which = (pl.when(pl.col(name).is_not_null()).then(NUMBERS.index(name)) for name in given)
+    return frame.with_columns(
+        probability=pl.coalesce(given), given_as=pl.coalesce(*which, 0).cast(pl.Int8)
+    ).drop(NUMBERS[1:], strict=False)
 
 
 def _with_lists_spread(mapped: Mapped) -> Mapped:

@@ -1,22 +1,27 @@
 """Gathers rows into whole forecasts."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 
+from foreseal.intake.files.mapping import NUMBERS
 from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped, recoded
+from foreseal.intake.files.values import read_values
 from foreseal.intake.given import GivenForecasts, spread
 from foreseal.intake.names import find_option, loose, starts_with_no, tidy
+from foreseal.intake.quantities import bins_of, spelt
 from foreseal.intake.review import Review
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.state import State
 
@@ -38,13 +43,18 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         made = np.where(by_deadline, deadline, made)
     traits = _traits(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
-    ppb = read_probabilities(rows, ~withdrawn, forecaster, percent=bool(rows.mapping.percent))
-    # The last width is for the -1 of an unknown question.
-    width = np.array([*(len(q.options) for q in questions), 0], np.int32)[question]
+    # The last of each is for the -1 of an unknown question.
+    width = np.array([*(q.width for q in questions), 0], np.int32)[question]
+    kind = np.array([*(q.kind for q in questions), QuestionKind.choice], np.int8)[question]
+    quantiles = kind == QuestionKind.quantiles
+    numbers, cdf = _numbers(rows, questions, question, quantiles, ~withdrawn, forecaster)
     began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
-    option, unnamed = _options(rows, state, question, withdrawn)
-    choice = np.array([*(q.kind == QuestionKind.choice for q in questions), False])[question]
-    rows.reject("question", ~choice, "has no options: it takes answers in words")
+    option, unnamed = _options(rows, state, question, withdrawn, cdf)
+    rows.reject(
+        "question", kind == QuestionKind.free_text, "has no options: it takes answers in words"
+    )
+    cause = "has several levels; give a row for each with a level column, or a list of values"
+    rows.reject("question", unnamed & quantiles & (width > 1), cause)
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
     no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
@@ -61,7 +71,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if has_lists:
         # A list from before its question gained an option may be in the ledger.
         length = rows.frame["listed"].fill_null(0).to_numpy()
-        width = np.where(length > 0, length, width).astype(np.int32)
+        width = np.where((length > 0) & ~cdf, length, width).astype(np.int32)
     # A row of the file is a whole forecast if its headers name options, or a list has them all.
     whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
     rows.release(*rows.frame.columns)
@@ -79,18 +89,25 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if len(kept := first[offer[first] >= 0]) < len(rows):
         question, forecaster, made = question[kept], forecaster[kept], made[kept]
     given = (offer >= 0) & ~withdrawn
-    cells = slice(None) if given.all() else given
+    cells = slice(None) if given.all() and not cdf.any() else given & ~cdf
     widths = (width * ~withdrawn)[kept]
     if state.added_options:
         # One row was a whole forecast while its question had two options. It may be in the ledger.
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
         then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
-        widths[then & ~(by_option & (ppb[kept] == CERTAIN))] = 2
-    whole = spread(widths, offer[cells], option[cells], ppb[cells], np.zeros(len(kept), bool))
+        widths[then & ~(by_option & (numbers[kept] == CERTAIN))] = 2
+    offsets, whole, named = spread(
+        widths, offer[cells], option[cells], numbers[cells], quantiles[kept]
+    )
+    for at in np.flatnonzero(cdf[kept]).tolist():
+        with review.row(at):
+            points = numbers[kept[at] : kept[at] + length[kept[at]]].astype(np.int64)
+            whole[offsets[at] : offsets[at + 1]] = bins_of(questions[question[at]].quantity, points)
+            named[at] = widths[at]
     texts = {} if rationales is None else _rationales(rationales.filter(given), offer[given])
-    kind = np.where(withdrawn[kept], EntryKind.withdrawal, EntryKind.forecast).astype(np.int8)
+    entered = np.where(withdrawn[kept], EntryKind.withdrawal, EntryKind.forecast).astype(np.int8)
     forecasts = GivenForecasts(
-        *(kind, question, forecaster, names, made, *whole),
+        *(entered, question, forecaster, names, made, offsets, whole, named),
         rationales=texts,
         until=None if until is None else until[kept],
         by_deadline=None if by_deadline is None else by_deadline[kept],
@@ -101,32 +118,83 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     return forecasts, review
 
 
-def _options(rows: Rows, state: State, question: Ints, withdrawn: Mask) -> tuple[Ints, Mask]:
-    """Each row's option, by position, and which rows name none. For those it is the first."""
+def _numbers(
+    rows: Rows, questions: list[Question], question: Ints, quantiles: Mask, needed: Mask, who: Ints
+) -> tuple[Cells, Mask]:
+    """Each row's probability or quantile, and which rows are points of a CDF."""
+    cdf = np.zeros(len(rows), bool)
+    if "given_as" in rows.frame:
+        given_as = rows.frame["given_as"].fill_null(0).to_numpy()
+        cdf = needed & (given_as == NUMBERS.index("cdf"))
+        if (values := needed & ~quantiles & (given_as == NUMBERS.index("value"))).any():
+            cause = "takes probabilities; if `value` has them, add --column probability=value"
+            rows.reject("question", values, cause, "ambiguous")
+        listed = (
+            rows.frame["listed"].fill_null(0).to_numpy() > 0
+            if "listed" in rows.frame
+            else np.zeros(len(rows), bool)
+        )
+        binned = np.array([*(q.kind == QuestionKind.bins for q in questions), False])[question]
+        rows.reject("question", cdf & ~binned, "has no edges, and so takes no CDF")
+        rows.reject("question", cdf & ~listed, "takes its CDF as one list, as in 0.1|0.6|0.9")
+    percent = bool(rows.mapping.percent)
+    if not quantiles.any():
+        rows.release("level")
+        return read_probabilities(rows, needed, who, percent=percent), cdf
+    if "level" in rows.frame:
+        level = rows.frame["level"].zip_with(
+            pl.Series(quantiles) & rows.frame["level"].is_not_null(), rows.cells("option")
+        )
+        rows.frame = rows.frame.with_columns(option=level).drop("level")
+    numbers = read_values(
+        rows, "probability", needed & quantiles, question, [q.quantity for q in questions]
+    )
+    if (needed & ~quantiles).any():
+        numbers += read_probabilities(rows, needed & ~quantiles, who, percent=percent)
+    return numbers, cdf
+
+
+def _options(
+    rows: Rows, state: State, question: Ints, withdrawn: Mask, cdf: Mask
+) -> tuple[Ints, Mask]:
+    """Each row's option or level, by position, and which rows name none, and so the first."""
     questions, option = list(state.questions.values()), np.zeros(len(rows), np.int32)
     unnamed = ~withdrawn
     if "option" in rows.frame:
         codes, texts = distinct(rows.cells("option"))
         unnamed &= np.array([not text.strip() for text in texts], bool)[codes]
-        pair, first = grouped(question, codes)
-        found, causes = np.zeros(len(first), np.int32), {}
-        pairs = zip(question[first].tolist(), codes[first].tolist(), strict=True)
-        for at, (number, code) in enumerate(pairs):
+
+        @cache
+        def position(number: int, code: int) -> int | str:
             try:
-                if number >= 0 and questions[number].options and texts[code].strip():
-                    found[at] = find_option(questions[number], texts[code])
+                named = number >= 0 and questions[number].width and texts[code].strip()
+                return find_option(questions[number], texts[code]) if named else 0
             except Refused as refusal:
-                found[at], causes[at] = -1 - at, refusal.summary
-        option = np.where(withdrawn, 0, found[pair])
+                return refusal.summary
+
+        # Questions that ask the same share one look-up of each text.
+        firsts: dict[object, int] = {}
+        alike = [firsts.setdefault((q.options, q.quantity), n) for n, q in enumerate(questions)]
+        keys = np.array([*alike, -1], np.int64)[question] + 1
+        pairs, (pair,) = number_distinct((len(alike) + 1) * len(texts), keys * len(texts) + codes)
+        found = (position(key // len(texts) - 1, key % len(texts)) for key in pairs.tolist())
+        option = (
+            np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
+            * ~withdrawn
+        )
         for row in np.flatnonzero(option < 0).tolist():
-            rows.review.reject(row, causes[int(pair[row])], "unknown-name")
+            rows.review.reject(
+                row, str(position(int(question[row]), int(codes[row]))), "unknown-name"
+            )
     if "listed" in rows.frame:
         length = rows.frame["listed"].fill_null(0).to_numpy()
-        widths = np.array([*(len(q.options) for q in questions), 0])[question]
+        widths = np.array([*(q.width for q in questions), 0])[question]
         in_list = unnamed & (length > 0)
-        fits = (np.append(state.first_widths, 0)[question] <= length) & (length <= widths)
+        fewest = np.append(state.first_widths, 0)[question]
+        fits = cdf | ((np.where(fewest > 0, fewest, widths) <= length) & (length <= widths))
         for row in np.flatnonzero((length > 0) & ~withdrawn & ~(fits & unnamed)).tolist():
-            cause = f"the list has {length[row]} probabilities for {widths[row]} options"
+            things = ("probabilities", "options") if fewest[row] else ("values", "levels")
+            cause = f"the list has {length[row]} {things[0]} for {widths[row]} {things[1]}"
             rows.review.reject(row, cause if unnamed[row] else "a row with a list names no option")
         option = np.where(in_list, rows.frame["place"].fill_null(0).to_numpy(), option)
         unnamed &= ~in_list
@@ -184,7 +252,8 @@ def _shared_end(rows: Rows, until: Ints, group: Ints) -> Ints:
 def _reject_broken_off(rows: Rows, keys: tuple[Ints, Ints, Ints], group: Ints, width: Ints) -> None:
     """A row with a mistyped key leaves its forecast, which could pass for whole without it."""
     bad = np.array(list(rows.review.rejected), np.int64)
-    if not len(bad):
+    # In a wide file, a row's keys are the same for all of its cells.
+    if not len(bad) or rows.places.column is not None:
         return
     size = np.bincount(group)
     for beside in (np.maximum(bad - 1, 0), np.minimum(bad + 1, len(group) - 1)):
@@ -204,15 +273,20 @@ def _rationales(cells: pl.Series, offer: Ints) -> dict[int, str]:
 def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[str, str]]:
     shown = []
     for at, number in enumerate(given.question[:SHOWN].tolist()):
-        ppb, made = given.cells[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
+        cells, made = given.cells[given.offsets[at] : given.offsets[at + 1]], int(given.made[at])
         # As it will be scored: scaled to add up to 1.
-        cells = zip(questions[number].options, (ppb / max(ppb.sum(), 1)).tolist(), strict=False)
+        said = map("{} {:g}".format, questions[number].options, cells / max(cells.sum(), 1))
+        if (quantity := questions[number].quantity) and quantity.levels:
+            values = (
+                spelt(value, quantity.type) for value in cells.clip(*quantity.bounds).tolist()
+            )
+            said = map("{}={}".format, map(level_name, quantity.levels), values)
         shown.append(
             {
                 "question": questions[number].id,
                 "forecaster": given.names[given.forecaster[at]],
                 "made": "" if made == NOT_A_TIME else brief(stamp(made)),
-                "forecast": ", ".join(f"{name} {p:g}" for name, p in cells) or "withdrawn",
+                "forecast": ", ".join(said) or "withdrawn",
             }
         )
     return shown

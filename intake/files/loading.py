@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -30,6 +31,27 @@ Table: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | panda
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
+
+
+def tables_in(files: "Table | Sequence[Table]") -> list[Table]:
+    """The tables that were given. A folder stands for those in it, at any depth."""
+    tables: list[Table] = []
+    for given in files if isinstance(files, Sequence) and not isinstance(files, str) else [files]:
+        if isinstance(given, str | os.PathLike) and str(given) and Path(given).is_dir():
+            inside = (
+                path
+                for path in sorted(Path(given).rglob("*"))
+                if path.suffix.lower() in archives.TABLES
+            )
+            # Hidden files and folders, and the lock that Excel keeps beside an open workbook.
+            tables += [
+                p
+                for p in inside
+                if not any(part.startswith((".", "~$")) for part in p.relative_to(given).parts)
+            ]
+        else:
+            tables.append(given)
+    return tables
 
 
 def read_tables(
@@ -68,6 +90,7 @@ def read_tables(
         ragged,
         read=sum(part.read for part in parts),
         filtered=sum(part.filtered for part in parts),
+        filtered_by=dict(sum((part.filtered_by for part in parts), Counter[str]()).most_common()),
         spare=[part.spare if kind is FORECASTS else {} for part in parts],
         unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
     )

@@ -40,7 +40,7 @@ QUESTIONS = ImportKind(
     ("question", "opens"),
     ("title", "options", "ordered", "closes", "category", "weight", "criteria"),
     across=("questions", "options"),
-    extra=("option", "made"),
+    extra=("option", "made", "type", "levels", "level", "edges", "range", "scale", "unit"),
 )
 FORECASTS = ImportKind(
     "forecasts",
@@ -48,7 +48,7 @@ FORECASTS = ImportKind(
     ("made", "option", "withdrawn", "rationale"),
     value="probability",
     across=("questions", "forecasters", "options", "dates"),
-    extra=("until", "made_before", "forecaster_kind", "outside_crowd"),
+    extra=("until", "made_before", "forecaster_kind", "outside_crowd", "level", "value", "cdf"),
 )
 RESOLUTIONS = ImportKind(
     "resolutions",
@@ -56,6 +56,7 @@ RESOLUTIONS = ImportKind(
     ("source",),
     "outcome",
     ("questions",),
+    extra=("as_of",),
     pending=("outcome", "known"),
 )
 ANSWERS = ImportKind(
@@ -70,7 +71,9 @@ RATINGS = ImportKind(
 
 # One file, and so one mapping, may hold all three.
 STANDARD_COLUMNS = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS.columns)
-TIMES = ("made", "made_before", "until", "opens", "closes", "known")
+TIMES = ("made", "made_before", "until", "opens", "closes", "known", "as_of")
+# The columns that may hold a forecast's numbers. Each row takes the first that it has.
+NUMBERS = ("probability", "cdf", "value")
 # What R, pandas, SQL and spreadsheets write for nothing. In an id or a text, these stay text.
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—")
 # The first two columns of a file of rejected rows.
@@ -94,7 +97,8 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     set: dict[str, Value] = {}
     # Standard column → what the file says → what it means. "*" stands for anything else.
     values: dict[str, dict[str, Value]] = {}
-    # The file's column → the values of the rows to keep, and to leave out. They may end in *.
+    # The file's column → the values of the rows to keep, and to leave out. They may end in *. In
+    # place of a column, a template applies to the files that have its columns.
     where: dict[str, Value | list[Value]] = {}
     unless: dict[str, Value | list[Value]] = {}
     # Leave out rows about questions that the ledger does not have.

@@ -2,6 +2,8 @@
 
 import difflib
 import re
+from bisect import bisect_left
+from sys import maxunicode
 
 import numpy as np
 
@@ -50,7 +52,9 @@ def seem_known(state: State, texts: list[str], numbers: Ints, *, by_title: bool)
         text = loose(texts[at])
         compared = unmatched if by_title and done < _COMPARED // 10 else []
         close = difflib.get_close_matches(text[:MAX_ID], compared, 1, _NEAR)
-        near[at] = spelling_key(text) in keys or any(_reworded(text, t) for t in close)
+        near[at] = spelling_key(text.removesuffix(".0")) in keys or any(
+            _reworded(text, t) for t in close
+        )
         near[at] |= any(len(t) > 10 and text.startswith(t.rstrip("?.")) for t in compared)
     return near
 
@@ -75,3 +79,16 @@ def no_question(state: State, typed: str, seems_known: bool, *, hint: bool) -> s
         cause = re.sub("; `foreseal question`.*", "", refusal.summary)
     skip = "" if "did you mean" in cause else ", or add --skip-unknown to leave out its rows"
     return f"{cause}; import its definition first{skip}"
+
+
+def starred(state: State, texts: list[str]) -> list[list[str]]:
+    """For each text that ends in *, the ids that start as it does. Any other text stands alone."""
+    ids = sorted(state.questions)
+
+    def matches(start: str) -> list[str]:
+        return ids[bisect_left(ids, start) : bisect_left(ids, start + chr(maxunicode))]
+
+    stars = [len(text) > 1 and text.endswith("*") and text not in state.questions for text in texts]
+    return [
+        (star and matches(text[:-1])) or [text] for text, star in zip(texts, stars, strict=True)
+    ]

@@ -1,31 +1,41 @@
 """Turns rows into questions, resolutions and answers. They may be rows of a file of forecasts."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from textwrap import shorten
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.files.matching import question_numbers
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped, read_list, recoded
+from foreseal.intake.files.values import may_be_thousands, read_values
 from foreseal.intake.files.wide import pattern_of
 from foreseal.intake.given import YES_NO, GivenAnswer, new_question
-from foreseal.intake.names import checked_text, find_outcome, loose, starts_with_no, tidy
+from foreseal.intake.names import VOID, checked_text, find_outcome, loose, starts_with_no, tidy
+from foreseal.intake.quantities import new_quantity, spelt
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, Resolution
 from foreseal.schemas.frozen.fields import Rules
+from foreseal.schemas.frozen.quantities import ABOVE, BELOW, Quantity, level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros, stamp
 from foreseal.schemas.state import State
 
 # In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
 _FIRST = "first"
 _FREE_TEXT = "free text"
-_TEXTS = ("question", "options", "title", "criteria", "category", "weight")
+_QUANTITY = ("type", "levels", "edges", "range", "scale", "unit")
+_TEXTS = ("question", "options", "title", "criteria", "category", "weight", *_QUANTITY)
+# What files call each type, but for choice, which has many names.
+_TYPES = {"number": "number", "numeric": "number", "date": "date"}
+_CHOICE = re.compile("|choice|binary|boolean|categorical|mc|multi.*|yes.*no")
 
 
 def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Question], Review]:
@@ -38,11 +48,17 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
     ordered = rows.flags("ordered")
     texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
     _reject_thousands(rows, texts["weight"])
-    gathered = _gathered_options(rows, ids)
+    gathered, levels = _gathered(rows.cells("option"), ids), _gathered(rows.cells("level"), ids)
+    quantity_of = cache(_quantity)
     # Rows that say the same are one question. Where each gives an option, none may be left out.
-    group, first = grouped(*texts, opens, closes, ordered.view(np.int8))
+    group, first = grouped(
+        *(texts[name] for name in _TEXTS if name in rows.frame),
+        opens,
+        closes,
+        ordered.view(np.int8),
+    )
     review, offer = rows.review.by_group(
-        group, first, together=grouped(ids)[0] if gathered else None
+        group, first, together=grouped(ids)[0] if gathered or levels else None
     )
     offered: dict[int, Question] = {}
     kept = first[offer[first] >= 0].tolist()
@@ -52,8 +68,14 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
         with review.row(at):
             known, start = recorded_as[numbers[at]], int(opens[row])
             options: Sequence[str] | None = _options(text["options"], rows.mapping.option_pattern)
+            seen, cells = gathered.get(ids[row], ()), tuple(text[name] for name in _QUANTITY)
+            quantity = quantity_of(
+                cells, seen, levels.get(ids[row], ()), known and known.quantity, options is None
+            )
             if options is None:
-                seen = gathered.get(ids[row], ())
+                # A file of yes-or-no forecasts often gives only the Yes rows.
+                seen = YES_NO if seen and set(map(loose, seen)) <= {"yes", "no"} else seen
+                seen = seen[::-1] if starts_with_no(seen) else seen
                 fits = known and set(map(loose, seen)) <= set(map(loose, known.options))
                 options = known.options if known and fits else seen or YES_NO
             offered[at] = new_question(
@@ -67,12 +89,13 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
                 closes=None if closes[row] == NOT_A_TIME else int(closes[row]),
                 category=text["category"],
                 weight=None if loose(text["weight"]) in NOTHING else text["weight"],
+                quantity=quantity,
             )
     rows.understood = [
         {
             "question": q.id,
             "title": q.title or "",
-            "options": (" < " if q.ordered else " | ").join(q.options) or _FREE_TEXT,
+            "options": _asked(q),
             "opens": brief(q.opens),
             "closes": brief(q.closes) if q.closes else "",
             "weight": q.weight or "1",
@@ -83,30 +106,65 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
     return offered, review
 
 
-def resolutions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Resolution], Review]:
-    """The resolutions in some rows, and a review that numbers them."""
+def resolutions_in(
+    rows: Rows, state: State, recorded: str
+) -> tuple[dict[int, Resolution], Review, dict[int, str]]:
+    """The resolutions in some rows, a review that numbers them, and the `as_of` of those with one.
+
+    Of the versions of an outcome, the last stands, and it was known from the first.
+    """
     questions = list(state.questions.values())
     question, known = rows.questions(state), rows.times("known", state.rules)
     outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
     rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
+    quantities = [asked.quantity for asked in questions]
+    worded = outcome.str.strip_chars().str.to_lowercase().is_in([VOID, BELOW, ABOVE]).to_numpy()
+    valued = np.array([*map(bool, quantities), False])[question] & ~worded
+    values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
+    as_of = rows.times("as_of", state.rules)
+    if "as_of" in rows.frame:
+        versions = pl.DataFrame(
+            {"question": question, "as_of": as_of, "known": known, "row": np.arange(len(rows))}
+        )
+        last = pl.col("row").get(pl.col("as_of").arg_max()).over("question")
+        earliest = pl.col("known").replace(NOT_A_TIME, None).min().over("question")
+        latest, known = (
+            c.to_numpy() for c in versions.select(last, earliest.fill_null(NOT_A_TIME))
+        )
+        taken = np.where(
+            (as_of < as_of[latest]) & (as_of != NOT_A_TIME), latest, np.arange(len(rows))
+        )
+        outcome, source, as_of, values, valued = (
+            outcome[taken],
+            source[taken],
+            as_of[taken],
+            values[taken],
+            valued[taken],
+        )
     group, first = grouped(question, known, outcome, source)
     review, offer = rows.review.by_group(group, first)
     offered: dict[int, Resolution] = {}
+    dated: dict[int, str] = {}
     for at, row in enumerate(first[offer[first] >= 0].tolist()):
         asked = questions[question[row]]
         try:
-            happened = find_outcome(asked, outcome[row])
+            typed = (
+                spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
+            )
+            happened = typed or find_outcome(asked, outcome[row])
         except Refused as refusal:
             review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue
         when, where = stamp(int(known[row])), checked_text(source[row], "source")
         offered[at] = Resolution(recorded, asked.id, happened, when, where)
+        if as_of[row] != NOT_A_TIME:
+            dated[at] = stamp(int(as_of[row]))
     rows.understood = [
         {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
         for r in list(offered.values())[:SHOWN]
     ]
     _reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
-    return offered, review
+    return offered, review, dated
 
 
 def answers_in(rows: Rows, rules: Rules) -> tuple[dict[int, GivenAnswer], Review]:
@@ -148,12 +206,8 @@ def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]
 
 def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
     """Where the comma is the decimal mark, 1.500 may be fifteen hundred."""
-    semicolons = any(file.separator == ";" for file in rows.places.sheets)
-    if semicolons or weights.str.contains(",").any():
-        doubtful = weights.str.contains(r"^\s*[1-9]\d{0,2}\.\d{3}\s*$").to_numpy()
-        rows.reject(
-            "weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340", "ambiguous"
-        )
+    doubtful = may_be_thousands(rows, weights, np.flatnonzero(weights != ""))
+    rows.reject("weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340", "ambiguous")
 
 
 def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> tuple[Ints, Mask]:
@@ -167,18 +221,65 @@ def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> tuple[Ints, Mask]:
     return opens, asks
 
 
-def _gathered_options(rows: Rows, ids: pl.Series) -> dict[str, list[str]]:
-    """Each question's options, in the order in which its rows first name them."""
-    named: dict[str, dict[str, str]] = {}
-    pairs = pl.DataFrame({"id": ids, "option": rows.cells("option")}).drop_nulls()
-    for id, option in pairs.unique(maintain_order=True).iter_rows():
-        if option.strip():
-            named.setdefault(id, {}).setdefault(loose(option), tidy(option))
-    # A file of yes-or-no forecasts often gives only the Yes rows.
-    found = {
-        id: list(YES_NO if o.keys() <= {"yes", "no"} else o.values()) for id, o in named.items()
-    }
-    return {id: names[::-1] if starts_with_no(names) else names for id, names in found.items()}
+def _gathered(cells: pl.Series, ids: pl.Series) -> dict[str, tuple[str, ...]]:
+    """Each question's options or levels, in the order in which its rows first name them."""
+    pairs = pl.DataFrame({"id": ids, "name": cells}).drop_nulls().unique(maintain_order=True)
+    lists = pairs.group_by("id").agg("name").iter_rows()
+    return {id: names for id, given in lists if (names := _each_once(tuple(given)))}
+
+
+@lru_cache(maxsize=64)
+def _each_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for name in filter(None, map(tidy, names)):
+        spellings.setdefault(loose(name), name)
+    return tuple(spellings.values())
+
+
+def _quantity(
+    cells: tuple[str, ...],
+    options: tuple[str, ...],
+    levels: tuple[str, ...],
+    known: Quantity | None,
+    unlisted: bool,
+) -> Quantity | None:
+    """What a row asks for, if a number or date. `options` and `levels` are those of its forecasts.
+
+    What it leaves out is as `known`. Its options are `unlisted` if it has no cell for them.
+    """
+    type, listed, edges, *rest = ("" if loose(cell) in NOTHING else cell for cell in cells)
+    if (name := loose(type)) not in _TYPES:
+        if not _CHOICE.fullmatch(name):
+            raise Refused(
+                f"type ({type[:80]!r}) is not choice, number or date; translate it with --value, "
+                "or add --ignore type"
+            )
+        if name or not (listed or edges or (unlisted and (known or levels))):
+            return None
+    range, scale, unit = (cell or None for cell in rest)
+    kind = _TYPES.get(name) or (known.type if known else None)
+    suggested = None if edges or (known and known.edges) else levels or options or None
+    found = new_quantity(kind, listed or suggested, edges or None, range, scale, unit)
+    if not known:
+        return found
+    stated = {"range": range, "scale": scale, "unit": unit, "edges": edges}
+    stated["levels"] = listed or edges or (suggested and not set(found.levels) <= set(known.levels))  # type: ignore[assignment]
+    return structs.replace(
+        found, **{name: getattr(known, name) for name in stated if not stated[name]}
+    )
+
+
+def _asked(question: Question) -> str:
+    quantity = question.quantity
+    if not (quantity and quantity.levels):
+        return (" < " if question.ordered else " | ").join(question.options) or _FREE_TEXT
+    parts = (
+        quantity.unit,
+        quantity.scale and "log",
+        quantity.range and "{} to {}".format(*quantity.range),
+    )
+    levels = " ".join(map(level_name, quantity.levels))
+    return f"{', '.join(filter(None, [quantity.type, *parts]))} at {levels}"
 
 
 def _options(text: str, pattern: str | None) -> list[str] | None:

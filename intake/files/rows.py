@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from foreseal.intake.files.dates import read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
-from foreseal.intake.files.matching import no_question, question_numbers, seem_known
+from foreseal.intake.files.matching import no_question, question_numbers, seem_known, starred
 from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct
 from foreseal.intake.names import loose
 from foreseal.intake.review import Review
@@ -55,11 +55,10 @@ class Places(Struct, frozen=True):
         starts[self.starts[:-1][self.starts[:-1] < len(starts)]] = True
         return int(starts.sum())
 
-    def only(self, keep: Mask) -> "Places":
-        """The places of some of the rows."""
-        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
-        column = None if self.column is None else self.column[keep]
-        return Places(self.sheets, starts, self.position[keep], column)
+    def take(self, rows: Ints) -> "Places":
+        """The places of some rows, which are in order."""
+        column = None if self.column is None else self.column[rows]
+        return Places(self.sheets, np.searchsorted(rows, self.starts), self.position[rows], column)
 
 
 # How many rows a dry run shows as they were understood.
@@ -90,6 +89,7 @@ class Rows(Struct):
     # Rows that are not empty, and how many of them were left out on purpose.
     read: int
     filtered: int
+    filtered_by: dict[str, int]
     unused: tuple[str, ...]
     # For each file, the cells of the columns that are not used.
     spare: list[dict[str, pl.Series]]
@@ -101,14 +101,24 @@ class Rows(Struct):
 
     def leave_out(self, keep: Mask) -> None:
         """Drops the other rows before the review."""
-        before, renumbered = self.places.count(), np.cumsum(keep) - 1
-        self.ragged = {int(renumbered[r]): cause for r, cause in self.ragged.items() if keep[r]}
-        self.frame, self.places = self.frame.filter(keep), self.places.only(keep)
-        self.filtered += before - self.places.count()
+        if not keep.all():
+            before = self.places.count()
+            self._take(np.flatnonzero(keep))
+            self.filtered += before - self.places.count()
+
+    def _take(self, rows: Ints) -> None:
+        ragged = np.flatnonzero(np.isin(rows, list(self.ragged))).tolist()
+        self.ragged = {at: self.ragged[rows[at]] for at in ragged}
+        self.frame, self.places = self.frame[rows], self.places.take(rows)
 
     def meet(self, state: State, *, skip_bad: bool) -> None:
         """Leaves out what the mapping says this ledger lacks, and begins the review."""
         self._choose_questions(state)
+        if self.kind.name == "resolutions" and self.frame["question"].str.ends_with("*").any():
+            codes, texts = distinct(self.frame["question"])
+            ids = pl.Series("question", starred(state, texts)).gather(codes)
+            self._take(np.repeat(np.arange(len(self)), ids.list.len().to_numpy()))
+            self.frame = self.frame.with_columns(ids.explode().replace("", None))
         if self.mapping.skip_unknown and self.kind.name != "questions":
             codes, texts = distinct(self.frame["question"])
             numbers = question_numbers(state, texts)

@@ -29,8 +29,10 @@ from foreseal.schemas.frozen.fields import MAX_ID
 _SLOT = re.compile(r"\{([^{}]+)\}")
 # Columns that every file has, without a header.
 _IMPLICIT = ("file", "folder", ROW)
-# The column in which every cell is an e-mail address.
+# The first or second column, if its every cell is an e-mail address. Later ones may be others'.
 _ADDRESSES = "@"
+# Stands for itself, so that {horizon|*} ends an id that is for every horizon.
+_ANY = "*"
 
 
 class Columns:
@@ -59,6 +61,8 @@ class Columns:
     def column(self, name: str) -> pl.Series:
         """A column by its name, or as #1 by its number."""
         key = header_key(name)
+        if name == _ANY:
+            return self.constant(name)
         if key not in self._keys and name == ROW:
             self._sheet.from_name[name] = ""
             return pl.Series(self.position + self._sheet.labels.first).cast(pl.String)
@@ -120,7 +124,7 @@ class Columns:
         return [slot.split("|") for slot in _SLOT.findall(template)]
 
     def _found(self, name: str) -> bool:
-        return self.has(name) or name in _IMPLICIT or len(self._positions(name)) == 1
+        return self.has(name) or name in (*_IMPLICIT, _ANY) or len(self._positions(name)) == 1
 
     def _built(self, template: str, *, strict: bool) -> pl.Series:
         """One with an empty slot is empty, so no id is half built. If `strict`, NA is empty too."""
@@ -150,14 +154,14 @@ class Columns:
         found = [at for at, key in enumerate(self._keys) if key == wanted]
         if not found and re.fullmatch("#[1-9][0-9]{0,5}", name):
             return list(own[int(name[1:]) - 1 :][:1])
-        return found or list(filter(self._holds_addresses, own if name == _ADDRESSES else ()))
+        return found or list(filter(self._holds_addresses, own[:2] if name == _ADDRESSES else ()))
 
     def _position(self, name: str) -> int:
         file, found = self._sheet.labels.file, self._positions(name)
         if len(found) == 1:
             return found[0]
         if name == _ADDRESSES:
-            cause = f"has {len(found)} columns of addresses. Add --column forecaster=COLUMN."
+            cause = "has no one column of addresses at its start. Add --column forecaster=COLUMN."
         elif found:
             cause = f"has {len(found)} columns named {name!r}. Rename all but one."
         else:

@@ -42,13 +42,18 @@ def _replace_resolution(state: State, _: int, correction: Correction) -> None:
     change = correction.change
     assert isinstance(change, ReplaceResolution)
     _require_resolved(state, change.question)
-    _settle(state, Resolution(correction.recorded, *structs.astuple(change)))
+    *resolution, as_of = structs.astuple(change)
+    if as_of is not None:
+        require_past("as_of", as_of, correction.recorded)
+    _settle(state, Resolution(correction.recorded, *resolution))
+    state.revised[change.question] = as_of
 
 
 def _reopen(state: State, _: int, correction: Correction) -> None:
     assert isinstance(correction.change, Reopen)
     _require_resolved(state, correction.change.question)
     state.superseded.append(state.resolutions.pop(correction.change.question))
+    state.revised[correction.change.question] = None
 
 
 def _amend(state: State, _: int, correction: Correction) -> None:

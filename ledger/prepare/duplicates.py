@@ -122,6 +122,15 @@ def _latest(keys: Fingerprints, times: Ints, wanted: Fingerprints, before: Ints)
     return found[:asked]
 
 
+def times_taken(state: State, known: Streams, offered: Offered) -> Mask:
+    """Which rows claim the time of an entry of their stream that counts."""
+    if not len(offered.made):
+        return np.zeros(0, bool)
+    held = Offered.of(known[~known["untimed"] & ~excluded_events(state, known["index"])])
+    new, old = (rows._replace(fingerprint=0 * rows.fingerprint) for rows in (offered, held))
+    return np.isin(_keys(new), _keys(old))
+
+
 def less_exact(state: State, known: Streams, offered: Offered, fresh: Mask) -> Mask:
     """Which `fresh` rows are entries whose time lost its fraction, seconds or clock on the way.
 

@@ -28,7 +28,7 @@ def with_endings(
     ends = (given.until != NOT_A_TIME) & (given.kind == EntryKind.forecast)
     backwards = ends & (given.until <= made)
     if len(known):
-        said = fingerprints(given.offsets, given.ppb)
+        said = fingerprints(given.offsets, given.cells)
         offered = Offered(given.question, numbers[given.forecaster], made, said)
         # A row with no time was made when it was first imported.
         if len(rows := np.flatnonzero(ends & (given.made == NOT_A_TIME))):
@@ -62,7 +62,7 @@ def with_endings(
     if ahead := int(ends.sum()) - len(rows):
         notices.append(
             f"An `until` that is still to come is not recorded: {plural(ahead, 'forecast')}. "
-            "Import the file again once it has passed."
+            "Import the file again once it has passed: in a live ledger, within its grace."
         )
     return ended, review.with_copies(len(made), rows), notices
 

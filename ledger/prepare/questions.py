@@ -69,10 +69,12 @@ def add_resolutions(
     *,
     imported: bool = True,
     reason: str | None = None,
+    as_of: Mapping[int, str] = {},
 ) -> Appended:
     """Drafts the new resolutions, and with a `reason`, a correction for each that has changed.
 
-    An outcome counts as known from the earliest time that any version of it was.
+    An outcome counts as known from the earliest time that any version of it was. `as_of` dates
+    the rows that come from versions of some data.
     """
     state, current = draft.state, dict(draft.state.resolutions)
     versions = _versions(state, current)
@@ -81,6 +83,8 @@ def add_resolutions(
         with review.row(row):
             old, had = current.get(new.question), versions.get(new.question, []) * imported
             seen = any({*_differences(state, new, [each])} <= {"source"} for each in had)
+            if row in as_of and had and (old is None or old.outcome != new.outcome):
+                seen = _outdated(state, new, as_of[row], had)
             if seen:
                 undone += [new.question] * (old is None or old.outcome != new.outcome)
             elif old is None:
@@ -98,7 +102,9 @@ def add_resolutions(
                 check_resolution(state, new)
                 _require_short(new)
                 known, source = min(old.known, new.known), new.source or old.source
-                changes[row] = ReplaceResolution(new.question, new.outcome, known, source)
+                changes[row] = ReplaceResolution(
+                    new.question, new.outcome, known, source, as_of.get(row)
+                )
     appended = _append(draft, fresh, offered, review)
     made = list({c: c for row, c in changes.items() if row not in (appended.rejected or ())})
     draft.add([Correction(draft.recorded, change, reason or "") for change in made])
@@ -112,11 +118,18 @@ def add_resolutions(
         ),
         notices=_notices(
             {
-                "Left as corrected, though the file has the outcome from before": undone,
+                "Left as corrected, though the file has an outcome from before": undone,
                 "The same outcome with a later `known`, where the first one stands": later,
             }
         ),
     )
+
+
+def _outdated(state: State, new: Resolution, as_of: str, had: Sequence[Resolution]) -> bool:
+    """Whether data is older than what stands, or only repeats what was corrected by hand."""
+    if (latest := state.revised.get(new.question, had[-1].known)) is None:
+        return any(each.outcome == new.outcome for each in had)
+    return as_of < latest
 
 
 def _versions(state: State, current: Mapping[str, _Fact]) -> dict[str, list[Any]]:

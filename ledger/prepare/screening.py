@@ -76,6 +76,12 @@ def repeats(
     if given.by_deadline is not None and len(rows := np.flatnonzero(given.by_deadline)):
         before[rows] |= duplicates.sent_early(state, known, offered.take(rows))
     conflict &= ~before & (forecaster >= 0)
+    if policy.imported and state.first_known and not state.rules.archive:
+        resolved = [state.question_ids.numbers[id] for id in state.first_known]
+        rows = np.flatnonzero(~duplicate & ~before & np.isin(given.question, resolved))
+        for row in rows[duplicates.times_taken(state, known, offered.take(rows))].tolist():
+            cause = "the forecast with this time was different, and the outcome is known"
+            review.reject(row, f"{cause}; restore the row", "conflict")
     if policy.imported and (conflict.any() or (policy.last_wins and duplicate.any())):
         _reject_other_owners(given, offered, conflict | policy.last_wins, review)
         _reject_unplaced(state, known, offered, ~duplicate & ~before, review)

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from foreseal.intake.files import mapping as mappings
 from foreseal.intake.files.forecasts import forecasts_in
-from foreseal.intake.files.loading import Table, read_tables
+from foreseal.intake.files.loading import Table, read_tables, tables_in
 from foreseal.intake.files.matching import question_numbers
 from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
@@ -58,6 +58,8 @@ class Imported(Appended, Tabular, frozen=True, kw_only=True):
     # Rows in the files, and how many of them the mapping left out.
     read: int
     filtered: int
+    # How many rows each filter left out, by the value that they had.
+    filtered_by: dict[str, int]
     unused_columns: tuple[str, ...]
     # Why rows went to `rejects`.
     problems: tuple[Problem, ...]
@@ -151,7 +153,8 @@ def import_resolutions(
             named = set(question_numbers(state, distinct(rows.frame["question"])[1]).tolist())
             numbers = state.question_ids.numbers
             more["missing"] = tuple(id for id in state.resolutions if numbers[id] not in named)
-        appended = add_resolutions(draft, *resolutions_in(rows, state, draft.recorded), reason=why)
+        offered, review, as_of = resolutions_in(rows, state, draft.recorded)
+        appended = add_resolutions(draft, offered, review, reason=why, as_of=as_of)
         if correct and options.get("dry_run"):
             more["rank_by"], more["moves"] = moves_under(replay(opened.store).view(), draft.state)
         return appended
@@ -197,7 +200,7 @@ def _import(
 ) -> Imported:
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
     opened, plan = as_ledger(ledger), mappings.mapping_for(kind.name, mapping)
-    tables = list(files) if isinstance(files, Sequence) and not isinstance(files, str) else [files]
+    tables = tables_in(files)
     rows = read_tables(tables, kind, plan, keep_cells=rejects is not None)
     if rejects is not None:
         check_rejects_path(Path(rejects), tables, plan)
@@ -229,6 +232,7 @@ def _import(
             dry_run=dry_run,
             read=rows.read,
             filtered=rows.filtered,
+            filtered_by=rows.filtered_by,
             unused_columns=rows.unused,
             problems=tuple(dict.fromkeys(problems.values())),
             understood=tuple(rows.understood),

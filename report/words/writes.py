@@ -66,6 +66,9 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
     i = imported
     filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
     said = [f"Read {plural(i.read, 'row')}{filtered}."]
+    if i.filtered_by:
+        counts = [f"{value[:_CELL]} ({count:,})" for value, count in i.filtered_by.items()]
+        said.append(f"Left out by filters: {some(counts)}.")
     if i.unused_columns:
         said.append(f"Columns not used: {some(tuple(n[:40] for n in i.unused_columns))}.")
     if i.skipped_questions:

@@ -13,6 +13,8 @@ class ReplaceResolution(BaseChange, frozen=True, tag="resolution"):
     outcome: Option | None
     known: Time
     source: str | None = None
+    # The date of the version of some data that it was taken from.
+    as_of: Time | None = None
 
 
 class Reopen(BaseChange, frozen=True, tag="reopen"):

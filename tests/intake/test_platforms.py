@@ -114,7 +114,7 @@ def test_fatebook(cup):
                 ("Gym today?", "", 0.6, "2026-03-04 09:00:0", ","),
                 ("Lunch?", '"Soup"', 0.2, made, '"NO",2026-03-03 08:00:0'),
                 ("Lunch?", '"Pie"', 0.5, made, '"AMBIGUOUS",2026-03-03 08:00:0'),
-                ("Long " * 60, "", 0.5, made, ","),
+                ("Name?", "Long " * 60, 0.5, made, ","),
             ]
         )
     )
