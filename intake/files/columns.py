@@ -19,7 +19,7 @@ from foreseal.intake.files.mapping import (
     Value,
     spelt,
 )
-from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, header_key, is_blank, recoded
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, header_key, is_blank, recoded, runs
 from foreseal.intake.files.templates import Columns, listed_header, names_in, shortened
 from foreseal.intake.files.wide import header_fields, stacked
 from foreseal.intake.names import loose
@@ -192,7 +192,8 @@ def _filled(cells: pl.DataFrame) -> Mask:
             rest = np.flatnonzero(~filled)
             filled[rest] = ~is_blank(column[rest]).to_numpy()
         else:
-            filled = ~is_blank(column).to_numpy()
+            first, spread = runs(column)
+            filled = ~spread(is_blank(column[first]).to_numpy())
     return filled
 
 

@@ -175,9 +175,13 @@ def _options(
         # Questions that ask the same share one look-up of each text.
         firsts: dict[object, int] = {}
         alike = [firsts.setdefault((q.options, q.quantity), n) for n, q in enumerate(questions)]
-        keys = np.array([*alike, -1], np.int64)[question] + 1
-        pairs, (pair,) = number_distinct((len(alike) + 1) * len(texts), keys * len(texts) + codes)
-        found = (position(key // len(texts) - 1, key % len(texts)) for key in pairs.tolist())
+        forms, form = np.unique([*alike, -1], return_inverse=True)
+        pairs, (pair,) = number_distinct(
+            len(forms) * len(texts), (form * len(texts))[question] + codes
+        )
+        found = (
+            position(int(forms[key // len(texts)]), key % len(texts)) for key in pairs.tolist()
+        )
         option = (
             np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
             * ~withdrawn

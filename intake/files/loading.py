@@ -3,24 +3,29 @@
 import io
 import os
 import sys
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
 from msgspec import structs
 
 from foreseal.intake.files import archives
-from foreseal.intake.files.columns import apply_mapping, check_names, wanted_names
+from foreseal.intake.files.columns import Mapped, apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
 from foreseal.intake.files.frames import from_frame, from_pandas, read_json
-from foreseal.intake.files.mapping import FORECASTS, ImportKind, Mapping
+from foreseal.intake.files.mapping import FORECASTS, QUESTIONS, ImportKind, Mapping
 from foreseal.intake.files.rejects import unguarded
 from foreseal.intake.files.rows import Places, Rows
 from foreseal.intake.files.sheet import ROW, RowLabels, Sheet, is_too_sparse, too_sparse
+from foreseal.intake.files.together import batches, read_together
 from foreseal.intake.files.workbook import OLD_EXCEL, ZIP, read_workbook
+from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused, plural
 
 if TYPE_CHECKING:
@@ -29,6 +34,8 @@ if TYPE_CHECKING:
 # "-" is standard input.
 Table: TypeAlias = "str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | pandas.DataFrame"
 
+_Batch = TypeVar("_Batch")
+_Done = TypeVar("_Done")
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
 
@@ -65,14 +72,30 @@ def read_tables(
     # Only probabilities are ever in percent.
     mapping = mapping if kind is FORECASTS else structs.replace(mapping, percent=None)
     parts, sheets, ragged, starts = [], [], {}, [0]
-    for table in tables:
-        sheet = unguarded(_read_table(table, kind.name, mapping, wanted))
-        parts.append(part := apply_mapping(sheet, kind, mapping))
+
+    def mapped(batch: list[Table]) -> list[tuple[Sheet, Mapped]]:
+        read = partial(_read_table, name=kind.name, mapping=mapping, wanted=wanted)
+        joined = len(batch) > 1 and read_together(list(map(str, batch)), mapping, wanted)
+        each = [joined] if joined else [unguarded(read(table)) for table in batch]
+        return [(sheet, apply_mapping(sheet, kind, mapping)) for sheet in each]
+
+    spare, seen = [], pl.Series(dtype=pl.UInt64)
+    for sheet, part in chain.from_iterable(_in_threads(mapped, batches(tables, mapping))):
+        if kind is QUESTIONS and not (keep_cells or sheet.ragged):
+            part = _unseen(part, seen)
         for row in np.flatnonzero(np.isin(part.position, list(sheet.ragged))).tolist():
             cells = len(sheet.ragged[part.position[row]])
             ragged[starts[-1] + row] = _ragged(cells, len(sheet.header))
-        starts.append(starts[-1] + len(part.position))
-        sheets.append(sheet if keep_cells else structs.replace(sheet, cells=pl.DataFrame()))
+        files = sheet.parts or [sheet]
+        above = offsets_of(np.array([len(file.cells) for file in files]))
+        bounds = np.searchsorted(part.position, above)
+        starts += (starts[-1] + bounds[1:]).tolist()
+        position = part.position - np.repeat(above[:-1].astype(np.int32), np.diff(bounds))
+        parts.append(structs.replace(part, position=position, spare={}))
+        for file, first in zip(files, above.tolist(), strict=False):
+            unread = part.spare.items() if kind is FORECASTS else ()
+            spare.append({name: cells.slice(first, len(file.cells)) for name, cells in unread})
+            sheets.append(file if keep_cells else structs.replace(file, cells=pl.DataFrame()))
     numbered = [sheet.from_name for sheet in sheets if ROW in sheet.from_name]
     if len({tuple(names.items()) for names in numbered}) < len(numbered):
         raise Refused(
@@ -91,9 +114,35 @@ def read_tables(
         read=sum(part.read for part in parts),
         filtered=sum(part.filtered for part in parts),
         filtered_by=dict(sum((part.filtered_by for part in parts), Counter[str]()).most_common()),
-        spare=[part.spare if kind is FORECASTS else {} for part in parts],
+        spare=spare,
         unused=tuple(dict.fromkeys(name for part in parts for name in part.unused if name)),
     )
+
+
+def _unseen(part: Mapped, seen: pl.Series) -> Mapped:
+    """Leaves out repeated rows. Files of forecasts say the same of a question many times over."""
+    digests = part.frame.hash_rows()
+    first = digests.arg_unique()
+    rows = first.filter(~digests.gather(first).is_in(seen.implode())).to_numpy()
+    seen.append(digests.gather(rows))
+    column = None if part.column is None else part.column[rows]
+    return structs.replace(
+        part, frame=part.frame[rows], position=part.position[rows], column=column
+    )
+
+
+def _in_threads(work: Callable[[_Batch], _Done], batches: list[_Batch]) -> Iterator[_Done]:
+    """In order, and only a little ahead, so that a refusal does not wait for the rest."""
+    if len(batches) == 1:
+        yield work(batches[0])
+        return
+    with ThreadPoolExecutor(2) as pool:
+        coming = deque[Future[_Done]]()
+        for batch in batches:
+            coming.append(pool.submit(work, batch))
+            if len(coming) > 2:
+                yield coming.popleft().result()
+        yield from (future.result() for future in coming)
 
 
 def _read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]) -> Sheet:

@@ -5,7 +5,7 @@ every problem.
 """
 
 from collections.abc import Iterator
-from itertools import compress, count, pairwise, starmap
+from itertools import compress, count
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from foreseal.intake.files.dates import read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
 from foreseal.intake.files.matching import no_question, question_numbers, seem_known, starred
-from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct, runs
 from foreseal.intake.names import loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
@@ -135,7 +135,7 @@ class Rows(Struct):
             if name != self.kind.value and frame[name].has_nulls():
                 self.reject(name, frame[name].is_null().to_numpy(), "")
         for name in {"question", "forecaster"}.intersection(frame.columns):
-            if frame[name].unique().str.contains(_ROUNDED).any():
+            if frame[name][runs(frame[name])[0]].unique().str.contains(_ROUNDED).any():
                 rounded = frame[name].str.contains(_ROUNDED).fill_null(False)
                 cause = "is a number that a spreadsheet has rounded; store ids as text"
                 self.reject(name, rounded.to_numpy(), cause)
@@ -193,20 +193,22 @@ class Rows(Struct):
         """A column's instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
         instants = np.full(len(self), NOT_A_TIME)
         if name in self.frame:
-            cells, forms = self.frame[name], np.empty(len(self), np.int8)
+            cells = self.frame[name]
             if skip is not None:
                 cells = cells.clone().scatter(np.flatnonzero(skip), None)
             zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
-            # The order of day and month in one file says nothing of another.
-            for part in starmap(slice, pairwise(self.places.starts.tolist())):
-                every = [column[part] for column in self.frame if column.name in TIMES]
-                instants[part], forms[part] = read_times(
-                    cells[part], self.mapping.date_format, zone, every
-                )
+            file = np.repeat(
+                np.arange(len(self.places.sheets), dtype=np.int32), np.diff(self.places.starts)
+            )
+            first, spread = runs(cells, file)
+            instants, forms = self._read_times(cells[first], file[first], zone)
             instants, causes = to_instants(
                 rules, instants, forms, closes=name == "closes", zone=zone
             )
-            for row, problem in causes.items():
+            run = spread(np.arange(len(forms))) if causes else file[:0]
+            instants, forms = spread(instants), spread(forms)
+            for row in np.flatnonzero(np.isin(run, list(causes))).tolist():
+                problem = causes[run[row]]
                 self.review.reject(
                     row, f"{name} ({cells[row][:80]!r}) {problem.cause}", problem.code
                 )
@@ -222,6 +224,20 @@ class Rows(Struct):
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
         return instants
+
+    def _read_times(self, cells: pl.Series, file: Ints, zone: str) -> tuple[Ints, Ints]:
+        """The order of day and month in one file says nothing of another."""
+
+        def read(cells: pl.Series, number: int | None) -> tuple[Ints, Ints]:
+            part = slice(0) if number is None else slice(*self.places.starts[number : number + 2])
+            every = [column[part] for column in self.frame if column.name in TIMES]
+            return read_times(cells, self.mapping.date_format, zone, every)
+
+        times, forms = read(cells, 0 if len(self.places.sheets) == 1 else None)
+        for number in np.unique(file[forms == Form.two_ways]).tolist():
+            own = slice(*np.searchsorted(file, [number, number + 1]))
+            times[own], forms[own] = read(cells[own], number)
+        return times, forms
 
     def questions(self, state: State) -> Ints:
         """The ledger's number for each row's question, or -1. A title stands for its question."""

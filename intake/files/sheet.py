@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from msgspec import Struct, field
 
 from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.names import loose
-from foreseal.schemas.arrays import Ints
+from foreseal.schemas.arrays import Ints, Mask, starts_of_runs
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import MAX_LINE, UNREADABLE
 
@@ -23,6 +24,7 @@ ROW = "row"
 NEXT_CHOICE = "?"
 # A table is held as a full grid. Past this many cells, a tenth of them must be in the file.
 SPARSE_CELLS = 5_000_000
+_SAMPLE = 1000
 
 
 class RowLabels(Struct, frozen=True):
@@ -60,6 +62,8 @@ class Sheet(Struct, frozen=True):
     from_name: dict[str, str] = field(default_factory=dict)
     # Columns that nothing could use, and that were not read.
     unread: tuple[str, ...] = ()
+    # Where it holds the rows of several files with one header, end to end: each of those.
+    parts: Sequence["Sheet"] = ()
 
 
 def is_too_sparse(rows: int, columns: int, given: int) -> bool:
@@ -131,11 +135,43 @@ def text_frame(columns: Sequence[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
 
 
+def runs(*columns: Ints | pl.Series) -> tuple[Ints | slice, Callable[[Any], Any]]:
+    """The first row of each run of equal rows, and what spreads a column of theirs over the runs.
+
+    A long file repeats its keys for each option or level. Where few repeat, each row is a run.
+    """
+
+    def starts(rows: slice) -> Mask:
+        texts = (c[rows] for c in columns if isinstance(c, pl.Series))
+        found = [c.ne_missing(c.shift()).to_numpy() for c in texts]
+        found += [starts_of_runs(c[rows]) for c in columns if not isinstance(c, pl.Series)]
+        first: Mask = np.logical_or.reduce(found)
+        first[:1] = True
+        return first
+
+    if len(columns[0]) < _SAMPLE or starts(slice(_SAMPLE)).mean() > 0.3:
+        return slice(None), lambda column: column
+    first = np.flatnonzero(starts(slice(None)))
+    lengths = np.diff(first, append=len(columns[0]))
+
+    def spread(column: Any) -> Any:
+        if isinstance(column, pl.Series):
+            return column.rechunk().gather(
+                np.repeat(np.arange(len(first), dtype=np.uint32), lengths)
+            )
+        return np.repeat(column, lengths)
+
+    return first, spread
+
+
 def distinct(cells: pl.Series) -> tuple[Ints, list[str]]:
     """Each cell's position among the distinct texts, and those in order of first appearance."""
-    cells = cells.fill_null("")
+    first, spread = runs(cells)
+    cells = cells[first].fill_null("")
     texts = cells.unique(maintain_order=True)
-    return cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32), texts.to_list()
+    return spread(
+        cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32)
+    ), texts.to_list()
 
 
 def recoded(cells: pl.Series, meaning: Callable[[str], object]) -> pl.Series:
@@ -151,7 +187,12 @@ def is_nothing(cells: pl.Series) -> pl.Series:
 
 def grouped(*keys: Ints | pl.Series) -> tuple[Ints, Ints]:
     """Numbers the groups of rows that agree in every key, in order. Also gives their first rows."""
-    frame = pl.DataFrame({str(at): key for at, key in enumerate(keys)})
+    first, spread = runs(*keys)
+    frame = pl.DataFrame({str(at): key[first] for at, key in enumerate(keys)})
     leader = frame.with_row_index().select(pl.col("index").min().over(frame.columns))[:, 0]
     leads = leader.to_numpy() == np.arange(len(frame))
-    return (np.cumsum(leads, dtype=np.int32) - 1)[leader.to_numpy()], np.flatnonzero(leads)
+    group, leaders = (
+        (np.cumsum(leads, dtype=np.int32) - 1)[leader.to_numpy()],
+        np.flatnonzero(leads),
+    )
+    return spread(group), leaders if isinstance(first, slice) else first[leaders]

@@ -19,10 +19,11 @@ from foreseal.intake.files.sheet import (
     is_nothing,
     read_list,
     recoded,
+    runs,
 )
 from foreseal.intake.files.wide import pattern_of
 from foreseal.intake.names import email_in, tidy
-from foreseal.schemas.arrays import Mask
+from foreseal.schemas.arrays import Ints, Mask, offsets_of
 from foreseal.schemas.errors import Refused, some
 from foreseal.schemas.frozen.fields import MAX_ID
 
@@ -39,6 +40,8 @@ class Columns:
     """A sheet's columns, and those that its name or its JSON gives. It notes which are used."""
 
     def __init__(self, sheet: Sheet, mapping: Mapping) -> None:
+        self._files = sheet.parts or [sheet]
+        self._starts = offsets_of(np.array([len(file.cells) for file in self._files]))
         self.used: set[int] = set()
         self.cells = sheet.cells
         # Each row's position in the sheet.
@@ -64,12 +67,17 @@ class Columns:
         if name == _ANY:
             return self.constant(name)
         if key not in self._keys and name == ROW:
-            self._sheet.from_name[name] = ""
-            return pl.Series(self.position + self._sheet.labels.first).cast(pl.String)
+            for file in self._files:
+                file.from_name[name] = ""
+            above = self._starts[self._file_numbers()] - self._sheet.labels.first
+            return pl.Series(self.position - above).cast(pl.String)
         if key not in self._keys and key in self._sheet.outer:
             return self.constant(self._sheet.from_name.setdefault(name, self._sheet.outer[key]))
         if key not in self._keys and name in (*_IMPLICIT, *self._pattern.groupindex):
-            return self.constant(self._sheet.from_name.setdefault(name, self._part_of_path(name)))
+            texts = (f.from_name.setdefault(name, self._part_of_path(f, name)) for f in self._files)
+            return pl.Series([text or None for text in texts], dtype=pl.String).gather(
+                self._file_numbers()
+            )
         self.used.add(at := self._position(name))
         return self.cells.to_series(at)
 
@@ -118,6 +126,11 @@ class Columns:
         spare = [at for at in self.spare() if self._keys[at] not in others]
         return [at for at in spare if not self._holds_addresses(at)]
 
+    def _file_numbers(self) -> Ints:
+        return np.repeat(
+            np.arange(len(self._files)), np.diff(np.searchsorted(self.position, self._starts))
+        )
+
     def _slots(self, template: str) -> list[list[str]]:
         if header_key(template) in self._keys or not _SLOT.search(template):
             return [[template]]
@@ -131,19 +144,21 @@ class Columns:
         if self._slots(template) == [[template]]:
             text = self.column(template)
             return text.zip_with(~is_nothing(text), self.constant("")) if strict else text
-        parts = []
+        slots = [list(filter(self._found, names)) or names for names in self._slots(template)]
+        columns = {name: self.column(name) for name in chain(*slots)}
+        (first, spread), parts = runs(*columns.values()), []
         for at, part in enumerate(_SLOT.split(template)):
             if at % 2:
-                names = list(filter(self._found, part.split("|"))) or part.split("|")
-                *preferred, text = (self.column(name).str.strip_chars() for name in names)
+                *preferred, text = (columns[n][first].str.strip_chars() for n in slots[at // 2])
                 if strict:
-                    preferred, text = [*preferred, text], self.constant("")
+                    preferred, text = [*preferred, text], text.clear(len(text))
                 for better in reversed(preferred):
                     text = text.zip_with(is_nothing(better), better)
                 parts.append(pl.lit(text.replace("", None)))
             else:
                 parts.append(pl.lit(part))
-        return pl.select(pl.concat_str(parts)).to_series()
+        built: pl.Series = spread(pl.select(pl.concat_str(parts)).to_series())
+        return built
 
     def _holds_addresses(self, at: int) -> bool:
         cells = self.cells.to_series(at).drop_nulls()
@@ -168,10 +183,10 @@ class Columns:
             cause = f"has no column {name!r}. It has: {listed_header(self._sheet.header)}."
         raise Refused(f"{file} {cause}", code="bad-file")
 
-    def _part_of_path(self, name: str) -> str:
-        if self._sheet.path is None:
-            raise Refused(f"{self._sheet.labels.file} has no name to take {name!r} from.")
-        path = Path(self._sheet.path)
+    def _part_of_path(self, file: Sheet, name: str) -> str:
+        if file.path is None:
+            raise Refused(f"{file.labels.file} has no name to take {name!r} from.")
+        path = Path(file.path)
         if name in _IMPLICIT and name not in self._pattern.groupindex:
             return (
                 path.stem if name == "file" else Path(os.path.normpath(path.absolute())).parent.name

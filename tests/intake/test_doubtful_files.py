@@ -204,3 +204,34 @@ def test_short_addresses_at_one_host_are_not_nearly_the_same(take):
 def test_a_whole_number_is_an_id(cup, recorded):
     foreseal.forecast(cup, "q", 42, 0.5, made="2026-03-05")
     assert recorded()[0][1] == "42"
+
+
+def test_a_mapping_files_percent_holds_on_the_command_line(cup, run, recorded):
+    Path("m.toml").write_text("percent = true")
+    Path("f.csv").write_text(f"{HEAD}q,a,2026-03-05,1\nq,a,2026-03-06,40\n")
+    run("import", "forecasts", cup.path, "f.csv", "--mapping", "m.toml")
+    assert recorded()[0][3] == [1, 99]
+
+
+def test_an_address_in_a_later_column_of_a_form_is_not_the_forecaster(cup):
+    Path("f.csv").write_text("Timestamp,Name,Referred by,q\n2026-03-05,Kim,b@example.org,0.7\n")
+    mapping = ["google-forms", foreseal.Mapping(skip_unknown=True)]
+    with pytest.raises(foreseal.Refused, match="--column forecaster="):
+        foreseal.import_forecasts(cup, "f.csv", mapping=mapping)
+
+
+def test_a_bad_cell_of_a_form_costs_no_other_question(take):
+    rows = "forecaster,made,q,m [B],m [C]\na,2026-03-05,about 70,0.8,0.2\n"
+    pattern = r"(?P<question>\w+)(?: \[(?P<option>.*)\])?"
+    assert take(rows, across="questions", header_pattern=pattern, rejects="bad.csv").added == 1
+
+
+def test_no_option_lets_a_live_forecast_be_rewritten_after_its_outcome(ledger, clock):
+    foreseal.correct_rules(ledger, grace="30d", reason="Weekly files.")
+    clock.to(10)
+    Path("f.csv").write_text(f"{HEAD}q,a,2026-03-05,0.1\n")
+    foreseal.import_forecasts(ledger, "f.csv")
+    foreseal.resolve(ledger, "q", "Yes", known="now")
+    Path("f.csv").write_text(f"{HEAD}q,a,2026-03-05,0.9\n")
+    with pytest.raises(foreseal.Refused, match="outcome is known"):
+        foreseal.import_forecasts(ledger, "f.csv", same_time="last")

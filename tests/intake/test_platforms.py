@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -42,10 +43,16 @@ def metaculus():
 
     def forecast(id, name, start, end, cells):
         column = "Probability Yes Per Category" if isinstance(cells, list) else "Probability Yes"
+        column = "Continuous CDF" if id > 15 else column
         crowd = {"Forecaster Count": 2} if name == "recency_weighted" else {"Is Bot": "bot" in name}
         times = {"Start Time": at(start), "End Time": end and at(end)}
         return {"Question ID": id, "Forecaster Username": name, column: cells} | times | crowd
 
+    def between(edges, below, above):
+        return {"Continuous Range": edges, "Open Lower Bound": below, "Open Upper Bound": above}
+
+    days = [str(date(2026, 3, 1) + timedelta(days=step // 4)) for step in range(201)]
+    cdf = [step / 200 * 0.95 for step in range(201)]
     options = "['Ames', \"O'Neil, Jr\", 'Other']"
     questions = table(
         "Question ID,Question URL,Question Title,Post ID,Post Curation Status,Post Published Time,"
@@ -60,6 +67,8 @@ def metaculus():
             question(13, "binary", "annulled"),
             question(14, "binary", ""),
             question(15, "binary", "no", **{"Question Weight": 0.0}),
+            question(16, "numeric", "0.3", **between([0.1 * n for n in range(201)], False, True)),
+            question(17, "date", "above_upper_bound", **between(days, False, True)),
         ],
     )
     forecasts = table(
@@ -74,6 +83,8 @@ def metaculus():
             forecast(11, "recency_weighted", 2, None, 0.99),
             forecast(12, "ida", 2, None, [0.25, 0.75, None]),
             forecast(15, "ida", 2, None, 0.5),
+            forecast(16, "ida", 1, None, cdf),
+            forecast(17, "ida", 1, None, cdf),
         ],
         short=1,
     )
@@ -86,7 +97,7 @@ def metaculus():
 
 def test_metaculus(cup, metaculus):
     questions, forecasts, _ = load(cup, metaculus, "metaculus")
-    assert questions.new_questions == ("11", "12", "13", "14")
+    assert questions.new_questions == ("11", "12", "13", "14", "16", "17")
     assert (forecasts.withdrawals, forecasts.skipped_questions) == (1, ("15",))
     kinds = {row["id"]: row["kind"] for row in events(cup, "forecaster")}
     assert kinds == {"ida": "person", "owl-bot": "model", "recency_weighted": "aggregate"}
@@ -94,7 +105,12 @@ def test_metaculus(cup, metaculus):
     assert foreseal.standing(cup, "11", day="2026-03-09").crowd == pytest.approx((0.4, 0.6))
     assert foreseal.standing(cup, "12").crowd == (0.25, 0.75, 0)
     outcomes = [row.get("outcome") for row in events(cup, "resolution")]
-    assert outcomes == ["Yes", "O'Neil, Jr", None]
+    assert outcomes == ["Yes", "O'Neil, Jr", None, "0.3", "above"]
+    assert foreseal.explain(cup, "16", "ida").occurred == 2
+    # Her CDF is the baseline itself.
+    for id in ("16", "17"):
+        [row] = foreseal.score(cup, question=id, figures=["baseline_total"]).leaderboard
+        assert row.figure("baseline_total") == pytest.approx(0, abs=1e-4)
     assert [done.added for done in load(cup, metaculus, "metaculus")] == [0, 0, 0]
 
 

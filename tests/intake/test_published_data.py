@@ -171,3 +171,39 @@ def test_niamey_needs_one_mapping_for_all_three_imports(load, figures, tmp_path)
     figures(
         "final_half_brier", {"Logistic": 0.206, "EMOS": 0.232, "ENS": 0.266, "EPC": 0.234}, 5e-4
     )
+
+
+def test_flusight_loads_whole_and_gives_its_mean_wis(load, run):
+    for kind in ("questions", "forecasts"):
+        load(kind, "flusight/model-output", "--mapping hubverse")
+    load("resolutions", "flusight/oracle-output.csv", "--mapping hubverse")
+    [table] = run("score", "a.ledger", "--board", "numbers", "--json").json["tables"]
+    found = {row["forecaster"]: row["wis"] for row in table["leaderboard"]}
+    assert table["questions"] == 636
+    assert found == pytest.approx(
+        {"FluSight-ensemble": 410.015245, "CU-ensemble": 425.088165}, abs=1e-6
+    )
+
+
+def test_the_european_hub_gives_the_figures_published_with_it(load, run):
+    columns = (
+        "question={location}/{target_type}/{forecast_date}/{target_end_date} category=target_type "
+        "opens=forecast_date made=forecast_date forecaster=model level=quantile_level "
+        "value=predicted outcome=observed known=target_end_date"
+    )
+    for kind in ("questions", "forecasts", "resolutions"):
+        load(kind, "euro-covid-hub/*.csv", " ".join(f"--column {c}" for c in columns.split()))
+    names = "wis dispersion overprediction underprediction coverage_50 coverage_90 relative_wis"
+    found = {
+        (table["category"], row["forecaster"]): [row[name] for name in names.split()]
+        for table in run("score", "a.ledger", "--json").json["tables"]
+        for row in table["leaderboard"]
+    }
+    lines = (shared("data") / "README.md").read_text().splitlines()
+    published = [
+        line.strip("| ").split(" | ") for line in lines if line[2:8] in ("Cases ", "Deaths")
+    ]
+    assert len(published) == len(found) == 7
+    for target, model, *figures in published:
+        assert found[target, model] == pytest.approx(list(map(float, figures)), abs=5.01e-4)
+        assert found[target, model][-1] == pytest.approx(float(figures[-1]), abs=1e-6)
