@@ -29,6 +29,7 @@ _DATABASE = "foreseal.sqlite"
 _LIST = "Files that a later export here may replace:"
 _ERASED = "Texts that were erased, and are not here:"
 _TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
+_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _KEYS = {"questions": "question", "forecasters": "forecaster"}
 
 
@@ -89,6 +90,7 @@ def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, 
     frames = Frames(history := load(source), as_of)
     tournament, record = frames.tournament, frames.tournament.record
     names = ["questions", "forecasters", "forecasts", "corrections", "board", "scores", "crowd"]
+    names += ["numbers_board", "numbers_scores"] * frames.has_quantiles
     names += ["answers", "ratings"] * bool(record.state.judging.answers) + ["standing"] * daily
     about = [
         f"Exported from {record.inputs_before:,} events of {record.state.genesis.origin}.",
@@ -122,8 +124,11 @@ def _naming(folder: Path) -> Iterator[None]:
 def _write_csv(folder: Path, name: str, pieces: Pieces) -> None:
     with (folder / f"{name}.csv").open("wb") as file:
         for number, piece in enumerate(pieces):
-            for column in piece.select(pl.col(pl.String)):
+            # A value is a number or date of our own spelling, and -3 must stay a number.
+            for column in piece.select(pl.col(pl.String)).drop("value", strict=False):
                 risky = {c: guarded(c) for c in column.unique() if guarded(c) != c}
+                if column.name == "outcome" and "type" in piece:
+                    risky = {c: safe for c, safe in risky.items() if not _NEGATIVE.fullmatch(c)}
                 piece = piece.with_columns(column.replace(risky)) if risky else piece
             piece.write_csv(file, include_header=number == 0, datetime_format=_TIME)
 

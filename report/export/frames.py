@@ -1,6 +1,6 @@
 """A ledger's contents as tidy polars frames. A long table comes in pieces."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,23 @@ from msgspec import structs
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import tournament_of, windows_to_date
 from foreseal.ledger.read.reasoning import transcripts
+from foreseal.report.export.quantities import as_text, rounded, what_is_asked
 from foreseal.report.words.events import describe_change
-from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
+from foreseal.schemas.arrays import Floats, Ints, offsets_of, ranges
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.events import Correction, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN, type_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.frozen.times import NEVER, micros_column
-from foreseal.schemas.results.boards import Board
+from foreseal.schemas.results.boards import Board, NumbersBoard
 from foreseal.scoring.frozen.board import ScoreTable
 from foreseal.scoring.frozen.counting import Status
+from foreseal.scoring.frozen.numbers import final_scores
+from foreseal.scoring.frozen.quantiles import wis
+from foreseal.scoring.frozen.timelines import Timelines
+from foreseal.scoring.frozen.tournament import Pairs
 
 Pieces = Iterator[pl.DataFrame]
 
@@ -39,19 +44,37 @@ class Frames:
         self._state = tournament.record.state
         self._ids = _strings(tournament.questions.ids)
         self._names = _strings([*tournament.names, CROWD])
-        self._options = _strings([o for q in self._state.questions.values() for o in q.options])
-        self._first_option = np.cumsum(tournament.questions.width) - tournament.questions.width
+        # Each cell of a question's forecasts is for an option, or else for a level.
+        asked, questions = self._state.questions.values(), tournament.questions
+        self._first_cell = np.cumsum(questions.width) - questions.width
+        self._options = _strings([o for q in asked for o in q.options or [None] * q.width])
+        self._levels = (
+            pl.Series(
+                [
+                    at
+                    for q in asked
+                    for at in (q.quantity and q.quantity.levels) or [None] * q.width
+                ],
+                dtype=pl.Float64,
+            ).to_numpy()
+            / CERTAIN
+        )
+        dates = np.array([bool(q and q.type == "date") for q in questions.quantities], bool)
+        self._dated = dates & questions.quantiles
+        self.has_quantiles = bool(questions.quantiles.any())
         self._table = ScoreTable(tournament)
 
     def questions(self) -> Pieces:
         """A row for each question, with its outcome."""
         columns, asked = self.tournament.questions, list(self._state.questions.values())
         resolutions = [self._state.resolutions.get(question.id) for question in asked]
+        options = [None if q.quantity else "|".join(q.options) for q in asked]
         yield pl.DataFrame(
             {
                 "question": self._ids,
                 "title": _strings([question.title for question in asked]),
-                "options": _strings(["|".join(question.options) for question in asked]),
+                "options": _strings(options),
+                **(what_is_asked(asked).to_dict() if any(columns.quantities) else {}),
                 "ordered": columns.ordered,
                 "opens": _times(columns.opens),
                 "closes": _times(columns.closes),
@@ -80,24 +103,23 @@ class Frames:
         )
 
     def forecasts(self) -> Pieces:
-        """A row for each option of a forecast, as given, and one for each withdrawal."""
+        """A row for each option or level of a forecast, as given, and one for each withdrawal."""
         counting = self.tournament.counting
         entries, causes = counting.entries, _strings([None, *(s.name for s in list(Status)[1:])])
         widths = np.maximum(entries.widths, 1)
-        ppb = np.append(entries.cells, 0)
+        cells = np.append(entries.cells, 0)
         for rows in _pieces(widths):
             option = ranges(np.zeros_like(rows), widths[rows])
             row = np.repeat(rows, widths[rows])
             withdrawn = entries.kind[row] == EntryKind.withdrawal
+            given = np.where(withdrawn, np.nan, cells[entries.offsets[row] + option])
             yield pl.DataFrame(
                 {
                     "event": entries.index[row],
                     "question": self._ids.gather(entries.question[row]),
                     "forecaster": self._names.gather(entries.forecaster[row]),
                     "made": _times(entries.made[row]),
-                    "option": self._option(entries.question[row], option, withdrawn),
-                    "probability": np.where(withdrawn, np.nan, ppb[entries.offsets[row] + option])
-                    / CERTAIN,
+                    **self._said(entries.question[row], option, given / CERTAIN, given),
                     "withdrawn": withdrawn,
                     "recorded": _times(entries.recorded[row]),
                     "effective": _times(counting.effective[row]),
@@ -115,25 +137,26 @@ class Frames:
 
     def scores(self) -> Pieces:
         """A row for each question and forecaster, and for the crowd. No weight is applied."""
-        pairs = self._table.pairs
-        real = pairs.forecaster != self.tournament.crowd
-        yield pl.DataFrame(
-            {
-                "question": self._ids.gather(pairs.question),
-                "forecaster": self._names.gather(pairs.forecaster),
-                "is_crowd": ~real,
-                **{measure: values.round(12) for measure, values in pairs.values.items()},
-            },
-            nan_to_null=True,
-        )
+        yield self._scores(self._table.pairs, lambda values: values.round(12))
+
+    def numbers_board(self) -> Pieces:
+        """The numbers board, with its tables end to end."""
+        board = NumbersBoard.of(self.tournament.method.numbers_board(self.tournament, None))
+        yield _table(dict.fromkeys(board.columns(), pl.Float64) | _NOT_FIGURES, board.rows())
+
+    def numbers_scores(self) -> Pieces:
+        """As `scores`, with the figures of the last quantiles that stood."""
+        questions = self.tournament.questions
+        chosen = questions.resolved & questions.quantiles
+        yield self._scores(final_scores(self.tournament, chosen), rounded)
 
     def crowd(self) -> Pieces:
-        """The crowd's forecast, a row for each option and day."""
+        """The crowd's forecast, a row for each option or level, and day."""
         for piece in self._daily(of_crowd=True):
             yield piece.drop("forecaster", "event")
 
     def standing(self) -> Pieces:
-        """The standing forecasts, a row for each forecaster, option and day."""
+        """The standing forecasts, a row for each forecaster, option or level, and day."""
         for piece in self._daily(of_crowd=False):
             yield piece.drop("crowd_size")
 
@@ -185,11 +208,15 @@ class Frames:
         """A row for each option on each day of each spell. Briers are null without an outcome."""
         tournament, questions = self.tournament, self.tournament.questions
         windows = windows_to_date(tournament, self._table.among)
-        yield pl.DataFrame(schema=_DAILY)
+        schema = {n: t for n, t in _DAILY.items() if self.has_quantiles or n not in _OF_QUANTILES}
+        if self._dated.any():
+            schema["value"] = pl.String()
+        yield pl.DataFrame(schema=schema)
         for s in tournament.timelines(self._table.among, windows=windows):
             spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
             sizes = np.zeros(len(s.index), np.int64)
             sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]
+            values, scores = _forecasts_and_wis(s, tournament.crowd)
             # The spells' days lie end to end, and a piece may end inside one.
             days, step = offsets_of(s.spell_days[spells]), _PIECE_ROWS // len(s.p)
             for first in range(0, days[-1], step):
@@ -198,23 +225,55 @@ class Frames:
                 day = np.repeat(s.start[spells[which]] + at - days[which], len(s.p))
                 spell = np.repeat(spells[which], len(s.p))
                 option, question = np.arange(len(spell)) % len(s.p), s.questions[s.question[spell]]
-                columns = [
-                    self._ids.gather(question),
-                    windows.calendar.dates[windows.first[question] + day].view("datetime64[D]"),
-                    self._names.gather(s.forecaster[spell]),
-                    self._option(question, option, np.zeros(len(spell), bool)),
-                    s.p[option, spell].round(12),
-                    np.where(questions.scored[question], s.brier[spell].round(12), np.nan),
-                    sizes[spell],
-                    s.index[spell],
-                ]
-                yield pl.DataFrame(
-                    dict(zip(_DAILY, columns, strict=True)), _DAILY, nan_to_null=True
-                )
+                date = windows.calendar.dates[windows.first[question] + day]
+                given = values[option, spell]
+                columns = {
+                    "question": self._ids.gather(question),
+                    "date": date.view("datetime64[D]"),
+                    "forecaster": self._names.gather(s.forecaster[spell]),
+                    **self._said(question, option, given.round(12), given),
+                    "brier": np.where(questions.scored[question], s.brier[spell].round(12), np.nan),
+                    "wis": scores[spell],
+                    "crowd_size": sizes[spell],
+                    "event": s.index[spell],
+                }
+                yield pl.DataFrame({n: columns[n] for n in schema}, schema, nan_to_null=True)
 
-    def _option(self, question: Ints, option: Ints, missing: Mask) -> pl.Series:
-        at = pl.Series(self._first_option[question] + option).scatter(np.flatnonzero(missing), None)
-        return self._options.gather(at)
+    def _said(self, question: Ints, cell: Ints, p: Floats, value: Floats) -> dict[str, Any]:
+        """Each row's option and probability, or its level and value. NaN has none of them."""
+        at = pl.Series(self._first_cell[question] + cell)
+        at.scatter(np.flatnonzero(np.isnan(p)), None)
+        if not self.has_quantiles:
+            return {"option": self._options.gather(at), "probability": p}
+        quantile = self.tournament.questions.quantiles[question]
+        value = np.where(quantile, value, np.nan)
+        return {
+            "option": self._options.gather(at),
+            "probability": np.where(quantile, np.nan, p),
+            "level": pl.Series(self._levels, nan_to_null=True).gather(at),
+            "value": as_text(value, self._dated[question]) if self._dated.any() else value,
+        }
+
+    def _scores(self, pairs: Pairs, shorten: Callable[[Floats], Floats]) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "question": self._ids.gather(pairs.question),
+                "forecaster": self._names.gather(pairs.forecaster),
+                "is_crowd": pairs.forecaster == self.tournament.crowd,
+                **{measure: shorten(values) for measure, values in pairs.values.items()},
+            },
+            nan_to_null=True,
+        )
+
+
+def _forecasts_and_wis(s: Timelines, crowd: int) -> tuple[Floats, Floats]:
+    """Each spell's forecast as a user reads it, and its WIS if it has one."""
+    if s.kind != QuestionKind.quantiles:
+        return s.p, np.full(len(s.index), np.nan)
+    values, scales, means = s.shown.copy(), s.scales[s.question], s.forecaster == crowd
+    scores = wis(scales.scaled(values), s.levels, scales.scaled(s.value[s.question]))
+    values[:, means] = [rounded(row) for row in values[:, means]]
+    return values, rounded(scores)
 
 
 _DAILY = pl.Schema(
@@ -224,12 +283,18 @@ _DAILY = pl.Schema(
         "forecaster": pl.String,
         "option": pl.String,
         "probability": pl.Float64,
+        "level": pl.Float64,
+        "value": pl.Float64,
         "brier": pl.Float64,
+        "wis": pl.Float64,
         "crowd_size": pl.Int64,
         "event": pl.Int64,
     }
 )
-
+_OF_QUANTILES = ("level", "value", "wis")
+_NOT_FIGURES = {"rank": pl.Int64, "questions": pl.Int64} | dict.fromkeys(
+    ("table", "category", "type", "unit", "scale", "forecaster"), pl.String
+)
 
 _ANSWER = {"question": pl.String, "forecaster": pl.String, "answer": pl.Int64}
 _ANSWERS = _ANSWER | {
