@@ -162,7 +162,8 @@ def log(
         folded = [item for item in folded if named_in(item[1], Forecaster) == name]
     index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
     shown = index if last is None else index[max(len(index) - last, 0) :]
-    return Log(tuple(_events_at(history, shown)), len(index))
+    quantities = {id: asked.quantity for id, asked in state.questions.items() if asked.quantity}
+    return Log(tuple(_events_at(history, shown)), len(index), quantities)
 
 
 def _events_at(history: History, index: Ints) -> Iterator[Logged]:

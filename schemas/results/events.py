@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, field, to_builtins
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.events import Event
@@ -166,6 +166,8 @@ class Log(Tabular, frozen=True):
 
     events: tuple[Logged, ...]
     matching: int
+    # By question, what each number or date asks for: a forecast's line does not say.
+    quantities: dict[str, Quantity] = field(default_factory=dict)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each event."""
