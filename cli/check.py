@@ -77,11 +77,19 @@ def receipt(source: Path, index: int, out: Path | None, through: int | None) -> 
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
     """Check a receipt, alone or against a snapshot."""
     from foreseal.schemas.frozen.codec import encode_lines
+    from foreseal.schemas.frozen.events import Forecast
 
-    held = foreseal.check_receipt(receipt, key=key, against=against)
+    history = foreseal.load(against) if against else None
+    held, in_words = foreseal.check_receipt(receipt, key=key, against=history), []
+    if isinstance(event := held.event, Forecast) and event.quantiles:
+        from foreseal.report.words.events import quantiles_words
+
+        quantity = history.state.questions[event.question].quantity if history else None
+        in_words.append(quantiles_words(event, quantity))
     say(
         f"The receipt is good. {held.checkpoint.origin} signed this as its event {held.index}:",
-        encode_lines([held.event]).decode().rstrip(),
+        encode_lines([event]).decode().rstrip(),
+        *in_words,
         f"{against} holds it unchanged. `foreseal explain` shows whether it counted."
         if against
         else "Keep it, and check each later snapshot with --against.",

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from decimal import Decimal
 
 from msgspec import UNSET, structs, to_builtins
 
+from foreseal.intake.quantities import spelt
 from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
+from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.events import Log
 
@@ -18,8 +21,8 @@ _WIDTH = 80
 _CONSOLE = console()
 
 
-def describe(event: events.Event) -> str:
-    """An event in a line of words."""
+def describe(event: events.Event, quantity: Quantity | None = None) -> str:
+    """An event in a line of words. Only its question's `quantity` tells a date from a number."""
     match event:
         case events.Genesis():
             follows = event.succeeds and event.succeeds.partition("\n")[0]
@@ -37,8 +40,7 @@ def describe(event: events.Event) -> str:
             asks = f"a {event.quantity.type}" if event.quantity else " | ".join(event.options)
             return f"{event.id}: {event.title or asks}"
         case events.Forecast():
-            values = (f"{value / 10 ** (event.decimals or 0):.15g}" for value in event.quantiles)
-            said = _numbers(event.ppb) or " ".join(values)
+            said = _numbers(event.ppb) or " ".join(_values(event, quantity))
             return f"{event.forecaster} on {event.question}: {said}{_made(event)}"
         case events.Withdrawal():
             return f"{event.forecaster} on {event.question}{_made(event)}"
@@ -97,6 +99,20 @@ def describe_change(change: changes.Change) -> str:
     return f"{type_of(change).replace('-', ' ')}: {_fields(change)}"
 
 
+def quantiles_words(forecast: events.Forecast, quantity: Quantity | None) -> str:
+    """What a line's whole numbers stand for: with the question at hand, level by level."""
+    values = _values(forecast, quantity)
+    if quantity is None:
+        return (
+            f"Its quantiles are {' '.join(values)}. A date is in days since 1970; "
+            "--against shows it as a date, and names the levels."
+        )
+    unit = f", in {quantity.unit}," if quantity.unit else ""
+    pairs = zip(quantity.levels, values, strict=True)
+    said = ", ".join(f"{value} at {100 * level / CERTAIN:.9g}%" for level, value in pairs)
+    return f"Its quantiles{unit} are {said}."
+
+
 def log_lines(log: Log) -> Iterator[str]:
     """A log as plain lines, since it can be far longer than a table could bear."""
     if not log.matching:
@@ -107,7 +123,8 @@ def log_lines(log: Log) -> Iterator[str]:
     for logged in log.events:
         event = logged.event
         start = f"{logged.index:>{width}} {event.recorded[:16]}Z {type_of(event):<10} "
-        words = _folded(harmless(describe(event)), _WIDTH - len(start))
+        quantity = log.quantities.get(getattr(event, "question", ""))
+        words = _folded(harmless(describe(event, quantity)), _WIDTH - len(start))
         yield start + ("\n" + " " * len(start)).join(words)
 
 
@@ -140,6 +157,13 @@ def _reading(reading: judging.Reading | judging.ReplaceReading) -> str:
 
 def _numbers(ppb: tuple[int, ...]) -> str:
     return " ".join(f"{part / CERTAIN:g}" for part in ppb)
+
+
+def _values(forecast: events.Forecast, quantity: Quantity | None) -> list[str]:
+    values = [Decimal(whole).scaleb(-(forecast.decimals or 0)) for whole in forecast.quantiles]
+    if quantity and quantity.type == "date":
+        return [spelt(float(days), "date") for days in values]
+    return [f"{value.normalize():f}" for value in values]
 
 
 def _made(entry: events.Forecast | events.Withdrawal | judging.Answer) -> str:
