@@ -79,8 +79,9 @@ from .ledger.write.starting import init as init
 from .ledger.writer import Ledger as Ledger
 from .report.export.files import export as export
 from .report.export.files import tables as tables
-from .report.export.plots import plot_calibration as plot_calibration
-from .report.export.plots import plot_forecasts as plot_forecasts
+from .report.plots.calibration import plot_calibration as plot_calibration
+from .report.plots.days import plot_forecasts as plot_forecasts
+from .report.plots.numbers import plot_numbers as plot_numbers
 from .report.site.build import Site as Site
 from .report.site.build import site as site
 from .schemas.errors import ForesealError as ForesealError

@@ -12,12 +12,20 @@ import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import Output, prints_table, say
 
+_PLOT_NUMBERS = "--plot draws the numbers board. Give --board numbers."
+
 board = click.option(
     "--board",
     type=click.Choice(["accuracy", "numbers", "reasoning"]),
     help="numbers scores quantiles, and reasoning is how judges rated the answers. Default: "
     "accuracy, or numbers where only that has questions.",
 )
+
+
+def plot(what: str) -> options.Decorator:
+    """The --plot option, for a chart of `what`."""
+    help = f"Also draw {what}, as .svg, .png or .pdf."
+    return click.option("--plot", type=options.PATH, metavar="FILE", help=help)
 
 
 def _usual_board(history: foreseal.History, as_of: str | None = None, **among: Any) -> str:
@@ -52,9 +60,15 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
     "--ignore", multiple=True, type=int, metavar="INDEX", help="What if this correction is ignored?"
 )
 @options.rules
+@plot("the numbers board's WIS in its three parts")
 @prints_table
 def score(
-    source: Path, output: Output, board: str | None, figures: tuple[str, ...], **supposed: Any
+    source: Path,
+    output: Output,
+    board: str | None,
+    figures: tuple[str, ...],
+    plot: Path | None,
+    **supposed: Any,
 ) -> None:
     """Show the leaderboard.
 
@@ -67,6 +81,8 @@ def score(
 
         if figures or any(supposed.values()):
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
+        if plot:
+            raise click.UsageError(_PLOT_NUMBERS)
         output.show(foreseal.score_reasoning(source, **view), reasoning_view)
         return
     from foreseal.report.terminal.boards import board_view, what_if_view
@@ -78,13 +94,20 @@ def score(
         raise click.UsageError(
             "--figure is for the accuracy board. --csv has every figure of this one."
         )
+    if plot and not numbers:
+        raise click.UsageError(_PLOT_NUMBERS)
     if any(supposed.values()):
         found = foreseal.what_if(
             history, figures=figures, board="numbers" if numbers else "accuracy", **view, **supposed
         )
+        if plot:
+            foreseal.plot_numbers(found, plot)
         output.show(found, partial(what_if_view, numbers_view if numbers else board_view))
     elif numbers:
-        output.show(foreseal.score_numbers(history, **view), numbers_view)
+        scored = foreseal.score_numbers(history, **view)
+        if plot:
+            foreseal.plot_numbers(scored, plot)
+        output.show(scored, numbers_view)
     else:
         output.show(foreseal.score(history, figures=figures, **view), board_view)
 
@@ -125,12 +148,6 @@ _bootstrap = options.together(
     click.option("--resamples", type=int, help="Default: 1,000, or fewer on a very large board."),
     click.option("--seed", default=0, help="Seed of the resampling. Default: 0."),
 )
-
-
-def plot(what: str) -> options.Decorator:
-    """The --plot option, for a chart of `what`."""
-    help = f"Also draw {what}, as .svg, .png or .pdf."
-    return click.option("--plot", type=options.PATH, metavar="FILE", help=help)
 
 
 @click.command()

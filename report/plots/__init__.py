@@ -1,0 +1,1 @@
+"""Charts for a paper, as SVG, PNG or PDF."""
