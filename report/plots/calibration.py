@@ -52,9 +52,8 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
             sides = list(page.subfigures(1, 2, squeeze=False, width_ratios=columns)[0])
         for side, across, (title, draw, panels) in zip(sides, columns, parts, strict=True):
             for at, whose in enumerate(panels, 1):
-                draw(side.add_subplot(rows, across, at), whose)
-            keys = side.get_axes()[0].get_legend_handles_labels()
-            side.legend(*keys, loc="outside lower center", ncols=2)
+                draw(axes := side.add_subplot(rows, across, at), whose)
+            side.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
             side.suptitle(title)
 
 
