@@ -95,3 +95,13 @@ def test_a_ledger_without_numbers_has_none_of_their_columns(worked):
     tables = foreseal.tables(worked, daily=True)
     assert not {"numbers_board", "numbers_scores"} & tables.keys()
     assert not {"type", "level", "value", "wis"} & {c for t in tables.values() for c in t.columns}
+
+
+def test_an_export_imports_again_with_the_same_scores(numbers, clock):
+    foreseal.export(numbers, "out")
+    again = foreseal.init("again.ledger", origin="example.org/again", archive=True, clock=clock)
+    foreseal.import_questions(again, "out/questions.csv")
+    foreseal.import_forecasts(again, "out/forecasts.csv")
+    foreseal.import_resolutions(again, "out/questions.csv")
+    assert foreseal.score_numbers(again).tables == foreseal.score_numbers(numbers).tables
+    assert foreseal.score(again).leaderboard == foreseal.score(numbers).leaderboard
