@@ -13,6 +13,12 @@ TITLE = "The Port Amsel election (invented)"
 # The vote is on this day of the story, counted from 0.
 VOTE = 28
 MISTAKEN = "harbour"
+# A number, asked as quantiles. The seats are filled from lists, so no ward's count bears on them.
+SEATS = "seats"
+COUNCIL, SEATS_WON = 41, 22
+# The median that a shrewd observer would give at the start, and on the eve of the vote.
+_EARLY_SEATS, _LATE_SEATS = 18, 21.5
+_CRITERIA = "Invented. Resolves on the count that the city clerk announces."
 
 
 class Race(NamedTuple):
@@ -118,19 +124,31 @@ def campaign(ledger: Ledger, clock: StoryClock, each_week: Callable[[int, int], 
             options=race.options,
             ordered=race.ordered,
             category=race.category,
-            criteria="Invented. Resolves on the count that the city clerk announces.",
+            criteria=_CRITERIA,
             opens=clock.start,
             closes=closes,
         )
+    recording.question(
+        ledger,
+        SEATS,
+        title=f"How many of the council's {COUNCIL} list seats does Tide win?",
+        range=(0, COUNCIL),
+        unit="seats",
+        category="city",
+        criteria=_CRITERIA,
+        opens=clock.start,
+        closes=closes,
+    )
     recording.forecaster(ledger, "pollbot", kind="model")
-    dice, made = random.Random(11), 0
+    dice, seat_dice, made = random.Random(11), random.Random(3), 0
     for day in range(VOTE):
         clock.go_to(day)
         for name, habit in HABITS.items():
-            for race in RACES if day in habit.days else ():
-                made += recording.forecast(
-                    ledger, race.id, name, _view(race, habit, day, dice)
-                ).added
+            if day in habit.days:
+                views = {race.id: _view(race, habit, day, dice) for race in RACES}
+                views[SEATS] = _seats(habit, day, seat_dice)
+                for question, view in views.items():
+                    made += recording.forecast(ledger, question, name, view).added
         if day == 18:
             recording.withdraw(ledger, "turnout", "chen")
         if day % 7 == 6:
@@ -140,10 +158,10 @@ def campaign(ledger: Ledger, clock: StoryClock, each_week: Callable[[int, int], 
 def declare(ledger: Ledger, clock: StoryClock) -> None:
     """Records the outcomes, one of them wrongly."""
     clock.go_to(VOTE, 23)
-    for race in RACES:
-        outcome = "Tide" if race.id == MISTAKEN else race.winner
-        known = clock.now - timedelta(hours=1)
-        recording.resolve(ledger, race.id, outcome, known=known, source="https://example.org/count")
+    outcomes = {race.id: race.winner for race in RACES} | {MISTAKEN: "Tide", SEATS: str(SEATS_WON)}
+    known, source = clock.now - timedelta(hours=1), "https://example.org/count"
+    for question, outcome in outcomes.items():
+        recording.resolve(ledger, question, outcome, known=known, source=source)
 
 
 def _view(race: Race, habit: Habit, day: int, dice: random.Random) -> list[float]:
@@ -156,3 +174,11 @@ def _view(race: Race, habit: Habit, day: int, dice: random.Random) -> list[float
         odds[1] *= habit.hunch
     rest = [round(chance / sum(odds), 2) for chance in odds[1:]]
     return [max(round(1 - sum(rest), 2), 0), *rest]
+
+
+def _seats(habit: Habit, day: int, dice: random.Random) -> list[float]:
+    """The 10%, 50% and 90% quantiles. They close in as the vote nears, and most for the bold."""
+    median = _EARLY_SEATS + (_LATE_SEATS - _EARLY_SEATS) * day / VOTE
+    median += 8 * habit.noise * (2 * dice.random() - 1)
+    reach = (5 - 2 * day / VOTE) / habit.boldness
+    return [round(median + side * reach) for side in (-1, 0, 1)]

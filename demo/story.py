@@ -8,6 +8,7 @@ from pathlib import Path
 from foreseal.demo import benchmark, election
 from foreseal.demo.narrator import Narrator
 from foreseal.ledger.read.boards import rescore, score
+from foreseal.ledger.read.numbers import score_numbers
 from foreseal.ledger.storage.snapshot import event_file
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.checklist import verify
@@ -16,6 +17,7 @@ from foreseal.ledger.write.sealing import seal
 from foreseal.ledger.write.starting import init
 from foreseal.report.site.build import site
 from foreseal.report.terminal.boards import board_view, causes_view, moves_view
+from foreseal.report.terminal.numbers import numbers_view
 from foreseal.report.terminal.verification import verification_view
 from foreseal.schemas.errors import Refused
 
@@ -32,7 +34,7 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
     _clear(folder)
     snapshots, clock = folder / "snapshots", election.StoryClock(start)
 
-    tell.chapter("Forecasts arrive", "An invented election: 12 questions and 6 forecasters.")
+    tell.chapter("Forecasts arrive", "An invented election: 13 questions and 6 forecasters.")
     ledger = init(folder / "election.ledger", origin=election.ORIGIN, clock=clock)
     election.campaign(
         ledger, clock, lambda week, n: tell.say(f"  week {week}: {n} forecasts so far")
@@ -47,7 +49,12 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
     election.declare(ledger, clock)
     seal(ledger, "results", out=snapshots / "results")
     tell.chapter("The results come in", "The board is sealed and published.")
-    tell.say(board_view(score(ledger)))
+    tell.say(board_view(score(ledger)), "")
+    tell.say(
+        f"One question asked for a number, as quantiles: Tide won {election.SEATS_WON} of "
+        f"{election.COUNCIL} seats. It has a range, so it counts above. It is also scored in seats:"
+    )
+    tell.say(numbers_view(score_numbers(ledger)))
 
     clock.go_to(election.VOTE + 3)
     reason = "The first count swapped two ballot boxes"
@@ -79,6 +86,7 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
         "  foreseal rescore snapshots/corrected results",
         "  foreseal explain snapshots/corrected harbour ada",
         "  foreseal standing election.ledger mayor",
+        "  foreseal standing election.ledger seats --plot seats.png",
         "  foreseal log election.ledger --type correction",
         "  foreseal score benchmark/snapshots/results --board reasoning",
         "  foreseal answers benchmark/snapshots/results --question mayor",

@@ -7,6 +7,9 @@ def test_the_demo_tells_its_story_twice_and_its_commands_work(run, monkeypatch):
     told = run("demo").stdout
     assert told.index("VERIFIED") < told.index("FAILED")
     assert "4 → 1" in told
+    assert "13 questions and" in told
+    assert "Questions: 13 resolved." in told
+    assert "city, seats: 1 question" in told
     assert Path("foreseal-demo/site/index.html").is_file()
 
     monkeypatch.chdir("foreseal-demo")
