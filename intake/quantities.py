@@ -92,14 +92,10 @@ def as_integers(offsets: Ints, values: Floats) -> tuple[Ints, Ints]:
     # A value that rounds up to a power of ten has the decimals of that power.
     decimals -= (np.rint(largest * POWERS[decimals]) >= 10**DIGITS) & (decimals > 0)
     integers = np.rint(values * np.repeat(POWERS[decimals], widths)).astype(np.int64)
-    for zeros in (8, 4, 2, 1):
-        shorter = integers // 10**zeros
-        spare = np.logical_and.reduceat(shorter * 10**zeros == integers, starts) & (
-            decimals >= zeros
-        )
-        np.copyto(integers, shorter, where=np.repeat(spare, widths))
-        decimals -= zeros * spare
-    return integers, decimals
+    common, zeros = np.gcd.reduceat(integers, starts), np.zeros_like(decimals)
+    for more in (8, 4, 2, 1):
+        zeros += more * ((common % 10 ** (zeros + more) == 0) & (zeros + more <= decimals))
+    return integers // np.repeat(10**zeros, widths), decimals - zeros
 
 
 def as_kept(offsets: Ints, values: Floats) -> Floats:

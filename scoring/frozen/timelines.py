@@ -120,7 +120,7 @@ class Timelines:
     def shown(self) -> Floats:
         """Each spell's forecast as a user reads it: probabilities, or quantiles in their unit."""
         if self.kind != QuestionKind.quantiles:
-            return self.p
+            return np.asarray(self.p)
         real = self._given.shape[1]
         crowd = self.scales[self.question[real:]].unplaced(self.p[:, real:])
         return np.asarray(np.append(self._given, crowd, axis=1))

@@ -163,7 +163,7 @@ def week(horizon, *values):
 
 @pytest.fixture
 def hub(cup):
-    others = "2026-03-07,trend,1,01,2026-03-14,pmf,up,0.6\n2026-03-07,trend,1,01,2026-03-14,pmf,down,0.4\n"
+    others = "".join(f"2026-03-07,trend,1,01,2026-03-14,pmf,{p}\n" for p in ("up,0.6", "down,0.4"))
     send(
         "2026-03-07-owl.csv",
         week(1, 0, 0, 0) + others + "2026-03-07,flu,1,01,2026-03-14,mean,NA,3\n",
