@@ -67,7 +67,9 @@ def receipt(source: Path, index: int, out: Path | None, through: int | None) -> 
     elif out is not None:
         write_receipt(foreseal.receipt(source, index), out)
     else:
-        click.echo(bytes(foreseal.receipt(source, index)), nl=False)
+        click.echo(bytes(issued := foreseal.receipt(source, index)), nl=False)
+        if issued.opening:
+            notify("The forecast is hidden. With --out, its opening is saved beside the receipt.")
 
 
 @click.command("check-receipt")
@@ -187,10 +189,16 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
         notify(notice)
     if rest["embargo"]:
         notify("Under embargo: the folder has no events or texts.")
-    elif sealed.open_questions:
-        still_open = plural(sealed.open_questions, "question")
+    elif sealed.unhidden:
         notify(
-            f"Still open: {still_open}. The snapshot shows every forecast; --embargo hides them."
+            f"The snapshot shows {plural(sealed.unhidden, 'forecast')} on open questions; --embargo "
+            "holds them back. To hide later ones until their close: `foreseal correct rules LEDGER "
+            "--reveal close`."
+        )
+    if sealed.hidden:
+        notify(
+            f"Hidden until the close: {plural(sealed.hidden, 'forecast')}. Only the ledger has them, "
+            "so this snapshot is no backup: run `foreseal backup`."
         )
 
 

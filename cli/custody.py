@@ -82,6 +82,11 @@ def restore(ledger: Path, **rest: Any) -> None:
             "forecasters. Restore from any backup first; if there is none, import only "
             "new rows, and join the accounts with `foreseal correct merge`."
         )
+    if missing := done.missing_openings:
+        notify(
+            f"Without their openings: {plural(len(missing), 'hidden forecast')} (event {some(missing)}). "
+            "Restore from a backup too, before their questions close."
+        )
     if done.missing_texts:
         notify(f"Missing, and not erased: {plural(done.missing_texts, 'text')}. Try another copy.")
     if done.missing_seals:

@@ -70,5 +70,10 @@ rules = together(
     click.option("--rank-by", metavar="FIGURE", help="The figure that orders the board."),
     click.option("--min-questions", metavar="N|all", help="Questions needed for a rank."),
     click.option("--floor", metavar="P", help="Least probability in a log score."),
+    click.option(
+        "--reveal",
+        type=click.Choice(["close", "seal"]),
+        help="When later forecasts become public. A new live ledger has close.",
+    ),
     click.option("--baseline", metavar="ID", help="The forecaster whose relative WIS is made 1."),
 )

@@ -116,7 +116,9 @@ def forecast(ledger: foreseal.Ledger, receipt: Path | None, **rest: Any) -> None
     appended = foreseal.forecast(ledger, **rest)
     report(appended, "forecast")
     if receipt is not None and appended.added:
-        receipt.write_bytes(bytes(foreseal.receipt(ledger, appended.first)))
+        from foreseal.ledger.evidence.receipts import write_receipt
+
+        write_receipt(foreseal.receipt(ledger, appended.first), receipt)
     else:
         hand_receipts(ledger, appended, receipt)
 

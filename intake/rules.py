@@ -35,6 +35,7 @@ class RuleChanges(TypedDict, total=False):
     min_questions: int | str | None
     floor: float | str | None
     baseline: str | None
+    reveal: Literal["close", "seal"] | None
 
 
 def changed_rules(rules: Rules, changes: RuleChanges) -> Rules:
@@ -100,4 +101,5 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "min_questions": _min_questions,
     "floor": parse_probability,
     "baseline": _baseline,
+    "reveal": lambda when: None if when == "seal" else when,
 }

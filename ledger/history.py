@@ -2,22 +2,30 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from operator import itemgetter
 
+import numpy as np
+
 from foreseal.intake.names import find_forecaster
 from foreseal.ledger.admission.admit import Admitted, refold
+from foreseal.ledger.admission.hidden import due
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, Pages, leaf_hashes, root_of, split_lines
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.notes import own_note
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.storage.source import Source
+from foreseal.ledger.storage.source import Source, opening_lines
+from foreseal.schemas.arrays import Ints
+from foreseal.schemas.entries import Entries
 from foreseal.schemas.errors import Invalid, Problem, Refused
-from foreseal.schemas.frozen.events import Folded, Seal
+from foreseal.schemas.frozen.events import Event, Folded, Forecast, Seal
 from foreseal.schemas.frozen.fields import Text
+from foreseal.schemas.frozen.openings import opened
 from foreseal.schemas.state import Record, State
+from foreseal.scoring.frozen.counting import Status, statuses
+from foreseal.scoring.frozen.questions import question_columns
 
 
 class History:
@@ -34,6 +42,8 @@ class History:
         self.folded = admitted.folded
         # Text hash → the index of the event that holds it.
         self.text_hashes = admitted.texts
+        # The indexes of the hidden forecasts, whether or not their openings are at hand.
+        self.committed = admitted.committed
         self.pages = pages
         self.tree = Tree(lambda first, n: root_of(pages.roots[first : first + n]), self._leaves)
 
@@ -134,5 +144,31 @@ class History:
                 found[text.hash] = text
         return found
 
+    def opened(self, events: Mapping[int, Event]) -> dict[int, Event]:
+        """Events by index, with the values of each hidden forecast whose opening is at hand."""
+        hidden = [index for index, e in events.items() if isinstance(e, Forecast) and e.commitment]
+        lines = opening_lines(self.source, hidden)
+        return {**events, **{at: opened(events[at], lines[at]) or events[at] for at in lines}}
+
+    def withheld(self, seal: int) -> Ints:
+        """The indexes of the forecasts before a seal that its snapshot keeps hidden."""
+        entries = self.entries.before(seal)
+        return self.committed[
+            np.isin(self.committed, entries.index[~due(self.state, entries, seal)])
+        ]
+
     def _leaves(self, number: int) -> list[bytes]:
         return leaf_hashes(self.page(number)) if number < len(self.pages.roots) else self.pages.tail
+
+
+def lacking(state: State, entries: Entries, seal: int) -> Ints:
+    """The indexes of the forecasts whose openings a seal must show, and that are not at hand.
+
+    That of an excluded forecast may be missing, so a lost opening need not end a contest.
+    """
+    if not (rows := entries.hidden).any():
+        return entries.index[:0]
+    e = entries.take(rows & due(state, entries, seal))
+    questions = question_columns(state, list(state.questions), state.size)
+    status = statuses(state, questions, e.index, e.question, e.forecaster, e.made)
+    return np.asarray(e.index[status != Status.excluded])

@@ -5,13 +5,16 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from foreseal.ledger.admission.admit import Admitted, admit, blank_state
 from foreseal.ledger.admission.clock import reset_faults
-from foreseal.ledger.history import History
+from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import root_of
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.offload import Hasher
+from foreseal.ledger.storage.openings import OpeningReader
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
@@ -92,6 +95,11 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
     for index, cause in reset_faults(log.state, admitted.entries, admitted.folded):
         problems.append(Problem(cause, source.place(index), "inadmissible"))
 
+    if isinstance(source, Snapshot) and not problems:
+        for index in lacking(log.state, admitted.entries, log.size - 1)[:MAX_FAULTS].tolist():
+            cause = "its question has closed, and its opening is missing"
+            problems.append(Problem(cause, source.place(index), "inadmissible"))
+
     # The key that the log ends with must have signed that checkpoint.
     if claimed:
         with _noting_signature(source, problems):
@@ -116,6 +124,7 @@ class _Reader:
         self._runs: list[Admitted] = []
         self._source = source
         self._problems = problems
+        self._openings = OpeningReader(source, self._fail_at)
 
     def add(self, lines: bytes) -> None:
         if (events := decode_lines(lines)) is not None:
@@ -141,20 +150,34 @@ class _Reader:
 
     def finish(self) -> Admitted:
         runs, self._runs = self._runs, []
+        # A ledger may have gained events, and their openings, since its checkpoint was read.
+        if isinstance(self._source, Snapshot):
+            for opening in self._openings.first_left().found:
+                cause = f"there is no event {opening.index}"
+                self._fail_at(cause, self._openings.place(opening.index))
         folded = [item for run in runs for item in run.folded]
         texts = dict(chain.from_iterable(run.texts.items() for run in runs))
-        return Admitted(Entries.join([run.entries for run in runs]), folded, texts, {})
+        committed = np.concatenate([np.empty(0, np.int64), *(run.committed for run in runs)])
+        return Admitted(
+            Entries.join([run.entries for run in runs]), folded, texts, {}, committed, {}
+        )
 
     def _admit(self, events: list[Event]) -> None:
         if self.size == 0 and events and isinstance(events[0], Genesis):
             self.state = blank_state(events[0])
         if self.state is not None and events:
             self.state.size = self.size
-            self._runs.append(admit(self.state, events))
+            openings = self._openings.before(self.size + len(events))
+            self._runs.append(admit(self.state, events, openings))
+            for index, cause in self._runs[-1].wrong_openings.items():
+                self._fail_at(cause, self._openings.place(index))
             for index, cause in sorted(self._runs[-1].faults.items()):
                 self._fail(index, cause, "inadmissible")
         self.size += len(events)
 
     def _fail(self, index: int, cause: str, code: Code) -> None:
+        self._fail_at(cause, self._source.place(index), code)
+
+    def _fail_at(self, cause: str, place: str, code: Code = "inadmissible") -> None:
         if len(self._problems) < MAX_FAULTS:
-            self._problems.append(Problem(cause, self._source.place(index), code))
+            self._problems.append(Problem(cause, place, code))

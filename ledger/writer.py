@@ -217,6 +217,7 @@ def append(store: Store, head: Head, draft: Draft) -> Head:
                 store.add_chunk(first, count, lines)
                 hasher.add(lines)
             store.add_texts(batch.texts)
+            store.add_openings(batch.openings)
             indexer.add(state, batch.admitted.entries, batch.admitted.folded)
         if state.size == draft.first:
             return head

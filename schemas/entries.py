@@ -27,6 +27,8 @@ STREAM = np.dtype(
         ("fingerprint", "<u8"),
     ]
 )
+# In the index, the fingerprint of a forecast whose opening the file lacks.
+UNOPENED = 2
 _COLUMNS = {
     "index": np.int64,
     "kind": np.int8,
@@ -70,6 +72,11 @@ class Entries(Struct, frozen=True):
     def widths(self) -> Ints:
         """How many cells each row has."""
         return np.diff(self.offsets)
+
+    @property
+    def hidden(self) -> Mask:
+        """Which rows are hidden forecasts whose opening is not at hand."""
+        return np.asarray((self.kind == EntryKind.forecast) & (self.widths == 0))
 
     def take(self, rows: Ints | Mask) -> "Entries":
         """A copy of these rows."""

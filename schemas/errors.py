@@ -20,7 +20,8 @@ NEWER = "needs a newer Foreseal"
 Code = Literal[
     "bad-value", "ambiguous", "unknown-name", "conflict", "late", "too-large", "private", "erased",
     "bad-file", "bad-rows", "exists", "not-found", "storage", "no-key", "stale", "fork", "clock",
-    "embargoed", "newer-format", "outside", "damaged", "wrong-files", "not-canonical", "wrong-root",
+    "embargoed",
+    "hidden", "newer-format", "outside", "damaged", "wrong-files", "not-canonical", "wrong-root",
     "bad-signature", "inadmissible", "wrong-text", "wrong-scores", "wrong-log", "bad-evidence",
 ]  # fmt: skip
 

@@ -132,6 +132,8 @@ class State(Struct):
 
     # Name → (index, event), in log order.
     seals: dict[str, tuple[int, events.Seal]] = field(default_factory=dict)
+    # Since forecasts were first hidden: question → the first seal at which it was not open.
+    revealed: dict[str, int] = field(default_factory=dict)
     attestations: list[events.Attestation] = field(default_factory=list)
     # The hashes of erased texts, and the forecasters whose aliases went too.
     erased: set[str] = field(default_factory=set)

@@ -60,9 +60,9 @@ def clock():
 
 @pytest.fixture
 def ledger(clock):
-    """A live ledger with one Yes/No question, `q`, which opens on day 1."""
+    """A live ledger that hides nothing, with one Yes/No question, `q`, which opens on day 1."""
     clock.now -= timedelta(days=1)
-    made = foreseal.init("cup.ledger", origin="example.org/cup", clock=clock)
+    made = foreseal.init("cup.ledger", origin="example.org/cup", clock=clock, reveal="seal")
     foreseal.question(made, "q", opens=day(1))
     clock.to(1)
     return made

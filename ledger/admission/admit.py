@@ -9,6 +9,8 @@ from msgspec import Struct
 from foreseal.ledger.admission import clock, custody, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
 from foreseal.ledger.admission.fold import Inadmissible
+from foreseal.ledger.admission.hidden import Matched, Openings, matched
+from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.errors import Invalid
 from foreseal.schemas.frozen.events import (
@@ -25,9 +27,16 @@ from foreseal.schemas.frozen.times import micros, micros_column
 from foreseal.schemas.state import State
 
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
+_NONE = Openings()
 _ENTRY_TYPES = {Forecast, Withdrawal}
-# The quick pass in `admit` names each optional field of a forecast, so that none goes unchecked.
-assert Forecast.__struct_fields__[5:] == ("rationale", "untimed", "quantiles", "decimals")
+# `admit` names each optional field of a forecast, so that none goes unchecked.
+assert Forecast.__struct_fields__[5:] == (
+    "rationale",
+    "untimed",
+    "quantiles",
+    "decimals",
+    "commitment",
+)
 
 
 class Admitted(Struct, frozen=True):
@@ -39,6 +48,10 @@ class Admitted(Struct, frozen=True):
     texts: dict[str, int]
     # Index → why the log may not hold that event. If there is any, discard the state.
     faults: dict[int, str]
+    # The indexes of the hidden forecasts, opened or not.
+    committed: Ints
+    # An opening's index → why it cannot be taken.
+    wrong_openings: dict[int, str]
 
 
 def blank_state(genesis: Genesis) -> State:
@@ -46,7 +59,7 @@ def blank_state(genesis: Genesis) -> State:
     return State(genesis, genesis.rules)
 
 
-def admit(state: State, events: Sequence[Event]) -> Admitted:
+def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> Admitted:
     """Checks the log's next events, one or many, and folds them into `state`.
 
     However a log is cut into runs, the verdicts and the state are the same.
@@ -90,13 +103,21 @@ def admit(state: State, events: Sequence[Event]) -> Admitted:
             index, kind, untimed, recorded = index[kept], kind[kept], untimed[kept], recorded[kept]
 
     rows = cast(Sequence[Entry], events)
-    entries = columns(state, rows, index, kind, untimed, recorded, quantiles=quantiles)
-    for position, cause in entry_faults(state, rows, entries):
+    hidden = Matched(rows, index[:0], {}, {})
+    if openings.found or any([e.commitment for e in rows]):
+        hidden = matched(state, rows, index, openings)
+        faults |= hidden.faults
+        quantiles = quantiles or bool([o for o in openings.found if o.quantiles or o.decimals])
+    entries = columns(
+        state, rows, hidden.values, index, kind, untimed, recorded, quantiles=quantiles
+    )
+    unopened = entries.hidden & np.isin(index, hidden.committed) if len(hidden.committed) else None
+    for position, cause in entry_faults(state, rows, hidden.values, entries, unopened):
         faults.setdefault(int(index[position]), cause)
 
     faults |= reversed(list(clock.order_faults(state, first, times)))
     state.size = first + len(times)
-    return Admitted(entries, folded, texts, faults)
+    return Admitted(entries, folded, texts, faults, hidden.committed, hidden.wrong)
 
 
 def fold(state: State, index: int, event: Event) -> str | None:

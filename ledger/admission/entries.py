@@ -17,6 +17,7 @@ from foreseal.schemas.arrays import Cells, Floats, Ints, Mask, offsets_of, take_
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.frozen.events import Entry
 from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.openings import Opening
 from foreseal.schemas.frozen.quantities import MAX_VALUE, values_of
 from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
 from foreseal.schemas.state import Numbering, State
@@ -28,6 +29,7 @@ _INDEX_BITS = 40
 def columns(
     state: State,
     events: Sequence[Entry],
+    values: Sequence[Entry | Opening],
     index: Ints,
     kind: Ints,
     untimed: Mask,
@@ -36,7 +38,7 @@ def columns(
     quantiles: bool,
 ) -> Entries:
     """Entries as columns, unchecked. A question or forecaster that the state lacks is UNKNOWN."""
-    offsets, cells = _with_quantiles(events) if quantiles else _ragged([e.ppb for e in events])
+    offsets, cells = _with_quantiles(values) if quantiles else _ragged([e.ppb for e in values])
     return Entries(
         index=index,
         kind=kind,
@@ -51,7 +53,11 @@ def columns(
 
 
 def entry_faults(
-    state: State, events: Sequence[Entry], entries: Entries
+    state: State,
+    events: Sequence[Entry],
+    values: Sequence[Entry | Opening],
+    entries: Entries,
+    unopened: Mask | None,
 ) -> Iterator[tuple[int, str]]:
     """The row and cause of everything that the log may not hold."""
     asked = _defined_before(state.question_ids, entries.question, entries.index)
@@ -64,17 +70,16 @@ def entry_faults(
     for row in _rows(entries.made > entries.recorded):
         yield row, f"made ({events[row].made}) is later than the time of recording"
     if asked.any():
-        options = _options_then(state, entries)
+        options, checked = _options_then(state, entries), entries.kind == EntryKind.forecast
+        checked = checked if unopened is None else checked & ~unopened
         if entries.cells.dtype.kind == "f":
             levels = quantile_shapes(state)[entries.question, 0] > 0
-            for row, (event, asks) in enumerate(zip(events, levels.tolist(), strict=True)):
+            for row, (event, asks) in enumerate(zip(values, levels.tolist(), strict=True)):
                 if event.ppb if asks else event.quantiles or event.decimals:
                     yield row, f"the question takes {'quantiles' if asks else 'no quantiles'}"
-        for row, cause in cell_faults(
-            state, entries.question, entries.offsets, entries.cells, options
-        ):
-            if entries.kind[row] == EntryKind.forecast:
-                yield row, cause
+        yield from cell_faults(
+            state, entries.question, entries.offsets, entries.cells, options, checked
+        )
 
 
 def quantile_shapes(state: State) -> Floats:
@@ -83,9 +88,14 @@ def quantile_shapes(state: State) -> Floats:
 
 
 def cell_faults(
-    state: State, question: Ints, offsets: Ints, cells: Cells, options: Ints
+    state: State, question: Ints, offsets: Ints, cells: Cells, options: Ints, among: Mask
 ) -> Iterator[tuple[int, str]]:
-    """The row and cause of all probabilities and quantiles that do not fit their question."""
+    """The row and cause of all probabilities and quantiles, of some rows, that do not fit."""
+    if not among.all():
+        rows = np.flatnonzero(among)
+        some = question[rows], *take_ragged(offsets, cells, rows), options[rows], among[rows]
+        yield from ((int(rows[at]), cause) for at, cause in cell_faults(state, *some))
+        return
     if cells.dtype.kind != "f":
         yield from ppb_faults(offsets, cells, options)
         return
@@ -170,7 +180,7 @@ def _ragged(
     return offsets_of(_packed(list(map(len, rows)))), cells
 
 
-def _with_quantiles(events: Sequence[Entry]) -> tuple[Ints, Floats]:
+def _with_quantiles(events: Sequence[Entry | Opening]) -> tuple[Ints, Floats]:
     """A whole number past the bound stays past it, whatever its decimals."""
     offsets, integers = _ragged([e.quantiles or e.ppb for e in events], "q", MAX_VALUE)
     cells = values_of(offsets, integers, _packed([event.decimals or 0 for event in events]))

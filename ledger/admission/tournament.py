@@ -1,6 +1,7 @@
 """Admits forecasters and seals, and the corrections to who and what counts."""
 
 from foreseal.ledger.admission.fold import Fold, require, require_forecaster
+from foreseal.ledger.admission.hidden import reveal
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Forecaster, Seal
 from foreseal.schemas.state import State
@@ -24,6 +25,7 @@ def _seal(state: State, index: int, seal: Seal) -> None:
     )
     state.seals[seal.name] = index, seal
     state.method = seal.method
+    reveal(state, index, seal.recorded)
 
 
 def _correct(state: State, index: int, correction: Correction) -> None:

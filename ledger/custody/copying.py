@@ -4,6 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct, structs
 
 from foreseal.intake.names import PSEUDONYM
@@ -21,6 +22,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.frozen.openings import index_of
 from foreseal.schemas.progress import advance
 
 # In a folder of keys: a machine has taken them since they were last backed up.
@@ -43,6 +45,9 @@ class Copied(Struct, frozen=True):
     missing_aliases: int
     # Seals that are in its log, but whose scores and checkpoint it lacks.
     missing_seals: tuple[str, ...]
+    # Openings that it gained, and the indexes of the hidden forecasts whose openings it lacks.
+    added_openings: int
+    missing_openings: tuple[int, ...]
 
 
 class Restored(Copied, frozen=True):
@@ -57,7 +62,7 @@ class Restored(Copied, frozen=True):
 
 
 def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Copied:
-    """Writes a checked copy, with texts and aliases, or brings an earlier backup up to date.
+    """Writes a checked copy, with all that is private, or brings an earlier backup up to date.
 
     The copy is a ledger file, and holds no private key. `keys` is a folder to copy the signing key
     and its saved checkpoint to. The recovery key is never copied.
@@ -83,7 +88,7 @@ def backup(ledger: LedgerArg, to: PathArg, *, keys: PathArg | None = None) -> Co
 def restore(
     ledger: PathArg, *, source: SourceArg, keys: PathArg | None = None, newest: bool = False
 ) -> Restored:
-    """Makes `ledger` from `source`, or adds what it lacks: events, texts, seals and aliases.
+    """Makes `ledger` from `source`, or adds the events, openings, texts and aliases it lacks.
 
     Nothing is signed, so no key is needed. Nothing erased comes back, and a fork is refused.
     `keys` is a folder that `backup` wrote the keys to, or another Foreseal home, to take them from.
@@ -199,8 +204,17 @@ def _copy_keys(source: Keyring, target: Keyring, history: History) -> None:
 def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, History]:
     had, newest = (0, source) if own is None else (own.state.size, _longer(own, source))
     state, gone = newest.state, newest.state.erased_forecasters
+    logs = [source] if own is None else [own, source]
+    opened = [
+        np.setdiff1d(log.committed, log.entries.index[log.entries.hidden], True) for log in logs
+    ]
+    gained = len(np.setdiff1d(opened[-1], opened[0], True) if own else opened[0])
     if state.size > had:
         _add_events(store, source, had)
+    if gained:
+        store.add_openings(_merged_openings(logs, state.size), afresh=True)
+        # The next write then indexes the forecasts again, with their values.
+        store.set_head(own_note(newest.note, state.keys[-1]), None)
     for name in source.state.seals:
         if files := source.sealed_files(name):
             store.add_seal(name, *files)
@@ -219,8 +233,19 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
         missing_texts=len(newest.text_hashes.keys() - state.erased - store.text_hashes()),
         missing_aliases=len(pseudonyms - {name for _, name in store.aliases()}),
         missing_seals=tuple(name for name in state.seals if not store.scores(name)),
+        added_openings=gained,
+        missing_openings=tuple(np.setdiff1d(newest.committed, np.concatenate(opened)).tolist()),
     )
     return copied, newest
+
+
+def _merged_openings(logs: list[History], size: int) -> list[tuple[int, bytes]]:
+    """Blocks of the openings that any of these logs has. The logs agree, and so do their openings."""
+    blocks = (block for log in logs for _, block in log.source.openings())
+    lines = {index_of(line): line for block in blocks for line in block.splitlines(keepends=True)}
+    indexes = sorted(index for index in lines if index < size)
+    pages = (indexes[at : at + PAGE] for at in range(0, len(indexes), PAGE))
+    return [(page[0], b"".join(map(lines.__getitem__, page))) for page in pages]
 
 
 def _longer(own: History, source: History) -> History:

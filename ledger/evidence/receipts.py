@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.ledger.admission.admit import keys_of
 from foreseal.ledger.history import History
@@ -20,23 +20,28 @@ from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.replay import SourceArg, load, source_at
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.indexes import decode_folded
-from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.source import PathArg, opening_lines
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.fields import type_of
+from foreseal.schemas.frozen.openings import opened
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
 
 
 class Receipt(Struct, frozen=True):
-    """Proof that an event is in a signed log. `bytes(receipt)` is the file to hand over."""
+    """Proof that an event is in a signed log. `bytes(receipt)` is the file to hand over.
+
+    For a hidden forecast, `opening` goes beside it, and `event` has the values that it holds.
+    """
 
     index: int
     event: Event
     checkpoint: Checkpoint
     data: bytes
+    opening: bytes | None = None
 
     def __bytes__(self) -> bytes:
         return self.data
@@ -52,7 +57,8 @@ def receipt(source: SourceArg, index: int) -> Receipt:
 
 def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
     """Receipts under one checkpoint, each one checked. Ascending order is quickest."""
-    issuer = _Issuer.of(source)
+    issuer, indexes = _Issuer.of(source), list(indexes)
+    openings = opening_lines(issuer.source, indexes)
     for index in indexes:
         if not 0 <= index < issuer.head.size:
             raise Refused(
@@ -65,7 +71,7 @@ def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
             issuer = _Issuer.of(load(source))
             issued = issuer.issue(index)
             assert issued is not None
-        yield issued
+        yield _with_opening(issued, openings.get(index))
 
 
 def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = None) -> Receipt:
@@ -83,11 +89,13 @@ def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = 
 
 
 def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
+    opening = given.opening if isinstance(given, Receipt) else None
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
     else:
-        with Path(given).open("rb") as file:
-            data, name = file.read(MAX_PROOF + 1), str(given)
+        data, name = _start_of(Path(given)), str(given)
+        if (beside := _opening_path(Path(given))).exists():
+            opening = _start_of(beside).strip() + b"\n"
     try:
         proof = Proof.parse(data := mended(data))
         if not (key := _signer(proof.note, keys)):
@@ -102,9 +110,26 @@ def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
         event, cause = decode_line(proof.extra)
         if cause or event is None:
             raise Invalid(str(cause))
+        return _with_opening(Receipt(proof.index, event, checkpoint, data), opening)
     except Invalid as error:
         raise Invalid(f"{name} cannot be accepted: {error.summary}.") from None
-    return Receipt(proof.index, event, checkpoint, data)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_PROOF + 1)
+
+
+def _opening_path(receipt: Path) -> Path:
+    return receipt.with_name(f"{receipt.name}.opening")
+
+
+def _with_opening(held: Receipt, line: bytes | None) -> Receipt:
+    if line is None:
+        return held
+    if (event := opened(held.event, line)) is None:
+        raise Invalid(f"the opening is not the one that event {held.index} commits to")
+    return structs.replace(held, event=event, opening=line)
 
 
 def check_in_log(given: ReceiptArg, history: History) -> Receipt:
@@ -143,6 +168,7 @@ def check_in_log(given: ReceiptArg, history: History) -> Receipt:
 
 class _Issuer:
     def __init__(self, note: bytes, source: History | Store) -> None:
+        self.source = source.source if isinstance(source, History) else source
         self.note, self.head = note, Checkpoint.claimed_by(note)
         if isinstance(source, History):
             read, pages = source.page, source.tree.pages
@@ -198,7 +224,7 @@ def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -
 
 
 def write_receipt(issued: Receipt, path: Path) -> None:
-    """Writes a receipt to a file, which must not hold anything else."""
+    """Writes a receipt to a file, which must not hold anything else, and any opening beside it."""
     if not path.exists() or issued.data.startswith(found := path.read_bytes()):
         # It is not synced: the log can give it again, and a cut-off file is completed here.
         path.write_bytes(issued.data)
@@ -207,3 +233,5 @@ def write_receipt(issued: Receipt, path: Path) -> None:
             f"{path} is not this event's receipt, and was left as it is. Name another.",
             code="exists",
         )
+    if issued.opening:
+        _opening_path(path).write_bytes(issued.opening)

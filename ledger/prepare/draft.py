@@ -12,8 +12,10 @@ from msgspec import Struct, structs
 
 from foreseal.intake.names import addresses_in, find_forecaster, may_hold_address, tidy
 from foreseal.ledger.admission.admit import Admitted, admit
+from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
+from foreseal.ledger.prepare.hiding import hidden
 from foreseal.schemas.entries import Streams
 from foreseal.schemas.errors import Problem, Refused, some
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
@@ -73,6 +75,8 @@ class Batch(Struct, frozen=True):
     # The first index, the number of lines and the lines, for each page that the events lie in.
     chunks: list[tuple[int, int, bytes]]
     texts: list[Text]
+    # The first index and the lines, for each page's worth of the openings of its hidden forecasts.
+    openings: list[tuple[int, bytes]]
 
 
 class Draft:
@@ -151,7 +155,7 @@ class Draft:
         held = sum(lines for batch in self._batches for _, lines, _ in batch.chunks)
         assert self.first + held == self.state.size, "a draft that refused must be given up"
         yield from self._batches
-        yield from map(self._checked, self._entries)
+        yield from (self._checked(run, hide=bool(self.state.rules.reveal)) for run in self._entries)
 
     def _require_confirmed(self, events: Sequence[Event]) -> None:
         """Refuses an e-mail address that is not public yet, since no event can be erased."""
@@ -172,24 +176,27 @@ class Draft:
                 code="private",
             )
 
-    def _checked(self, events: Sequence[Event]) -> Batch:
+    def _checked(self, events: Sequence[Event], *, hide: bool = False) -> Batch:
         """Makes the checks of a replay, so that nothing is signed that it would refuse."""
         first = self.state.size
         if first + len(events) > MAX_EVENTS:
             raise Refused(
                 f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.", code="too-large"
             )
-        chunks = []
+        chunks, openings, kept = [], Openings(), list[tuple[int, bytes]]()
+        if hide:
+            events, openings, kept = hidden(events, first)
         page_starts = range(-first % PAGE or PAGE, len(events), PAGE)
         for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])
             chunks.append((first + start, stop - start, lines))
             if decode_lines(lines) is None:
                 raise _refusal(cause for _, cause in map(decode_line, split_lines(lines)) if cause)
-        if (admitted := admit(self.state, events)).faults:
+        if (admitted := admit(self.state, events, openings)).faults:
             raise _refusal(cause for _, cause in sorted(admitted.faults.items()))
+        assert not admitted.wrong_openings
         texts, self._texts = self._texts, []
-        return Batch(admitted, chunks, texts)
+        return Batch(admitted, chunks, texts, kept)
 
 
 def _refusal(causes: Iterable[str]) -> Refused:

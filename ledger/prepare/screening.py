@@ -15,7 +15,7 @@ from foreseal.ledger.prepare import duplicates, returning
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.entries import EntryKind, Streams, fingerprints
+from foreseal.schemas.entries import UNOPENED, EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
 from foreseal.schemas.frozen.fields import CERTAIN
@@ -73,6 +73,18 @@ def repeats(
             count = plural(int(inexact.sum()), "forecast")
             notices.append(f"Taken as already recorded, with a more or less exact time: {count}.")
         before |= inexact
+    if len(unopened := known[known["fingerprint"] == UNOPENED]):
+        blank = offered._replace(fingerprint=np.full_like(offered.fingerprint, UNOPENED))
+        lacking = duplicates.twins(unopened, blank) >= 0
+        lacking |= duplicates.less_exact(state, unopened, blank, ~duplicate)
+        if given.by_deadline is not None:
+            untimed = blank._replace(made=np.full_like(blank.made, NOT_A_TIME))
+            lacking |= given.by_deadline & (duplicates.twins(unopened, untimed) >= 0)
+        notices += [
+            f"Not added, as they match hidden forecasts whose openings this file lacks: "
+            f"{plural(int(lacking.sum()), 'row')}. `foreseal restore` takes those from a backup."
+        ] * bool(lacking.any())
+        before |= lacking
     if given.by_deadline is not None and len(rows := np.flatnonzero(given.by_deadline)):
         before[rows] |= duplicates.sent_early(state, known, offered.take(rows))
     conflict &= ~before & (forecaster >= 0)
@@ -174,9 +186,9 @@ def faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tupl
             row,
             f"only {given.named[row]} of the {widths[row]} levels have a value; give each one",
         )
-    for row, cause in cell_faults(draft.state, given.question, given.offsets, given.cells, widths):
-        if forecast[row]:
-            yield row, cause
+    yield from cell_faults(
+        draft.state, given.question, given.offsets, given.cells, widths, forecast
+    )
     if (forecast & ~quantiles).any():
         yield from _wrong_sums(given, forecast & ~quantiles, policy)
     for row in np.flatnonzero(given.made > draft.now).tolist():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
-from foreseal.schemas.frozen.events import Forecaster, Question, named_in
+from foreseal.schemas.frozen.events import Event, Forecaster, Question, named_in
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
 from foreseal.schemas.results.statistics import Traces
@@ -45,13 +46,14 @@ def traces(
 ) -> Iterator[Traces]:
     """Forecasts and the crowd over time, on one question or on all, in no set order.
 
-    A question on which no forecast ever stood is left out. Each has every forecaster, or those
+    A question that is hidden, or on which no forecast stood, is left out. Each has every forecaster, or those
     named; `limit` keeps only the few whose forecasts stood longest.
     """
     history = load(source)
     record = history.as_of(as_of)
     tournament = tournament_of(record)
     among = questions_among(record.state, question) & tournament.questions.asked
+    among &= question is not None or tournament.hidden == 0
     wanted = wanted_accounts(history, record, forecasters)
     if among.any():
         windows = windows_to_date(tournament, among)
@@ -167,12 +169,14 @@ def log(
 
 
 def _events_at(history: History, index: Ints) -> Iterator[Logged]:
-    """The events at these ascending indexes."""
+    """The events at these ascending indexes. A hidden forecast has its values if the source has."""
+    events: dict[int, Event] = {}
     for part in np.split(index, np.flatnonzero(np.diff(index // PAGE)) + 1):
         if len(part):
             page = history.page(int(part[0]) // PAGE)
             lines = b"".join([page[row] + b"\n" for row in (part % PAGE).tolist()])
-            yield from map(Logged, part.tolist(), decode_lines(lines) or ())
+            events |= zip(part.tolist(), decode_lines(lines) or (), strict=True)
+    return starmap(Logged, history.opened(events).items())
 
 
 class Alias(Struct, frozen=True):

@@ -14,7 +14,7 @@ import numpy as np
 
 from foreseal.ledger.log.hashing import Pages
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.entries import STREAM, Entries, Streams, fingerprints
+from foreseal.schemas.entries import STREAM, UNOPENED, Entries, Streams, fingerprints
 from foreseal.schemas.frozen.codec import decode_lines, encode_lines
 from foreseal.schemas.frozen.events import Folded
 from foreseal.schemas.state import State
@@ -41,6 +41,7 @@ class Indexer:
         packed["effective"] = effective_times(state, entries)
         packed["made"] = np.minimum(entries.made, packed["effective"])
         packed["fingerprint"] = fingerprints(entries.offsets, entries.cells)
+        packed["fingerprint"][entries.hidden] = UNOPENED
         self._streams.append(packed)
         if sum(map(len, self._streams)) >= _FLUSH_AT:
             self._flush()

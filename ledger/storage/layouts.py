@@ -41,8 +41,12 @@ CREATE VIEW events AS
 # For each later layout, in order: the statements that make it from the one before. None may touch
 # `chunks`. Reading never migrates, so what reads a new table must do without it in an older file.
 MIGRATIONS: list[list[str]] = [
-    # Private, like the aliases: a hash of each address and rationale that was erased.
-    ["CREATE TABLE erased (mark BLOB PRIMARY KEY) WITHOUT ROWID"],
+    [
+        # Private, like the aliases: a hash of each address and rationale that was erased.
+        "CREATE TABLE erased (mark BLOB PRIMARY KEY) WITHOUT ROWID",
+        # The lines of hidden forecasts' openings, in the order of the log, from the event `first`.
+        "CREATE TABLE openings (first INTEGER PRIMARY KEY, lines BLOB NOT NULL)",
+    ],
 ]
 LATEST_LAYOUT = 1 + len(MIGRATIONS)
 

@@ -7,7 +7,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
@@ -17,7 +19,7 @@ import numpy as np
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.notes import MAX_NOTE
-from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg
+from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg, Place
 from foreseal.schemas.errors import Invalid, Problem, Refused
 from foreseal.schemas.frozen.codec import MAX_LINE, UNREADABLE
 from foreseal.schemas.frozen.fields import MAX_TEXT, Text
@@ -26,8 +28,23 @@ FILE_EVENTS = 65_536
 SUMS, SCORES, CHECKPOINT, TEXTS = "SHA256SUMS", "scores.json", "checkpoint", "texts.jsonl"
 EMBARGO, README, ATTRIBUTES = "embargo.json", "README.md", ".gitattributes"
 TOKENS = ("checkpoint.tsr", *(f"checkpoint.{number}.tsr" for number in range(2, 10)))
+# The folders of the files that lie beside the log. The first file of texts is TEXTS.
+OPENINGS, MORE_TEXTS = "openings", "texts"
+MAX_SIDE_FILE = 50_000_000
 # All that a snapshot's folder may hold.
-NAMES = ("events", SUMS, SCORES, CHECKPOINT, TEXTS, EMBARGO, README, ATTRIBUTES, *TOKENS)
+NAMES = (
+    "events",
+    OPENINGS,
+    MORE_TEXTS,
+    SUMS,
+    SCORES,
+    CHECKPOINT,
+    TEXTS,
+    EMBARGO,
+    README,
+    ATTRIBUTES,
+    *TOKENS,
+)
 
 MAX_SUMS = 1 << 20
 MAX_SCORES = 1 << 28
@@ -62,9 +79,23 @@ def parse_sums(data: bytes) -> dict[str, str]:
     return {name: line[:64].decode() for line, name in zip(lines, names, strict=True)}
 
 
-def texts_file(texts: Iterable[Text]) -> Iterator[bytes]:
-    """The lines of texts.jsonl."""
-    return (msgspec.json.encode(text) + b"\n" for text in texts)
+def side_files(
+    texts: Iterable[Text], openings: Iterable[bytes]
+) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """The name and content of each file of texts or openings. Take each content before the next."""
+    lines = chain([b""], (msgspec.json.encode(text) + b"\n" for text in texts))
+    for folder, parts in ((MORE_TEXTS, lines), (OPENINGS, filter(None, openings))):
+        for number, content in groupby(_in_files(parts), itemgetter(0)):
+            name = TEXTS if (folder, number) == (MORE_TEXTS, 0) else f"{folder}/{number:06}.jsonl"
+            yield name, map(itemgetter(1), content)
+
+
+def _in_files(parts: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    number = size = 0
+    for part in parts:
+        if (size := size + len(part)) > MAX_SIDE_FILE:
+            number, size = number + 1, len(part)
+        yield number, part
 
 
 class Snapshot:
@@ -103,9 +134,18 @@ class Snapshot:
     @cached_property
     def in_events(self) -> list[str]:
         """All that the events folder shows, whether it belongs there or not."""
-        if not self._stays_inside("events"):
-            raise Invalid(f"{self.path / 'events'} is a link that leads out of the snapshot.")
-        return sorted(f"events/{path.name}" for path in (self.path / "events").glob("[!.]*"))
+        return self.files_in("events")
+
+    def files_in(self, folder: str) -> list[str]:
+        """All that one of the snapshot's folders shows, in order."""
+        if not self._stays_inside(folder):
+            raise Invalid(f"{self.path / folder} is a link that leads out of the snapshot.")
+        return sorted(f"{folder}/{path.name}" for path in (self.path / folder).glob("[!.]*"))
+
+    @property
+    def text_files(self) -> list[str]:
+        """The files of texts that are present, in order."""
+        return [*filter(self.has, [TEXTS]), *self.files_in(MORE_TEXTS)]
 
     @cached_property
     def event_files(self) -> list[str]:
@@ -200,15 +240,22 @@ class Snapshot:
         return events * (part == "events") + CHECKPOINT
 
     def texts(self) -> Iterator[tuple[str, Text | Problem]]:
-        """Each line of texts.jsonl with its place, or why it cannot be read."""
-        if not self.has(TEXTS):
-            return
-        with self._open_named(TEXTS) as file:
-            for number, line in enumerate(iter(lambda: file.readline(_MAX_TEXT_LINE), b""), 1):
-                place = f"{TEXTS}, line {number}"
-                yield place, _text(line, place)
-                if not line.endswith(b"\n"):
-                    break
+        """Each line of the files of texts with its place, or why it cannot be read."""
+        for name in self.text_files:
+            with self._open_named(name) as file:
+                for number, line in enumerate(iter(partial(file.readline, _MAX_TEXT_LINE), b""), 1):
+                    place = f"{name}, line {number}"
+                    yield place, _text(line, place)
+                    if not line.endswith(b"\n"):
+                        break
+
+    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
+        """Every block of openings."""
+        for name in self.files_in(OPENINGS):
+            number = 1
+            for _, lines in self._blocks_in(name):
+                yield (name, number), lines
+                number += lines.count(b"\n")
 
     def scores(self, seal: str) -> bytes | None:
         """The bytes of scores.json, whichever seal they are of."""

@@ -1,14 +1,18 @@
 """What a ledger file and a snapshot folder have in common. Nothing read from one is trusted."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Protocol
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.fields import Text
+from foreseal.schemas.frozen.openings import index_of
 
 PathArg = str | PathLike[str]
+# A file or a table's row, and the number of a line in it.
+Place = tuple[str, int]
 
 # Lines are handled about this many bytes at a time, which keeps few of their objects alive.
 BLOCK_BYTES = 1 << 20
@@ -41,6 +45,9 @@ class Source(Protocol):
     def texts(self) -> Iterable[tuple[str, Text | Problem]]:
         """Each text that is present, with its place, or why it cannot be read."""
 
+    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
+        """Blocks of the lines of openings. It may pass over those of events before `first`."""
+
     def scores(self, seal: str) -> bytes | None:
         """Bytes that may be the scores that a seal published."""
 
@@ -52,3 +59,16 @@ class Source(Protocol):
 
     def erased_marks(self) -> set[bytes]:
         """The private marks of the addresses and texts that were erased."""
+
+
+def opening_lines(source: Source, indexes: Sequence[int]) -> dict[int, bytes]:
+    """The line, with its newline, that a source offers as the opening of each of these events."""
+    wanted, found = sorted(indexes), dict[int, bytes]()
+    for _, block in source.openings(wanted[0]) if wanted else ():
+        last = index_of(block[block.rfind(b"\n", 0, -1) + 1 :])
+        if some := set(wanted[bisect_left(wanted, index_of(block)) : bisect_right(wanted, last)]):
+            lines = block.splitlines(keepends=True)
+            found |= {at: line for line in lines if (at := index_of(line)) in some}
+        if last >= wanted[-1]:
+            break
+    return found

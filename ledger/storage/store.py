@@ -1,6 +1,6 @@
 """Every query on a ledger file's tables. What they give is checked by whoever asks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, cast
 
@@ -11,7 +11,7 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, leaf_hashes, root_of, split_lines
 from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.storage.database import Database
-from foreseal.ledger.storage.source import BLOCK_BYTES
+from foreseal.ledger.storage.source import BLOCK_BYTES, Place
 from foreseal.schemas.arrays import stable_order, starts_of_runs
 from foreseal.schemas.entries import STREAM, Streams
 from foreseal.schemas.errors import Invalid, Problem
@@ -144,6 +144,25 @@ class Store(Database):
             " WHERE salt != excluded.salt OR text != excluded.text",
             map(msgspec.structs.astuple, texts),
         )
+
+    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
+        """Blocks of openings, from the one that could hold an index."""
+        if self.layout() < 2:
+            return
+        after = self.one("SELECT max(first) FROM openings WHERE first <= ?", first)
+        after = -(1 << 63) if after is None else after
+        sql = "SELECT first, CAST(ifnull(lines, '') AS BLOB) FROM openings WHERE first >= ?"
+        while rows := self.run(f"{sql} ORDER BY first LIMIT 16", after):
+            for row, lines in rows:
+                yield (f"{self.path}, table openings, row {row}", 1), lines
+            after = rows[-1][0] + 1
+
+    def add_openings(self, blocks: Sequence[tuple[int, bytes]], *, afresh: bool = False) -> None:
+        """Stores blocks of openings, each under its first index: after the rest, or `afresh`."""
+        if afresh:
+            self.run("DELETE FROM openings")
+        if blocks:
+            self.many("INSERT INTO openings (first, lines) VALUES (?, ?)", blocks)
 
     def aliases(self) -> list[tuple[str, str]]:
         """Each address with its pseudonym."""

@@ -17,6 +17,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify import evidence
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
+from foreseal.ledger.verify.hidden import unopened, with_hidden
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
@@ -130,6 +131,9 @@ def _verify_whole(
     except Invalid:
         found["root"].made = False
     found["canonical"].detail = plural(state.size, "event")
+    if committed := len(history.committed):
+        hidden = int(history.entries.hidden.sum())
+        found["admission"].detail = f"{plural(committed - hidden, 'opening')} too"
     with found.reading_for("texts"):
         found["texts"] = check_texts(history)
     if not (found["canonical"].faults or found["admission"].faults):
@@ -146,7 +150,7 @@ def _verify_whole(
     # Counting needs no days, and is the same by any method.
     record, identity = history.view(), found["identity"]
     tournament = tournament or Tournament(record, questions_of(record), (), method_numbered(None))
-    claims = claims_of(tournament, history.folded, seals)
+    claims = with_hidden(claims_of(tournament, history.folded, seals), history, tournament)
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
     unproved = [sentence for finding in found.values() for sentence in finding.unproved]
@@ -161,7 +165,11 @@ def _verify_whole(
         disclosure=disclosure(tournament, questions_among(state)),
         seals=seals,
         proved=tuple(evidence.proved(claims, seals, signed=signed)),
-        maintainers_word=(*evidence.maintainers_word(history, claims, seals), *unproved),
+        maintainers_word=(
+            *evidence.maintainers_word(history, claims, seals),
+            *unopened(claims),
+            *unproved,
+        ),
     )
 
 

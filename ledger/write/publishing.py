@@ -4,16 +4,21 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from pathlib import Path
+
+import numpy as np
 
 from foreseal.ledger.evidence.embargo import embargo_file
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.storage import durable, snapshot
 from foreseal.ledger.storage.store import Store
+from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Seal
 from foreseal.schemas.frozen.fields import Text
+from foreseal.schemas.frozen.openings import index_of
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.progress import advance
 
@@ -88,11 +93,7 @@ def write_snapshot(
             )
         else:
             (new / "events").mkdir()
-            held = (history.texts() | _texts_in(folder, history)).values()
-            durable.write_new(
-                new / snapshot.TEXTS,
-                snapshot.texts_file(t for t in held if history.text_hashes[t.hash] < index),
-            )
+            write_side_files(history, index, new, _texts_in(folder, history))
         digests = [
             _write_hashed(None if embargo else new / name, content)
             for name, content in _event_files(store, index + 1)
@@ -117,10 +118,44 @@ def write_snapshot(
             durable.sync_folder(new / "events")
         durable.sync_folder(new)
         _make_way(folder, sums, embargo)
-        durable.swap_in(new, folder)
+        durable.swap_in(new, folder, () if embargo else [snapshot.MORE_TEXTS])
         if not embargo:
             (folder / snapshot.EMBARGO).unlink(missing_ok=True)
     return sha256
+
+
+def write_side_files(history: History, index: int, folder: Path, more: dict[str, Text]) -> None:
+    """Writes the texts and openings that the seal at an index shows. `more` has further texts."""
+    withheld, holders = history.withheld(index), history.text_hashes
+    texts = [text for text in (history.texts() | more).values() if holders[text.hash] < index]
+    hidden = np.isin([holders[text.hash] for text in texts], withheld)
+    # One rationale may have been given for a closed question and an open one together.
+    unsaid = {text.text for text in compress(texts, hidden)}
+    own = np.isin([holders[text.hash] for text in texts], history.committed)
+    shown = (t for t, hiding in zip(texts, own, strict=True) if not (hiding and t.text in unsaid))
+    folders = set()
+    for name, content in snapshot.side_files(shown, _openings(history, index, withheld)):
+        folders.add(parent := (folder / name).parent)
+        parent.mkdir(exist_ok=True)
+        durable.write_new(folder / name, content)
+    for each in folders - {folder}:
+        durable.sync_folder(each)
+
+
+def _openings(history: History, seal: int, withheld: Ints) -> Iterator[bytes]:
+    shown = np.zeros(seal + 1, bool)
+    shown[history.committed[history.committed < seal]] = True
+    shown[withheld] = False
+    for _, block in history.source.openings() if shown.any() else ():
+        lines = block.splitlines(keepends=True)
+        first, last = index_of(lines[0]), index_of(lines[-1])
+        if (
+            last < seal
+            and np.count_nonzero(shown[first : last + 1]) == len(lines) == last + 1 - first
+        ):
+            yield block
+        elif shown[first : last + 1].any():
+            yield b"".join(compress(lines, shown[np.minimum(list(map(index_of, lines)), seal)]))
 
 
 def _sealed_files(history: History, store: Store, index: int, name: str) -> tuple[bytes, bytes]:

@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
+from foreseal.ledger.admission.hidden import reveal
 from foreseal.ledger.evidence import timestamps
 from foreseal.ledger.evidence.attestations import EvidenceChecker
+from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.read.boards import method_notices, scores_of
 from foreseal.ledger.replay import replay
@@ -20,10 +23,12 @@ from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import ForesealError, Refused
+from foreseal.schemas.entries import EntryKind
+from foreseal.schemas.errors import ForesealError, Refused, plural, some
 from foreseal.schemas.frozen.events import Attestation, Seal
 from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.verification import Cosignature, Timestamp
+from foreseal.schemas.state import State
 from foreseal.scoring.frozen.published import encode_scores
 
 
@@ -43,6 +48,9 @@ class Sealed(Struct, frozen=True):
     timestamp: Timestamp | None = None
     # Where adopting the latest scoring method would change a figure.
     notices: tuple[str, ...] = ()
+    # Forecasts that it hides until their close, and those on open questions that were never hidden.
+    hidden: int = 0
+    unhidden: int = 0
 
 
 def seal(
@@ -78,12 +86,17 @@ def seal(
             _check_taggable(folder, name, new=new)
         if new:
             check_destination(folder)
+            _require_asked(draft.state, draft.recorded, embargo)
+            reveal(history.state, draft.first, draft.recorded)
+            _require_openings(history, history.state, draft.first)
             scores = scores_of(record := history.view())
             data = draft.scores[name] = encode_scores(scores)
             digest = hashlib.sha256(data).hexdigest()
             draft.add([Seal(draft.recorded, name, digest, scores.method, bool(embargo))])
             notices = method_notices(record, sealed=False)
         index, event = draft.state.seals[name]
+        if not new and history.entries.hidden.any():
+            _require_openings(history, history.refolded(index + 1)[0], index)
         if event.embargo and embargo is None and not (folder / "events").exists():
             raise Refused(
                 f"The seal {name!r} was made under embargo. Add --embargo to keep it so, or "
@@ -93,8 +106,11 @@ def seal(
 
     notices += _tracked_notices(ledger.path)
     state = history.view(inputs=index, decisions=index).state
-    still_open = sum(state.status(id, event.recorded) == "open" for id in state.questions)
+    hidden = len(history.withheld(index))
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
+    plain = ~np.isin((entries := history.entries.before(index)).index, history.committed)
+    asked = np.array([state.status(id, event.recorded) == "open" for id in state.questions], bool)
+    shown = int((plain & (entries.kind == EntryKind.forecast) & asked[entries.question]).sum())
     stamped = None
     try:
         if timestamp is not None:
@@ -109,7 +125,17 @@ def seal(
             code="outside",
         ) from None
     return Sealed(
-        name, folder, sha256, state.keys[-1], index + 1, still_open, new, stamped, notices
+        name,
+        folder,
+        sha256,
+        state.keys[-1],
+        index + 1,
+        int(asked.sum()),
+        new,
+        stamped,
+        notices,
+        hidden,
+        shown,
     )
 
 
@@ -135,6 +161,32 @@ def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = (
         new = [item for item in dict.fromkeys(found) if item not in known]
         draft.add([Attestation(draft.recorded, name, kind, data) for kind, data in new])
         return Appended(draft.first, len(new), duplicates=len(found) - len(new))
+
+
+def _require_asked(state: State, now: str, embargo: bool | None) -> None:
+    """After an embargo, a new seal shows no open forecast unless it is told to."""
+    last = next(reversed(state.seals.values()), (0, None))[1]
+    if (
+        embargo is None
+        and last
+        and last.embargo
+        and any(state.status(id, now) == "open" for id in state.questions)
+    ):
+        raise Refused(
+            f"The last seal, {last.name!r}, was under embargo, and questions are still open. Add "
+            "--embargo to keep their forecasts back, or --no-embargo to publish the log.",
+            code="embargoed",
+        )
+
+
+def _require_openings(history: History, state: State, seal: int) -> None:
+    if len(missing := lacking(state, history.entries.before(seal), seal).tolist()):
+        raise Refused(
+            f"{history.source.path} lacks the openings of {plural(len(missing), 'forecast')} on closed "
+            f"questions (event {some(missing)}). Take them from a backup, with `foreseal restore "
+            "--from`. If they are lost, exclude those forecasts with `foreseal correct exclude`.",
+            code="not-found",
+        )
 
 
 def _tracked_notices(ledger: Path) -> tuple[str, ...]:

@@ -83,6 +83,8 @@ def init(
     The signing key goes in the Foreseal home. The recovery key goes to the file `recovery_key`, or
     else to the home too, and should then be moved offline.
 
+    A live tournament hides each forecast until its question closes, unless `reveal="seal"`.
+
     A ledger that `succeeds` another names that one's last signed checkpoint. It starts empty, and
     by default has the old rules and the old origin with /part-2 added.
     """
@@ -96,6 +98,9 @@ def init(
             f"The origin {origin!r} cannot name a log: it must have 1 to {MAX_ID} characters, and "
             "no space or +. Use a name of yours, such as example.org/forecast-cup."
         )
+    ruled = changed_rules(PRESETS[preset] if preset else base, rules)
+    if not (ruled.archive or succeeds or preset == "benchmark" or rules.get("reveal")):
+        ruled = changed_rules(ruled, {"reveal": "close"})
     key, recovery = PrivateKey.generate(origin), PrivateKey.generate(origin)
     digest = recovery_hash(str(recovery.public))
     genesis = Genesis(
@@ -105,7 +110,7 @@ def init(
         key=str(key.public),
         recovery=digest,
         endorsement=to_base64(key.sign(endorsement_message(origin, digest))),
-        rules=changed_rules(PRESETS[preset] if preset else base, rules),
+        rules=ruled,
         succeeds=note,
     )
     path, recovery_file = Path(path), None if recovery_key is None else Path(recovery_key)

@@ -107,12 +107,13 @@ class Frames:
         counting = self.tournament.counting
         entries, causes = counting.entries, _strings([None, *(s.name for s in list(Status)[1:])])
         widths = np.maximum(entries.widths, 1)
-        cells = np.append(entries.cells, 0)
+        # A withdrawal has no numbers, and nor has a forecast that is hidden.
+        cells, blank = np.append(entries.cells, 0), entries.widths == 0
         for rows in _pieces(widths):
             option = ranges(np.zeros_like(rows), widths[rows])
             row = np.repeat(rows, widths[rows])
             withdrawn = entries.kind[row] == EntryKind.withdrawal
-            given = np.where(withdrawn, np.nan, cells[entries.offsets[row] + option])
+            given = np.where(blank[row], np.nan, cells[entries.offsets[row] + option])
             yield pl.DataFrame(
                 {
                     "event": entries.index[row],
@@ -212,7 +213,9 @@ class Frames:
         if self._dated.any():
             schema["value"] = pl.String()
         yield pl.DataFrame(schema=schema)
-        for s in tournament.timelines(self._table.among, windows=windows):
+        for s in tournament.timelines(
+            self._table.among & (tournament.hidden == 0), windows=windows
+        ):
             spells = np.flatnonzero((s.forecaster == tournament.crowd) == of_crowd)
             sizes = np.zeros(len(s.index), np.int64)
             sizes[s.forecaster == tournament.crowd] = s.crowd_size[s.crowd_size > 0]

@@ -20,16 +20,17 @@ from foreseal.ledger.replay import load, replay, source_at
 from foreseal.ledger.storage.snapshot import (
     CHECKPOINT,
     MAX_SCORES,
+    MORE_TEXTS,
     NAMES,
+    OPENINGS,
     TEXTS,
     TOKENS,
     Snapshot,
-    texts_file,
 )
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.checklist import verify
-from foreseal.ledger.write.publishing import write_snapshot
+from foreseal.ledger.write.publishing import write_side_files, write_snapshot
 from foreseal.report.site.data import SiteData
 from foreseal.report.words.text import as_csv
 from foreseal.schemas.errors import Invalid, Refused
@@ -104,14 +105,14 @@ def _attach_evidence(history: History, seal: str, folder: Path, checker: Evidenc
 def _copy(snapshot: Snapshot, folder: Path) -> History:
     """Only a snapshot's own files and texts: whatever else lies there is not for the public."""
     (folder / "events").mkdir(parents=True)
-    for name in [*snapshot.event_files, *filter(snapshot.has, [TEXTS])]:
+    for name in snapshot.event_files:
         shutil.copyfile(snapshot.path / name, folder / name)
-    for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS}):
+    history = load(snapshot.path)
+    write_side_files(history, history.state.size - 1, folder, {})
+    for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS, MORE_TEXTS, OPENINGS}):
         with snapshot.naming(name):
             (folder / name).write_bytes(snapshot.read(name, MAX_SCORES))
-    history = load(folder)
-    (folder / TEXTS).write_bytes(b"".join(texts_file(history.texts().values())))
-    return history
+    return load(folder)
 
 
 def write_downloads(site: Path, data: SiteData) -> dict[str, int]:

@@ -40,7 +40,11 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
             asks = f"a {event.quantity.type}" if event.quantity else " | ".join(event.options)
             return f"{event.id}: {event.title or asks}"
         case events.Forecast():
-            said = _numbers(event.ppb) or " ".join(_values(event, quantity))
+            said = (
+                _numbers(event.ppb)
+                or " ".join(_values(event, quantity))
+                or "hidden until the close"
+            )
             return f"{event.forecaster} on {event.question}: {said}{_made(event)}"
         case events.Withdrawal():
             return f"{event.forecaster} on {event.question}{_made(event)}"

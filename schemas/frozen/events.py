@@ -88,7 +88,7 @@ class Forecast(BaseEvent, frozen=True):
     """Probabilities in option order, as given. `untimed` marks a row that claimed no time.
 
     A quantile question takes `quantiles` in their place: whole numbers, to be divided by ten to
-    the power of `decimals`.
+    the power of `decimals`. A hidden forecast has neither, but the `commitment` to its opening.
     """
 
     text_fields = ("rationale",)
@@ -101,6 +101,7 @@ class Forecast(BaseEvent, frozen=True):
     untimed: bool = False
     quantiles: tuple[int, ...] = ()
     decimals: Decimals | None = None
+    commitment: Annotated[str, Meta(min_length=64, max_length=64)] | None = None
 
 
 class Withdrawal(BaseEvent, frozen=True):
@@ -116,6 +117,7 @@ class Withdrawal(BaseEvent, frozen=True):
     rationale: ClassVar[None] = None
     quantiles: ClassVar[tuple[int, ...]] = ()
     decimals: ClassVar[None] = None
+    commitment: ClassVar[None] = None
 
 
 class Resolution(BaseEvent, frozen=True):

@@ -93,6 +93,8 @@ class Rules(Part, frozen=True):
     ]
     # The forecaster whose relative WIS the others' are divided by.
     baseline: Id | None = None
+    # Forecasts are hidden until their question closes. Without it, each seal shows them all.
+    reveal: Literal["close"] | None = None
 
     @property
     def archive(self) -> bool:

@@ -105,6 +105,11 @@ class Claims(Struct, frozen=True):
     readings_after_outcome: tuple[int, ...]
     # Indexes of the corrections that set the log's time back.
     clock_resets: tuple[int, ...]
+    # Forecasts with no opening: those still hidden, and those excluded though theirs was due.
+    hidden: int = 0
+    excluded_unopened: int = 0
+    # Scored forecasts that came after a seal had revealed the others on their question.
+    after_revealed: int = 0
 
 
 class Verification(Tabular, frozen=True):

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from foreseal.schemas.arrays import Floats, Ints, Mask, stable_order, starts_of_runs
 from foreseal.schemas.entries import Entries, EntryKind
+from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.scoring.frozen.counting import Counting
 from foreseal.scoring.frozen.questions import Questions, Windows
@@ -41,6 +42,12 @@ def spells_of(
     """For each block of the chosen questions, a function that finds its spells."""
     of_entry = counting.entries.question
     wanted = counting.counts & (chosen & (questions.kind != QuestionKind.free_text))[of_entry]
+    if (hidden := wanted & counting.entries.hidden).any():
+        raise Refused(
+            f"The forecasts on {questions.ids[of_entry[hidden.argmax()]]!r} are hidden until the close. "
+            "A later snapshot will have them; a restored ledger needs them from a backup.",
+            code="hidden",
+        )
     sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
     blocks = _blocks(sizes, questions.width, questions.shapes())
 

@@ -72,6 +72,15 @@ class Tournament:
         return count_forecasts(self.record, self.questions)
 
     @cached_property
+    def hidden(self) -> Ints:
+        """By question number: how many forecasts that count are hidden."""
+        entries = self.counting.entries
+        return np.bincount(
+            entries.question[entries.hidden & self.counting.counts],
+            minlength=len(self.questions.ids),
+        )
+
+    @cached_property
     def members(self) -> Mask:
         """Which forecaster numbers are part of the crowd."""
         forecasters = self.record.state.forecasters.values()

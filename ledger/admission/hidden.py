@@ -1,0 +1,80 @@
+"""Admits hidden forecasts, and says whose openings are due."""
+
+from collections.abc import Sequence
+from itertools import compress, count
+from typing import NamedTuple
+
+import numpy as np
+
+from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.entries import Entries
+from foreseal.schemas.frozen.events import Entry
+from foreseal.schemas.frozen.openings import Opening
+from foreseal.schemas.frozen.times import NEVER
+from foreseal.schemas.state import State
+
+
+class Openings(NamedTuple):
+    """Openings in the order of the log, and the commitment that each one's line gives."""
+
+    found: Sequence[Opening] = ()
+    commitments: Sequence[str] = ()
+
+
+class Matched(NamedTuple):
+    """For a run of entries: where each has its values, and the indexes of the hidden ones."""
+
+    values: Sequence[Entry | Opening]
+    committed: Ints
+    # By index: the faults of events, and of openings.
+    faults: dict[int, str]
+    wrong: dict[int, str]
+
+
+def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openings) -> Matched:
+    """Pairs entries with their openings. One that has none stands for itself, with no values."""
+    promised, indexes = [event.commitment for event in events], index.tolist()
+    committed = index[np.array(promised, bool)]
+    both = (e.commitment and (e.ppb or e.quantiles or e.decimals) for e in events)
+    faults = dict.fromkeys(compress(indexes, both), "a hidden forecast has no values in its line")
+    since, hiding = zip(
+        *((at, bool(r.reveal)) for at, r in state.past_rules or [(0, state.rules)]), strict=True
+    )
+    unruled = committed[~np.array(hiding)[np.searchsorted(since, committed) - 1]]
+    faults |= dict.fromkeys(unruled.tolist(), "a forecast is hidden only under the rule `reveal`")
+
+    # Most runs are hidden and opened throughout.
+    if promised == openings.commitments and all(map(_is_of, openings.found, events, indexes)):
+        return Matched(openings.found, committed, faults, {})
+    values, rows, wrong = list[Entry | Opening](events), dict(zip(indexes, count())), {}
+    for opening, commitment in zip(*openings, strict=True):
+        row = rows.get(at := opening.index)
+        if row is None or promised[row] is None:
+            wrong[at] = f"event {at} is no hidden forecast"
+        elif commitment != promised[row] or not _is_of(opening, events[row], at):
+            wrong[at] = f"it is not the opening that event {at} commits to"
+        else:
+            values[row] = opening
+    return Matched(values, committed, faults, wrong)
+
+
+def _is_of(opening: Opening, event: Entry, index: int) -> bool:
+    same = opening.question == event.question and opening.forecaster == event.forecaster
+    return same and opening.index == index and bool(opening.ppb or opening.quantiles)
+
+
+def reveal(state: State, seal: int, recorded: str) -> None:
+    """Notes the questions that are no longer open at a seal. They stay revealed for good."""
+    if any(rules.reveal for _, rules in state.past_rules):
+        over = (id for id in state.questions if state.status(id, recorded) != "open")
+        state.revealed = dict.fromkeys(over, seal) | state.revealed
+
+
+def revealed_at(state: State) -> Ints:
+    """By question number: the index of the seal from which its openings are published, or NEVER."""
+    return np.array([*(state.revealed.get(id, NEVER) for id in state.questions), NEVER], np.int64)
+
+
+def due(state: State, entries: Entries, seal: int) -> Mask:
+    """Which entries are on the questions that a seal, or one before it, has revealed."""
+    return np.asarray((entries.index < seal) & (revealed_at(state)[entries.question] <= seal))
