@@ -5,27 +5,9 @@ from msgspec import structs
 
 import foreseal
 from foreseal.scoring.frozen import spells
+from support.agreement import assert_agrees, moves
 from support.oracle import CROWD, Oracle, events_of
 from support.tournaments import random_tournament
-
-
-def assert_agrees(board, oracle, questions=None):
-    expected = oracle.board(questions)
-    rows = {row.forecaster: row for row in [*board.leaderboard, board.crowd] if row}
-    assert rows.keys() == expected.keys()
-    for name, figures in expected.items():
-        for figure, exact in figures.items():
-            close = None if exact is None else pytest.approx(float(exact), abs=1e-11)
-            assert getattr(rows[name], figure) == close, (name, figure)
-    totals = {name: figures["relative_brier_total"] for name, figures in expected.items()}
-    totals = {n: round(total, 9) for n, total in totals.items() if total is not None and n != CROWD}
-    for row in board.leaderboard:
-        own = totals.get(row.forecaster)
-        assert row.rank == (None if own is None else 1 + sum(t > own for t in totals.values()))
-
-
-def moves(rescore):
-    return [pytest.approx(structs.astuple(move), abs=1e-11) for move in rescore.moves]
 
 
 @pytest.mark.parametrize("seed", range(36))

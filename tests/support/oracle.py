@@ -8,6 +8,7 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
@@ -148,7 +149,6 @@ class Oracle:
 
     def standing(self, question, entries=None):
         """For each window day: forecaster → standing forecast, with the crowd's if there is one."""
-        width = len(self.questions[question]["options"])
         entries = self.entries if entries is None else entries
         entries = [e for e in entries if e["question"] == question and self.status(e) == "counted"]
         days = []
@@ -156,16 +156,22 @@ class Oracle:
             latest = {}
             for entry in sorted(entries, key=lambda e: (e["made"], e["index"])):
                 if entry["effective"] < end:
-                    latest[self.account(entry["forecaster"])] = entry.get("ppb")
-            day = {
-                name: [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
-                for name, ppb in latest.items()
-                if ppb
-            }
+                    latest[self.account(entry["forecaster"])] = entry
+            day = {name: self.vector(e) for name, e in latest.items() if e["type"] != "withdrawal"}
             if members := [p for name, p in day.items() if name not in self.outside]:
                 day[CROWD] = [mean(option) for option in zip(*members, strict=True)]
             days.append(day)
         return days
+
+    def vector(self, entry):
+        ppb, width = entry["ppb"], len(self.questions[entry["question"]]["options"])
+        return [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
+
+    def daily(self, question, p):
+        return brier(p, self.outcome(question), self.questions[question].get("ordered"))
+
+    def winner(self, question, p):
+        return Fraction(p[self.outcome(question)] == max(p), p.count(max(p)))
 
     def outcome(self, question):
         return self.questions[question]["options"].index(self.resolutions[question]["outcome"])
@@ -174,12 +180,7 @@ class Oracle:
         return Fraction(self.questions[question].get("weight") or 1)
 
     def question_scores(self, question):
-        days, outcome = self.standing(question), self.outcome(question)
-
-        def daily(p):
-            return brier(p, outcome, self.questions[question].get("ordered"))
-
-        scores = {}
+        days, daily, scores = self.standing(question), partial(self.daily, question), {}
         for name in {name for day in days for name in day}:
             own, final = [day for day in days if name in day], days[-1].get(name)
             gains = [daily(day[CROWD]) - daily(day[name]) for day in own if CROWD in day]
@@ -187,7 +188,7 @@ class Oracle:
                 "relative": sum(gains) / Fraction(len(days)),
                 "mean": mean([daily(day[name]) for day in own]),
                 "final": final and daily(final) / 2,
-                "winner": final and Fraction(final[outcome] == max(final), final.count(max(final))),
+                "winner": final and self.winner(question, final),
                 "coverage": Fraction(len(own), len(days)),
             }
         # A winner that is named with no probability counts for winner accuracy alone.
@@ -196,7 +197,8 @@ class Oracle:
                 own = scores.setdefault(
                     name, dict.fromkeys(["relative", "mean", "final", "winner"])
                 )
-                own["winner"] = named[outcome] if own["winner"] is None else own["winner"]
+                if own["winner"] is None:
+                    own["winner"] = named[self.outcome(question)]
         return scores
 
     def board(self, questions=None):

@@ -23,10 +23,12 @@ ANSWER = "I lean one way, at 70% or 10%."
 
 def random_tournament(seed, steps=70):
     """A ledger with updates, withdrawals, read answers, seals and corrections, in random order."""
-    return _Play(seed).play(steps)
+    return Play(seed).play(steps)
 
 
-class _Play:
+class Play:
+    """Makes one random move after another. A move that is refused is passed over."""
+
     def __init__(self, seed):
         self.dice, self.clock, self.seed = random.Random(seed), Clock(), seed
         zone, self.clock.now = SETTINGS[seed % len(SETTINGS)]
