@@ -205,6 +205,8 @@ def _read(
     race = find_question(draft.state, said.get("on") or answer.question)
     if (text := draft.stored.text(answer.text)) is None:
         raise Refused("The answer's text is erased or withheld, so it cannot be read.")
+    if race.quantity and race.quantity.levels and (winner or probabilities is not None):
+        raise Refused(f"{race.id!r} asks for quantiles. Record them with `foreseal forecast`.")
     call, span = judging.Call(refusal=refusal), locate(text, quote) if quote else None
     if probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
