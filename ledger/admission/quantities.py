@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from math import isnan, log1p
+from math import isnan
 
 from foreseal.ledger.admission.entries import outside
 from foreseal.ledger.admission.fold import require
@@ -33,12 +33,8 @@ def check_quantity(quantity: Quantity, options: int, ordered: bool) -> None:
             len(levels) % 2 and levels == tuple(CERTAIN - level for level in reversed(levels)),
             "the levels must include 0.5 and be symmetric about it, as 0.1, 0.5 and 0.9 are",
         )
-        scaled = log1p if quantity.scale else float
-        require(
-            not quantity.range
-            or (low is not None and high is not None and scaled(low) < scaled(high)),
-            "the range must have a low bound and then a higher one",
-        )
+        if quantity.range:
+            _check_range(low, high, log=bool(quantity.scale))
         return
     require(
         len(edges) > 1 and all(a < b for a, b in pairwise(edges)),
@@ -64,6 +60,16 @@ def check_outcome(quantity: Quantity, outcome: str) -> None:
             quantity.bin_of(outcome) is not None,
             f"the outcome is past a closed end of {ends}; if it is right, void the question",
         )
+
+
+def _check_range(low: float | None, high: float | None, *, log: bool) -> None:
+    rises = low is not None and high is not None and low < high
+    require(rises, "the range must have a low bound and then a higher one")
+    # Scores are divided by its width, which must be far more than a logarithm's rounding error.
+    require(
+        not log or (1 + (high or 0)) / (1 + (low or 0)) >= 1.001,
+        "the range is too narrow for a log scale; use a linear one",
+    )
 
 
 def _checked(quantity: Quantity, what: str, value: str) -> float:
