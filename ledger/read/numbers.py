@@ -26,7 +26,8 @@ def score_numbers(
     """The numbers board: today's, or at the seal `as_of`; on all quantile questions, or on some."""
     record = load(source).as_of(as_of)
     board = numbers_of(record, questions_among(record.state, question, category))
-    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
+    notices = *board.notices, *method_notices(record, sealed=bool(as_of))
+    return structs.replace(board, notices=notices)
 
 
 def rescore_numbers(source: SourceArg, seal: str) -> NumbersRescore:
@@ -38,5 +39,9 @@ def rescore_numbers(source: SourceArg, seal: str) -> NumbersRescore:
 
 def numbers_of(record: Record, among: Mask | None = None) -> NumbersBoard:
     """A record's numbers board, by its scoring method."""
-    tournament = tournament_of(record)
-    return NumbersBoard.of(tournament.method.numbers_board(tournament, among))
+    tournament, baseline = tournament_of(record), record.state.rules.baseline
+    board = NumbersBoard.of(tournament.method.numbers_board(tournament, among))
+    if baseline is None or baseline in record.state.forecaster_ids.numbers or not board.tables:
+        return board
+    notice = f"The baseline is not used: there is no forecaster {baseline!r}. --baseline sets it."
+    return structs.replace(board, notices=(notice,))

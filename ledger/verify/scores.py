@@ -96,8 +96,11 @@ def check_seal(
         return Finding().fail(error.summary, place), None
     except (*UNREADABLE, ValueError, Refused) as error:
         return Finding().fail(f"the scores cannot be checked: {error}", place), None
-    rows = len(scores.accuracy.leaderboard)
-    detail = f"{plural(rows, 'forecaster')}, {plural(len(scores.questions), 'question')}"
+    tables = scores.numbers.tables if scores.numbers else ()
+    names = {row.forecaster for table in tables for row in table.leaderboard}
+    rows = len(names | {row.forecaster for row in scores.accuracy.leaderboard})
+    asked = len(scores.questions) + scores.accuracy.disclosure.left_out
+    detail = f"{plural(rows, 'forecaster')}, {plural(asked, 'question')}"
     return Finding(
         detail,
         notices=notices,

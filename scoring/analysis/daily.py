@@ -51,7 +51,7 @@ def days_of(
 
     scores = np.full(len(briers), np.nan)
     if s.kind == QuestionKind.quantiles:
-        scores[:-1] = wis(s.scales.scaled(s.shown), s.levels, s.scales.scaled(s.value))
+        scores[:-1] = wis(s.scales.misses(s.shown, s.value), s.levels, 0)
 
     def forecasts(spells: Ints) -> list[tuple[float, ...] | None]:
         """The days of one spell share its tuple."""
@@ -98,10 +98,8 @@ def traces_of(
         shown = real[wanted[s.pair_forecaster[real]]]
         shown = np.sort(shown[np.argsort(-stood[shown], kind="stable")[:limit]])
         question = state.questions[tournament.questions.ids[number]]
-        resolution, outcome = (
-            state.resolutions.get(question.id),
-            int(tournament.questions.outcome[number]),
-        )
+        resolution = state.resolutions.get(question.id)
+        outcome = int(tournament.questions.outcome[number])
         yield Traces(
             question=question.id,
             title=question.title,

@@ -56,7 +56,7 @@ def numbers_moves(
     """Who moved in each table of two numbers boards. None is a board with no table."""
     old, new = (
         {
-            table.name: {
+            (table.name, table.category, table.type): {
                 row.forecaster: (row.rank, getattr(row, table.rank_by), *astuple(row)[2:])
                 for row in table.leaderboard
             }
@@ -65,9 +65,9 @@ def numbers_moves(
         for board in (before, after)
     )
     return tuple(
-        replace(move, table=name)
-        for name in {**new, **old}
-        for move in _moves(old.get(name, {}), new.get(name, {}))
+        replace(move, table=key[0])
+        for key in {**new, **old}
+        for move in _moves(old.get(key, {}), new.get(key, {}))
     )
 
 
@@ -92,8 +92,6 @@ def _moves(before: Ranking, after: Ranking) -> tuple[Move, ...]:
 
 
 def _same(old: float | None, new: float | None) -> bool:
-    return (
-        old is new
-        if old is None or new is None
-        else abs(old - new) <= TOLERANCE * max(abs(new) / 1000, 1)
-    )
+    if old is None or new is None:
+        return old is new
+    return abs(old - new) <= TOLERANCE * max(abs(new) / 1000, 1)

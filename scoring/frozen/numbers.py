@@ -95,8 +95,9 @@ def _measured(tournament: Tournament, find: Callable[[], Spells]) -> list[NDArra
     member, scales = tournament.members[who], questions.scales[spells.questions]
     size = sum_by(position, member, len(spells.questions))
     crowded = np.flatnonzero(size)
-    sums = [sum_by(position, row * member, len(size)) for row in scales[position].placed(q)]
-    crowd = scales[crowded].unplaced(np.array(sums)[:, crowded] / size[crowded])
+    sums = [sum_by(position, row * member, len(size)) for row in scales[position].clipped(q)]
+    mean = np.array(sums)[:, crowded] / size[crowded]
+    crowd = scales[crowded].crowd(mean, questions.value[spells.questions[crowded]])
     position, q = np.append(position, crowded), np.append(q, crowd, axis=1)
     who = np.append(who, np.full(len(crowded), tournament.crowd))
 
@@ -106,9 +107,9 @@ def _measured(tournament: Tournament, find: Callable[[], Spells]) -> list[NDArra
         at = np.flatnonzero(levels == (100 - percent) / 200)
         inside = (q[at[0]] <= value) & (value <= q[-1 - at[0]]) if len(at) else np.nan
         covered.append(np.broadcast_to(inside, len(value)).astype(np.float64))
-    q, value = scales[position].scaled(q), scales[position].scaled(value)
-    parts, keys = wis_parts(q, levels, value), (number.astype(np.int32), who.astype(np.int32))
-    return [*keys, parts[0] + parts[1] + parts[2], *parts, np.abs(q[len(q) // 2] - value), *covered]
+    miss = scales[position].misses(q, value)
+    parts, keys = wis_parts(miss, levels, 0), (number.astype(np.int32), who.astype(np.int32))
+    return [*keys, parts[0] + parts[1] + parts[2], *parts, np.abs(miss[len(q) // 2]), *covered]
 
 
 def _table(scores: NumberScores) -> NumberTable:
@@ -119,12 +120,8 @@ def _table(scores: NumberScores) -> NumberTable:
     names = [tournament.names[number] for number in numbers.tolist()]
     columns = {name: scores.terms(name).combined()[np.append(numbers, crowd)] for name in _MEASURES}
 
-    relative, pairwise, baseline = (
-        np.full(len(numbers) + 1, np.nan),
-        len(numbers) <= MAX_RIVALS,
-        None,
-    )
-    if pairwise:
+    relative, baseline = np.full(len(numbers) + 1, np.nan), None
+    if pairwise := len(numbers) <= MAX_RIVALS:
         real = pairs.forecaster != crowd
         question, who = pairs.question[real], np.searchsorted(numbers, pairs.forecaster[real])
         weighted = pairs.values["wis"][real] * tournament.questions.weight[question]
@@ -135,7 +132,10 @@ def _table(scores: NumberScores) -> NumberTable:
     columns[RELATIVE_WIS], rank_by = relative, RELATIVE_WIS if pairwise else "wis"
 
     eligible = answered[numbers] >= scores.needed(NUMBER_FIGURES["wis"])
-    order, ranks = rank(columns[rank_by][:-1], names, eligible, "lower")
+    # Ties are judged to nine digits, since a figure may be of any size.
+    merit = np.array([float(f"{value:.8e}") for value in columns[rank_by][:-1].tolist()])
+    places = np.where(np.isnan(merit), np.nan, np.searchsorted(np.sort(merit), merit))
+    order, ranks = rank(places, names, eligible, "lower")
     shown = np.array([*order, -1])
     *rows, last = map(
         NumberRow,

@@ -62,7 +62,7 @@ class Questions(Struct, frozen=True):
         shapes, numbers = self.width.copy(), dict[object, int]()
         for at in np.flatnonzero(self.kind >= QuestionKind.quantiles).tolist():
             if quantity := self.quantities[at]:
-                shape = quantity.levels or (len(quantity.edges), quantity.open_ends)
+                shape = quantity.type, quantity.levels, len(quantity.edges), quantity.open_ends
                 shapes[at] = MAX_OPTIONS + numbers.setdefault(shape, len(numbers) + 1)
         return shapes
 

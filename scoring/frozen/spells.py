@@ -52,7 +52,9 @@ def spells_of(
 
     def find(block: Ints, stop: int) -> Spells:
         rows = by_block[stop - sizes[block].sum() : stop]
-        read = _quantiles if questions.kind[block[0]] == QuestionKind.quantiles else _probabilities
+        read, quantity = _probabilities, questions.quantities[block[0]]
+        if quantity and quantity.levels:
+            read = _dates if quantity.type == "date" else _quantiles
         vectors = partial(read, counting.entries, int(questions.width[block[0]]))
         return _spells(counting, windows, block, rows, position[of_entry[rows]], vectors)
 
@@ -109,9 +111,13 @@ def _spells(
 
 
 def _quantiles(entries: Entries, width: int, rows: Ints) -> Floats:
-    return entries.cells.take(entries.offsets[rows] + np.arange(width)[:, None]).astype(
-        np.float64, copy=False
-    )
+    cells = entries.cells.take(entries.offsets[rows] + np.arange(width)[:, None])
+    return cells.astype(np.float64, copy=False)
+
+
+def _dates(entries: Entries, width: int, rows: Ints) -> Floats:
+    """To the second, as an outcome is. No decimal of a day says 08:00 exactly."""
+    return np.rint(_quantiles(entries, width, rows) * 86_400) / 86_400
 
 
 def _probabilities(entries: Entries, width: int, rows: Ints) -> Floats:

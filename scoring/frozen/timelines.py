@@ -19,7 +19,8 @@ from foreseal.scoring.frozen.quantiles import wis
 from foreseal.scoring.frozen.questions import Questions, Windows
 from foreseal.scoring.frozen.spells import Spells
 
-_LARGE = 2.0**20
+# Whole numbers of this many bits add up exactly, in a crowd of up to 2²⁵.
+_BITS = 27
 
 
 class Timelines:
@@ -70,12 +71,10 @@ class Timelines:
         self.crowd_size = self.crowd_sum(np.ones(len(self.in_crowd)))
         self._given = p = spells.p
         if self.kind == QuestionKind.quantiles:
-            p = self.scales[spells.question].placed(p)
-        self.crowd = np.array([self._crowd_total(row) for row in p]) / np.maximum(
-            self.crowd_size, 1
-        )
-        if self.kind != QuestionKind.quantiles:
-            self.crowd.clip(0, 1, out=self.crowd)
+            # A NaN would spoil the running sums of the questions after it.
+            p = np.nan_to_num(self.scales[spells.question].placed(p))
+        sums = np.array([self.crowd_sum(row) for row in p])
+        self.crowd = np.clip(sums / np.maximum(self.crowd_size, 1), 0, 1)
 
         crowded = np.flatnonzero(self.crowd_size)
         since = self.stretch_start[crowded]
@@ -122,22 +121,29 @@ class Timelines:
         if self.kind != QuestionKind.quantiles:
             return self.p
         real = self._given.shape[1]
-        crowd = self.scales[self.question[real:]].unplaced(self.p[:, real:])
+        stretch, of = self._first[real:], self.question[real:]
+        values = self.scales[self.question[:real]].clipped(self._given)
+        sums = np.array([self._crowd_total(np.pad(row, (0, len(of)))) for row in values])
+        crowd = self.scales[of].crowd(sums[:, stretch] / self.crowd_size[stretch], self.value[of])
         return np.asarray(np.append(self._given, crowd, axis=1))
 
     def _brier(self, p: Floats, of: Ints) -> Floats:
         """For quantiles it is 2 · WIS over the range's width, and NaN with no range."""
         if self.kind != QuestionKind.quantiles:
             return brier(p, self.outcome[of], self.ordered[of])
-        outcome = np.where(self.scales.ranged, self.scales.placed(self.value), np.nan)
-        return 2 * wis(p, self.levels, outcome[of])
+        return np.asarray(2 * wis(p, self.levels, self.scales.placed(self.value)[of]))
 
     def _crowd_total(self, values: Floats) -> Floats:
-        """Large parts are added apart and exactly, so a wild value leaves no trace once gone."""
-        if self.kind != QuestionKind.quantiles or np.abs(values).max() < _LARGE:
-            return self.crowd_sum(values)
-        large = np.rint(values / _LARGE) * _LARGE
-        return self.crowd_sum(large) + self.crowd_sum(values - large)
+        """`crowd_sum` for values of any size, which must leave no trace once they are gone.
+
+        They are added a few bits at a time, from the highest, and each such sum is exact.
+        """
+        total = np.zeros(len(self.stretch_days))
+        while largest := np.abs(values).max():
+            step = np.ldexp(1.0, np.frexp(largest)[1] - _BITS)
+            part = np.trunc(values / step) * step
+            total, values = total + self.crowd_sum(part), values - part
+        return total
 
     def crowd_sum(self, by_spell: Floats) -> Floats:
         """For each stretch, the sum of a value over the crowd's standing forecasts."""

@@ -71,9 +71,8 @@ class NumberOracle(Oracle):
 
     def placed(self, question, x):
         x = self.transformed(question, x)
-        return (
-            sorted([x, *self.range(question)])[1] if self.clipped and self.ranged(question) else x
-        )
+        bounds = self.range(question) if self.clipped and self.ranged(question) else [x, x]
+        return sorted([x, *bounds])[1]
 
     def value(self, question):
         outcome = number(self.resolutions[question]["outcome"], self.quantity(question))

@@ -22,3 +22,18 @@ def panel(forecasts, happened, *, weights=None, **rules):
     foreseal.import_forecasts(ledger, pl.DataFrame(rows))
     foreseal.import_resolutions(ledger, pl.DataFrame(resolutions))
     return ledger
+
+
+OPENS = "2020-01-01"
+
+
+def number_panel(forecasts, outcomes, **asked):
+    """An archive of number questions: name → a forecast or None on each, and their outcomes."""
+    ledger = foreseal.init("numbers.ledger", origin="example.org/numbers", archive=True)
+    for at, outcome in enumerate(outcomes):
+        foreseal.question(ledger, f"q{at}", opens=OPENS, **{"type": "number", **asked})
+        for name, own in forecasts.items():
+            if own[at] is not None:
+                foreseal.forecast(ledger, f"q{at}", name, own[at], made=OPENS)
+        foreseal.resolve(ledger, f"q{at}", outcome, known="2020-01-02")
+    return ledger
