@@ -1,6 +1,6 @@
 """A board with intervals and rank ranges, and the paired comparison of two forecasters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import reduce
 
@@ -11,10 +11,16 @@ from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.results import statistics
-from foreseal.scoring.analysis.intervals import intervals, rank_ranges
+from foreseal.scoring.analysis.intervals import intervals, rank_ranges, unseen_miss
 from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
 from foreseal.scoring.frozen.figures import figure_named
-from foreseal.scoring.frozen.numbers import NUMBER_FIGURES, RELATIVE_WIS, NumberScores, tables_of
+from foreseal.scoring.frozen.numbers import (
+    NUMBER_FIGURES,
+    RELATIVE_WIS,
+    NumberScores,
+    significant,
+    tables_of,
+)
 from foreseal.scoring.frozen.questions import NO_OUTCOME
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -32,7 +38,7 @@ def estimated_board(
 ) -> statistics.Uncertainty:
     """The board by one figure, with an interval and a rank range for each forecaster."""
     table = _table(tournament, among, name)
-    figure, terms = table.figures[name], table.terms(name)
+    figure, (terms, shown) = table.figures[name], _terms(table, name)
     numbers, names, ranks = table.ranking(name, terms)
     ranked = len(ranks) - ranks.count(None)
 
@@ -49,7 +55,7 @@ def estimated_board(
         [int(rank) if rank > 0 else None for rank in np.pad(column, (0, len(ranks) - ranked))]
         for column in rank_ranges(*(merit[:ranked] for merit in merits))
     )
-    columns = map(nullable, (terms.combined()[numbers], low, high))
+    columns = map(shown, (terms.combined()[numbers], low, high))
     *rows, crowd = map(statistics.Estimate, ranks, names, answered.tolist(), *columns, best, worst)
     return statistics.Uncertainty(
         figure=name,
@@ -74,7 +80,7 @@ def comparison(
 ) -> statistics.Comparison:
     """The paired difference of two forecaster numbers, of which one may be the crowd's."""
     table = _table(tournament, among, name)
-    figure, terms = table.figures[name], table.terms(name)
+    figure, (terms, shown) = table.figures[name], _terms(table, name)
     own, other = (np.flatnonzero(terms.forecaster == number) for number in both)
     _, here, there = np.intersect1d(terms.question[own], terms.question[other], return_indices=True)
     own, other, shared = own[here], other[there], len(here)
@@ -94,21 +100,18 @@ def comparison(
     names = [[*tournament.names, CROWD][number] for number in both]
     low = high = ahead = None
     if shared >= statistics.FEWEST_QUESTIONS:
-        # Winners and numbers are not tried outcome by outcome, so either may have done better.
-        tried = list(_under_other_outcomes(tournament, name, terms))
-        both_ways = zip(
-            tried,
-            tried[:1] + tried[:0:-1] if name in (_WINNER, *NUMBER_FIGURES) else tried,
-            strict=True,
-        )
-        reach = _reach(np.concatenate([a[own], b[other], a[own] - b[other]]) for a, b in both_ways)
-        bounds = np.array(
-            intervals(means, reach, resamples, seed, bounded=name not in NUMBER_FIGURES)
-        )[:, 2]
-        low, high = nullable(bounds)
+        if bounded := name not in NUMBER_FIGURES:
+            # Winners are not tried outcome by outcome, so either may have done better.
+            tried = list(_under_other_outcomes(tournament, name, terms))
+            ways = zip(tried, tried[:1] + tried[:0:-1] if name == _WINNER else tried, strict=True)
+            reach = _reach(np.concatenate([a[own], b[other], a[own] - b[other]]) for a, b in ways)
+        else:
+            reach = -unseen_miss(means), unseen_miss(means)
+        bounds = np.array(intervals(means, reach, resamples, seed, bounded=bounded))[:, 2]
+        low, high = shown(bounds)
         leads = sign * bounds.round(TIE_DECIMALS)
         ahead = names[0] if leads.min() > 0 else names[1] if leads.max() < 0 else None
-    first_mean, second_mean, difference = nullable(means.combined())
+    first_mean, second_mean, difference = shown(means.combined())
     lead = sign * (first - second).round(TIE_DECIMALS)
     return statistics.Comparison(
         first=names[0],
@@ -147,6 +150,15 @@ def _table(tournament: Tournament, among: Mask, name: str) -> ScoreTable:
     return NumberScores(tournament, np.isin(np.arange(len(among)), tables))
 
 
+def _terms(table: ScoreTable, name: str) -> tuple[Terms, Callable[[Floats], list[float | None]]]:
+    """A figure's terms, and what publishes their means. Rounding must not lose a small unit."""
+    terms = table.terms(name)
+    if name not in NUMBER_FIGURES:
+        return terms, nullable
+    unit = min(terms.value.max(initial=0), 1) or 1
+    return structs.replace(terms, value=terms.value / unit), lambda v: significant(v * unit)
+
+
 def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> Iterator[Floats]:
     """A figure's terms as they are, and then under each other outcome, or a spread of them."""
     yield terms.value
@@ -154,17 +166,12 @@ def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> It
         yield from (np.zeros(len(terms.value)), np.ones(len(terms.value)))
         return
     if name in NUMBER_FIGURES:
-        # A miss has no limit. It is taken to be as bad as the forecaster's worst, and as bad again.
-        worst = np.zeros(terms.slots)
-        np.maximum.at(worst, terms.forecaster, terms.value)
-        yield from (np.zeros(len(terms.value)), 2 * worst[terms.forecaster])
+        yield from (np.zeros(len(terms.value)), unseen_miss(terms))
         return
     questions, otherwise = tournament.questions, copy(tournament)
     keys = terms.question.astype(np.int64) * terms.slots + terms.forecaster
-    order, others = (
-        np.argsort(keys),
-        np.where(questions.quantiles, _OUTCOMES_TRIED, questions.width - 1).clip(1),
-    )
+    order, scales = np.argsort(keys), questions.scales
+    others = np.where(questions.quantiles, _OUTCOMES_TRIED, questions.width - 1).clip(1)
     asked = np.bincount(terms.question, minlength=len(others)) > 0
     # A question's fitted difficulty is held as it is.
     plain = "final_half_brier" if figure_named(name).adjusted else name
@@ -172,9 +179,8 @@ def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> It
     def scored(among: Mask, shift: Ints | int) -> Floats:
         outcome = np.where(among, (questions.outcome + shift) % (others + 1), NO_OUTCOME)
         # Quantiles are tried on outcomes from one end of their range to the other.
-        spread = questions.scales.unplaced(
-            np.ones(len(others)) * (shift - 1) / (_OUTCOMES_TRIED - 1)
-        )
+        place = np.clip((shift - 1) / (_OUTCOMES_TRIED - 1), 0, 1)
+        spread = scales.unscaled(scales.low + place * (scales.high - scales.low))
         value = np.where(np.greater(shift, 0), spread, questions.value)
         otherwise.questions = structs.replace(questions, outcome=outcome, value=value)
         found, values = (

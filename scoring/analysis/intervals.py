@@ -58,6 +58,17 @@ def intervals(
     return low.clip(least, most) * scale, high.clip(least, most) * scale
 
 
+def unseen_miss(terms: Terms) -> Floats:
+    """For scores that have no limit: how large each term could have been, either way.
+
+    It is a multiple of the forecaster's largest, and the fewer their questions the more that can
+    understate. The multiple is set by simulation, on questions whose sizes differ a thousandfold.
+    """
+    largest = np.zeros(terms.slots)
+    np.maximum.at(largest, terms.forecaster, np.abs(terms.value))
+    return np.asarray(largest * (2 + 100 / terms.answered().clip(1)))[terms.forecaster]
+
+
 def rank_ranges(low: Floats, high: Floats) -> tuple[Ints, Ints]:
     """The best and worst rank that each interval allows, or 0 where there is none. Low is good.
 
