@@ -119,7 +119,7 @@ class Timelines:
     def shown(self) -> Floats:
         """Each spell's forecast as a user reads it: probabilities, or quantiles in their unit."""
         if self.kind != QuestionKind.quantiles:
-            return self.p
+            return np.asarray(self.p)
         real = self._given.shape[1]
         stretch, of = self._first[real:], self.question[real:]
         values = self.scales[self.question[:real]].clipped(self._given)
