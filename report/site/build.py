@@ -15,7 +15,7 @@ from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
-from foreseal.report.site import charts, words
+from foreseal.report.site import charts, fans, numbers, words
 from foreseal.report.site.corrections import corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
@@ -25,23 +25,29 @@ from foreseal.report.site.words import forecaster_page, is_web_address, question
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.events import describe_change
-from foreseal.report.words.text import MISSING, duration, figure, harmless
+from foreseal.report.words.text import MISSING, amount, duration, figure, harmless
 from foreseal.schemas.errors import Refused, plural, some
 from foreseal.schemas.frozen.judging import AXES
+from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 CHARTS = 1000
 _FILTERS = {
+    "amount": amount,
     "anchor": "event-{}".format,
     "clip": words.clip,
     "plural": plural,
     "day": words.day,
     "duration": duration,
     "figure": figure,
+    "level": level_name,
     "moment": words.moment,
     "percent": words.percent,
+    "quantile": words.quantile_cell,
+    "ratio": words.ratio_cell,
     "thousands": "{:,}".format,
+    "value": words.value_words,
 }
 _SHARED = {
     "AXES": AXES,
@@ -51,8 +57,10 @@ _SHARED = {
     "cell": words.figure_cell,
     "charts": charts,
     "describe_change": describe_change,
+    "fans": fans,
     "forecaster_page": forecaster_page,
     "is_web_address": is_web_address,
+    "numbers": numbers,
     "question_page": question_page,
     "reasoning_wording": reasoning_wording,
     "some": some,
@@ -129,17 +137,21 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
     # A card can be linked to once it is written: corrections first, then answers.
     for name, title in _titles(data).items():
         renderer.write(f"{name}.html", f"{name}.html", title)
+    for path, tables in data.numbers.pages.items() if data.numbers and data.numbers.scored else ():
+        if path != "index.html":
+            renderer.write("numbers.html", path, "Numbers and dates, continued", tables=tables)
 
     corrected = defaultdict(list)
     for correction in facts["corrections"]:
         corrected[getattr(correction.event.change, "question", None)].append(correction.at)
     for done, race in enumerate(data.races, 1):
+        rows_on = results.quantiles_on_question if race.of_quantiles else results.on_question
         renderer.write(
             "question.html",
             question_page(race.question.id),
             race.title,
             race=race,
-            results=results.on_question(race.number),
+            results=rows_on(race.number),
             corrected=corrected[race.question.id],
         )
         advance("Writing pages", done, total)
@@ -155,6 +167,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             entrant=entrant,
             judged=judged.get(id),
             results=results.of_forecaster(entrant.number),
+            quantiles=results.quantiles_of_forecaster(entrant.number),
             reliability=data.calibration.get(entrant.number),
             charted=done <= charted,
         )
@@ -164,7 +177,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 
 def _titles(data: SiteData) -> dict[str, str]:
     return {
-        "index": "Standings" if data.board.leaderboard else "Sealed forecasts",
+        "index": "Standings" if data.has_standings else "Sealed forecasts",
         **({"reasoning": "Reasoning"} if data.reasoning else {}),
         "questions": "Questions",
         "forecasters": "Forecasters",
@@ -199,7 +212,7 @@ def _cells(data: SiteData) -> dict[str, Any]:
     @cache
     def lead(question: int) -> Markup:
         race = data.races[question]
-        option = race.lead or (race.resolution and race.resolution.outcome) or MISSING
+        option = race.lead or race.outcome or MISSING
         tag = "" if race.status == "resolved" else f' <span class="tag">{race.status}</span>'
         return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
 

@@ -42,33 +42,48 @@ def board_scale(estimates: Uncertainty) -> Scale:
     return Scale(min(ends, default=0), max(ends, default=0))
 
 
-def forecaster_lines(traces: Traces, option: int) -> list[Line]:
+def ceiling(probability: float) -> float:
+    """The top of a chart that must hold this probability. Its quarters are whole percents."""
+    return next((top for top in (0.04, 0.08, 0.2, 0.4, 0.6) if top >= probability), 1)
+
+
+def top_of(traces: Traces, options: Sequence[int]) -> float:
+    """The top of a question's charts. One of many bins is never likely, so theirs is lower."""
+    if not traces.quantity:
+        return 1
+    spans = [*traces.crowd, *(span for trace in traces.forecasters for span in trace.spans)]
+    return ceiling(max(span.probabilities[option] for span in spans for option in options))
+
+
+def forecaster_lines(traces: Traces, option: int, top: float) -> list[Line]:
     """One option's probability, from each forecaster and then from the crowd."""
     named = len(traces.forecasters) <= STYLES
     lines = [
-        line(trace.forecaster, f"s{at}" if named else "many", trace.spans, option, traces.days)
+        line(trace.forecaster, f"s{at}" if named else "many", trace.spans, option, traces.days, top)
         for at, trace in enumerate(traces.forecasters)
     ]
     if traces.crowd:
-        lines.append(line("The crowd", "crowd", traces.crowd, option, traces.days))
+        lines.append(line("The crowd", "crowd", traces.crowd, option, traces.days, top))
     return lines
 
 
-def option_lines(traces: Traces, options: Sequence[int]) -> list[Line]:
+def option_lines(traces: Traces, options: Sequence[int], top: float) -> list[Line]:
     """The crowd's probability for each of some options."""
     return [
-        line(traces.options[option], f"s{at}", traces.crowd, option, traces.days)
+        line(traces.options[option], f"s{at}", traces.crowd, option, traces.days, top)
         for at, option in enumerate(options)
     ]
 
 
-def line(label: str, style: str, spans: Sequence[Span], option: int, days: int) -> Line:
+def line(
+    label: str, style: str, spans: Sequence[Span], option: int, days: int, top: float = 1
+) -> Line:
     """A step for each span, and a gap where none stood. A step too narrow to draw is left out."""
     path, reached = [], None
     for span in spans:
         start, stop = SIDE * span.start // days, SIDE * span.stop // days
         if start < stop:
-            y = _down(span.probabilities[option])
+            y = _down(span.probabilities[option] / top)
             path.append(f"V{y}H{stop}" if start == reached else f"M{start} {y}H{stop}")
             reached = stop
     last = spans[-1].probabilities[option] if spans[-1].stop == days else None

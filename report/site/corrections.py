@@ -1,6 +1,7 @@
 """A log's corrections, with who moved at the latest of them."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from foreseal.ledger.history import History
@@ -24,6 +25,8 @@ class Moved(NamedTuple):
     figure: str
     total: int
     moves: list[Move]
+    # On the numbers board: the name of the table.
+    table: str | None
 
 
 class CorrectionView(NamedTuple):
@@ -61,8 +64,16 @@ def _untraced(history: History) -> Iterator[CorrectionView]:
 
 def _moved(history: History, at: int) -> list[Moved]:
     """The inputs as they were at a correction, scored without it and with it."""
-    moved = moves_by_board(*(scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)))
-    return [Moved(figure, len(moves), _furthest(moves)) for figure, moves in moved.items()]
+    both = [scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)]
+    ranked_by = {
+        t.name: t.rank_by for scores in both if scores.numbers for t in scores.numbers.tables
+    }
+    return [
+        Moved(ranked_by.get(table or "", figure), len(moves), _furthest(moves), table)
+        for figure, on_board in moves_by_board(*both).items()
+        for table, in_table in groupby(on_board, lambda move: move.table)
+        for moves in [tuple(in_table)]
+    ]
 
 
 def _furthest(moves: tuple[Move, ...]) -> list[Move]:

@@ -9,13 +9,15 @@ import numpy as np
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
+from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
-from foreseal.schemas.frozen.events import Forecaster, Question, Resolution
+from foreseal.report.site.words import value_words
+from foreseal.schemas.frozen.events import Forecaster, Question, QuestionKind, Resolution
 from foreseal.schemas.frozen.scores import QuestionRow
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.results.boards import Board, ReasoningBoard, Row
 from foreseal.schemas.results.judging import Transcript
-from foreseal.schemas.results.statistics import Estimate, Reliability, Traces
+from foreseal.schemas.results.statistics import Estimate, Reliability, Span, Traces
 from foreseal.scoring.analysis.estimates import estimated_board
 from foreseal.scoring.analysis.reliability import reliabilities
 from foreseal.scoring.frozen.board import TIE_DECIMALS
@@ -51,11 +53,31 @@ class QuestionView(NamedTuple):
         return self.question.options[self.options[0]] if self.options else None
 
     @property
+    def of_quantiles(self) -> bool:
+        """Whether it is asked as quantiles."""
+        return self.question.kind == QuestionKind.quantiles
+
+    @property
+    def outcome(self) -> str | None:
+        """What occurred: an option, or a value with its unit."""
+        outcome = self.resolution.outcome if self.resolution else None
+        return outcome and value_words(outcome, self.question.quantity)
+
+    @property
     def crowd(self) -> tuple[float, ...] | None:
-        """The crowd's forecast on the last day."""
+        """The crowd's probabilities on the last day."""
+        return self._last_of_crowd.probabilities if self._last_of_crowd else None
+
+    @property
+    def crowd_quantiles(self) -> tuple[float, ...] | None:
+        """The crowd's quantiles on the last day."""
+        return self._last_of_crowd.quantiles if self._last_of_crowd else None
+
+    @property
+    def _last_of_crowd(self) -> Span | None:
         spans = self.traces.crowd if self.traces else ()
         stood = self.traces and spans and spans[-1].stop == self.traces.days
-        return spans[-1].probabilities if stood else None
+        return spans[-1] if stood else None
 
 
 class ForecasterView(NamedTuple):
@@ -84,6 +106,11 @@ class SiteData:
         asked = self.tournament.questions.asked
         self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)
         self.results = Results(self.tournament)
+        numbers, questions = self.scores.numbers, self.tournament.questions
+        self.numbers = Numbers(numbers, self.tournament) if numbers else None
+        self.has_standings = bool(self.board.leaderboard or (self.numbers and self.numbers.scored))
+        # Whether no question could ever count on the accuracy board.
+        self.only_numbers = bool(numbers and (questions.quantiles & ~questions.scales.ranged).all())
         self._answers = transcripts(history, as_of=self.seal.name).answers if self.reasoning else ()
         # A resolved question that nobody forecast adds nothing to what the board rests on.
         self.sample = sum(row.forecasters > 0 for row in self.scores.questions)
@@ -165,7 +192,7 @@ class SiteData:
 
     @cached_property
     def entrants(self) -> list[ForecasterView]:
-        """Every account: in the order of the board, then those without a score."""
+        """Every account: in the order of the boards, then those without a score."""
         state, numbers = self.state, self.state.forecaster_ids.numbers
         merged = defaultdict(list)
         for id in state.merges:
@@ -181,7 +208,7 @@ class SiteData:
                 merged[id],
                 answers[id],
             )
-            for id in {**rows, **state.forecasters}
+            for id in {**rows, **(self.numbers.places if self.numbers else {}), **state.forecasters}
             if id not in state.merges
         ]
 

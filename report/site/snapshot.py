@@ -31,6 +31,7 @@ from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write.publishing import write_snapshot
 from foreseal.report.site.data import SiteData
+from foreseal.report.site.numbers import TABLES_PER_PAGE
 from foreseal.report.words.text import as_csv
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.events import Event
@@ -130,6 +131,7 @@ def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
     tables = {
         "accuracy.csv": data.board.rows(),
         "intervals.csv": data.estimates.rows(),
+        "numbers.csv": data.numbers.board.rows() if data.numbers else [],
         "reasoning.csv": data.reasoning.rows() if data.reasoning else [],
     }
     for name, rows in tables.items():
@@ -146,6 +148,7 @@ def known_to_verify_page() -> dict[str, Any]:
         "figures": {n: {"title": f.title, "decimals": f.decimals} for n, f in FIGURES.items()},
         "standard": STANDARD_FIGURES,
         "axes": AXES,
+        "tablesPerPage": TABLES_PER_PAGE,
     }
 
 

@@ -4,10 +4,12 @@ import hashlib
 import re
 import unicodedata
 from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 
 from foreseal.report.terminal.boards import cell
-from foreseal.report.words.text import MISSING, figure
+from foreseal.report.words.text import MISSING, amount, figure, quantile
+from foreseal.schemas.frozen.quantities import ABOVE, BELOW, Quantity
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -15,6 +17,28 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 def figure_cell(name: str, value: float | None) -> str:
     """A figure with a true minus sign, which is as wide as a plus."""
     return cell(name, value).replace("-", "−")
+
+
+def ratio_cell(value: float | None) -> str:
+    """A relative WIS, which has no upper limit."""
+    return amount(value) if value and value >= 1e6 else figure(value, 3)
+
+
+def quantile_cell(value: float | None, quantity: Quantity) -> str:
+    """A value of a forecast, with a true minus sign."""
+    return MISSING if value is None else re.sub("^-", "−", quantile(value, quantity))
+
+
+def value_words(value: str, quantity: Quantity | None) -> str:
+    """An outcome or a bound with every digit that the log has, and its unit. An option as it is."""
+    if quantity is None:
+        return value
+    if value in (BELOW, ABOVE):
+        return f"{value} {value_words(quantity.edges[0 if value == BELOW else -1], quantity)}"
+    if quantity.type == "date":
+        return value.replace("T", " ") + " UTC" * ("T" in value)
+    number = f"{Decimal(value):,f}".replace("-", "−")
+    return f"{number}{' ' * (quantity.unit != '%')}{quantity.unit}" if quantity.unit else number
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,7 @@ const Receipts = (() => {
   const { leaf, follow, parseCheckpoint, linesBy, checkSignature } = Proofs;
   const HEADER = "c2sp.org/tlog-proof@v1";
   const MAX_PASTED = 400000;
+  const MAX_DECIMALS = 60;
   const HASH = "(?:[A-Za-z0-9+/] ?){43}=";
   const LAYOUT = new RegExp(`^ extra ([A-Za-z0-9+/= ]+?) index (\\d{1,15}) ((?:${HASH} )*)(.+?) (\\d{1,15}) (${HASH}) — (.+)$`);
   const CUT = "That receipt is cut short, or a character was lost. Copy it again, from its first line to the last that begins with a dash.";
@@ -68,19 +69,39 @@ const Receipts = (() => {
 
   const percent = (ppb) => `${(ppb / 1e7).toLocaleString("en", { maximumFractionDigits: 7 })}%`;
   const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium", timeZone: "UTC" });
+  const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
   const moment = (time) => (Number.isNaN(Date.parse(time)) ? String(time) : `${MOMENT.format(new Date(time))} UTC`);
+
+  /** A quantile's whole number with its point put back, digit for digit. A date is in days since 1970. */
+  function quantile(whole, decimals, quantity) {
+    if (!Number.isSafeInteger(whole) || !(Number.isInteger(decimals) && decimals >= 0 && decimals <= MAX_DECIMALS)) return String(whole);
+    const date = new Date(Math.round((whole / 10 ** decimals) * 86400) * 1000);
+    if (quantity?.type === "date" && !Number.isNaN(date.getTime())) return date % 86400000 ? moment(date.toISOString()) : DAY.format(date);
+    const digits = String(Math.abs(whole)).padStart(decimals + 1, "0");
+    const point = digits.length - decimals;
+    const number = `${Number(digits.slice(0, point)).toLocaleString("en")}.${digits.slice(point)}`.replace(/\.?0*$/, "");
+    return `${whole < 0 ? "−" : ""}${number}`;
+  }
+
+  function level(levels, at) {
+    if (!levels?.[at]) return `Value ${at + 1}:`;
+    return levels[at] === 5e8 ? "Median:" : `${percent(levels[at])} level:`;
+  }
 
   /** An event as `[label, words]` pairs. Without a log that defines its question, options have only numbers. */
   function describe({ event }, log) {
-    const { title, latestTitle, options = [] } = log?.question ?? {};
+    const { title, latestTitle, quantity, options = [] } = log?.question ?? {};
     const name = log?.names?.get(log.nameHashes.get(event.forecaster));
     const shares = [event.ppb ?? event.call?.ppb ?? []].flat();
+    const values = [event.quantiles ?? []].flat();
     return [
       ["Event", event.type],
       ["Forecaster", name ? `${name} (${event.forecaster})` : event.forecaster],
       ["Question", title ? `${title} (${event.question})` : event.question],
       ["Its title now", latestTitle !== title && (latestTitle ?? "It has none.")],
       ["Probabilities", shares.map((ppb, at) => [options[at] ?? `Option ${at + 1}`, percent(ppb)])],
+      ["Quantiles", values.map((whole, at) => [level(quantity?.levels, at), quantile(whole, event.decimals ?? 0, quantity)])],
+      ["Unit", values.length && (quantity ? quantity.unit : "Not known without the question. A date is in days since 1970.")],
       ["Outcome", event.outcome === null ? "None: the question is void" : event.outcome],
       ["Reason", event.reason],
       ["Made", event.made && moment(event.made)],

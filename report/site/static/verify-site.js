@@ -31,6 +31,15 @@ const Sites = (() => {
     return parts && (parts[1] ?? "").length === decimals && Math.abs(number - value) <= 0.5 / 10 ** decimals + TOLERANCE;
   }
 
+  /** A figure in any unit is shown to four digits, or below a billion to all those before the point. */
+  function showsAmount(shown, value) {
+    if (value === null || value === undefined) return shown === MISSING;
+    if (!/^\d[\d,]*(\.\d+)?(e[+-]\d+)?$/.test(shown)) return false;
+    const fourth = 10 ** (Math.floor(Math.log10(value)) - 3);
+    const last = value < 1e9 ? Math.min(fourth, 1) : fourth;
+    return Math.abs(Number(shown.replaceAll(",", "")) - value) <= last / 2 + value * 1e-12;
+  }
+
   /** A cell without the notes beside its value, such as an interval. */
   function valueIn(cell) {
     const copy = cell.cloneNode(true);
@@ -42,6 +51,7 @@ const Sites = (() => {
   // Boards. A column is `{label, shows(cell's text, row of scores.json)}`.
 
   const figures = (label, decimals, of) => ({ label, shows: (shown, row) => showsFigure(shown, of(row), decimals) });
+  const amounts = (label, name) => ({ label, shows: (shown, row) => showsAmount(shown, row[name]) });
   const words = (label, of) => ({ label, shows: (shown, row) => showsText(shown, of(row)) });
 
   function names(label, { log, unnamed }, crowd) {
@@ -74,6 +84,28 @@ const Sites = (() => {
       words("Family", (row) => row.family ?? MISSING),
       words("Entered", (row) => [...new Set([row.entered.slice(0, 10), row.last_entered.slice(0, 10)])].join(" to ")),
     ];
+  }
+
+  function numbersColumns(table, job) {
+    const ratio = (shown, { relative_wis: value }) => (value >= 1e6 ? showsAmount(shown, value) : showsFigure(shown, value, 3));
+    const covered = [50, 80, 90, 95].filter((percent) => table.leaderboard.some((row) => row[`coverage_${percent}`] !== null));
+    return [
+      figures("#", 0, (row) => row.rank),
+      names("Forecaster", job, table.crowd),
+      { label: "Relative WIS", shows: ratio },
+      amounts("WIS", "wis"),
+      figures("Questions", 0, (row) => row.questions),
+      amounts("Spread", "dispersion"),
+      amounts("Too high", "overprediction"),
+      amounts("Too low", "underprediction"),
+      amounts("Median error", "median_error"),
+      ...covered.map((percent) => figures(`In ${percent}%`, 2, (row) => row[`coverage_${percent}`])),
+    ];
+  }
+
+  function tableName({ category, type, unit, scale }) {
+    const parts = [category, unit ?? (type === "date" && "days"), scale === "log" && "log scale"];
+    return parts.filter(Boolean).join(", ") || "numbers";
   }
 
   async function pageOf(site, name) {
@@ -114,15 +146,36 @@ const Sites = (() => {
     need(done === rows.length, `The board in ${name} stops after ${count(done, "row")}, and scores.json has ${rows.length}.`);
   }
 
+  /** Compares each table of the numbers board under its own name, and looks for one too many. */
+  async function compareNumbers(job, tables) {
+    const { tablesPerPage } = job.known;
+    const fileOf = (at) => (at < tablesPerPage ? "index.html" : `numbers-${Math.floor(at / tablesPerPage) + 1}.html`);
+    for (let first = 0; first < Math.max(tables.length, 1); first += tablesPerPage) {
+      const name = fileOf(first);
+      const own = tables.slice(first, first + tablesPerPage);
+      const shown = (await pageOf(job.site, name)).querySelectorAll(".number-table");
+      need(shown.length === own.length, `${name} has ${count(shown.length, "table")} of numbers, and should have ${own.length}.`);
+      for (const [at, table] of own.entries()) {
+        const [id, heading] = [`numbers-${first + at + 1}`, shown[at].querySelector("h3")];
+        const isNamed = heading && showsText(valueIn(heading), tableName(table));
+        need(isNamed && (!table.leaderboard.length || shown[at].querySelector(`[id="${id}"]`)), `${name} does not show the table “${tableName(table)}” under its name.`);
+        await compareBoard(job, name, id, table, numbersColumns);
+      }
+    }
+  }
+
   async function compareBoards(job) {
-    const { accuracy, reasoning } = job.scores;
+    const { accuracy, numbers, reasoning } = job.scores;
     const front = await pageOf(job.site, "index.html");
     need(front.body.textContent.includes(job.log.hash), `The front page is not of this snapshot’s seal, “${job.log.last.name}”.`);
     await compareBoard(job, "index.html", "board", accuracy, accuracyColumns);
     for (const name of reasoning ? ["index.html", "reasoning.html"] : ["index.html"]) {
       await compareBoard(job, name, "reasoning", reasoning, reasoningColumns);
     }
-    const boards = Object.entries({ accuracy, reasoning }).filter(([, board]) => board?.leaderboard.length);
+    const inTables = (numbers?.tables ?? []).flatMap((table) => table.leaderboard);
+    await compareNumbers(job, inTables.length ? numbers.tables : []);
+    if (inTables.length) job.skipped.push("the numbers board’s bars, and the notes beside its names");
+    const boards = Object.entries({ accuracy, numbers: { leaderboard: inTables }, reasoning }).filter(([, board]) => board?.leaderboard.length);
     if (!boards.length) return "The front page names this seal, which has no board yet.";
     const compared = job.unnamed.size ? "The ranks and scores, but not all the names," : "The ranks, names and scores";
     return `${compared} are the sealed ones: ${listed(boards.map(([kind, board]) => `${count(board.leaderboard.length, "row")} on ${kind}`))}.`;
@@ -194,7 +247,7 @@ const Sites = (() => {
 
   /** For each download that this seal has, how to compare it. */
   function downloadsOf(job) {
-    const { accuracy, reasoning } = job.scores;
+    const { accuracy, numbers, reasoning } = job.scores;
     const whole = (rows) => (name, bytes) => {
       const length = compareCsv(job, name, bytes, (_, at) => rows[at]);
       need(length === rows.length, `${name} has ${count(length, "row")}, and scores.json has ${rows.length}.`);
@@ -203,6 +256,10 @@ const Sites = (() => {
     const scored = accuracy.leaderboard.map(({ more, ...row }) => ({
       ...row, ...more, ...(groups.size && { group: groups.get(row.forecaster) ?? null }),
     }));
+    const counted = (numbers?.tables ?? []).flatMap((table) => {
+      const { category, type, unit, scale } = table;
+      return table.leaderboard.map((row) => ({ table: tableName(table), category, type, unit, scale, ...row }));
+    });
     const judged = (reasoning?.leaderboard ?? []).map(({ categories, ...row }) => ({
       ...row, ...Object.fromEntries(Object.entries(categories).map(([name, score]) => [`category(${name})`, score])),
     }));
@@ -224,6 +281,7 @@ const Sites = (() => {
       "snapshot.zip": (name, bytes) => compareZip(job, name, bytes),
       ...(scored.length && { "accuracy.csv": whole(scored) }),
       ...(scored.some((row) => row.rank !== null) && { "intervals.csv": intervals }),
+      ...(counted.length && { "numbers.csv": whole(counted) }),
       ...(judged.length && { "reasoning.csv": whole(judged) }),
     };
   }

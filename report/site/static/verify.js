@@ -40,7 +40,7 @@ const Snapshots = (() => {
     if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
     const { question } = log;
     if (event.type === "question" && event.id === wanted.question) {
-      log.question = { options: [event.options ?? []].flat(), title: event.title, latestTitle: event.title };
+      log.question = { options: [event.options ?? []].flat(), quantity: event.quantity, title: event.title, latestTitle: event.title };
     } else if (question && change?.question === wanted.question) {
       if (change.kind === "option") question.options.push(change.option);
       if (change.kind === "question" && "title" in change) question.latestTitle = change.title;

@@ -120,6 +120,36 @@ def add_answers():
     return add
 
 
+@pytest.fixture
+def add_numbers():
+    """Asks for a number with a range, a date, a count on a log scale and bins, and resolves them.
+
+    On `seats`, ada has the worked value of WIS, 3.733.
+    """
+
+    def add(ledger, clock, *, resolve=True):
+        opens = clock()
+        ask, say = (
+            partial(foreseal.question, ledger, opens=opens),
+            partial(foreseal.forecast, ledger),
+        )
+        ask("seats", range=(180, 260), unit="<b>seats")
+        ask("count", type="date")
+        ask("cases", scale="log", levels="hub", category="flu")
+        ask("margin", edges=[-5, 0, 5], unit="%")
+        for name, more in (("ada", 0), ("bo", 9)):
+            say("seats", name, [210 + more, 224 + 2 * more, 241 + 2 * more])
+            say("count", name, [f"2026-04-{10 + more}", "2026-04-20", "2026-04-25T18:00:00"])
+            say("cases", name, [(1 + more) * 100.5 * at for at in range(23)])
+            say("margin", name, [0.1, 0.2, 0.3, 0.4])
+        clock.to(opens.day + 3)
+        outcomes = {"seats": 229, "count": "2026-04-18", "cases": 1200, "margin": "above"}
+        for question, outcome in outcomes.items() if resolve else ():
+            foreseal.resolve(ledger, question, outcome, known=clock())
+
+    return add
+
+
 @pytest.fixture(scope="package")
 def browser():
     from playwright.sync_api import sync_playwright

@@ -234,6 +234,10 @@ def signed_edits():
         (b'"ppb":', b'"odds":2,"ppb":'),
         (b'"ppb":', b'"ppb":[1,1],"ppb":'),
         (b'"ppb":[', b'"ppb":[1,'),
+        (b'"quantiles":[', b'"quantiles":[1,'),
+        (b'"quantiles":[210', b'"quantiles":[210.0'),
+        (b'"decimals":', b'"decimals":3,"decimals":'),
+        (b'"levels":', b'"shape":"normal","levels":'),
         (b'"format":1', b'"format":2'),
         (b'"recovery":"', b'"recovery":"0'),
         (b'"type":"seal"', b'"type":"seal","type":"seal"'),
@@ -337,8 +341,9 @@ def test_they_agree_on_edits_of_a_kept_snapshot(folder, visit):
 
 
 def test_they_agree_on_edits_of_a_new_snapshot(
-    worked, add_answers, publish, visit, tmp_path, become_stranger
+    worked, clock, add_answers, add_numbers, publish, visit, tmp_path, become_stranger
 ):
+    add_numbers(worked, clock)
     foreseal.forecaster(worked, "D", name='Dee "投票" \\ 🗳')
     foreseal.forecast(worked, "q", "D", 0.5, rationale="The polls,\n\tand \x7f\u2028")
     foreseal.seal(worked, "first")
