@@ -162,7 +162,7 @@ def _fan(
 
 
 def _round_number(value: float) -> str:
-    return (f"{value:,.12g}" if abs(value) < 1e9 else f"{value:.12g}").replace("-", "−")
+    return (f"{value:,.12g}" if abs(value) < 1e9 else f"{value:.6g}").replace("-", "−")
 
 
 class Histogram(NamedTuple):

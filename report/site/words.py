@@ -10,13 +10,14 @@ from functools import lru_cache
 from foreseal.report.terminal.boards import cell
 from foreseal.report.words.text import MISSING, amount, figure, quantile
 from foreseal.schemas.frozen.quantities import ABOVE, BELOW, Quantity
+from foreseal.scoring.frozen.numbers import RELATIVE_WIS
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def figure_cell(name: str, value: float | None) -> str:
     """A figure with a true minus sign, which is as wide as a plus."""
-    return cell(name, value).replace("-", "−")
+    return ratio_cell(value) if name == RELATIVE_WIS else cell(name, value).replace("-", "−")
 
 
 def ratio_cell(value: float | None) -> str:

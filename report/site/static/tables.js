@@ -12,6 +12,7 @@
   function valueOf(cell, kind) {
     const text = cell.textContent.trim();
     if (kind === "text") return text === "–" ? null : text;
+    if (/^\d{4}-\d\d-\d\d$/.test(text)) return Date.parse(text);
     const number = parseFloat(text.replace("−", "-").replace(/[,<>]/g, ""));
     return Number.isNaN(number) ? null : number + ({ "<": -0.5, ">": 0.5 }[text[0]] ?? 0);
   }

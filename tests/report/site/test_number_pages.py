@@ -170,6 +170,28 @@ def test_the_verify_page_compares_every_table(hub, publish, reader):
 
 
 @pytest.mark.outside
+def test_a_long_table_with_a_baseline_is_compared_on_every_page(hub, publish, reader):
+    ledger = hub({f"m{at}": at + 1 for at in range(101)})
+    foreseal.correct_rules(ledger, baseline="m3", reason="It is the naive model")
+    built, ada = publish(ledger), reader()
+    assert ada.check(built.key) == "Verified.", ada.said
+    further = SITE / "index.numbers-1-2.html"
+    further.write_bytes(further.read_bytes().replace(b">25.000", b">24.000"))
+    assert (ada.check(built.key), ada.failed) == ("Failed.", ["The boards"])
+
+
+@pytest.mark.outside
+def test_medians_that_are_dates_sort_as_dates(ledger, publish, visit):
+    foreseal.question(ledger, "when", opens=day(1), type="date", levels=[0.5])
+    for name, date in {"a": "2026-04-10", "b": "2026-05-01", "c": "2026-04-20"}.items():
+        foreseal.forecast(ledger, "when", name, [date])
+    publish(ledger)
+    page = visit("questions/when.html")
+    page.get_by_role("button", name="Median").click()
+    page.wait_for_selector("tbody tr:first-child:has-text('2026-05-01')", timeout=2000)
+
+
+@pytest.mark.outside
 def test_a_receipt_tells_quantiles_by_level_and_dates_as_dates(mixed, publish, reader):
     foreseal.question(mixed, "swing", opens=day(1), unit="points")
     foreseal.forecast(mixed, "swing", "ada", [-0.05, 0, 1200.5])
