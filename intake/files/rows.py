@@ -5,7 +5,7 @@ every problem.
 """
 
 from collections.abc import Iterator
-from itertools import compress, count, pairwise, starmap
+from itertools import compress, count
 
 import numpy as np
 import polars as pl
@@ -13,8 +13,8 @@ from msgspec import Struct, field
 
 from foreseal.intake.files.dates import read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
-from foreseal.intake.files.matching import no_question, question_numbers, seem_known
-from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct
+from foreseal.intake.files.matching import no_question, question_numbers, seem_known, starred
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct, runs
 from foreseal.intake.names import loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
@@ -55,11 +55,10 @@ class Places(Struct, frozen=True):
         starts[self.starts[:-1][self.starts[:-1] < len(starts)]] = True
         return int(starts.sum())
 
-    def only(self, keep: Mask) -> "Places":
-        """The places of some of the rows."""
-        starts = np.searchsorted(np.flatnonzero(keep), self.starts)
-        column = None if self.column is None else self.column[keep]
-        return Places(self.sheets, starts, self.position[keep], column)
+    def take(self, rows: Ints) -> "Places":
+        """The places of some rows, which are in order."""
+        column = None if self.column is None else self.column[rows]
+        return Places(self.sheets, np.searchsorted(rows, self.starts), self.position[rows], column)
 
 
 # How many rows a dry run shows as they were understood.
@@ -90,6 +89,7 @@ class Rows(Struct):
     # Rows that are not empty, and how many of them were left out on purpose.
     read: int
     filtered: int
+    filtered_by: dict[str, int]
     unused: tuple[str, ...]
     # For each file, the cells of the columns that are not used.
     spare: list[dict[str, pl.Series]]
@@ -101,14 +101,24 @@ class Rows(Struct):
 
     def leave_out(self, keep: Mask) -> None:
         """Drops the other rows before the review."""
-        before, renumbered = self.places.count(), np.cumsum(keep) - 1
-        self.ragged = {int(renumbered[r]): cause for r, cause in self.ragged.items() if keep[r]}
-        self.frame, self.places = self.frame.filter(keep), self.places.only(keep)
-        self.filtered += before - self.places.count()
+        if not keep.all():
+            before = self.places.count()
+            self._take(np.flatnonzero(keep))
+            self.filtered += before - self.places.count()
+
+    def _take(self, rows: Ints) -> None:
+        ragged = np.flatnonzero(np.isin(rows, list(self.ragged))).tolist()
+        self.ragged = {at: self.ragged[rows[at]] for at in ragged}
+        self.frame, self.places = self.frame[rows], self.places.take(rows)
 
     def meet(self, state: State, *, skip_bad: bool) -> None:
         """Leaves out what the mapping says this ledger lacks, and begins the review."""
         self._choose_questions(state)
+        if self.kind.name == "resolutions" and self.frame["question"].str.ends_with("*").any():
+            codes, texts = distinct(self.frame["question"])
+            ids = pl.Series("question", starred(state, texts)).gather(codes)
+            self._take(np.repeat(np.arange(len(self)), ids.list.len().to_numpy()))
+            self.frame = self.frame.with_columns(ids.explode().replace("", None))
         if self.mapping.skip_unknown and self.kind.name != "questions":
             codes, texts = distinct(self.frame["question"])
             numbers = question_numbers(state, texts)
@@ -125,7 +135,7 @@ class Rows(Struct):
             if name != self.kind.value and frame[name].has_nulls():
                 self.reject(name, frame[name].is_null().to_numpy(), "")
         for name in {"question", "forecaster"}.intersection(frame.columns):
-            if frame[name].unique().str.contains(_ROUNDED).any():
+            if frame[name][runs(frame[name])[0]].unique().str.contains(_ROUNDED).any():
                 rounded = frame[name].str.contains(_ROUNDED).fill_null(False)
                 cause = "is a number that a spreadsheet has rounded; store ids as text"
                 self.reject(name, rounded.to_numpy(), cause)
@@ -183,20 +193,22 @@ class Rows(Struct):
         """A column's instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
         instants = np.full(len(self), NOT_A_TIME)
         if name in self.frame:
-            cells, forms = self.frame[name], np.empty(len(self), np.int8)
+            cells = self.frame[name]
             if skip is not None:
                 cells = cells.clone().scatter(np.flatnonzero(skip), None)
             zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
-            # The order of day and month in one file says nothing of another.
-            for part in starmap(slice, pairwise(self.places.starts.tolist())):
-                every = [column[part] for column in self.frame if column.name in TIMES]
-                instants[part], forms[part] = read_times(
-                    cells[part], self.mapping.date_format, zone, every
-                )
+            file = np.repeat(
+                np.arange(len(self.places.sheets), dtype=np.int32), np.diff(self.places.starts)
+            )
+            first, spread = runs(cells, file)
+            instants, forms = self._read_times(cells[first], file[first], zone)
             instants, causes = to_instants(
                 rules, instants, forms, closes=name == "closes", zone=zone
             )
-            for row, problem in causes.items():
+            run = spread(np.arange(len(forms))) if causes else file[:0]
+            instants, forms = spread(instants), spread(forms)
+            for row in np.flatnonzero(np.isin(run, list(causes))).tolist():
+                problem = causes[run[row]]
                 self.review.reject(
                     row, f"{name} ({cells[row][:80]!r}) {problem.cause}", problem.code
                 )
@@ -212,6 +224,20 @@ class Rows(Struct):
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
         return instants
+
+    def _read_times(self, cells: pl.Series, file: Ints, zone: str) -> tuple[Ints, Ints]:
+        """The order of day and month in one file says nothing of another."""
+
+        def read(cells: pl.Series, number: int | None) -> tuple[Ints, Ints]:
+            part = slice(0) if number is None else slice(*self.places.starts[number : number + 2])
+            every = [column[part] for column in self.frame if column.name in TIMES]
+            return read_times(cells, self.mapping.date_format, zone, every)
+
+        times, forms = read(cells, 0 if len(self.places.sheets) == 1 else None)
+        for number in np.unique(file[forms == Form.two_ways]).tolist():
+            own = slice(*np.searchsorted(file, [number, number + 1]))
+            times[own], forms[own] = read(cells[own], number)
+        return times, forms
 
     def questions(self, state: State) -> Ints:
         """The ledger's number for each row's question, or -1. A title stands for its question."""
