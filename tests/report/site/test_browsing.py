@@ -81,6 +81,7 @@ def test_a_reader_can_go_everywhere_on_a_phone(ledger, clock, add_answers, publi
         "Standings": "ann leads on accuracy after 1 question",
     }.items():
         page.get_by_role("link", name=link, exact=True).first.click()
+        page.wait_for_load_state()
         assert page.inner_text("h1") == heading
         assert page.evaluate("document.documentElement.scrollWidth") == 340, link
     assert names(page)[0] == "ann"
