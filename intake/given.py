@@ -95,6 +95,8 @@ def new_question(
     """The event for a question, with its names tidied and checked."""
     if quantity:
         options, ordered = bin_names(quantity), bool(quantity.edges)
+        if len(options) == 1:
+            raise Refused("two edges with both ends closed make only one bin; add an edge")
         quantity = structs.replace(
             quantity, unit=quantity.unit and checked_id(quantity.unit, "unit")
         )
