@@ -53,6 +53,7 @@ from .ledger.write.correcting import exclude as exclude
 from .ledger.write.correcting import merge as merge
 from .ledger.write.correcting import reinstate as reinstate
 from .ledger.write.correcting import reopen as reopen
+from .ledger.write.correcting import respell_option as respell_option
 from .ledger.write.correcting import unmerge as unmerge
 from .ledger.write.importing import Imported as Imported
 from .ledger.write.importing import import_answers as import_answers

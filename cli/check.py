@@ -191,14 +191,14 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
         notify("Under embargo: the folder has no events or texts.")
     elif sealed.unhidden:
         notify(
-            f"The snapshot shows {plural(sealed.unhidden, 'forecast')} on open questions; --embargo "
-            "holds them back. To hide later ones until their close: `foreseal correct rules LEDGER "
-            "--reveal close`."
+            f"The snapshot shows {plural(sealed.unhidden, 'forecast')} on open questions; "
+            "--embargo holds them back. To hide later ones until their close: `foreseal correct "
+            "rules LEDGER --reveal close`."
         )
     if sealed.hidden:
         notify(
-            f"Hidden until the close: {plural(sealed.hidden, 'forecast')}. Only the ledger has them, "
-            "so this snapshot is no backup: run `foreseal backup`."
+            f"Hidden until the close: {plural(sealed.hidden, 'forecast')}. Only the ledger has "
+            "them, so this snapshot is no backup: run `foreseal backup`."
         )
 
 

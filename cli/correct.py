@@ -59,9 +59,10 @@ correction(
 correction(
     "question",
     "correct_question",
-    "Change a question's title, dates, category or weight.",
+    "Change a question's title, criteria, dates, category or weight.",
     _question,
     click.option("--title", help='"" clears it.'),
+    click.option("--criteria", help='"" clears them.'),
     click.option("--opens", metavar="TIME"),
     click.option("--closes", metavar="TIME", help='"" clears it.'),
     click.option("--category", help='"" clears it.'),
@@ -70,9 +71,20 @@ correction(
 correction(
     "option",
     "add_option",
-    "Add a last option, to which earlier forecasts give 0.",
+    "Add a last option. If it occurs, earlier forecasts score as if the one it came from had.",
     _question,
     click.argument("option"),
+    click.option(
+        "--from", "out_of", metavar="OPTION", help='Default: a catch-all, as Other. "" for none.'
+    ),
+)
+correction(
+    "spelling",
+    "respell_option",
+    "Give an option another name.",
+    _question,
+    click.argument("option"),
+    click.option("--to", required=True, metavar="NAME", help="Its new name."),
 )
 correction(
     "rules",

@@ -84,8 +84,8 @@ def restore(ledger: Path, **rest: Any) -> None:
         )
     if missing := done.missing_openings:
         notify(
-            f"Without their openings: {plural(len(missing), 'hidden forecast')} (event {some(missing)}). "
-            "Restore from a backup too, before their questions close."
+            f"Without their openings: {plural(len(missing), 'hidden forecast')} (event "
+            f"{some(missing)}). Restore from a backup too, before their questions close."
         )
     if done.missing_texts:
         notify(f"Missing, and not erased: {plural(done.missing_texts, 'text')}. Try another copy.")

@@ -71,6 +71,11 @@ def contradicts(
     return bool(spans) and (not any(stated) or unstated > 1)
 
 
+def catch_all(options: Sequence[str]) -> int | None:
+    """The position of the first option that stands for everything else."""
+    return next((at for at, name in enumerate(options) if loose(name) in _CATCH_ALLS), None)
+
+
 def completed(question: Question, cells: Mapping[int, int]) -> tuple[tuple[int, ...], Rest]:
     """A probability for each option, from those that were named, and where the rest went."""
     options, left = question.options, CERTAIN - sum(cells.values())
@@ -78,10 +83,10 @@ def completed(question: Question, cells: Mapping[int, int]) -> tuple[tuple[int, 
     slack = SUM_TOLERANCE * len(cells)
     if left < -slack or (left > slack and not unnamed):
         raise Refused(f"the probabilities add up to {1 - left / CERTAIN:g}, not 1")
-    catch_all = [at for at in unnamed if loose(options[at]) in _CATCH_ALLS][:1]
-    heirs = (catch_all or unnamed) if left > 0 else []
+    other = catch_all([options[at] for at in unnamed])
+    heirs = (unnamed if other is None else [unnamed[other]]) if left > 0 else []
     whole = {at: left // len(heirs) for at in heirs} | dict(cells)
     ppb = tuple(whole.get(at, 0) for at in range(len(options)))
     if not heirs or len(options) == 2:
         return ppb, None
-    return ppb, "catch-all" if catch_all else "even"
+    return ppb, "even" if other is None else "catch-all"

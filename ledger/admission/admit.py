@@ -1,6 +1,7 @@
 """`admit`: the one gate that every append and every replay goes through."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import cast
 
 import numpy as np
@@ -104,7 +105,7 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
 
     rows = cast(Sequence[Entry], events)
     hidden = Matched(rows, index[:0], {}, {})
-    if openings.found or any([e.commitment for e in rows]):
+    if openings.found or any(map(attrgetter("commitment"), rows)):
         hidden = matched(state, rows, index, openings)
         faults |= hidden.faults
         quantiles = quantiles or bool([o for o in openings.found if o.quantiles or o.decimals])

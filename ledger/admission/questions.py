@@ -11,7 +11,13 @@ from foreseal.ledger.admission.fold import (
     require_time,
 )
 from foreseal.ledger.admission.quantities import check_outcome, check_quantity
-from foreseal.schemas.frozen.changes import AddOption, AmendQuestion, Reopen, ReplaceResolution
+from foreseal.schemas.frozen.changes import (
+    AddOption,
+    AmendQuestion,
+    Reopen,
+    ReplaceResolution,
+    RespellOption,
+)
 from foreseal.schemas.frozen.events import Correction, Question, Resolution
 from foreseal.schemas.frozen.fields import MAX_OPTIONS
 from foreseal.schemas.frozen.times import brief
@@ -74,9 +80,31 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
     require(not before.quantity, "a number or date question can gain no option")
     question = structs.replace(before, options=(*before.options, change.option))
     check_question(question)
+    if change.out_of is not None:
+        require_option(before, change.out_of)
+        split = {len(before.options): before.options.index(change.out_of)}
+        state.splits[question.id] = state.splits.get(question.id, {}) | split
     state.superseded.append(before)
     state.questions[question.id] = question
     state.added_options.append((state.question_ids.numbers[question.id], index))
+
+
+def _respell(state: State, _: int, correction: Correction) -> None:
+    change = correction.change
+    assert isinstance(change, RespellOption)
+    before = known_question(state, id := change.question)
+    require(not before.quantity, "the bins of a number or date are named by their edges")
+    require_option(before, change.option)
+    require(change.to not in before.options, "two options have the same name")
+    options = tuple(change.to if name == change.option else name for name in before.options)
+    state.superseded.append(before)
+    state.questions[id] = structs.replace(before, options=options)
+    if (resolution := state.resolutions.get(id)) and resolution.outcome == change.option:
+        state.resolutions[id] = structs.replace(resolution, outcome=change.to)
+    for key, reading in state.judging.readings.items():
+        if (reading.question, reading.call.winner) == (id, change.option):
+            call = structs.replace(reading.call, winner=change.to)
+            state.judging.readings[key] = structs.replace(reading, call=call)
 
 
 def check_question(question: Question) -> None:
@@ -135,4 +163,5 @@ FOLDS: dict[type, Fold] = {
     Reopen: _reopen,
     AmendQuestion: _amend,
     AddOption: _add_option,
+    RespellOption: _respell,
 }

@@ -240,7 +240,7 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
 
 
 def _merged_openings(logs: list[History], size: int) -> list[tuple[int, bytes]]:
-    """Blocks of the openings that any of these logs has. The logs agree, and so do their openings."""
+    """Blocks of the openings that any of these logs has. The logs agree, so these do too."""
     blocks = (block for log in logs for _, block in log.source.openings())
     lines = {index_of(line): line for block in blocks for line in block.splitlines(keepends=True)}
     indexes = sorted(index for index in lines if index < size)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.intake.review import EXAMPLES, Review
 from foreseal.intake.zones import ledger_days
@@ -13,7 +14,13 @@ from foreseal.schemas.errors import Problem, Refused, plural
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.frozen.counting import count_forecasts, effective_times, statuses, tally_of
+from foreseal.scoring.frozen.counting import (
+    Status,
+    count_forecasts,
+    effective_times,
+    statuses,
+    tally_of,
+)
 from foreseal.scoring.frozen.questions import question_columns, questions_of
 
 
@@ -23,7 +30,30 @@ def timing(
     """How many new entries are late, which only `late` allows, and how many count."""
     effective = effective_times(draft.state, entries)
     status = _statuses(draft.state, entries.index, entries.question, entries.forecaster, effective)
+    if draft.state.seals and not late:
+        _refuse_sealed_out(draft, entries, rows, status, review)
     return _late(draft, rows, entries.made, effective, review, late), tally_of(entries.kind, status)
+
+
+def _refuse_sealed_out(
+    draft: Draft, entries: Entries, rows: Ints, status: Ints, review: Review
+) -> None:
+    """Refuses entries that were in time by the grace, and that a seal alone has made too late."""
+    if not (status >= Status.after_known).any():
+        return
+    unsealed = effective_times(structs.replace(draft.state, seals={}), entries)
+    otherwise = _statuses(
+        draft.state, entries.index, entries.question, entries.forecaster, unsealed
+    )
+    if len(lost := np.flatnonzero((status != Status.counted) & (otherwise == Status.counted))):
+        problem = Problem("made in time, and recorded after the seal", "", "late")
+        raise Refused(
+            f"Nothing was recorded: {plural(len(lost), 'row')} would not count, because the seal "
+            f"{next(reversed(draft.state.seals))!r} closed the past, after the question's "
+            "close or outcome. Add --late to record them uncounted. Next time, import first.",
+            review.located(dict.fromkeys(rows[lost[:EXAMPLES]].tolist(), problem)).values(),
+            "late",
+        )
 
 
 def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
@@ -74,8 +104,8 @@ def _late(draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review,
     remedy = (
         "Next time, import before you seal."
         if seals
-        else "To allow a delay, give --grace 7d to `init` or `correct rules`; for past events, "
-        "start the ledger with `init --archive`."
+        else "To allow a delay, give --grace to `init` or `correct rules`: 9d suits a weekly import. For "
+        "past events, start the ledger with `init --archive`."
     )
     if times.max() > draft.now:
         cause = "the question had an outcome when the clock was corrected, and its time stays there"

@@ -46,8 +46,8 @@ def traces(
 ) -> Iterator[Traces]:
     """Forecasts and the crowd over time, on one question or on all, in no set order.
 
-    A question that is hidden, or on which no forecast stood, is left out. Each has every forecaster, or those
-    named; `limit` keeps only the few whose forecasts stood longest.
+    A question that is hidden, or on which no forecast stood, is left out. Each has every
+    forecaster, or those named; `limit` keeps only the few whose forecasts stood longest.
     """
     history = load(source)
     record = history.as_of(as_of)

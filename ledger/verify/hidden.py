@@ -37,9 +37,9 @@ def unopened(claims: Claims) -> Iterator[str]:
     if claims.hidden:
         yield f"The values of {plural(claims.hidden, 'forecast')}, hidden until the close."
     if claims.excluded_unopened:
-        yield f"What {plural(claims.excluded_unopened, 'forecast')} said: excluded, and never opened."
+        yield f"What {plural(claims.excluded_unopened, 'forecast')} said: excluded unopened."
     if claims.after_revealed:
         yield (
-            f"That {plural(claims.after_revealed, 'scored forecast')} owed nothing to the others on "
-            "the question, which a seal had already revealed."
+            f"That {plural(claims.after_revealed, 'scored forecast')} owed nothing to the others "
+            "on the question, which a seal had already revealed."
         )

@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import UNSET, UnsetType, structs
 
 from foreseal.intake import names
+from foreseal.intake.calls import catch_all
 from foreseal.intake.given import checked_options
 from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.quantities import ValueArg
@@ -110,18 +111,23 @@ def correct_question(
     closes: TimeArg | UnsetType | None = UNSET,
     category: str | UnsetType | None = UNSET,
     weight: Number | UnsetType = UNSET,
+    criteria: str | UnsetType | None = UNSET,
     reason: str,
     dry_run: bool = False,
 ) -> Corrected:
-    """Changes the fields that are given. None clears a title, a close or a category."""
-    if title is opens is closes is category is weight is UNSET:
-        raise Refused("Say what to change: --title, --opens, --closes, --category or --weight.")
+    """Changes the fields that are given. None clears a title, criteria, close or category."""
+    if title is opens is closes is category is weight is criteria is UNSET:
+        raise Refused(
+            "Say what to change: --title, --criteria, --opens, --closes, --category or --weight."
+        )
 
     def change(draft: Draft) -> changes.Change | None:
         asked = names.find_question(draft.state, question)
         new: dict[str, Any] = {}
         if title is not UNSET:
             new["title"] = names.checked_text(title, "title")
+        if criteria is not UNSET:
+            new["criteria"] = names.checked_text(criteria, "criteria")
         if opens is not UNSET:
             new["opens"] = _time(draft, opens, "opens")
         if closes is not UNSET:
@@ -137,9 +143,18 @@ def correct_question(
 
 
 def add_option(
-    ledger: LedgerArg, question: str, option: str, *, reason: str, dry_run: bool = False
+    ledger: LedgerArg,
+    question: str,
+    option: str,
+    *,
+    out_of: str | None = None,
+    reason: str,
+    dry_run: bool = False,
 ) -> Corrected:
-    """Adds a last option, to which earlier forecasts give 0."""
+    """Adds a last option. If it occurs, earlier forecasts are scored as if `out_of` had.
+
+    That is by default a catch-all such as Other. With none, or with "", they gave the option 0.
+    """
 
     def change(draft: Draft) -> changes.Change | None:
         asked = names.find_question(draft.state, question)
@@ -147,7 +162,32 @@ def add_option(
             raise Refused(f"{asked.id!r} asks for a {asked.quantity.type}, and can gain no option.")
         if names.tidy(option) in asked.options:
             return None
-        return changes.AddOption(asked.id, checked_options([*asked.options, option])[-1])
+        source = catch_all(asked.options) if out_of is None and not asked.ordered else None
+        source = names.find_option(asked, out_of) if out_of else source
+        name = checked_options([*asked.options, option])[-1]
+        return changes.AddOption(asked.id, name, None if source is None else asked.options[source])
+
+    return correct(ledger, change, reason, dry_run)
+
+
+def respell_option(
+    ledger: LedgerArg, question: str, option: str, *, to: str, reason: str, dry_run: bool = False
+) -> Corrected:
+    """Gives an option another name. No score changes."""
+
+    def change(draft: Draft) -> changes.Change | None:
+        asked = names.find_question(draft.state, question)
+        if asked.quantity:
+            raise Refused(
+                f"{asked.id!r} asks for a {asked.quantity.type}, and has no names to change."
+            )
+        if names.tidy(to) in asked.options and names.tidy(option) not in set(asked.options) - {
+            names.tidy(to)
+        }:
+            return None
+        at, options = names.find_option(asked, option), list(asked.options)
+        options[at] = to
+        return changes.RespellOption(asked.id, asked.options[at], checked_options(options)[at])
 
     return correct(ledger, change, reason, dry_run)
 

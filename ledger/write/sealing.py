@@ -182,9 +182,9 @@ def _require_asked(state: State, now: str, embargo: bool | None) -> None:
 def _require_openings(history: History, state: State, seal: int) -> None:
     if len(missing := lacking(state, history.entries.before(seal), seal).tolist()):
         raise Refused(
-            f"{history.source.path} lacks the openings of {plural(len(missing), 'forecast')} on closed "
-            f"questions (event {some(missing)}). Take them from a backup, with `foreseal restore "
-            "--from`. If they are lost, exclude those forecasts with `foreseal correct exclude`.",
+            f"{history.source.path} lacks the openings of {plural(len(missing), 'forecast')} on "
+            f"closed questions (event {some(missing)}). Take them from a backup, with `foreseal "
+            "restore --from`. If they are lost, exclude them with `foreseal correct exclude`.",
             code="not-found",
         )
 

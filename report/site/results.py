@@ -157,7 +157,7 @@ class Results:
         numbers = tournament.record.state.question_ids.numbers
         keys, said = [np.empty(0, np.int64)], [np.empty((0, OPTIONS))]
         windows = windows_to_date(tournament, asked)
-        for s in tournament.timelines(asked, windows=windows):
+        for s in tournament.timelines(asked & (tournament.hidden == 0), windows=windows):
             for traces in traces_of(tournament, windows, s, everyone, LINES):
                 self.traces[numbers[traces.question]] = traces
                 self.options[numbers[traces.question]] = traces.leading(OPTIONS)

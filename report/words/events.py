@@ -74,7 +74,12 @@ def describe_change(change: changes.Change) -> str:
         case changes.ReplaceResolution():
             return _outcome(change)
         case changes.AddOption():
-            return f"{change.question} gains the option {change.option}"
+            return (
+                f"{change.question} gains the option {change.option}"
+                + f", from {change.out_of}" * bool(change.out_of)
+            )
+        case changes.RespellOption():
+            return f"{change.question}: the option {change.option} is now {change.to}"
         case changes.ReplaceRules():
             return f"rules are now {_fields(change.rules)}"
         case changes.Exclude(first, last) | changes.Reinstate(first, last):

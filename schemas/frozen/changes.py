@@ -32,13 +32,23 @@ class AmendQuestion(BaseChange, frozen=True, tag="question"):
     closes: Time | UnsetType | None = UNSET
     category: Id | UnsetType | None = UNSET
     weight: Weight | UnsetType | None = UNSET
+    criteria: str | UnsetType | None = UNSET
 
 
 class AddOption(BaseChange, frozen=True, tag="option"):
-    """Adds a last option, which is 0 in earlier forecasts."""
+    """Adds a last option. Earlier forecasts give it 0, or if it occurs, what they gave `out_of`."""
 
     question: Id
     option: Option
+    out_of: Option | None = None
+
+
+class RespellOption(BaseChange, frozen=True, tag="respell"):
+    """Gives an option another name. It keeps its place, and its probabilities."""
+
+    question: Id
+    option: Option
+    to: Option
 
 
 class ReplaceRules(BaseChange, frozen=True, tag="rules"):
@@ -105,6 +115,7 @@ Change = (
     | Reopen
     | AmendQuestion
     | AddOption
+    | RespellOption
     | ReplaceRules
     | Exclude
     | Reinstate

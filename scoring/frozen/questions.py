@@ -36,6 +36,8 @@ class Questions(Struct, frozen=True):
     weight: Floats
     quantities: list[Quantity | None]
     scales: Scales
+    # Question → each option that was added out of another → that other.
+    splits: dict[int, dict[int, int]]
 
     @property
     def quantiles(self) -> Mask:
@@ -121,6 +123,7 @@ def question_columns(state: State, ids: list[str], inputs_before: int) -> Questi
         weight=np.array([float(question.weight or 1) for question in defined]),
         quantities=quantities,
         scales=Scales.of(quantities),
+        splits={at: state.splits[id] for at, id in enumerate(ids) if id in state.splits},
     )
 
 

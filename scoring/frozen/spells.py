@@ -44,8 +44,8 @@ def spells_of(
     wanted = counting.counts & (chosen & (questions.kind != QuestionKind.free_text))[of_entry]
     if (hidden := wanted & counting.entries.hidden).any():
         raise Refused(
-            f"The forecasts on {questions.ids[of_entry[hidden.argmax()]]!r} are hidden until the close. "
-            "A later snapshot will have them; a restored ledger needs them from a backup.",
+            f"The forecasts on {questions.ids[of_entry[hidden.argmax()]]!r} are hidden until the "
+            "close. A later snapshot will have them; a restored ledger needs them from a backup.",
             code="hidden",
         )
     sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
@@ -63,6 +63,8 @@ def spells_of(
         if quantity and quantity.levels:
             read = _dates if quantity.type == "date" else _quantiles
         vectors = partial(read, counting.entries, int(questions.width[block[0]]))
+        if questions.splits:
+            vectors = partial(_as_split, vectors, counting.entries, questions)
         return _spells(counting, windows, block, rows, position[of_entry[rows]], vectors)
 
     stops = np.cumsum([sizes[block].sum() for block in blocks]).tolist()
@@ -134,3 +136,18 @@ def _probabilities(entries: Entries, width: int, rows: Ints) -> Floats:
     ppb[option >= entries.offsets[rows + 1] - first_cell] = 0
     ppb /= ppb.sum(axis=0)
     return ppb
+
+
+def _as_split(
+    read: Callable[[Ints], Floats], entries: Entries, questions: Questions, rows: Ints
+) -> Floats:
+    """Where the outcome was added out of an option, earlier forecasts give it that one's share."""
+    p, question = read(rows), entries.question[rows]
+    widths = entries.offsets[rows + 1] - entries.offsets[rows]
+    for number in questions.splits.keys() & set(np.unique(question).tolist()):
+        outcome = option = int(questions.outcome[number])
+        while (source := questions.splits[number].get(option)) is not None:
+            own = np.flatnonzero((question == number) & (source < widths) & (widths <= option))
+            p[outcome, own], p[source, own] = p[source, own], 0
+            option = source
+    return p
