@@ -12,6 +12,7 @@ from msgspec import structs, to_builtins
 from foreseal.intake.names import find_question, unknown
 from foreseal.intake.zones import calendar_between, ledger_days
 from foreseal.ledger.history import History
+from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.errors import Invalid, some
@@ -104,7 +105,7 @@ def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     no_cause = (Answer, Forecaster, Question, Seal, EvidenceEvent)
     later_entries = len(history.entries) - len(history.entries.before(index))
     return (
-        tuple(Logged(*item) for item in since if not isinstance(item[1], no_cause)),
+        with_changes(history, (Logged(*e) for e in since if not isinstance(e[1], no_cause))),
         later_entries + sum(isinstance(event, Answer) for _, event in since),
     )
 

@@ -14,6 +14,7 @@ from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.read.boards import board_of, questions_among, tournament_of, windows_to_date
+from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
@@ -165,7 +166,7 @@ def log(
     index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
     shown = index if last is None else index[max(len(index) - last, 0) :]
     quantities = {id: asked.quantity for id, asked in state.questions.items() if asked.quantity}
-    return Log(tuple(_events_at(history, shown)), len(index), quantities)
+    return Log(with_changes(history, _events_at(history, shown)), len(index), quantities)
 
 
 def _events_at(history: History, index: Ints) -> Iterator[Logged]:

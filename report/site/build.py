@@ -1,7 +1,6 @@
 """`site`: a snapshot as static pages that load nothing from elsewhere and can check themselves."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -16,7 +15,8 @@ from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
 from foreseal.report.site import charts, fans, numbers, words
-from foreseal.report.site.corrections import corrections_of
+from foreseal.report.site.categories import categories_of
+from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
@@ -24,9 +24,11 @@ from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
-from foreseal.report.words.events import describe_change
+from foreseal.report.words.changes import differences
+from foreseal.report.words.events import heading
 from foreseal.report.words.text import MISSING, amount, duration, figure, harmless
 from foreseal.schemas.errors import Refused, plural, some
+from foreseal.schemas.frozen.events import Erasure, Rotation, subject_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.progress import advance
@@ -34,6 +36,7 @@ from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 CHARTS = 1000
 _FILTERS = {
+    "abridged": words.abridged,
     "amount": amount,
     "anchor": "event-{}".format,
     "clip": words.clip,
@@ -41,6 +44,7 @@ _FILTERS = {
     "day": words.day,
     "duration": duration,
     "figure": figure,
+    "headings": words.headings,
     "level": level_name,
     "moment": words.moment,
     "percent": words.percent,
@@ -56,7 +60,10 @@ _SHARED = {
     "caveat": caveat,
     "cell": words.figure_cell,
     "charts": charts,
-    "describe_change": describe_change,
+    "category_page": words.category_page,
+    "differences": differences,
+    "heading": heading,
+    "subject_of": subject_of,
     "fans": fans,
     "forecaster_page": forecaster_page,
     "is_web_address": is_web_address,
@@ -114,6 +121,8 @@ def site(
             "verification": verification,
             "seal_hashes": seal_hashes(history),
             "corrections": corrections_of(history, moves),
+            "erasures": [item for item in history.folded if isinstance(item[1], Erasure)],
+            "rotations": [item for item in history.folded if isinstance(item[1], Rotation)],
             "downloads": write_downloads(folder, data),
             "known": known_to_verify_page(),
         }
@@ -141,9 +150,11 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
         if path != "index.html":
             renderer.write("numbers.html", path, "Numbers and dates, continued", tables=tables)
 
-    corrected = defaultdict(list)
-    for correction in facts["corrections"]:
-        corrected[getattr(correction.event.change, "question", None)].append(correction.at)
+    for category in categories_of(data):
+        path = words.category_page(category.name)
+        renderer.write("category.html", path, category.name, category=category)
+
+    corrected = bearing_on(facts["corrections"], "questions")
     for done, race in enumerate(data.races, 1):
         rows_on = results.quantiles_on_question if race.of_quantiles else results.on_question
         renderer.write(
@@ -156,6 +167,11 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
         )
         advance("Writing pages", done, total)
 
+    corrected = bearing_on(facts["corrections"], "forecasters")
+    for id in data.state.merges:
+        about = {"account": data.state.account(id), "corrected": corrected[id]}
+        renderer.write("merged.html", forecaster_page(id), data.names[id], **about)
+
     contestants = data.reasoning.leaderboard if data.reasoning else ()
     judged = {row.forecaster: row for row in contestants}
     for done, entrant in enumerate(data.entrants, 1):
@@ -165,6 +181,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             forecaster_page(id),
             data.names[id],
             entrant=entrant,
+            corrected=corrected[id],
             judged=judged.get(id),
             results=results.of_forecaster(entrant.number),
             quantiles=results.quantiles_of_forecaster(entrant.number),
@@ -192,28 +209,34 @@ def _cells(data: SiteData) -> dict[str, Any]:
     """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
     state, ids = data.state, data.tournament.names
 
-    def link(address: str, text: str, limit: int) -> Markup:
+    def link(address: str, text: str, limit: int, id: str | None = None) -> Markup:
         shown = harmless(words.clip(text, limit))
-        return Markup('<a href="{}" dir="auto">{}</a>').format(address, shown)
+        # A search finds a row by its id, even where the row shows only a name.
+        known_as = Markup(' data-id="{}"').format(harmless(id)) if id and id != shown else ""
+        return Markup('<a href="{}" dir="auto"{}>{}</a>').format(address, known_as, shown)
 
     @cache
     def who(root: str, forecaster: str | int) -> Markup:
         if forecaster == data.tournament.crowd:
             return Markup("The crowd")
         id = ids[forecaster] if isinstance(forecaster, int) else forecaster
-        return link(root + forecaster_page(state.account(id)), data.names[id], _NAME)
+        named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
+        if data.names[id] in data.namesakes and data.names[id] != id:
+            return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
+        return named
 
     @cache
     def what(root: str, question: str | int) -> Markup:
         number = question if isinstance(question, int) else state.question_ids.numbers[question]
         race = data.races[number]
-        return link(root + question_page(race.question.id), race.title, _TITLE)
+        return link(root + question_page(race.question.id), race.title, _TITLE, race.question.id)
 
     @cache
     def lead(question: int) -> Markup:
         race = data.races[question]
         option = race.lead or race.outcome or MISSING
-        tag = "" if race.status == "resolved" else f' <span class="tag">{race.status}</span>'
+        tag = "" if race.status == "resolved" else f' <span class="tag">{race.stage}</span>'
+        tag += " <small>tied</small>" * race.tied
         return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
 
     return {"who": who, "what": what, "lead": lead}

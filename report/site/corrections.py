@@ -1,15 +1,18 @@
 """A log's corrections, with who moved at the latest of them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import scores_of
-from foreseal.schemas.frozen.changes import Reopen, ReplaceResolution
-from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
+from foreseal.ledger.read.changes import changes_at
+from foreseal.report.site.words import figure_cell
+from foreseal.schemas.frozen.events import Correction, Resolution
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.boards import Move
+from foreseal.schemas.results.events import Changed
 from foreseal.scoring.analysis.moves import moves_by_board
 
 # Finding who moved means scoring the log twice. By default that is done for this many corrections,
@@ -27,21 +30,26 @@ class Moved(NamedTuple):
     moves: list[Move]
     # On the numbers board: the name of the table.
     table: str | None
+    # How many more kept their rank, and their figure as far as it is shown.
+    unseen: int
 
 
 class CorrectionView(NamedTuple):
-    """A correction, with each board on which anyone moved, or None if that was not sought."""
+    """A correction, or the outcome that followed a reopening, which has no reason.
+
+    `moved` has each board on which anyone moved, or is None if that was not sought.
+    """
 
     at: int
-    event: Correction
+    event: Correction | Resolution
+    reason: str | None
+    changed: Changed
     moved: list[Moved] | None
-    # The resolution that it replaced or took back.
-    replaced: Resolution | ReplaceResolution | None
 
 
 def corrections_of(history: History, traced: int | None) -> list[CorrectionView]:
     """A log's corrections, the latest first. The first `traced` say who moved."""
-    found = list(_untraced(history))[::-1]
+    found = _untraced(history)[::-1]
     if traced is None:
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)
         traced = min(max(_FORECASTS_IN_ALL // work, FEWEST), MOST)
@@ -51,15 +59,27 @@ def corrections_of(history: History, traced: int | None) -> list[CorrectionView]
     return found
 
 
-def _untraced(history: History) -> Iterator[CorrectionView]:
-    resolutions: dict[str, Resolution | ReplaceResolution] = {}
+def bearing_on(corrections: Iterable[CorrectionView], field: str) -> dict[str, list[int]]:
+    """For each of the "questions" or "forecasters": the indexes of its corrections."""
+    found = defaultdict(list)
+    for correction in corrections:
+        for id in getattr(correction.changed, field):
+            found[id].append(correction.at)
+    return found
+
+
+def _untraced(history: History) -> list[CorrectionView]:
+    resolved: set[str] = set()
+    shown: dict[int, Correction | Resolution] = {}
     for at, event in history.folded:
-        subject = subject_of(event)
-        if isinstance(event, Correction):
-            question = subject.question if isinstance(subject, ReplaceResolution | Reopen) else ""
-            yield CorrectionView(at, event, None, resolutions.get(question))
-        if isinstance(subject, Resolution | ReplaceResolution):
-            resolutions[subject.question] = subject
+        if isinstance(event, Resolution) and event.question not in resolved:
+            resolved.add(event.question)
+        elif isinstance(event, Correction | Resolution):
+            shown[at] = event
+    return [
+        CorrectionView(at, shown[at], getattr(shown[at], "reason", None), changed, None)
+        for at, changed in changes_at(history, set(shown)).items()
+    ]
 
 
 def _moved(history: History, at: int) -> list[Moved]:
@@ -69,14 +89,23 @@ def _moved(history: History, at: int) -> list[Moved]:
         t.name: t.rank_by for scores in both if scores.numbers for t in scores.numbers.tables
     }
     return [
-        Moved(ranked_by.get(table or "", figure), len(moves), _furthest(moves), table)
+        _visible(ranked_by.get(table or "", figure), tuple(in_table), table)
         for figure, on_board in moves_by_board(*both).items()
         for table, in_table in groupby(on_board, lambda move: move.table)
-        for moves in [tuple(in_table)]
     ]
 
 
-def _furthest(moves: tuple[Move, ...]) -> list[Move]:
+def _visible(figure: str, moves: tuple[Move, ...], table: str | None) -> Moved:
+    seen = [
+        move
+        for move in moves
+        if move.rank_before != move.rank_after
+        or figure_cell(figure, move.before) != figure_cell(figure, move.after)
+    ]
+    return Moved(figure, len(seen), _furthest(seen), table, len(moves) - len(seen))
+
+
+def _furthest(moves: list[Move]) -> list[Move]:
     def distance(move: Move) -> float:
         if move.rank_before is None or move.rank_after is None:
             return 0 if move.rank_before == move.rank_after else float("inf")

@@ -1,14 +1,16 @@
 """All that a site's pages show, worked out once from one snapshot."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
+from foreseal.report.site import remarks
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
 from foreseal.report.site.words import value_words
@@ -46,11 +48,29 @@ class QuestionView(NamedTuple):
     traces: Traces | None
     options: list[int]
     answers: list[Transcript]
+    # Whether it opens only after the seal.
+    upcoming: bool
+
+    @property
+    def stage(self) -> str:
+        """Its status, as a reader is told it."""
+        return "not yet open" if self.upcoming and self.status == "open" else self.status
+
+    @property
+    def tied(self) -> bool:
+        """Whether it has no outcome, and the crowd has no one favourite."""
+        shares = [round(share, TIE_DECIMALS) for share in self.crowd or ()]
+        return self.status != "resolved" and shares.count(max(shares, default=0)) > 1
 
     @property
     def lead(self) -> str | None:
         """The outcome, or without one the crowd's favourite."""
         return self.question.options[self.options[0]] if self.options else None
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of `options`."""
+        return [self.question.options[at] for at in self.options]
 
     @property
     def of_quantiles(self) -> bool:
@@ -115,11 +135,30 @@ class SiteData:
         # A resolved question that nobody forecast adds nothing to what the board rests on.
         self.sample = sum(row.forecasters > 0 for row in self.scores.questions)
         texts = history.texts()
+        self.rationales = remarks.rationales(history, self.tournament, texts)
+        self.winners = remarks.named_winners(self.tournament)
+        self.tallies = remarks.tallies(self.tournament)
         # Id → the display name where one is published, and else the id.
         self.names = {
             id: texts[forecaster.name].text if forecaster.name in texts else id
             for id, forecaster in self.state.forecasters.items()
         }
+
+    @cached_property
+    def namesakes(self) -> set[str]:
+        """The names that more than one account goes by."""
+        names = Counter(name for id, name in self.names.items() if id not in self.state.merges)
+        return {name for name, accounts in names.items() if accounts > 1}
+
+    @cached_property
+    def categories(self) -> list[str]:
+        """The categories that any question has, in the order of the log."""
+        return list(dict.fromkeys(q.category for q in self.state.questions.values() if q.category))
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether any question counts for more or less than 1."""
+        return bool((self.tournament.questions.weight != 1).any())
 
     @cached_property
     def board_rows(self) -> list[RowView]:
@@ -177,6 +216,7 @@ class SiteData:
                 self.results.traces.get(number),
                 self.results.options.get(number, []),
                 sorted(answers[id], key=lambda answer: -(answer.score or 0)),
+                question.opens > self.seal.recorded,
             )
             for number, (id, question) in enumerate(self.state.questions.items())
         ]
@@ -217,6 +257,11 @@ class SiteData:
         """The calibration of final forecasts, by forecaster number."""
         asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
         return reliabilities(self.tournament, asked, everyone, "final", _BINS)
+
+    def crowd_rows(self) -> list[dict[str, Any]]:
+        """The crowd's row of the accuracy board, in the columns of the others."""
+        crowd = self.board.crowd
+        return structs.replace(self.board, leaderboard=(crowd,)).rows() if crowd else []
 
     def _answers_by(self, field: str) -> dict[str, list[Transcript]]:
         found = defaultdict(list)

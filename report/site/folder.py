@@ -13,6 +13,8 @@ from foreseal.schemas.errors import Refused
 MANIFEST = ".foreseal-site"
 # What a fresh clone for GitHub Pages holds.
 _HOSTING = {".git", "CNAME"}
+# What a file manager leaves in a folder that was only looked at.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _NO_JEKYLL = ".nojekyll"
 
 
@@ -43,7 +45,8 @@ def replacing(out: Path) -> Iterator[Path]:
 def _earlier_files(out: Path, staged: str) -> set[str]:
     if (out / MANIFEST).is_file():
         return set((out / MANIFEST).read_text("utf-8", "replace").splitlines())
-    if others := sorted({path.name for path in out.iterdir()} - _HOSTING - {_NO_JEKYLL, staged}):
+    allowed = _HOSTING | _LITTER | {_NO_JEKYLL, staged}
+    if others := sorted({path.name for path in out.iterdir()} - allowed):
         raise Refused(
             f"{out} is not an earlier site, but holds {others[0]}, so it was left as it is. "
             "Name a new or empty folder: --out.",

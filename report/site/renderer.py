@@ -57,6 +57,7 @@ class Renderer:
         self._jinja.filters |= filters
         self._jinja.globals |= {**shared, "anchors": self.anchors}
         self._jinja.globals |= {"table": self._table, "cards": self._cards}
+        self._jinja.globals["text_file"] = self._text_file
 
     def write(self, template: str, path: str, title: str, **values: Any) -> None:
         """Writes a page, and the further pages of its long lists."""
@@ -71,6 +72,14 @@ class Renderer:
         with (self._folder / path).open("xb") as file:
             file.write(page.encode())
         self.pages += 1
+
+    def _text_file(self, name: str, text: str) -> str:
+        """Writes a text that is too long for a page, and gives its address from the site's root."""
+        path = self._folder / "texts" / f"{name}.txt"
+        path.parent.mkdir(exist_ok=True)
+        # The byte order mark tells a browser the encoding, where a server does not.
+        path.write_bytes(_shown(text).encode("utf-8-sig"))
+        return f"texts/{path.name}"
 
     def _table(
         self, name: str, title: str, rows: Sequence[Any], head: Markup, caller: Callable[[Any], str]

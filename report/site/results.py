@@ -20,6 +20,8 @@ from foreseal.scoring.frozen.tournament import Pairs, Tournament
 
 # The most forecasters in a chart, and the most options in a chart or a table's columns.
 LINES, OPTIONS = 30, 5
+# What was said of those options, then the favourite and what was said of it.
+_SAID = OPTIONS + 2
 _ALWAYS = ("relative_brier_mean", "mean_brier", "final_half_brier")
 _WIS = ("wis", "dispersion", "overprediction", "underprediction")
 
@@ -33,6 +35,11 @@ class Result(NamedTuple):
     share: float | None
     said: tuple[str, ...]
     scores: tuple[str, ...]
+    # The first of `scores`, as a number.
+    score: float | None
+    # The option that was given most, and how much. A tie has no favourite.
+    favourite: int | None
+    favoured: float | None
 
 
 class QuantileResult(NamedTuple):
@@ -69,7 +76,7 @@ class Results:
         )
         of_stood, of_pairs, of_final = np.split(row, np.cumsum([len(stood), len(pairs.question)]))
         self._question, self._forecaster = np.divmod(keys, self._slots)
-        self._said = np.full((len(keys), OPTIONS), np.nan)
+        self._said = np.full((len(keys), _SAID), np.nan)
         self._said[of_stood] = said
         self._scores = np.full((len(keys), len(self.figures)), np.nan)
         self._scores[of_pairs] = np.transpose([pairs.values[m] for m in by_measure])
@@ -99,6 +106,14 @@ class Results:
         """A forecaster's rows on quantile questions, which `of_forecaster` leaves out."""
         rows = self._rows_of(number)
         return self._quantile_results(rows[self._of_quantiles[rows]])
+
+    def best_and_worst(self, results: list[Result]) -> tuple[Result, Result] | None:
+        """Of one forecaster's rows, by the first figure, unless all score alike."""
+        sign = -1 if FIGURES[self.figures[0]].better == "higher" else 1
+        rows = sorted(
+            (row for row in results if row.score is not None), key=lambda r: sign * (r.score or 0)
+        )
+        return (rows[0], rows[-1]) if rows and rows[0].scores[0] != rows[-1].scores[0] else None
 
     def questions_answered(self) -> list[int]:
         """How many rows each forecaster number has."""
@@ -148,6 +163,9 @@ class Results:
             nullable(self._said[rows, 0]),
             zip(*said, strict=True) if said else [()] * len(rows),
             self._score_cells(rows),
+            nullable(self._scores[rows, 0]),
+            [None if at is None else int(at) for at in nullable(self._said[rows, OPTIONS])],
+            nullable(self._said[rows, OPTIONS + 1]),
         )
 
     def _last_forecasts(self) -> tuple[Ints, Floats]:
@@ -155,7 +173,7 @@ class Results:
         tournament = self._tournament
         asked, everyone = tournament.questions.asked, np.ones(tournament.crowd, bool)
         numbers = tournament.record.state.question_ids.numbers
-        keys, said = [np.empty(0, np.int64)], [np.empty((0, OPTIONS))]
+        keys, said = [np.empty(0, np.int64)], [np.empty((0, _SAID))]
         windows = windows_to_date(tournament, asked)
         for s in tournament.timelines(asked & (tournament.hidden == 0), windows=windows):
             for traces in traces_of(tournament, windows, s, everyone, LINES):
@@ -168,7 +186,15 @@ class Results:
                     options = shown_levels(s.quantity.levels)
                 row[: len(options)] = options
             last = s.shown[chosen[s.question[s.final]].T, s.final]
-            said.append(np.transpose([s.for_pairs(s.final, column) for column in last]))
+            columns = [*last, *_favourites(s.shown[:, s.final])]
+            said.append(np.transpose([s.for_pairs(s.final, column) for column in columns]))
             question = s.questions[s.pair_question].astype(np.int64)
             keys.append(question * self._slots + s.pair_forecaster)
         return np.concatenate(keys), np.concatenate(said)
+
+
+def _favourites(forecasts: Floats) -> tuple[Floats, Floats]:
+    """For each column: the one row that is highest, or NaN, and the highest value."""
+    most = forecasts.max(axis=0)
+    alone = (forecasts == most).sum(axis=0) == 1
+    return np.where(alone, forecasts.argmax(axis=0), np.nan), most

@@ -69,6 +69,20 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
+def headings(texts: list[str], limit: int) -> list[str]:
+    """Texts cut to a length, except any that would then read alike."""
+    cut = [clip(text, limit) for text in texts]
+    return [text if cut.count(c) > 1 else c for text, c in zip(texts, cut, strict=True)]
+
+
+def abridged(text: str, limit: int) -> str:
+    """A long text's start and end, since a conclusion comes last."""
+    if len(text) <= limit:
+        return text
+    gap = f"[… {len(text) - limit // 2 * 2:,} characters left out …]"
+    return f"{text[: limit // 2]}\n\n{gap}\n\n{text[-(limit // 2) :]}"
+
+
 _WORD = re.compile(r"[a-z0-9]+")
 # Windows keeps the device names, and a web server takes `index` for its folder.
 _RESERVED = re.compile(r"index|con|prn|aux|nul|com[0-9]|lpt[0-9]")
@@ -96,6 +110,11 @@ def question_page(id: str) -> str:
 def forecaster_page(id: str) -> str:
     """The address of a forecaster's page."""
     return f"forecasters/{stem(id)}.html"
+
+
+def category_page(name: str) -> str:
+    """The address of a category's page."""
+    return f"categories/{stem(name)}.html"
 
 
 def is_web_address(text: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.events import describe
+from foreseal.report.words.events import describe_logged
 from foreseal.report.words.text import MISSING, amount, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.fields import type_of
@@ -94,7 +94,7 @@ def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
     """The decisions since a seal."""
     # Corrections first: in a long list, they are what a reader is looking for.
     ordered = sorted(causes, key=lambda cause: type_of(cause.event) != "correction")
-    rows = ([str(c.index), type_of(c.event), describe(c.event)] for c in ordered[:limit])
+    rows = ([str(c.index), type_of(c.event), describe_logged(c)] for c in ordered[:limit])
     return lines(table(["Event", "Type", "What"], rows, words=[1, 2]), left_out(len(causes), limit))
 
 

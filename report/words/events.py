@@ -8,17 +8,55 @@ from msgspec import UNSET, structs, to_builtins
 
 from foreseal.intake.quantities import spelt
 from foreseal.report.terminal.parts import console, line
+from foreseal.report.words.changes import call_words, covered, differences
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
 from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.times import brief
-from foreseal.schemas.results.events import Log
+from foreseal.schemas.results.events import Changed, Log, Logged
 
 _VALUE = 40
 _WIDTH = 80
 _CONSOLE = console()
+
+
+def describe_logged(logged: Logged, quantity: Quantity | None = None) -> str:
+    """An event in words. A correction says what changed, from what, to what."""
+    event, changed = logged.event, logged.changed
+    if not (changed and isinstance(event, events.Correction)):
+        return describe(event, quantity)
+    values = "; ".join(f"{what} from {old} to {new}" for what, old, new in differences(changed))
+    said = ": ".join(filter(None, [heading(event.change, changed), values]))
+    return f"{said}. Reason: {event.reason}"
+
+
+def heading(change: changes.Change | events.Resolution, changed: Changed) -> str:
+    """What was done and to whom, to stand before the values that changed."""
+    match change:
+        case events.Resolution():
+            return f"resolve {change.question} again"
+        case changes.ReplaceResolution():
+            return f"correct the resolution of {change.question}"
+        case changes.Reopen():
+            return f"reopen {change.question}"
+        case changes.AmendQuestion():
+            return f"amend {change.question}"
+        case changes.AddOption():
+            out_of = f", out of {change.out_of}" * bool(change.out_of)
+            return f"add the option {change.option} to {change.question}{out_of}"
+        case changes.RespellOption():
+            return f"respell an option of {change.question}"
+        case changes.ReplaceRules():
+            return "change the rules"
+        case changes.Exclude() | changes.Reinstate() if changed.entries:
+            return f"{describe_change(change)}: {covered(changed)}"
+        case judging.ReplaceReading():
+            return f"correct the reading of {change.forecaster} on {change.question}"
+        case judging.ReplaceRating():
+            return f"correct the rating by {change.judge} of {_answer(change)}"
+    return describe_change(change)
 
 
 def describe(event: events.Event, quantity: Quantity | None = None) -> str:
@@ -133,7 +171,7 @@ def log_lines(log: Log) -> Iterator[str]:
         event = logged.event
         start = f"{logged.index:>{width}} {event.recorded[:16]}Z {type_of(event):<10} "
         quantity = log.quantities.get(getattr(event, "question", ""))
-        words = _folded(harmless(describe(event, quantity)), _WIDTH - len(start))
+        words = _folded(harmless(describe_logged(logged, quantity)), _WIDTH - len(start))
         yield start + ("\n" + " " * len(start)).join(words)
 
 
@@ -158,10 +196,7 @@ def _marks(marks: judging.Marks) -> str:
 
 
 def _reading(reading: judging.Reading | judging.ReplaceReading) -> str:
-    call = reading.call
-    said = _numbers(call.ppb) or call.winner or ("refusal" if call.refusal else "no call")
-    reader = call.reader or "the maintainer"
-    return f"{reading.forecaster} on {reading.question}: {said}, read by {reader}"
+    return f"{reading.forecaster} on {reading.question}: {call_words(reading.call)}"
 
 
 def _numbers(ppb: tuple[int, ...]) -> str:

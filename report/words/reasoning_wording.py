@@ -22,18 +22,21 @@ _RESTS = {
 }
 
 
-def reasoning_disclosures(board: ReasoningBoard) -> list[str]:
-    """What must stand under the board: who rated, when, with what conflicts and what agreement."""
+def reasoning_disclosures(board: ReasoningBoard, *, terminal: bool = True) -> list[str]:
+    """What must stand under the board: who rated, when, with what conflicts and what agreement.
+
+    Only the `terminal` has asterisks, and a reader who can run the maintainer's commands.
+    """
     tally = Tally(**board.counting)
     uncounted = wording.uncounted(tally)
     sentences = [
-        *_gaps(board),
+        *_gaps(board, terminal),
         uncounted and f"Answers not counted: {uncounted}.",
         *(sentence for judge in board.judges for sentence in _about_judge(board, judge)),
         *_unknown_families(board),
         _agreement(board),
         _length(board),
-        *_hindsight(board),
+        *_hindsight(board, terminal),
         wording.grace(board),
         *board.notices,
     ]
@@ -72,7 +75,7 @@ def call_words(call: ReadCall) -> str:
     return f"{call.question}: {said}. Read by {call.reader or 'the maintainer'}{late}."
 
 
-def _gaps(board: ReasoningBoard) -> Iterator[str]:
+def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
     def gaps(row: ReasoningRow) -> str:
         kinds = ((row.missing, "unanswered"), (row.unrated, "not fully rated"))
         return f"{row.forecaster} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
@@ -80,11 +83,13 @@ def _gaps(board: ReasoningBoard) -> Iterator[str]:
     if incomplete := tuple(gaps(row) for row in board.leaderboard if row.rank is None):
         yield f"Incomplete, so unranked: {some(incomplete)}."
         if len(board.panel) > 1 and any(row.unrated for row in board.leaderboard):
-            yield "Each judge must rate each answer. `foreseal correct judge` retires one."
+            how = " `foreseal correct judge` retires one." * terminal
+            yield f"Each judge must rate each answer.{how}"
     if refusers := tuple(f"{r.forecaster} ({r.refused:,})" for r in board.leaderboard if r.refused):
         yield f"Refusals, which score 0: {some(refusers)}."
     if board.answers and not board.panel:
-        yield "No judge has rated yet: see `foreseal rate` and `foreseal import ratings`."
+        how = ": see `foreseal rate` and `foreseal import ratings`" * terminal
+        yield f"No judge has rated yet{how}."
 
 
 def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
@@ -149,10 +154,11 @@ def _length(board: ReasoningBoard) -> str | None:
     )
 
 
-def _hindsight(board: ReasoningBoard) -> Iterator[str]:
+def _hindsight(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
     ratings = [marks for row in board.answers for marks in row.ratings]
     if late := sum(marks.after_outcome for marks in ratings):
-        yield f"Ratings recorded once the outcome was known (*): {late:,} of {len(ratings):,}."
+        mark = " (*)" * terminal
+        yield f"Ratings recorded once the outcome was known{mark}: {late:,} of {len(ratings):,}."
     if corrected := sum(marks.corrected for marks in ratings):
         yield f"Ratings replaced by a correction: {corrected:,}."
     if read_late := wording.late_readings(board.readings_after_outcome):

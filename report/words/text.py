@@ -18,6 +18,8 @@ from foreseal.schemas.results.tabular import Tabular, csv_text
 MISSING = "–"
 
 _JOINERS = "\u200c\u200d"
+# Emoji that are newer than Python's tables, and flags that are spelt in tags, such as Scotland's.
+_EMOJI = re.compile("(\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f|[\U0001f000-\U0001faff])")
 # JSON lets DEL and the C1 controls through as they are, and terminals obey some of them.
 _CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
@@ -50,10 +52,15 @@ def harmless(text: str, *, keep: str = "") -> str:
     """Spells out the characters that could move a terminal's cursor or reorder its text."""
     if text.isprintable():
         return text
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" and c not in keep + _JOINERS else c
-        for c in text
-    )
+    parts, kept = _EMOJI.split(text), keep + _JOINERS
+    parts[::2] = [
+        "".join(
+            ascii(c)[1:-1] if unicodedata.category(c)[0] == "C" and c not in kept else c
+            for c in part
+        )
+        for part in parts[::2]
+    ]
+    return "".join(parts)
 
 
 def duration(seconds: int) -> str:

@@ -49,11 +49,30 @@ class Appended(Struct, frozen=True):
     revised: tuple[Revised, ...] = ()
 
 
+class Difference(Struct, frozen=True):
+    """A value before and after a correction. None is no value."""
+
+    name: str
+    before: Any
+    after: Any
+
+
+class Changed(Struct, frozen=True):
+    """Whom and what a correction bears on, and each value that it changed."""
+
+    questions: tuple[str, ...]
+    forecasters: tuple[str, ...]
+    differences: tuple[Difference, ...] = ()
+    # For an exclusion or a reinstatement: how many entries of each kind it covers.
+    entries: dict[str, int] = field(default_factory=dict)
+
+
 class Logged(Struct, frozen=True, gc=False):
-    """An event with its index."""
+    """An event with its index, and for a correction, what it changed."""
 
     index: int
     event: Event
+    changed: Changed | None = None
 
     def flat(self) -> dict[str, Any]:
         """The event in plain types, with its index."""

@@ -6,7 +6,23 @@
   const SHOWN = 500;
   const WORTH_SEARCHING = 3;
   const collator = new Intl.Collator("en", { numeric: true });
-  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  // Letters that Unicode does not take apart into a plain one and a mark.
+  const LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
+  const plain = (text) =>
+    text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^ -~]/g, (letter) => LETTERS[letter] ?? letter).trim();
+
+  /** The rows whose name, id or words hold a text: exact names and ids first. Figures are not searched. */
+  function matching(rows, words) {
+    const [exact, others] = [[], []];
+    for (const row of rows) {
+      const link = row.querySelector("th a");
+      const names = [link?.textContent, link?.dataset.id].map((name) => plain(name ?? ""));
+      const texts = [...row.querySelectorAll("th, .words")].map((cell) => plain(cell.textContent));
+      if (names.includes(words)) exact.push(row);
+      else if ([...names, ...texts].some((text) => text.includes(words))) others.push(row);
+    }
+    return [...exact, ...others];
+  }
 
   /** What a cell sorts by, or null if it is missing. "<1%" lies between 0% and 1%. */
   function valueOf(cell, kind) {
@@ -48,6 +64,7 @@
     const search = Object.assign(document.createElement("input"), { type: "search", placeholder: "Search" });
     search.ariaLabel = `Search: ${table.parentElement.ariaLabel}`;
     const say = (words) => (status.textContent = words);
+    const more = Object.assign(document.createElement("button"), { type: "button", className: "button plain more", hidden: true });
     let order, loading;
 
     function load() {
@@ -55,18 +72,23 @@
       return location.protocol === "file:" ? null : allRows(list, say).catch(() => null);
     }
 
-    async function update() {
+    async function update(shown = SHOWN) {
       const whole = await (loading ??= load());
-      const words = plain(search.value).trim();
-      const fits = (row) => [...row.cells].some((cell) => plain(cell.textContent).includes(words));
+      // After a failed fetch, the next search or sort tries again.
+      if (!whole) loading = undefined;
+      const words = plain(search.value);
       const isAsWritten = !words && !order;
-      const rows = isAsWritten ? own : (whole ?? own).filter(fits);
-      body.replaceChildren(...(order ? sorted(rows, order) : rows).slice(0, SHOWN));
+      const ordered = order ? sorted(whole ?? own, order) : (whole ?? own);
+      const rows = isAsWritten ? own : words ? matching(ordered, words) : ordered;
+      body.replaceChildren(...rows.slice(0, shown));
+      more.hidden = rows.length <= shown;
+      more.textContent = `Show ${Math.min(rows.length - shown, SHOWN)} more`;
+      more.onclick = () => update(shown + SHOWN);
       if (pager) pager.hidden = !isAsWritten && Boolean(whole);
       const found = `${rows.length.toLocaleString("en")} ${rows.length === 1 ? "row" : "rows"}`;
       if (isAsWritten) say("");
       else if (!whole) say(`${found}, from this page only`);
-      else if (rows.length > SHOWN) say(`The first ${SHOWN} of ${found}`);
+      else if (rows.length > shown) say(`The first ${shown.toLocaleString("en")} of ${found}`);
       else say(words ? found : "");
     }
 
@@ -83,7 +105,8 @@
         update();
       });
     }
-    search.addEventListener("input", update);
+    search.addEventListener("input", () => update());
+    if (pager) list.append(more);
     tools.append(status, search);
     if (pager || own.length >= WORTH_SEARCHING) list.prepend(tools);
   }

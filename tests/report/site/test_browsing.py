@@ -106,3 +106,29 @@ def test_dark_pages_are_dark_and_their_lines_are_light(worked, publish, visit):
             paper_is_light,
             not paper_is_light,
         ]
+
+
+def test_every_sorted_row_can_be_reached_even_after_a_failed_fetch(crowded, visit):
+    page = visit()
+    page.evaluate("() => { const f = fetch; fetch = async () => { fetch = f; throw Error(); }; }")
+    sort_by(page, "Questions")
+    page.get_by_text("from this page only").wait_for()
+    sort_by(page, "Forecaster")
+    page.get_by_role("button", name="Show 201 more").click()
+    assert len(names(page)) == 701
+
+
+def test_search_finds_ids_and_names_and_not_figures(ledger, clock, publish, visit):
+    for id, name in {"18": None, "8": None, "s1": "Søren", "s2": "Søren"}.items():
+        foreseal.forecaster(ledger, id, name=name)
+        foreseal.forecast(ledger, "q", id, 0.8)
+    clock.to(3)
+    foreseal.resolve(ledger, "q", "Yes", known=day(2))
+    publish(ledger)
+    page = visit(viewport={"width": 340, "height": 700})
+    page.locator(".scroll").evaluate("box => box.scrollTo(400, 0)")
+    assert page.locator("tbody th").first.bounding_box()["x"] >= 0
+    wanted = {"8": ["8", "18"], "soren": ["Søren s1", "Søren s2"], "s2": ["Søren s2"]}
+    for typed, found in wanted.items():
+        page.get_by_role("searchbox").fill(typed)
+        assert names(page) == found

@@ -161,7 +161,7 @@ def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
     publish(worked)
     page = read("site/record.html")
     assert "A recount" in page.text and first.sha256 in page.text
-    assert "had been given as Yes, known 8 Mar 2026" in page.text
+    assert "Outcome from Yes to No" in page.text
     assert page.rows[1][:3] == ["B", "3 → 1", "▲ up 2"]
     assert page.rows[1][3].startswith("−0.9086 → +")
     assert_links_lead_somewhere(read)

@@ -1,0 +1,54 @@
+"""Each category's questions, and the boards on those alone."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from foreseal.report.site.data import QuestionView, SiteData
+from foreseal.schemas.results.boards import Board
+from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, board_figures
+
+
+class Judged(NamedTuple):
+    """A contestant's reasoning score in one category."""
+
+    rank: int
+    forecaster: str
+    score: float
+
+
+class CategoryView(NamedTuple):
+    """A category. Until one of its questions is resolved, it has no accuracy board."""
+
+    name: str
+    races: list[QuestionView]
+    board: Board | None
+    judged: list[Judged]
+
+
+def categories_of(data: SiteData) -> Iterator[CategoryView]:
+    """Every category, scored when it is asked for, so that one board is held at a time."""
+    races, tournament = defaultdict(list), data.tournament
+    for race in data.races:
+        races[race.question.category].append(race)
+    for name in data.categories:
+        among, board = np.zeros(len(data.races), bool), None
+        among[[race.number for race in races[name]]] = True
+        if any(race.scored for race in races[name]):
+            board = Board.of(ScoreTable(tournament, among, board_figures(tournament)).board())
+        yield CategoryView(name, races[name], board, _judged(data, name))
+
+
+def _judged(data: SiteData, category: str) -> list[Judged]:
+    scores = {
+        row.forecaster: score
+        for row in (data.reasoning.leaderboard if data.reasoning else ())
+        if (score := row.categories.get(category)) is not None
+    }
+    ranks: dict[float, int] = {}
+    return [
+        Judged(ranks.setdefault(round(score, TIE_DECIMALS), place), id, score)
+        for place, (id, score) in enumerate(sorted(scores.items(), key=lambda s: -s[1]), 1)
+    ]
