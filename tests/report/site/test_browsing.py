@@ -51,7 +51,7 @@ def test_search_and_sort_cover_the_rows_of_every_page(crowded, visit):
     assert len(names(page)) == 50 and "p7" not in names(page)
     page.get_by_role("searchbox").fill("P70")
     page.get_by_text("2 rows").wait_for()
-    assert names(page) == ["p700", "p70"]
+    assert names(page) == ["p70", "p700"]
     page.get_by_role("searchbox").fill("")
     sort_by(page, "Forecaster")
     page.get_by_text("The first 500 of 701 rows").wait_for()

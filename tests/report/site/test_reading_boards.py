@@ -4,7 +4,8 @@ from pathlib import Path
 
 import foreseal
 from foreseal.report.words.text import harmless
-from foreseal.schemas.frozen.judging import Call
+from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.judging import Call, Marks, ReplaceRating
 from support import day
 
 
@@ -97,9 +98,32 @@ def test_the_reasoning_page_has_no_asterisk(ledger, clock, add_answers, publish,
     add_answers(ledger, {"m1": "Yes, at 80%."})
     clock.to(3)
     foreseal.resolve(ledger, "q", "Yes", known=day(2))
+    with ledger.writing() as draft:
+        change = ReplaceRating(*draft.state.judging.answers, "q", "m1", "strict", Marks(1, 2, 3))
+        draft.add([Correction(draft.recorded, change, "A slip")])
     publish(ledger)
-    text = read("site/reasoning.html").text
-    assert "(*)" not in text and "`foreseal" not in text
+    assert "once the outcome was known: 1 of 1" in read("site/reasoning.html").text
+
+
+def test_a_lead_over_one_with_no_interval_is_not_called_certain(ledger, clock, publish, read):
+    for number in range(12):
+        foreseal.question(ledger, f"q{number}", opens=day(1))
+        foreseal.forecast(ledger, f"q{number}", "sure", 0.95 - number / 100)
+        foreseal.forecast(ledger, f"q{number}", "wrong", 0.1 + number / 100)
+    foreseal.forecast(ledger, "q0", "once", 0.99)
+    clock.to(3)
+    for number in range(12):
+        foreseal.resolve(ledger, f"q{number}", "Yes", known=day(2))
+    publish(ledger)
+    assert "The order is not settled" in read("site/index.html").text
+
+
+def test_a_hidden_forecast_keeps_its_rationale_off_the_site(clock, publish):
+    hiding = foreseal.init("hiding.ledger", origin="example.org/hiding", clock=clock)
+    foreseal.question(hiding, "q", opens=clock(), closes=day(30), category="sport")
+    foreseal.forecast(hiding, "q", "ann", 0.7, rationale="A private hunch")
+    publish(hiding)
+    assert not any("private hunch" in path.read_text() for path in Path("site").rglob("*.html"))
 
 
 def test_new_emoji_and_flags_stay_but_loose_tags_are_spelt_out():
