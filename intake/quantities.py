@@ -171,7 +171,7 @@ def bin_names(quantity: Quantity) -> list[str]:
 def find_level(quantity: Quantity, typed: Number) -> int:
     """The position of a level, which may be written as 0.1, 10% or q0.1."""
     with suppress(Refused, ValueError):
-        return quantity.levels.index(parse_probability(str(typed).strip().lstrip("qQ")))
+        return quantity.levels.index(_level(typed))
     levels = some(list(map(level_name, quantity.levels)), 25)
     raise Refused(
         f"there is no level {str(typed)[:80]!r}; the levels are {levels}", code="unknown-name"
@@ -203,6 +203,8 @@ def bins_of(quantity: Quantity | None, cdf: Ints) -> Ints:
 
 def _items(values: ValuesArg) -> Sequence[ValueArg | None]:
     if isinstance(values, str):
+        # As Python prints a list of numpy's numbers.
+        values = re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", values)
         text = values.strip().strip("[]")
         # Between brackets, or before a space, a comma is no decimal one.
         mark = "[|;]" if re.search("[|;]", text) else "," if text != values.strip() else r",?\s+"
@@ -213,14 +215,17 @@ def _items(values: ValuesArg) -> Sequence[ValueArg | None]:
     return items
 
 
+def _level(typed: object) -> int:
+    """To seven places, which is what survives in a 32-bit float."""
+    return round(parse_probability(str(typed).strip().lstrip("qQ")), -2)
+
+
 def _levels(levels: ValuesArg) -> tuple[int, ...]:
     if isinstance(levels, str):
         hub = levels.strip().lower() == "hub"
         levels = HUB_LEVELS if hub else re.sub(r",\s*(?=0?\.|\d+%)", "|", levels)
     try:
-        return tuple(
-            sorted({parse_probability(str(item).strip().lstrip("qQ")) for item in _items(levels)})
-        )
+        return tuple(sorted({_level(item) for item in _items(levels)}))
     except Refused as refusal:
         cause = (
             f"levels are written as {USUAL_LEVELS} or 10%|50%|90%: {refusal.summary.split(';')[0]}"

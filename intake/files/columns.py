@@ -10,6 +10,7 @@ import polars as pl
 from msgspec import Struct, structs
 
 from foreseal.intake.files.mapping import (
+    EVERYDAY,
     FORECASTS,
     NUMBERS,
     QUESTIONS,
@@ -19,8 +20,16 @@ from foreseal.intake.files.mapping import (
     Value,
     spelt,
 )
-from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, header_key, is_blank, recoded, runs
-from foreseal.intake.files.templates import Columns, listed_header, names_in, shortened
+from foreseal.intake.files.sheet import (
+    NEXT_CHOICE,
+    Sheet,
+    header_key,
+    is_blank,
+    is_nothing,
+    recoded,
+    runs,
+)
+from foreseal.intake.files.templates import Columns, in_cells, listed_header, names_in, shortened
 from foreseal.intake.files.wide import header_fields, stacked
 from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints, Mask, ranges, starts_of_runs
@@ -102,6 +111,10 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
         frame = frame.filter(keep) if frame.width else frame
     spare = {sheet.header[at]: sheet.cells.to_series(at) for at in source.spare()}
     unused = [*spare, *sheet.unread]
+    if kind is FORECASTS and "probability" in frame:
+        # Beside probabilities, these are read only for a question of quantiles.
+        own = (n for n in ("level", "value") if n in columns and source.has(n))
+        spare |= {name: source.column(name) for name in own if name not in mapping.columns}
     frame = frame.with_columns(
         _translated(cells, table)
         for name, table in mapping.values.items()
@@ -118,12 +131,15 @@ def apply_mapping(sheet: Sheet, kind: ImportKind, mapping: Mapping) -> Mapped:
 
 def _standard_columns(source: Columns, kind: ImportKind, mapping: Mapping) -> dict[str, pl.Series]:
     columns = {}
+    # `--column category=type` says what that column means.
+    renamed = {header_key(s) for s in mapping.columns.values() if isinstance(s, str)}
+    taken = [*in_cells(mapping), *(name for name in EVERYDAY if header_key(name) in renamed)]
     for name in kind.columns:
         if name in mapping.set:
             columns[name] = source.constant(spelt(mapping.set[name]))
         elif name not in mapping.columns:
             # The title around a JSON list is the document's, and not that of each question.
-            found = source.has(name, around=name != "title")
+            found = name not in taken and source.has(name, around=name not in ("title", *EVERYDAY))
             columns |= {name: source.column(name)} if found else {}
         elif choices := source.choices(templates := mapping.columns[name]):
             if name == "question" and "{" in str(templates):
@@ -149,9 +165,16 @@ def _with_one_number(frame: pl.DataFrame) -> pl.DataFrame:
     given = [name for name in NUMBERS if name in frame]
     if given in ([], ["probability"]):
         return frame
-    which = (pl.when(pl.col(name).is_not_null()).then(NUMBERS.index(name)) for name in given)
+    if len(given) == 1:
+        which = pl.lit(NUMBERS.index(given[0]), pl.Int8)
+        return frame.rename({given[0]: "probability"}).with_columns(given_as=which)
+    has = {name: ~is_nothing(frame[name]) for name in given}
     return frame.with_columns(
-        probability=pl.coalesce(given), given_as=pl.coalesce(*which, 0).cast(pl.Int8)
+        probability=pl.coalesce(*(pl.when(has[name]).then(name) for name in given), *given),
+        given_as=pl.coalesce(*(pl.when(has[n]).then(NUMBERS.index(n)) for n in given), 0).cast(
+            pl.Int8
+        ),
+        has_value=has.get("value", False),
     ).drop(NUMBERS[1:], strict=False)
 
 
@@ -176,6 +199,7 @@ def _with_lists_spread(mapped: Mapped) -> Mapped:
     absent = (pl.col("listed") > 0) & item.is_in(["None", "null"])
     frame = frame.explode("probability").with_columns(
         probability=pl.when(absent).then(pl.lit("0")).otherwise(item),
+        absent=absent,
         place=pl.Series(ranges(np.zeros_like(lengths), lengths)),
     )
     column = None if mapped.column is None else mapped.column[rows]

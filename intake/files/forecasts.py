@@ -126,6 +126,10 @@ def _numbers(
     if "given_as" in rows.frame:
         given_as = rows.frame["given_as"].fill_null(0).to_numpy()
         cdf = needed & (given_as == NUMBERS.index("cdf"))
+        hidden = needed & quantiles & (given_as != NUMBERS.index("value"))
+        if "has_value" in rows.frame:
+            cause = "takes values, and this row has a probability too; see --ignore and --column"
+            rows.reject("question", hidden & rows.frame["has_value"].to_numpy(), cause, "ambiguous")
         if (values := needed & ~quantiles & (given_as == NUMBERS.index("value"))).any():
             cause = "takes probabilities; if `value` has them, add --column probability=value"
             rows.reject("question", values, cause, "ambiguous")
@@ -137,10 +141,16 @@ def _numbers(
         binned = np.array([*(q.kind == QuestionKind.bins for q in questions), False])[question]
         rows.reject("question", cdf & ~binned, "has no edges, and so takes no CDF")
         rows.reject("question", cdf & ~listed, "takes its CDF as one list, as in 0.1|0.6|0.9")
+    if "absent" in rows.frame:
+        gaps = needed & (quantiles | cdf) & rows.frame["absent"].fill_null(False).to_numpy()
+        rows.reject("question", gaps, "takes a list with no None or null in it")
     percent = bool(rows.mapping.percent)
     if not quantiles.any():
         rows.release("level")
         return read_probabilities(rows, needed, who, percent=percent), cdf
+    for spare in rows.spare:
+        for name in {"level", "value"}.difference(rows.unused):
+            spare.pop(name, None)
     if "level" in rows.frame:
         level = rows.frame["level"].zip_with(
             pl.Series(quantiles) & rows.frame["level"].is_not_null(), rows.cells("option")

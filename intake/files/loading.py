@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from foreseal.intake.files import archives
 from foreseal.intake.files.columns import Mapped, apply_mapping, check_names, wanted_names
 from foreseal.intake.files.delimited import as_utf8, read_delimited
 from foreseal.intake.files.frames import from_frame, from_pandas, read_json
-from foreseal.intake.files.mapping import FORECASTS, QUESTIONS, ImportKind, Mapping
+from foreseal.intake.files.mapping import FORECASTS, QUESTIONS, TIMES, ImportKind, Mapping
 from foreseal.intake.files.rejects import unguarded
 from foreseal.intake.files.rows import Places, Rows
 from foreseal.intake.files.sheet import ROW, RowLabels, Sheet, is_too_sparse, too_sparse
@@ -38,27 +39,38 @@ _Batch = TypeVar("_Batch")
 _Done = TypeVar("_Done")
 _JSON = (".json", ".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
+_DAY_OR_MONTH = r"^\D*\d\d?[/.-]"
 
 
-def tables_in(files: "Table | Sequence[Table]") -> list[Table]:
-    """The tables that were given. A folder stands for those in it, at any depth."""
+def tables_in(files: "Table | Sequence[Table]") -> tuple[list[Table], list[Path]]:
+    """The tables that were given, with a folder standing for those in it; and its other files."""
     tables: list[Table] = []
+    others = []
     for given in files if isinstance(files, Sequence) and not isinstance(files, str) else [files]:
         if isinstance(given, str | os.PathLike) and str(given) and Path(given).is_dir():
-            inside = (
-                path
-                for path in sorted(Path(given).rglob("*"))
-                if path.suffix.lower() in archives.TABLES
-            )
-            # Hidden files and folders, and the lock that Excel keeps beside an open workbook.
-            tables += [
-                p
-                for p in inside
-                if not any(part.startswith((".", "~$")) for part in p.relative_to(given).parts)
-            ]
+            inside = list(_files_in(Path(given), set()))
+            if not (found := [path for path in inside if path.suffix.lower() in archives.TABLES]):
+                raise Refused(f"The folder {given} has no table to import.", code="not-found")
+            tables += found
+            others += [p for p in inside if p.suffix.lower() not in (*archives.TABLES, ".md")]
         else:
             tables.append(given)
-    return tables
+    return tables, others
+
+
+def _files_in(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """At any depth, and through links, but each folder once."""
+    seen.add(folder.resolve())
+    try:
+        inside = sorted(folder.iterdir())
+    except OSError as error:
+        raise Refused(f"{folder} cannot be read: {error.strerror}.", code="not-found") from None
+    # Not what is hidden, or the lock that Excel keeps beside an open workbook.
+    for path in (path for path in inside if not path.name.startswith((".", "~$"))):
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in seen:
+            yield from _files_in(path, seen)
 
 
 def read_tables(
@@ -121,8 +133,13 @@ def read_tables(
 
 def _unseen(part: Mapped, seen: pl.Series) -> Mapped:
     """Leaves out repeated rows. Files of forecasts say the same of a question many times over."""
-    digests = part.frame.hash_rows()
+    digests = part.frame.hash_rows(crc32(str(part.frame.columns).encode()))
     first = digests.arg_unique()
+    # What such a date means depends on the other rows of its file.
+    if any(
+        c.gather(first).str.contains(_DAY_OR_MONTH).any() for c in part.frame if c.name in TIMES
+    ):
+        return part
     rows = first.filter(~digests.gather(first).is_in(seen.implode())).to_numpy()
     seen.append(digests.gather(rows))
     column = None if part.column is None else part.column[rows]

@@ -74,6 +74,8 @@ STANDARD_COLUMNS = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS
 TIMES = ("made", "made_before", "until", "opens", "closes", "known", "as_of")
 # The columns that may hold a forecast's numbers. Each row takes the first that it has.
 NUMBERS = ("probability", "cdf", "value")
+# Everyday words, which a file may well use for something else.
+EVERYDAY = ("type", "level", "value", "range", "scale", "unit", "as_of")
 # What R, pandas, SQL and spreadsheets write for nothing. In an id or a text, these stay text.
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—")
 # The first two columns of a file of rejected rows.
@@ -101,6 +103,9 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     # place of a column, a template applies to the files that have its columns.
     where: dict[str, Value | list[Value]] = {}
     unless: dict[str, Value | list[Value]] = {}
+    # Columns that a template spells one way, whatever type each file gave them: 1.0 as 1, midnight
+    # as its date, and nothing as NA.
+    keys: Sequence[str] = ()
     # Leave out rows about questions that the ledger does not have.
     skip_unknown: bool | None = None
 

@@ -1,10 +1,9 @@
-"""Turns rows into questions, resolutions and answers. They may be rows of a file of forecasts."""
+"""Turns rows into questions. They may be rows of a file of forecasts."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from textwrap import shorten
 
 import numpy as np
 import polars as pl
@@ -14,18 +13,18 @@ from foreseal.intake.files.mapping import NOTHING
 from foreseal.intake.files.matching import question_numbers
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped, read_list, recoded
-from foreseal.intake.files.values import may_be_thousands, read_values
+from foreseal.intake.files.values import may_be_thousands
 from foreseal.intake.files.wide import pattern_of
-from foreseal.intake.given import YES_NO, GivenAnswer, new_question
-from foreseal.intake.names import VOID, checked_text, find_outcome, loose, starts_with_no, tidy
-from foreseal.intake.quantities import new_quantity, spelt
+from foreseal.intake.given import YES_NO, new_question
+from foreseal.intake.names import loose, starts_with_no, tidy
+from foreseal.intake.quantities import bin_names, new_quantity
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question, Resolution
+from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.quantities import ABOVE, BELOW, Quantity, level_name
-from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros, stamp
+from foreseal.schemas.frozen.quantities import Quantity, level_name
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
 from foreseal.schemas.state import State
 
 # In `opens`: when the question's first forecast was made. In `options`: it is answered in words.
@@ -72,6 +71,12 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
             quantity = quantity_of(
                 cells, seen, levels.get(ids[row], ()), known and known.quantity, options is None
             )
+            if quantity and options and list(options) != bin_names(quantity):
+                raise Refused(
+                    "the row has options, and its type, levels or edges ask for a number or date; "
+                    "to keep the options, add --ignore type, or whichever column it is",
+                    code="ambiguous",
+                )
             if options is None:
                 # A file of yes-or-no forecasts often gives only the Yes rows.
                 seen = YES_NO if seen and set(map(loose, seen)) <= {"yes", "no"} else seen
@@ -102,99 +107,11 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
         }
         for q in list(offered.values())[:SHOWN]
     ]
-    _reject_rivals(review, offered, [question.id for question in offered.values()])
+    reject_rivals(review, offered, [question.id for question in offered.values()])
     return offered, review
 
 
-def resolutions_in(
-    rows: Rows, state: State, recorded: str
-) -> tuple[dict[int, Resolution], Review, dict[int, str]]:
-    """The resolutions in some rows, a review that numbers them, and the `as_of` of those with one.
-
-    Of the versions of an outcome, the last stands, and it was known from the first.
-    """
-    questions = list(state.questions.values())
-    question, known = rows.questions(state), rows.times("known", state.rules)
-    outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
-    rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
-    quantities = [asked.quantity for asked in questions]
-    worded = outcome.str.strip_chars().str.to_lowercase().is_in([VOID, BELOW, ABOVE]).to_numpy()
-    valued = np.array([*map(bool, quantities), False])[question] & ~worded
-    values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
-    as_of = rows.times("as_of", state.rules)
-    if "as_of" in rows.frame:
-        versions = pl.DataFrame(
-            {"question": question, "as_of": as_of, "known": known, "row": np.arange(len(rows))}
-        )
-        last = pl.col("row").get(pl.col("as_of").arg_max()).over("question")
-        earliest = pl.col("known").replace(NOT_A_TIME, None).min().over("question")
-        latest, known = (
-            c.to_numpy() for c in versions.select(last, earliest.fill_null(NOT_A_TIME))
-        )
-        taken = np.where(
-            (as_of < as_of[latest]) & (as_of != NOT_A_TIME), latest, np.arange(len(rows))
-        )
-        outcome, source, as_of, values, valued = (
-            outcome[taken],
-            source[taken],
-            as_of[taken],
-            values[taken],
-            valued[taken],
-        )
-    group, first = grouped(question, known, outcome, source)
-    review, offer = rows.review.by_group(group, first)
-    offered: dict[int, Resolution] = {}
-    dated: dict[int, str] = {}
-    for at, row in enumerate(first[offer[first] >= 0].tolist()):
-        asked = questions[question[row]]
-        try:
-            typed = (
-                spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
-            )
-            happened = typed or find_outcome(asked, outcome[row])
-        except Refused as refusal:
-            review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
-            continue
-        when, where = stamp(int(known[row])), checked_text(source[row], "source")
-        offered[at] = Resolution(recorded, asked.id, happened, when, where)
-        if as_of[row] != NOT_A_TIME:
-            dated[at] = stamp(int(as_of[row]))
-    rows.understood = [
-        {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
-        for r in list(offered.values())[:SHOWN]
-    ]
-    _reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
-    return offered, review, dated
-
-
-def answers_in(rows: Rows, rules: Rules) -> tuple[dict[int, GivenAnswer], Review]:
-    """The answers in some rows, and a review that numbers them."""
-    made, refused = rows.times("made", rules), rows.flags("refused")
-    offered = {
-        row: GivenAnswer(
-            cells["question"],
-            cells["forecaster"],
-            cells["text"],
-            int(made[row]),
-            bool(refused[row]),
-            cells["language"].strip(),
-            cells["family"].strip(),
-        )
-        for row, cells in rows.records()
-    }
-    rows.understood = [
-        {
-            "question": offer.question,
-            "forecaster": offer.forecaster,
-            "made": "" if offer.made == NOT_A_TIME else brief(stamp(offer.made)),
-            "text": "(refused)" if offer.refused else shorten(offer.text, 40, placeholder="…"),
-        }
-        for offer in list(offered.values())[:SHOWN]
-    ]
-    return offered, rows.review
-
-
-def _reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]) -> None:
+def reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]) -> None:
     """Of rows that contradict each other, the first has no better claim than the last."""
     versions = Counter(id for id, _ in set(zip(ids, offered.values(), strict=True)))
     for at, id in zip(offered, ids, strict=True):
@@ -259,7 +176,16 @@ def _quantity(
     range, scale, unit = (cell or None for cell in rest)
     kind = _TYPES.get(name) or (known.type if known else None)
     suggested = None if edges or (known and known.edges) else levels or options or None
-    found = new_quantity(kind, listed or suggested, edges or None, range, scale, unit)
+    try:
+        found = new_quantity(kind, listed or suggested, edges or None, range, scale, unit)
+    except Refused as refusal:
+        if listed or edges or not (name or levels):
+            raise
+        column = "type" if name else "level"
+        raise Refused(
+            f"{refusal.summary}; if that is not what {column!r} means, add --ignore {column}",
+            code=refusal.code,
+        ) from None
     if not known:
         return found
     stated = {"range": range, "scale": scale, "unit": unit, "edges": edges}

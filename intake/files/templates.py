@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.mapping import REJECTED, STANDARD_COLUMNS, Mapping
+from foreseal.intake.files.mapping import NOTHING, REJECTED, STANDARD_COLUMNS, Mapping
 from foreseal.intake.files.sheet import (
     ROW,
     Sheet,
@@ -122,7 +122,8 @@ class Columns:
         if self._mapping.take:
             return list(map(self._position, self._mapping.take))
         named = [name for source in self._mapping.columns.values() for name in names_in(source)]
-        others = set(map(header_key, [*named, *STANDARD_COLUMNS]))
+        standard = STANDARD_COLUMNS.difference(in_cells(self._mapping))
+        others = set(map(header_key, [*named, *standard]))
         spare = [at for at in self.spare() if self._keys[at] not in others]
         return [at for at in spare if not self._holds_addresses(at)]
 
@@ -149,7 +150,7 @@ class Columns:
         (first, spread), parts = runs(*columns.values()), []
         for at, part in enumerate(_SLOT.split(template)):
             if at % 2:
-                *preferred, text = (columns[n][first].str.strip_chars() for n in slots[at // 2])
+                *preferred, text = (self._slot(n, columns[n][first]) for n in slots[at // 2])
                 if strict:
                     preferred, text = [*preferred, text], text.clear(len(text))
                 for better in reversed(preferred):
@@ -159,6 +160,11 @@ class Columns:
                 parts.append(pl.lit(part))
         built: pl.Series = spread(pl.select(pl.concat_str(parts)).to_series())
         return built
+
+    def _slot(self, name: str, cells: pl.Series) -> pl.Series:
+        if header_key(name) in map(header_key, self._mapping.keys):
+            return recoded(cells, _as_key).cast(pl.String)
+        return cells.str.strip_chars()
 
     def _holds_addresses(self, at: int) -> bool:
         cells = self.cells.to_series(at).drop_nulls()
@@ -217,3 +223,13 @@ def shortened(ids: pl.Series) -> pl.Series:
 def listed_header(header: Iterable[str]) -> str:
     """A header as a message shows it."""
     return some([repr(name[:40]) for name in header if name], 30) or "none"
+
+
+def in_cells(mapping: Mapping) -> tuple[str, ...]:
+    """The standard columns that a wide file cannot have, since its headers and cells give them."""
+    return ("value", "level")[: bool(mapping.across) + mapping.options_in_header]
+
+
+def _as_key(text: str) -> str:
+    text = re.sub(r"(?<=\d)(\.0+|[T ]00:00:00(\.0+)?(Z|\+00:00)?)$", "", text.strip())
+    return "NA" if text.lower() in NOTHING else text

@@ -10,11 +10,13 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from msgspec import structs
 
 from foreseal.intake.files import mapping as mappings
+from foreseal.intake.files.answers import answers_in
 from foreseal.intake.files.forecasts import forecasts_in
 from foreseal.intake.files.loading import Table, read_tables, tables_in
 from foreseal.intake.files.matching import question_numbers
-from foreseal.intake.files.questions import answers_in, questions_in, resolutions_in
+from foreseal.intake.files.questions import questions_in
 from foreseal.intake.files.rejects import check_rejects_path, rejects_file
+from foreseal.intake.files.resolutions import resolutions_in
 from foreseal.intake.files.rows import Rows
 from foreseal.intake.files.sheet import distinct, recoded
 from foreseal.intake.names import checked_reason, similar_names
@@ -29,7 +31,7 @@ from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import Problem, Refused
+from foreseal.schemas.errors import Problem, Refused, some
 from foreseal.schemas.frozen.events import ForecasterKind
 from foreseal.schemas.results.boards import Move
 from foreseal.schemas.results.events import Appended
@@ -200,7 +202,7 @@ def _import(
 ) -> Imported:
     """Appends all of the files' rows in one commit, or none, or with `rejects` the good ones."""
     opened, plan = as_ledger(ledger), mappings.mapping_for(kind.name, mapping)
-    tables = tables_in(files)
+    tables, others = tables_in(files)
     rows = read_tables(tables, kind, plan, keep_cells=rejects is not None)
     if rejects is not None:
         check_rejects_path(Path(rejects), tables, plan)
@@ -210,6 +212,8 @@ def _import(
             _leave_out_erased(draft, rows),
             [n for n in kind.columns if n in rows.frame],
         )
+        if others:
+            notices.append(f"Not read, since they are not named as tables: {some(others)}.")
         rows.meet(draft.state, skip_bad=rejects is not None)
         appended = take(draft, rows)
         appended = structs.replace(appended, notices=(*notices, *appended.notices))

@@ -225,3 +225,54 @@ def test_restamped_data_undoes_no_correction_made_by_hand(cup, hub):
     foreseal.reopen(cup, "flu/01/2026-03-14/1", reason="In doubt.")
     assert observe(cup, (26, 0)) is None
     assert observe(cup, (27, 20)) == "wren"
+
+
+def test_a_hubs_models_may_store_their_columns_in_any_type(cup):
+    body = week(1, 1, 2, 3) + week("NA", 1, 2, 3).replace("2026-03-14", "NA")
+    send("2026-03-07-owl.csv", body)
+    send("2026-03-07-rook.csv", body.replace("flu,1,", "flu,1.0,").replace("NA", ""))
+    text = (HUB + body).encode()
+    frame = pl.read_csv(text, null_values="NA", schema_overrides={"location": pl.String})
+    for name, day in [("tern", pl.Date), ("wren", pl.Datetime)]:
+        frame.with_columns(
+            pl.col("reference_date", "target_end_date").str.to_date().cast(day),
+            pl.col("horizon", "output_type_id", "value").cast(pl.Float32),
+        ).select(reversed(frame.columns)).write_parquet(f"model-output/2026-03-07-{name}.parquet")
+    assert foreseal.import_questions(cup, "model-output", mapping="hubverse").added == 2
+    foreseal.import_forecasts(cup, "model-output", mapping="hubverse")
+    for id in ("flu/01/2026-03-14/1", "flu/01/NA/NA"):
+        assert stands(cup, id) == [(1, 2, 3)] * 4
+
+
+def test_levels_may_have_passed_through_a_short_float(cup, take):
+    take(HEAD + rows("seats", 1, 2, 3, levels=(0.10000000149011612, 0.5, 0.8999999761581421)))
+    assert stands(cup, "seats") == [(1, 2, 3)]
+
+
+def test_edges_may_be_printed_by_numpy(take):
+    file = 'question,opens,edges\nx,2026-03-01,"[np.float64(0.5), np.float64(1e+16)]"\n'
+    done = take(file.replace("e+16", "e+03"), "questions")
+    assert "0.5 to 1000" in done.understood[0]["options"]
+
+
+def test_values_beside_probabilities(cup, take, refusal):
+    head = "question,forecaster,made,probability,value\n"
+    take(f"{head}guess,a,2026-03-05,NA,7\nq,a,2026-03-05,0.7,NA\n")
+    assert (stands(cup, "guess"), stands(cup, "q")) == ([(7,)], [(0.7, 0.3)])
+    assert "probability too" in refusal(f"{head}guess,b,2026-03-05,0.5,7\n")
+    assert "no None" in refusal(f"{head}seats,b,2026-03-05,,None|5|7\n")
+
+
+def test_everyday_words_may_name_other_columns(cup, take, refusal):
+    file = "question,opens,type,options\nx,2026-03-01,numeric,up|level|value\n"
+    assert "--ignore type" in refusal(file, "questions")
+    assert "--ignore level" in refusal("question,opens,level\nx,2026-03-01,state\n", "questions")
+    take(file, "questions", columns={"category": "type"})
+    take("question,forecaster,made,up,level,value\nx,a,2026-03-05,0.5,0.3,0.2\n", across="options")
+    assert stands(cup, "x") == [(0.5, 0.3, 0.2)]
+
+
+@pytest.mark.parametrize("name", ["spare", "level", "value"])
+def test_a_column_that_is_not_needed_may_tell_rows_apart(refusal, name):
+    file = f"question,forecaster,made,probability,{name}\n"
+    assert name in refusal(file + "q,a,2026-03-05,0.2,1\nq,a,2026-03-05,0.7,2\n", same_time="last")

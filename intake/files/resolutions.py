@@ -1,0 +1,78 @@
+"""Turns rows into resolutions. They may be versions of a time series."""
+
+import numpy as np
+import polars as pl
+
+from foreseal.intake.files.questions import reject_rivals
+from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.sheet import grouped
+from foreseal.intake.files.values import read_values
+from foreseal.intake.names import VOID, checked_text, find_outcome
+from foreseal.intake.quantities import spelt
+from foreseal.intake.review import Review
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.events import Resolution
+from foreseal.schemas.frozen.quantities import ABOVE, BELOW
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
+from foreseal.schemas.state import State
+
+
+def resolutions_in(
+    rows: Rows, state: State, recorded: str
+) -> tuple[dict[int, Resolution], Review, dict[int, str]]:
+    """The resolutions in some rows, a review that numbers them, and the `as_of` of those with one.
+
+    Of the versions of an outcome, the last stands, and it was known from the first.
+    """
+    questions = list(state.questions.values())
+    question, known = rows.questions(state), rows.times("known", state.rules)
+    outcome, source = (rows.cells(name).fill_null("") for name in ("outcome", "source"))
+    rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
+    quantities = [asked.quantity for asked in questions]
+    worded = outcome.str.strip_chars().str.to_lowercase().is_in([VOID, BELOW, ABOVE]).to_numpy()
+    valued = np.array([*map(bool, quantities), False])[question] & ~worded
+    values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
+    as_of = rows.times("as_of", state.rules)
+    if "as_of" in rows.frame:
+        versions = pl.DataFrame(
+            {"question": question, "as_of": as_of, "known": known, "row": np.arange(len(rows))}
+        )
+        last = pl.col("row").get(pl.col("as_of").arg_max()).over("question")
+        earliest = pl.col("known").replace(NOT_A_TIME, None).min().over("question")
+        latest, known = (
+            c.to_numpy() for c in versions.select(last, earliest.fill_null(NOT_A_TIME))
+        )
+        taken = np.where(
+            (as_of < as_of[latest]) & (as_of != NOT_A_TIME), latest, np.arange(len(rows))
+        )
+        outcome, source, as_of, values, valued = (
+            outcome[taken],
+            source[taken],
+            as_of[taken],
+            values[taken],
+            valued[taken],
+        )
+    group, first = grouped(question, known, outcome, source)
+    review, offer = rows.review.by_group(group, first)
+    offered: dict[int, Resolution] = {}
+    dated: dict[int, str] = {}
+    for at, row in enumerate(first[offer[first] >= 0].tolist()):
+        asked = questions[question[row]]
+        try:
+            typed = (
+                spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
+            )
+            happened = typed or find_outcome(asked, outcome[row])
+        except Refused as refusal:
+            review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
+            continue
+        when, where = stamp(int(known[row])), checked_text(source[row], "source")
+        offered[at] = Resolution(recorded, asked.id, happened, when, where)
+        if as_of[row] != NOT_A_TIME:
+            dated[at] = stamp(int(as_of[row]))
+    rows.understood = [
+        {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
+        for r in list(offered.values())[:SHOWN]
+    ]
+    reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
+    return offered, review, dated
