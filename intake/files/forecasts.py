@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, get_args
 
 import numpy as np
@@ -147,6 +148,7 @@ def _numbers(
     percent = bool(rows.mapping.percent)
     if not quantiles.any():
         rows.release("level")
+        rows.unused = tuple(dict.fromkeys(chain(rows.unused, *rows.spare)))
         return read_probabilities(rows, needed, who, percent=percent), cdf
     for spare in rows.spare:
         for name in {"level", "value"}.difference(rows.unused):

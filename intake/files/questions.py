@@ -22,7 +22,7 @@ from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question
-from foreseal.schemas.frozen.fields import Rules
+from foreseal.schemas.frozen.fields import CERTAIN, Rules
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
 from foreseal.schemas.state import State
@@ -34,6 +34,7 @@ _QUANTITY = ("type", "levels", "edges", "range", "scale", "unit")
 _TEXTS = ("question", "options", "title", "criteria", "category", "weight", *_QUANTITY)
 # What files call each type, but for choice, which has many names.
 _TYPES = {"number": "number", "numeric": "number", "date": "date"}
+_THOUSANDS_IN_LIST = r"(?:^|[^\d.,])([1-9]\d{0,2}\.\d{3})(?:$|[^\d,eE]|, )"
 _CHOICE = re.compile("|choice|binary|boolean|categorical|mc|multi.*|yes.*no")
 
 
@@ -46,7 +47,7 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
     (opens, suggested), closes = _opens(rows, state.rules, ids), rows.times("closes", state.rules)
     ordered = rows.flags("ordered")
     texts = pl.DataFrame({name: rows.cells(name).fill_null("") for name in _TEXTS})
-    _reject_thousands(rows, texts["weight"])
+    _reject_thousands(rows, texts)
     gathered, levels = _gathered(rows.cells("option"), ids), _gathered(rows.cells("level"), ids)
     quantity_of = cache(_quantity)
     # Rows that say the same are one question. Where each gives an option, none may be left out.
@@ -121,10 +122,14 @@ def reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str])
             )
 
 
-def _reject_thousands(rows: Rows, weights: pl.Series) -> None:
+def _reject_thousands(rows: Rows, texts: pl.DataFrame) -> None:
     """Where the comma is the decimal mark, 1.500 may be fifteen hundred."""
-    doubtful = may_be_thousands(rows, weights, np.flatnonzero(weights != ""))
-    rows.reject("weight", doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340", "ambiguous")
+    for name in (name for name in ("weight", "edges", "range") if name in rows.frame):
+        cells = texts[name]
+        if name != "weight":
+            cells = cells.str.extract(_THOUSANDS_IN_LIST).fill_null("")
+        doubtful = may_be_thousands(rows, cells, np.flatnonzero(cells != ""))
+        rows.reject(name, doubtful, "reads two ways; write it as 1500, 1.5 or 1.2340", "ambiguous")
 
 
 def _opens(rows: Rows, rules: Rules, ids: pl.Series) -> tuple[Ints, Mask]:
@@ -178,6 +183,8 @@ def _quantity(
     suggested = None if edges or (known and known.edges) else levels or options or None
     try:
         found = new_quantity(kind, listed or suggested, edges or None, range, scale, unit)
+        if suggested and not (listed or known) and CERTAIN // 2 not in found.levels:
+            raise Refused("the levels must include 0.5")
     except Refused as refusal:
         if listed or edges or not (name or levels):
             raise

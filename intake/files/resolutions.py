@@ -10,6 +10,7 @@ from foreseal.intake.files.values import read_values
 from foreseal.intake.names import VOID, checked_text, find_outcome
 from foreseal.intake.quantities import spelt
 from foreseal.intake.review import Review
+from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Resolution
 from foreseal.schemas.frozen.quantities import ABOVE, BELOW
@@ -33,26 +34,10 @@ def resolutions_in(
     valued = np.array([*map(bool, quantities), False])[question] & ~worded
     values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
     as_of = rows.times("as_of", state.rules)
-    if "as_of" in rows.frame:
-        versions = pl.DataFrame(
-            {"question": question, "as_of": as_of, "known": known, "row": np.arange(len(rows))}
-        )
-        last = pl.col("row").get(pl.col("as_of").arg_max()).over("question")
-        earliest = pl.col("known").replace(NOT_A_TIME, None).min().over("question")
-        latest, known = (
-            c.to_numpy() for c in versions.select(last, earliest.fill_null(NOT_A_TIME))
-        )
-        taken = np.where(
-            (as_of < as_of[latest]) & (as_of != NOT_A_TIME), latest, np.arange(len(rows))
-        )
-        outcome, source, as_of, values, valued = (
-            outcome[taken],
-            source[taken],
-            as_of[taken],
-            values[taken],
-            valued[taken],
-        )
-    group, first = grouped(question, known, outcome, source)
+    taken, known = _versions(question, as_of, known)
+    group, first = grouped(question, known, outcome[taken], source[taken])
+    # A problem is laid at the version that stands.
+    first = taken[first]
     review, offer = rows.review.by_group(group, first)
     offered: dict[int, Resolution] = {}
     dated: dict[int, str] = {}
@@ -76,3 +61,16 @@ def resolutions_in(
     ]
     reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
     return offered, review, dated
+
+
+def _versions(question: Ints, as_of: Ints, known: Ints) -> tuple[Ints, Ints]:
+    """The row that stands for each, and when its outcome was known. No `as_of` is no version."""
+    row, dated = np.arange(len(question)), as_of != NOT_A_TIME
+    if not dated.any():
+        return row, known
+    key = np.where(dated, question, -2)
+    versions = pl.DataFrame({"key": key, "as_of": as_of, "known": known, "row": row})
+    last = pl.col("row").get(pl.col("as_of").arg_max()).over("key")
+    earliest = pl.col("known").replace(NOT_A_TIME, None).min().over("key").fill_null(NOT_A_TIME)
+    latest, first = (column.to_numpy() for column in versions.select(last, earliest))
+    return np.where(as_of < as_of[latest], latest, row), np.where(dated, first, known)

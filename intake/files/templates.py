@@ -227,7 +227,9 @@ def listed_header(header: Iterable[str]) -> str:
 
 def in_cells(mapping: Mapping) -> tuple[str, ...]:
     """The standard columns that a wide file cannot have, since its headers and cells give them."""
-    return ("value", "level")[: bool(mapping.across) + mapping.options_in_header]
+    of_a_question = ("type", "range", "scale", "unit") * (mapping.across == "questions")
+    level = ("level",) * mapping.options_in_header
+    return ("value", *level, *of_a_question) if mapping.across else ()
 
 
 def _as_key(text: str) -> str:

@@ -41,8 +41,9 @@ def read_values(
     )
     if dated.any():
         causes |= _read_dates(rows, cells, dated, values)
+    what = "outcome" if name == "outcome" else "value"
     for row, text in zip(causes, cells[list(causes)].fill_null(""), strict=True):
-        said = f"value ({text[:80]!r}) {causes[row]}" if text.strip() else "value is empty"
+        said = f"{what} ({text[:80]!r}) {causes[row]}" if text.strip() else f"{what} is empty"
         rows.review.reject(row, said, "ambiguous" if "reads" in causes[row] else "bad-value")
     values[~needed] = values[list(causes)] = 0
     return values

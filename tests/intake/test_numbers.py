@@ -276,3 +276,25 @@ def test_everyday_words_may_name_other_columns(cup, take, refusal):
 def test_a_column_that_is_not_needed_may_tell_rows_apart(refusal, name):
     file = f"question,forecaster,made,probability,{name}\n"
     assert name in refusal(file + "q,a,2026-03-05,0.2,1\nq,a,2026-03-05,0.7,2\n", same_time="last")
+
+
+@pytest.mark.parametrize("cells", ["500|1.000|2.000;", ";0|2.000"])
+def test_edges_and_ranges_may_have_points_for_thousands(refusal, cells):
+    file = f"question;opens;type;edges;range\nx;2026-03-01;number;{cells}\n"
+    assert "two ways" in refusal(file, "questions")
+
+
+def test_everyday_words_are_read_or_reported(cup, take, refusal):
+    assert "--ignore level" in refusal("question,opens,level\nx,2026-03-01,1\n", "questions")
+    take("question,opens\nscale,2026-03-01\n", "questions")
+    done = take("forecaster,made,level,q,scale\na,2026-03-05,x,0.5,0.3\n", across="questions")
+    assert (done.added, done.unused_columns) == (2, ("level",))
+
+
+def test_only_rows_with_an_as_of_are_versions(refusal):
+    head = "question,outcome,known,as_of\n"
+    file = head + "guess,5,2026-04-01,\nguess,5,2026-04-03,\n"
+    assert "something else" in refusal(file, "resolutions")
+    file = head + "".join(f"guess,{n},2026-04-01,2026-04-0{d}\n" for n, d in ("41", "58", "68"))
+    said = refusal(file, "resolutions")
+    assert ("row 2" in said, "row 3" in said, "row 4" in said) == (False, True, True)
