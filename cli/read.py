@@ -10,7 +10,7 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.output import Output, prints_table, say
+from foreseal.cli.output import Output, notify, prints_table, say
 
 _PLOT_NUMBERS = "--plot draws the numbers board. Give --board numbers."
 
@@ -89,7 +89,11 @@ def score(
     from foreseal.report.terminal.numbers import numbers_view
 
     history = foreseal.load(source)
-    numbers = (board or _usual_board(history, **view)) == "numbers"
+    # A what-if is shown on a board that it can change.
+    views = [view, *(view | {"question": question} for question in supposed["outcomes"])]
+    usual = [_usual_board(history, **each) for each in views]
+    only = supposed["baseline"] or usual[0] == "numbers" or set(usual[1:]) == {"numbers"}
+    numbers = board == "numbers" or bool(board is None and only)
     if numbers and figures:
         raise click.UsageError(
             "--figure is for the accuracy board. --csv has every figure of this one."
@@ -136,6 +140,11 @@ def rescore(source: Path, seal: str, board: str | None, output: Output) -> None:
         from foreseal.report.terminal.boards import rescore_view
 
         output.show(foreseal.rescore(history, seal), rescore_view)
+        asked = history.state.questions.values()
+        if board is None and any(q.quantity and q.quantity.levels for q in asked):
+            moves = foreseal.rescore_numbers(history, seal).moves
+            if changed := sum(move.rank_before != move.rank_after for move in moves):
+                notify(f"Ranks that move on the numbers board: {changed:,}. Add --board numbers.")
 
 
 _scope = options.together(options.as_of, click.option("--category", help="This category alone."))

@@ -37,6 +37,7 @@ TWO_WAYS = "reads two ways; write it with no separator of thousands, and a decim
 USUAL_LEVELS = "0.1|0.5|0.9"
 HUB_LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
 DIGITS = 12
+_EDGES = "write two or more edges as 180|200|220, or as dates with --type date"
 
 # Thousands parted by one mark, and decimals by another.
 _GROUPED = re.compile(
@@ -128,7 +129,11 @@ def new_quantity(
     kind: QuantityType = "date" if type == "date" else "number"
 
     def numbers(what: str, values: Iterable[ValueArg]) -> list[float]:
-        return [parse_value(value, what, kind, unit) for value in values]
+        try:
+            return [parse_value(value, what, kind, unit) for value in values]
+        except Refused as refusal:
+            hint = f"; {_EDGES}" * (what == "an edge")
+            raise Refused(f"{refusal.summary}{hint}", code=refusal.code) from None
 
     cuts = (
         []
@@ -136,14 +141,18 @@ def new_quantity(
         else numbers("an edge", ("" if edge is None else edge for edge in _items(edges)))
     )
     if edges is not None and len(cuts) < 2:
-        raise Refused("there must be two or more edges; write them as 180|200|220")
+        raise Refused(_EDGES)
     spelt_edges = tuple(spelt(cut, kind) for cut in (_spread(cuts) if kind == "date" else cuts))
     bounds: list[str | None] = [None, None]
     if range is not None:
         if len(given := _items(range)) != 2:
             raise Refused("a range is a low bound and a high one; write it as 180|260")
         for end, bound in enumerate(given):
-            if spelt_edges and str(bound).lower() == "closed":
+            if not spelt_edges and str(bound).lower() in ("open", "closed"):
+                raise Refused(
+                    f"only bins have {bound} ends; give quantiles two bounds, or no range"
+                )
+            if str(bound).lower() == "closed":
                 bounds[end] = spelt_edges[-end]
             elif bound is not None and str(bound).lower() not in ("", "open"):
                 bounds[end] = spelt(numbers("the range", [bound])[0], kind)
@@ -174,7 +183,9 @@ def find_level(quantity: Quantity, typed: Number) -> int:
         return quantity.levels.index(_level(typed))
     levels = some(list(map(level_name, quantity.levels)), 25)
     raise Refused(
-        f"there is no level {str(typed)[:80]!r}; the levels are {levels}", code="unknown-name"
+        f"there is no level {str(typed)[:80]!r}; the levels are {levels}, and "
+        "--value option:low=0.1 translates a name",
+        code="unknown-name",
     )
 
 

@@ -37,8 +37,9 @@ def test_shell_examples_run_in_order(page):
     assert done.returncode == 0, done.stderr[-2000:]
 
 
-def test_the_python_page_runs():
-    script = "".join(blocks(ROOT / "docs/python.md", "python"))
+@pytest.mark.parametrize("page", ["python.md", "numbers.md"])
+def test_the_python_examples_run(page):
+    script = "".join(blocks(ROOT / "docs" / page, "python"))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
 

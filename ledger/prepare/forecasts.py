@@ -90,6 +90,8 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
             f"There is an e-mail address in {plural(exposing, 'rationale')}, which a seal will "
             "publish. `foreseal erase --event` removes a rationale."
         )
+    if outside := screening.out_of_range(state, entries):
+        notices.append(f"With a value outside the question's range: {plural(outside, 'forecast')}.")
     withdrawals = int(np.count_nonzero(entries.kind == EntryKind.withdrawal))
     return Appended(
         *(state.size, len(rows), repeats, newcomers, (), late, tally, rejected, (*notices,)),

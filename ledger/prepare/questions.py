@@ -5,7 +5,7 @@ and undoes no correction.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,12 +20,14 @@ from foreseal.ledger.prepare.timing import tally_on
 from foreseal.schemas.errors import Refused, some
 from foreseal.schemas.frozen.changes import ReplaceResolution
 from foreseal.schemas.frozen.codec import MAX_LINE, encode_lines
-from foreseal.schemas.frozen.events import Correction, Question, Resolution
-from foreseal.schemas.frozen.times import brief, micros, stamp
+from foreseal.schemas.frozen.events import Correction, Question, QuestionKind, Resolution
+from foreseal.schemas.frozen.quantities import Quantity, level_name
+from foreseal.schemas.frozen.times import DAY, brief, micros, stamp
 from foreseal.schemas.results.events import Appended, Revised
 from foreseal.schemas.state import State
 
 _Fact = TypeVar("_Fact", Question, Resolution)
+_PERMANENT = ("options", "ordered", "quantity")
 _TIMES = ("opens", "closes", "known")
 # These change no score.
 _DESCRIPTIONS = ("title", "criteria", "category", "source")
@@ -44,7 +46,9 @@ def add_questions(
             if had := versions.get(question.id):
                 differing = _differences(state, question, had, imported=imported)
                 _require_same(
-                    had[-1], [f for f in differing if not imported or f not in _DESCRIPTIONS]
+                    had[-1],
+                    question,
+                    [f for f in differing if not imported or f not in _DESCRIPTIONS],
                 )
                 reworded += [question.id] * bool(differing)
                 continue
@@ -59,6 +63,8 @@ def add_questions(
         {"Kept as recorded, though the file has another title, criteria or category": reworded}
     )
     new = tuple(offered[row].id for row in fresh if row not in (appended.rejected or ()))
+    if not imported and (asked := offered[0]).kind == QuestionKind.bins:
+        notices += (f"Its bins: {some(asked.options)}.",)
     return structs.replace(appended, notices=notices, new_questions=new)
 
 
@@ -93,7 +99,7 @@ def add_resolutions(
                 current[new.question] = new
                 fresh.append(row)
             elif not imported:
-                _require_same(old, _differences(state, new, [old], imported=False))
+                _require_same(old, new, _differences(state, new, [old], imported=False))
             elif new.outcome == old.outcome and new.known > old.known:
                 later.append(new.question)
             elif reason is None:
@@ -120,6 +126,9 @@ def add_resolutions(
             {
                 "Left as corrected, though the file has an outcome from before": undone,
                 "The same outcome with a later `known`, where the first one stands": later,
+                **_outcome_notices(
+                    draft.state, [*(offered[r] for r in fresh if r not in review.rejected), *made]
+                ),
             }
         ),
     )
@@ -163,14 +172,46 @@ def _reads_as(state: State, field: str, had: Any, value: Any) -> bool:
     return any(stamp(int(time[0])) == value for pair in readings for time in pair)
 
 
-def _require_same(known: Question | Resolution, differing: list[str]) -> None:
-    if differing:
-        what, value = type(known).__name__.lower(), str(getattr(known, differing[0]))
-        raise Refused(
-            f"the {what} {_name(known)!r} is already recorded, and its {differing[0]} is "
-            f"{value[:80]!r}; to change that, use `foreseal correct {what}`",
-            code="conflict",
+def _require_same(known: _Fact, new: _Fact, differing: list[str]) -> None:
+    if not differing:
+        return
+    what, field = type(known).__name__.lower(), differing[0]
+    value, other = getattr(known, field), getattr(new, field)
+    if isinstance(value, Quantity) and other:
+        field = next(n for n in value.__struct_fields__ if getattr(value, n) != getattr(other, n))
+        value = list(map(level_name, value.levels)) if field == "levels" else getattr(value, field)
+    shown = "|".join(map(str, value)) if isinstance(value, tuple | list) else str(value or "none")
+    remedy = f"to change that, use `foreseal correct {what}`"
+    if differing[0] in _PERMANENT:
+        remedy = "that cannot be changed, so void it and define another, under a new id"
+    cause = f"its {field} is {shown[:80]!r}" if field != "quantity" else "it is of another type"
+    raise Refused(
+        f"the {what} {_name(known)!r} is already recorded, and {cause}; {remedy}", code="conflict"
+    )
+
+
+def _outcome_notices(
+    state: State, resolutions: Iterable[Resolution | ReplaceResolution]
+) -> dict[str, list[str]]:
+    """A slip in a number's scale or date is easy to make, and hard to see."""
+    binned, outside, ahead = [], [], []
+    for r in resolutions:
+        asked = state.questions[r.question]
+        if not (quantity := asked.quantity) or r.outcome is None:
+            continue
+        value, (low, high) = (
+            quantity.number(r.outcome),
+            map(quantity.number, quantity.range or (None, None)),
         )
+        if quantity.edges:
+            binned.append(f"{r.question} ({asked.options[quantity.bin_of(r.outcome) or 0]})")
+        outside += [r.question] * (value < low or value > high)
+        ahead += [r.question] * (quantity.type == "date" and value > micros(r.known) / DAY + 1)
+    return {
+        "The bin that occurred": binned,
+        "Outside its range, so clipped to it on the accuracy board": outside,
+        "The outcome is a date after `known`": ahead,
+    }
 
 
 def _changed(old: Resolution, new: Resolution) -> Refused:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import nan
 
 import numpy as np
 from msgspec import Struct
@@ -15,7 +16,7 @@ from foreseal.ledger.prepare import duplicates, returning
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
 from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.entries import EntryKind, Streams, fingerprints
+from foreseal.schemas.entries import Entries, EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
 from foreseal.schemas.frozen.fields import CERTAIN
@@ -220,3 +221,17 @@ def reject_strangers(draft: Draft, given: GivenForecasts, numbers: Ints, review:
             "forecaster", given.names[given.forecaster[row]], names if done < _HINTS else ()
         )
         review.reject(row, f"{error.summary}; a withdrawal must follow a forecast", error.code)
+
+
+def out_of_range(state: State, entries: Entries) -> int:
+    """How many quantile forecasts reach outside their question's range, as by a slip of scale."""
+    if entries.cells.dtype.kind != "f":
+        return 0
+    asked = [question.quantity for question in state.questions.values()]
+    ranges = [
+        tuple(map(q.number, q.range)) if q and q.levels and q.range else (nan, nan) for q in asked
+    ]
+    rows = np.flatnonzero(entries.widths)
+    low, high = np.array(ranges)[entries.question[rows]].T
+    first, last = entries.cells[entries.offsets[rows]], entries.cells[entries.offsets[rows + 1] - 1]
+    return int(((first < low) | (last > high)).sum())

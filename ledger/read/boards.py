@@ -18,7 +18,7 @@ from foreseal.schemas.errors import Invalid, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
 from foreseal.schemas.frozen.judging import Answer
-from foreseal.schemas.frozen.scores import OVERALL, Scores
+from foreseal.schemas.frozen.scores import OVERALL, Scores, table_name
 from foreseal.schemas.frozen.times import NEVER
 from foreseal.schemas.results.boards import Board, Move, Rescore, Steps
 from foreseal.schemas.results.events import Logged
@@ -133,7 +133,7 @@ def scores_of(record: Record) -> Scores:
 
 
 def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
-    """By question number: the question or category that was named, or else all."""
+    """By question number: the question, category or table that was named, or else all."""
     among = np.ones(len(state.questions), bool)
     if question is not None:
         number = state.question_ids.numbers[find_question(state, question).id]
@@ -141,7 +141,15 @@ def questions_among(state: State, question: str | None = None, category: str | N
     if category is not None:
         categories = [question.category for question in state.questions.values()]
         if category not in categories:
-            raise unknown("category", category, {name for name in categories if name})
+            tables = [
+                table_name(asked.category, q.type, q.unit, q.scale)
+                if (q := asked.quantity) and q.levels
+                else None
+                for asked in state.questions.values()
+            ]
+            if category not in tables:
+                raise unknown("category", category, {name for name in categories + tables if name})
+            categories = tables
         among &= np.array([name == category for name in categories])
     return among
 

@@ -96,7 +96,16 @@ def import_questions(
     """Defines questions from a file, a polars or pandas frame, or a list of them."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return add_questions(draft, *questions_in(rows, draft.state, draft.recorded))
+        gathered = "option" in rows.frame and "ordered" not in rows.frame
+        added = add_questions(draft, *questions_in(rows, draft.state, draft.recorded))
+        many = [id for id in added.new_questions if len(draft.state.questions[id].options) > 2]
+        if unordered := [id for id in many if gathered and not draft.state.questions[id].ordered]:
+            notice = (
+                f"With options in no order, which cannot be corrected: {some(unordered, 3)}. For a "
+                "scale, define them with --set ordered=yes --set 'options=A|B|C'."
+            )
+            return structs.replace(added, notices=(*added.notices, notice))
+        return added
 
     return _import(mappings.QUESTIONS, take, ledger, files, **options)
 

@@ -85,7 +85,7 @@ def ranking(board: Board) -> str:
 
 def number_ranking(table: NumberTable) -> str:
     """Says what a table of the numbers board is ranked by."""
-    who = "Those who answered fewer than half of the questions are unranked."
+    who = "Those with fewer than half of the questions, or no rival, are unranked."
     if table.rank_by != RELATIVE_WIS:
         return f"Ranked by wis, since over {MAX_RIVALS:,} forecasters are too many for pairs. {who}"
     level = f"{table.baseline} is 1" if table.baseline else "1 is the field's average"

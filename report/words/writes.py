@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from foreseal.report.terminal.parts import View
 
 
-_ON_A_DRY_RUN = 500
+_ON_A_DRY_RUN = 100
 
 
 def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> list[str]:
@@ -82,7 +82,8 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
             f"Resolved in the ledger, and left so, but not in the files: {some(i.missing, 50)}."
         )
     if i.dry_run and i.new_questions:
-        said.append(f"New questions: {some(i.new_questions, _ON_A_DRY_RUN)}.")
+        rest = " --json lists them all." * (len(i.new_questions) > _ON_A_DRY_RUN)
+        said.append(f"New questions: {some(i.new_questions, _ON_A_DRY_RUN)}.{rest}")
     if i.dry_run and i.added:
         texts = f" ({plural(i.rationales, 'rationale')})" if i.rationales else ""
         said.append(f"A seal makes these columns public: {', '.join(i.public_columns)}{texts}.")

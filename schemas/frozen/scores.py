@@ -246,9 +246,15 @@ class NumberTable(Wire, frozen=True):
     @property
     def name(self) -> str:
         """What tells it from the board's other tables."""
-        unit = self.unit or ("days" if self.type == "date" else None)
-        parts = self.category, unit, "log scale" * (self.scale == "log")
-        return ", ".join(filter(None, parts)) or "numbers"
+        return table_name(self.category, self.type, self.unit, self.scale)
+
+
+def table_name(
+    category: str | None, type: QuantityType, unit: str | None, scale: str | None
+) -> str:
+    """The name of the table of the numbers board that has such questions."""
+    parts = category, unit or ("days" if type == "date" else None), "log scale" * (scale == "log")
+    return ", ".join(filter(None, parts)) or "numbers"
 
 
 class WireNumbersBoard(Wire, frozen=True):

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
-from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.scores import CROWD
+from foreseal.schemas.errors import Refused, some
+from foreseal.schemas.frozen.scores import CROWD, table_name
 from foreseal.schemas.results import statistics
 from foreseal.scoring.analysis.intervals import intervals, rank_ranges, unseen_miss
 from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
@@ -141,10 +141,12 @@ def _table(tournament: Tournament, among: Mask, name: str) -> ScoreTable:
     if name not in NUMBER_FIGURES:
         return ScoreTable(tournament, among, [name])
     if len(tables := tables_of(tournament, among)) > 1:
+        asked = list(tournament.record.state.questions.values())
+        firsts = ((asked[table[0]].category, asked[table[0]].quantity) for table in tables)
+        names = [repr(table_name(c, q.type, q.unit, q.scale)) for c, q in firsts if q]
         raise Refused(
             f"These questions are in {len(tables):,} tables, whose scores cannot be added up. "
-            "Choose one with --category. If two units share a category, part them with `correct "
-            "question --category`.",
+            f"Name one with --category: {some(names)}.",
             code="ambiguous",
         )
     return NumberScores(tournament, np.isin(np.arange(len(among)), tables))

@@ -298,3 +298,32 @@ def test_only_rows_with_an_as_of_are_versions(refusal):
     file = head + "".join(f"guess,{n},2026-04-01,2026-04-0{d}\n" for n, d in ("41", "58", "68"))
     said = refusal(file, "resolutions")
     assert ("row 2" in said, "row 3" in said, "row 4" in said) == (False, True, True)
+
+
+def test_slips_of_scale_are_named(cup, take):
+    assert "outside the question's range" in take(HEAD + rows("seats", 210, 224, 2410)).notices[0]
+    outcomes = "seats,2290,2026-04-01\nrain,10,2026-04-01\nwhen,2026-04-20,2026-04-01\n"
+    binned, clipped, ahead = take(f"question,outcome,known\n{outcomes}", "resolutions").notices
+    assert binned.endswith("rain (0 to 10).")
+    assert clipped.endswith("seats.")
+    assert ahead.endswith("when.")
+
+
+def test_what_cannot_be_corrected_says_so(refusal):
+    said = refusal("question,opens,type,range\nseats,2026-03-01,number,0|400\n", "questions")
+    assert "its range is '180|260'; that cannot be changed" in said
+
+
+def test_a_mixed_contest_shows_what_moves_on_the_numbers_board(cup, run):
+    for name, guess in (("a", 10), ("b", 20)):
+        for id, value in (("guess", guess), ("share", guess), ("q", 0.5)):
+            foreseal.forecast(cup, id, name, value, made="2026-03-05")
+    for id, outcome in (("guess", 11), ("share", 11), ("q", "Yes")):
+        foreseal.resolve(cup, id, outcome, known="2026-04-01")
+    foreseal.seal(cup, "s")
+    assert "tables" in run("score", cup.path, "--outcome", "guess=19", "--json").json
+    foreseal.correct_resolution(cup, "guess", outcome=19, reason="A slip.")
+    assert "numbers board: 2" in run("rescore", cup.path, "s").stderr
+    with pytest.raises(foreseal.Refused, match="'numbers', '%'"):
+        foreseal.compare(cup, "a", "b", figure="wis")
+    assert foreseal.compare(cup, "a", "b", category="%").first_better == 1
