@@ -33,6 +33,8 @@ from .ledger.read.lookups import standing as standing
 from .ledger.read.lookups import traces as traces
 from .ledger.read.numbers import rescore_numbers as rescore_numbers
 from .ledger.read.numbers import score_numbers as score_numbers
+from .ledger.read.people import PrivateBoard as PrivateBoard
+from .ledger.read.people import with_addresses as with_addresses
 from .ledger.read.reasoning import rescore_reasoning as rescore_reasoning
 from .ledger.read.reasoning import score_reasoning as score_reasoning
 from .ledger.read.reasoning import transcripts as transcripts
@@ -67,8 +69,10 @@ from .ledger.write.judging import correct_reading as correct_reading
 from .ledger.write.judging import reading as reading
 from .ledger.write.judging import register_judge as register_judge
 from .ledger.write.judging import retire_judge as retire_judge
+from .ledger.write.people import correct_forecaster as correct_forecaster
+from .ledger.write.people import forecaster as forecaster
+from .ledger.write.people import import_forecasters as import_forecasters
 from .ledger.write.recording import forecast as forecast
-from .ledger.write.recording import forecaster as forecaster
 from .ledger.write.recording import question as question
 from .ledger.write.recording import resolve as resolve
 from .ledger.write.recording import withdraw as withdraw

@@ -85,6 +85,14 @@ correction(
 )
 correction("reinstate", "reinstate", "Undo an exclusion.", _target)
 correction(
+    "forecaster",
+    "correct_forecaster",
+    "Change a forecaster's family, or whether they are ranked.",
+    _forecaster,
+    click.option("--family", help='"" clears it.'),
+    click.option("--ranked/--unranked", default=None, help="The unranked are still scored."),
+)
+correction(
     "merge",
     "merge",
     "Score two accounts as one.",

@@ -141,6 +141,18 @@ def questions(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
 
 
 @import_group.command()
+@options.id_case
+@imports
+def forecasters(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> foreseal.Imported:
+    """Define forecasters from a roster, and set their names.
+
+    Columns: forecaster (an id or e-mail address), and optionally name, kind, family, outside_crowd
+    and unranked. An empty cell changes nothing.
+    """
+    return foreseal.import_forecasters(ledger, files, **rest)
+
+
+@import_group.command()
 @options.together(options.percent, options.normalise, options.late, options.id_case)
 @click.option(
     "--same-time",
@@ -163,7 +175,8 @@ def forecasts(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> f
     option. On a two-option question one row is enough, and with no option it is for the first.
     Quantiles come as level and value, a row for each level, and bins also as a list in cdf.
 
-    A forecaster whose id is an e-mail address gets a pseudonym: see `foreseal aliases`.
+    A forecaster whose id is an e-mail address gets a pseudonym: see `foreseal aliases`. A column
+    forecaster_name gives a display name, which is published, to those who never had one.
     """
     return foreseal.import_forecasts(ledger, files, **rest)
 

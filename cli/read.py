@@ -45,6 +45,13 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 @options.as_of
 @click.option("--question", metavar="ID", help="Score this question alone.")
 @click.option("--category", help="Score this category alone.")
+@click.option(
+    "--resolved",
+    nargs=2,
+    metavar="FROM TO",
+    help="Score only the outcomes known in this period. A date is included whole.",
+)
+@options.flag("--addresses", help="Add e-mail addresses, from a ledger file. Keep it private.")
 @board
 @click.option("--figure", "figures", multiple=True, help="Show a further figure too.")
 @click.option("--without", multiple=True, metavar="ID", help="What if this forecaster is left out?")
@@ -68,6 +75,7 @@ def score(
     board: str | None,
     figures: tuple[str, ...],
     plot: Path | None,
+    addresses: bool,
     **supposed: Any,
 ) -> None:
     """Show the leaderboard.
@@ -75,7 +83,16 @@ def score(
     --without, --outcome, --ignore and the rules from --zone on ask "what if?". They need no key
     and record nothing, and the board says that it is unofficial.
     """
-    view = {name: supposed.pop(name) for name in ("as_of", "question", "category")}
+    view = {name: supposed.pop(name) for name in ("as_of", "question", "category", "resolved")}
+    history = foreseal.load(source)
+
+    def show(result: Any, view: Any) -> None:
+        from foreseal.report.terminal.people import private_view
+
+        if addresses:
+            result, view = foreseal.with_addresses(history, result), partial(private_view, view)
+        output.show(result, view)
+
     if board == "reasoning":
         from foreseal.report.terminal.reasoning import reasoning_view
 
@@ -83,12 +100,11 @@ def score(
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
         if plot:
             raise click.UsageError(_PLOT_NUMBERS)
-        output.show(foreseal.score_reasoning(source, **view), reasoning_view)
+        show(foreseal.score_reasoning(history, **view), reasoning_view)
         return
     from foreseal.report.terminal.boards import board_view, what_if_view
     from foreseal.report.terminal.numbers import numbers_view
 
-    history = foreseal.load(source)
     numbers = (board or _usual_board(history, **view)) == "numbers"
     if numbers and figures:
         raise click.UsageError(
@@ -102,14 +118,14 @@ def score(
         )
         if plot:
             foreseal.plot_numbers(found, plot)
-        output.show(found, partial(what_if_view, numbers_view if numbers else board_view))
+        show(found, partial(what_if_view, numbers_view if numbers else board_view))
     elif numbers:
         scored = foreseal.score_numbers(history, **view)
         if plot:
             foreseal.plot_numbers(scored, plot)
-        output.show(scored, numbers_view)
+        show(scored, numbers_view)
     else:
-        output.show(foreseal.score(history, figures=figures, **view), board_view)
+        show(foreseal.score(history, figures=figures, **view), board_view)
 
 
 @click.command()

@@ -65,17 +65,23 @@ def question(
 @click.command()
 @options.writes_ledger
 @click.argument("id")
-@click.option("--kind", type=click.Choice(["person", "model", "aggregate"]), default="person")
+@click.option(
+    "--kind", type=click.Choice(["person", "model", "aggregate"]), help="Default: person."
+)
 @click.option("--family", help="A model's family, which is disclosed beside a judge's.")
 @options.flag("--outside-crowd", help="Score them, but leave them out of the crowd's mean.")
-@click.option("--name", help="A display name. It is published, and can be erased.")
+@options.flag("--unranked", help="Score them, but give them no rank, as for staff.")
+@click.option("--name", help='A display name. It is published, and can be erased. "" clears it.')
 @options.id_case
-def forecaster(ledger: foreseal.Ledger, outside_crowd: bool, **rest: Any) -> None:
-    """Define a forecaster who is not a plain person.
+def forecaster(ledger: foreseal.Ledger, outside_crowd: bool, unranked: bool, **rest: Any) -> None:
+    """Define a forecaster, or set a known one's name.
 
-    Do it before their first forecast, which would otherwise define them.
+    Define one who is not a plain person before their first forecast, which would otherwise do it.
     """
-    report(foreseal.forecaster(ledger, in_crowd=not outside_crowd, **rest), "forecaster")
+    flags = {"in_crowd": outside_crowd, "ranked": unranked}
+    rest |= {name: False for name, given in flags.items() if given}
+    appended = foreseal.forecaster(ledger, **rest)
+    report(appended, "name" if appended.added and not appended.new_forecasters else "forecaster")
 
 
 def by_option(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> object:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
-from foreseal.ledger.write import recording
+from foreseal.ledger.write import people, recording
 from foreseal.ledger.writer import Ledger
 
 ORIGIN = "example.org/invented-election"
@@ -139,7 +139,7 @@ def campaign(ledger: Ledger, clock: StoryClock, each_week: Callable[[int, int], 
         opens=clock.start,
         closes=closes,
     )
-    recording.forecaster(ledger, "pollbot", kind="model")
+    people.forecaster(ledger, "pollbot", kind="model")
     dice, seat_dice, made = random.Random(11), random.Random(3), 0
     for day in range(VOTE):
         clock.go_to(day)

@@ -38,6 +38,16 @@ class Traits(NamedTuple):
     outside_crowd: bool = False
 
 
+class GivenForecaster(Struct, frozen=True):
+    """What was said of a forecaster. None says nothing, and "" clears a name or family."""
+
+    kind: ForecasterKind | None = None
+    family: str | None = None
+    outside_crowd: bool | None = None
+    unranked: bool | None = None
+    name: str | None = None
+
+
 class GivenForecasts(Struct, frozen=True):
     """Forecasts and withdrawals as they were understood, a row each."""
 
@@ -61,6 +71,8 @@ class GivenForecasts(Struct, frozen=True):
     by_deadline: Mask | None = None
     # A name's position → the kind that the file gives, if any, and whether it is outside the crowd.
     traits: Mapping[int, tuple[ForecasterKind | None, bool]] = field(default_factory=dict)
+    # A name's position → the display name that the file gives.
+    display_names: Mapping[int, str] = field(default_factory=dict)
     # Given rows and their groups: for each row, an unread column in which its group's rows differ.
     unread_difference: Callable[[Ints, Ints], dict[int, str]] | None = None
 

@@ -37,6 +37,8 @@ class Judging(Struct):
     answered: dict[tuple[str, str], int] = field(default_factory=dict)
     # Answer's index → its question then, so that no later title can tell a judge the outcome.
     wordings: dict[int, Wording] = field(default_factory=dict)
+    # Answer's index → its author's family then, so that no correction changes a judge's request.
+    families: dict[int, str | None] = field(default_factory=dict)
     # (answer's index, question) → the reading that stands, with its latest correction's time.
     readings: dict[tuple[int, str], Reading] = field(default_factory=dict)
 
@@ -105,6 +107,8 @@ class State(Struct):
 
     forecasters: dict[str, events.Forecaster] = field(default_factory=dict)
     forecaster_ids: Numbering = field(default_factory=Numbering)
+    # Those whose display name a correction has set or cleared.
+    renamed: set[str] = field(default_factory=set)
     questions: dict[str, events.Question] = field(default_factory=dict)
     question_ids: Numbering = field(default_factory=Numbering)
     # By question number: how many options it was defined with.

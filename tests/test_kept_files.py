@@ -46,7 +46,8 @@ def test_the_kept_snapshots_have_every_event_and_verify():
     rows = [row for kept in (EVERY, CLOCK) for row in foreseal.log(kept / "final").rows()]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
-    assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
+    unreleased = {"forecaster"}
+    assert kinds | unreleased == {kind.__struct_config__.tag for kind in get_args(Change)}
 
 
 def test_the_kept_ledger_opens_whole(kept_ledger):

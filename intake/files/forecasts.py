@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from foreseal.intake.files.mapping import NUMBERS
+from foreseal.intake.files.people import display_names
 from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped, recoded
@@ -41,7 +42,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         deadline = rows.times("made_before", state.rules)
         by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
         made = np.where(by_deadline, deadline, made)
-    traits = _traits(rows, forecaster)
+    traits, called = _traits(rows, forecaster), display_names(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
     # The last of each is for the -1 of an unknown question.
     width = np.array([*(q.width for q in questions), 0], np.int32)[question]
@@ -112,6 +113,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         until=None if until is None else until[kept],
         by_deadline=None if by_deadline is None else by_deadline[kept],
         traits=traits,
+        display_names=called,
         unread_difference=lambda some, groups: rows.unread_difference(kept[some], groups),
     )
     rows.understood = _understood(questions, forecasts)

@@ -48,7 +48,17 @@ FORECASTS = ImportKind(
     ("made", "option", "withdrawn", "rationale"),
     value="probability",
     across=("questions", "forecasters", "options", "dates"),
-    extra=("until", "made_before", "forecaster_kind", "outside_crowd", "level", "value", "cdf"),
+    extra=(
+        *("until", "made_before", "forecaster_kind", "forecaster_name", "outside_crowd"),
+        *("level", "value", "cdf"),
+    ),
+)
+FORECASTERS = ImportKind(
+    "forecasters",
+    ("forecaster",),
+    ("name", "family", "unranked"),
+    across=(),
+    extra=("kind", "outside_crowd"),
 )
 RESOLUTIONS = ImportKind(
     "resolutions",
@@ -84,7 +94,7 @@ Value = str | int | float | bool
 
 
 _SHIPPED = files(__package__) / "mappings"
-_SECTIONS = ("questions", "forecasts", "resolutions", "answers", "ratings")
+_SECTIONS = ("questions", "forecasters", "forecasts", "resolutions", "answers", "ratings")
 
 
 class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -128,6 +138,7 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     resolutions: "Mapping | None" = None
     answers: "Mapping | None" = None
     ratings: "Mapping | None" = None
+    forecasters: "Mapping | None" = None
 
     @property
     def options_in_header(self) -> bool:

@@ -119,7 +119,7 @@ class Rows(Struct):
             ids = pl.Series("question", starred(state, texts)).gather(codes)
             self._take(np.repeat(np.arange(len(self)), ids.list.len().to_numpy()))
             self.frame = self.frame.with_columns(ids.explode().replace("", None))
-        if self.mapping.skip_unknown and self.kind.name != "questions":
+        if self.mapping.skip_unknown and self.kind.name not in ("questions", "forecasters"):
             codes, texts = distinct(self.frame["question"])
             numbers = question_numbers(state, texts)
             wide = self.mapping.across == "questions"

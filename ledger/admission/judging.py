@@ -46,6 +46,7 @@ def _answer(state: State, index: int, answer: Answer) -> None:
         f"{answer.forecaster!r} has already answered question {answer.question!r}",
     )
     state.judging.answers[index] = answer
+    state.judging.families[index] = state.forecasters[answer.forecaster].family
     state.judging.answered[key] = index
     state.judging.wordings[index] = wording_of(question)
 

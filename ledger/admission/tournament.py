@@ -1,5 +1,7 @@
 """Admits forecasters and seals, and the corrections to who and what counts."""
 
+from msgspec import UNSET, structs
+
 from foreseal.ledger.admission.fold import Fold, require, require_forecaster
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Forecaster, Seal
@@ -14,6 +16,16 @@ def _enrol(state: State, index: int, forecaster: Forecaster) -> None:
     require(name not in state.forecasters, f"forecaster {name!r} is already defined")
     state.forecasters[name] = forecaster
     state.forecaster_ids.add(name, index)
+
+
+def _amend(state: State, _: int, correction: Correction) -> None:
+    change = correction.change
+    assert isinstance(change, changes.AmendForecaster)
+    require_forecaster(state, name := change.forecaster)
+    new = {k: v for k, v in structs.asdict(change).items() if k != "forecaster" and v is not UNSET}
+    state.forecasters[name] = structs.replace(state.forecasters[name], **new)
+    if "name" in new:
+        state.renamed.add(name)
 
 
 def _seal(state: State, index: int, seal: Seal) -> None:
@@ -66,7 +78,7 @@ def _count_upwards(state: State, name: str, sign: int) -> None:
         state.merged_into[name] += moved
 
 
-FOLDS: dict[type, Fold] = {Forecaster: _enrol, Seal: _seal}
+FOLDS: dict[type, Fold] = {Forecaster: _enrol, changes.AmendForecaster: _amend, Seal: _seal}
 FOLDS |= dict.fromkeys([changes.ReplaceRules, changes.AdoptMethod], _correct)
 FOLDS |= dict.fromkeys(
     [changes.Exclude, changes.Reinstate, changes.Merge, changes.Unmerge], _correct

@@ -13,7 +13,8 @@ from foreseal.ledger.replay import replay
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Erasure, Forecaster, named_in
+from foreseal.schemas.frozen.changes import AmendForecaster
+from foreseal.schemas.frozen.events import Erasure, Forecaster, named_in, subject_of
 from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.state import State
@@ -127,12 +128,19 @@ def _words(history: History) -> dict[str, str]:
 
 
 def _authors(history: History) -> dict[str, str]:
-    """Who wrote each rationale and answer, by its hash."""
+    """Who wrote each rationale, answer and name, by its hash."""
     entries, names = history.entries, list(history.state.forecasters)
     rows = np.flatnonzero(np.isin(entries.index, list(history.text_hashes.values())))
     by = dict(zip(entries.index[rows].tolist(), entries.forecaster[rows].tolist(), strict=True))
     rationales = {h: names[by[at]] for h, at in history.text_hashes.items() if at in by}
-    return rationales | {a.text: a.forecaster for a in history.state.judging.answers.values()}
+    answers = {a.text: a.forecaster for a in history.state.judging.answers.values()}
+    named = {
+        digest: str(named_in(event, Forecaster))
+        for _, event in history.folded
+        if isinstance(subject_of(event), Forecaster | AmendForecaster)
+        for digest in event.text_hashes()
+    }
+    return rationales | answers | named
 
 
 def _hashes(

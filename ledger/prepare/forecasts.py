@@ -17,6 +17,7 @@ from foreseal.ledger.prepare import screening
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.endings import with_endings
 from foreseal.ledger.prepare.forecasters import NameMatcher
+from foreseal.ledger.prepare.people import name_the_nameless
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.prepare.timing import timing
 from foreseal.schemas.arrays import Ints, offsets_of, ranges, take_ragged
@@ -61,6 +62,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
         return Traits(kind or policy.kind, None, outside)
 
     newcomers = matcher.enrol(used.tolist(), traits)
+    notices += name_the_nameless(draft, matcher.ids, given.display_names)
     offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
     if draft.state.erased or draft.state.erased_forecasters:
         by = list(zip(matcher.ids, given.names, strict=True))

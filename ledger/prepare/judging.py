@@ -72,11 +72,12 @@ def add_answers(
 
 
 def check_family(name: str, given: str | None, known: str | None) -> None:
-    """Refuses a family other than the one that a forecaster was defined with."""
+    """Refuses a family other than the one that a forecaster has."""
     if given and loose(given) != loose(known or ""):
         has = f"the family {known!r}" if known else "no family"
         raise Refused(
-            f"{name!r} was defined with {has}, and that is permanent; leave it out", code="conflict"
+            f"{name!r} has {has}; leave it out, or see `foreseal correct forecaster`",
+            code="conflict",
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, compress
 from typing import Any, TypeVar
 
@@ -10,17 +11,25 @@ import numpy as np
 from msgspec import structs, to_builtins
 
 from foreseal.intake.names import find_question, unknown
+from foreseal.intake.times import TimeArg, parse_time
 from foreseal.intake.zones import calendar_between, ledger_days
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
-from foreseal.schemas.errors import Invalid, some
+from foreseal.schemas.errors import Invalid, Refused, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
 from foreseal.schemas.frozen.judging import Answer
 from foreseal.schemas.frozen.scores import OVERALL, Scores
-from foreseal.schemas.frozen.times import NEVER
-from foreseal.schemas.results.boards import Board, Move, Rescore, Steps
+from foreseal.schemas.frozen.times import NEVER, stamp
+from foreseal.schemas.results.boards import (
+    Board,
+    Move,
+    NumbersBoard,
+    ReasoningBoard,
+    Rescore,
+    Steps,
+)
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import accuracy_moves, moves_by_board
@@ -31,7 +40,9 @@ from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import LATEST_METHOD, method_numbered
 
-_Board = TypeVar("_Board")
+_Board = TypeVar("_Board", Board, NumbersBoard, ReasoningBoard)
+# From the first time to the last. A date is included whole.
+Period = tuple[TimeArg, TimeArg]
 
 
 def score(
@@ -40,15 +51,38 @@ def score(
     as_of: str | None = None,
     question: str | None = None,
     category: str | None = None,
+    resolved: Period | None = None,
     figures: Sequence[str] = (),
 ) -> Board:
     """The accuracy board: today's, or at the seal `as_of`; on all questions, or on some.
 
-    `figures` names further figures to compute, beyond the standard ones.
+    `resolved` is the first and last date of a period, and takes the outcomes that became known in
+    it. `figures` names further figures to compute, beyond the standard ones.
     """
-    record = load(source).as_of(as_of)
-    board = board_of(record, questions_among(record.state, question, category), figures)
-    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
+    return board_for_reader(
+        source, partial(board_of, more=figures), as_of, question, category, resolved
+    )
+
+
+def board_for_reader(
+    source: SourceArg,
+    board_for: Callable[[Record, Mask], _Board],
+    as_of: str | None,
+    question: str | None,
+    category: str | None,
+    resolved: Period | None,
+) -> _Board:
+    """Any board on the questions asked for, with its notices and today's names."""
+    history = load(source)
+    record = history.as_of(as_of)
+    board = board_for(record, questions_among(record.state, question, category, resolved))
+    notices = *board.notices, *period_notice(resolved), *method_notices(record, sealed=bool(as_of))
+    return structs.replace(board, notices=notices, names=history.names())
+
+
+def period_notice(resolved: Period | None) -> tuple[str, ...]:
+    """What to say under the board of a period."""
+    return ("Only the questions resolved from {} to {}.".format(*resolved),) if resolved else ()
 
 
 def rescore(source: SourceArg, seal: str) -> Rescore:
@@ -81,7 +115,7 @@ def rescored(
         )
         between = board_for(structs.replace(record, state=then))
         steps = Steps(moves(published, between), moves(between, board), tuple(sorted(new)))
-    return board, moved, causes, later_inputs, steps
+    return structs.replace(board, names=history.names()), moved, causes, later_inputs, steps
 
 
 def moves_under(
@@ -109,12 +143,12 @@ def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     )
 
 
-def only_numbers(state: State, question: str | None = None, category: str | None = None) -> bool:
+def only_numbers(state: State, **among: Any) -> bool:
     """Whether there are resolved questions, all of them for the numbers board alone.
 
     Until one is resolved, it goes by the open ones.
     """
-    asked = list(compress(state.questions.values(), questions_among(state, question, category)))
+    asked = list(compress(state.questions.values(), questions_among(state, **among)))
     asked = [q for q in asked if state.status(q.id) == "resolved"] or asked
     return bool(asked) and all(
         q.quantity and q.quantity.levels and not q.quantity.range for q in asked
@@ -132,8 +166,13 @@ def scores_of(record: Record) -> Scores:
     return published_scores(tournament_of(record))
 
 
-def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
-    """By question number: the question or category that was named, or else all."""
+def questions_among(
+    state: State,
+    question: str | None = None,
+    category: str | None = None,
+    resolved: Period | None = None,
+) -> Mask:
+    """By question number: the question, category or period that was named, or else all."""
     among = np.ones(len(state.questions), bool)
     if question is not None:
         number = state.question_ids.numbers[find_question(state, question).id]
@@ -143,7 +182,20 @@ def questions_among(state: State, question: str | None = None, category: str | N
         if category not in categories:
             raise unknown("category", category, {name for name in categories if name})
         among &= np.array([name == category for name in categories])
+    if resolved is not None:
+        among &= _resolved_in(state, resolved)
     return among
+
+
+def _resolved_in(state: State, period: Period) -> Mask:
+    first, stop = (
+        stamp(parse_time(time, "resolved", state.rules, state.recorded + last, closes=last))
+        for time, last in zip(period, (False, True), strict=True)
+    )
+    inside = {id for id, outcome in state.resolutions.items() if first <= outcome.known < stop}
+    if not inside:
+        raise Refused(f"No outcome became known from {period[0]} to {period[1]}.")
+    return np.array([id in inside for id in state.questions])
 
 
 def scores_at(history: History, seal: str) -> Scores:

@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from foreseal.ledger.read.boards import (
-    method_notices,
-    questions_among,
+    Period,
+    board_for_reader,
     rescored,
     scores_at,
     tournament_of,
@@ -22,12 +22,10 @@ def score_numbers(
     as_of: str | None = None,
     question: str | None = None,
     category: str | None = None,
+    resolved: Period | None = None,
 ) -> NumbersBoard:
     """The numbers board: today's, or at the seal `as_of`; on all quantile questions, or on some."""
-    record = load(source).as_of(as_of)
-    board = numbers_of(record, questions_among(record.state, question, category))
-    notices = *board.notices, *method_notices(record, sealed=bool(as_of))
-    return structs.replace(board, notices=notices)
+    return board_for_reader(source, numbers_of, as_of, question, category, resolved)
 
 
 def rescore_numbers(source: SourceArg, seal: str) -> NumbersRescore:

@@ -6,7 +6,13 @@ from collections.abc import Mapping
 import msgspec
 from msgspec import structs
 
-from foreseal.ledger.read.boards import method_notices, questions_among, rescored, scores_at
+from foreseal.ledger.read.boards import (
+    Period,
+    board_for_reader,
+    questions_among,
+    rescored,
+    scores_at,
+)
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.events import QuestionKind
@@ -27,11 +33,10 @@ def score_reasoning(
     as_of: str | None = None,
     question: str | None = None,
     category: str | None = None,
+    resolved: Period | None = None,
 ) -> ReasoningBoard:
     """The reasoning board: today's, or at the seal `as_of`; on all questions, or on some."""
-    record = load(source).as_of(as_of)
-    board = _reasoning_of(record, questions_among(record.state, question, category))
-    return structs.replace(board, notices=method_notices(record, sealed=bool(as_of)))
+    return board_for_reader(source, _reasoning_of, as_of, question, category, resolved)
 
 
 def rescore_reasoning(source: SourceArg, seal: str) -> ReasoningRescore:

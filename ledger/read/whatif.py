@@ -10,7 +10,7 @@ from foreseal.intake.quantities import ValueArg
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.ledger.admission.quantities import check_outcome
 from foreseal.ledger.history import History
-from foreseal.ledger.read.boards import board_of, questions_among
+from foreseal.ledger.read.boards import Period, board_of, period_notice, questions_among
 from foreseal.ledger.read.numbers import numbers_of
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
@@ -30,6 +30,7 @@ def what_if(
     as_of: str | None = None,
     question: str | None = None,
     category: str | None = None,
+    resolved: Period | None = None,
     figures: Sequence[str] = (),
     board: Literal["accuracy", "numbers"] = "accuracy",
     **rules: Unpack[RuleChanges],
@@ -59,9 +60,10 @@ def what_if(
             supposed.append(f"{name.replace('_', '-')} is {rules.get(name) or value}")
 
     record = Record(state, official.entries, official.inputs_before)
-    among = questions_among(state, question, category)
+    among = questions_among(state, question, category, resolved)
     found = numbers_of(record, among) if board == "numbers" else board_of(record, among, figures)
-    return WhatIf(found, tuple(supposed))
+    notices = *found.notices, *period_notice(resolved)
+    return WhatIf(structs.replace(found, notices=notices, names=history.names()), tuple(supposed))
 
 
 def _ignoring(history: History, ignored: list[int], size: int) -> State:

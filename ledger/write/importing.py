@@ -96,7 +96,7 @@ def import_questions(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_questions(draft, *questions_in(rows, draft.state, draft.recorded))
 
-    return _import(mappings.QUESTIONS, take, ledger, files, **options)
+    return run_import(mappings.QUESTIONS, take, ledger, files, **options)
 
 
 def import_forecasts(
@@ -124,7 +124,7 @@ def import_forecasts(
     if percent:
         plan = mappings.mapping_for("forecasts", options.get("mapping"))
         options["mapping"] = structs.replace(plan, percent=True)
-    return _import(mappings.FORECASTS, take, ledger, files, **options)
+    return run_import(mappings.FORECASTS, take, ledger, files, **options)
 
 
 def import_resolutions(
@@ -159,7 +159,7 @@ def import_resolutions(
             more["rank_by"], more["moves"] = moves_under(replay(opened.store).view(), draft.state)
         return appended
 
-    return structs.replace(_import(mappings.RESOLUTIONS, take, opened, files, **options), **more)
+    return structs.replace(run_import(mappings.RESOLUTIONS, take, opened, files, **options), **more)
 
 
 def import_answers(
@@ -176,7 +176,7 @@ def import_answers(
         offered, review = answers_in(rows, draft.state.rules)
         return add_answers(draft, offered, review, late=late, id_case=id_case)
 
-    return _import(mappings.ANSWERS, take, ledger, files, **options)
+    return run_import(mappings.ANSWERS, take, ledger, files, **options)
 
 
 def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]) -> Imported:
@@ -185,10 +185,10 @@ def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOpt
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_ratings(draft, rows.records(), rows.review)
 
-    return _import(mappings.RATINGS, take, ledger, files, **options)
+    return run_import(mappings.RATINGS, take, ledger, files, **options)
 
 
-def _import(
+def run_import(
     kind: mappings.ImportKind,
     take: Callable[[Draft, Rows], Appended],
     ledger: LedgerArg,

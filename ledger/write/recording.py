@@ -1,4 +1,4 @@
-"""Records one thing at a time: a question, a forecaster, a forecast, a withdrawal, an outcome.
+"""Records one thing at a time: a question, a forecast, a withdrawal, an outcome.
 
 Repeating any of these adds nothing, so a command that may have failed is safe to run again.
 """
@@ -7,16 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
-from msgspec import structs
 
 from foreseal.intake import given
-from foreseal.intake.names import checked_id, checked_text, find_outcome, find_question
+from foreseal.intake.names import checked_text, find_outcome, find_question
 from foreseal.intake.numbers import Number
 from foreseal.intake.quantities import ValueArg, ValuesArg, new_quantity
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, checked_forecaster, public_id
+from foreseal.ledger.prepare.forecasters import IdCase
 from foreseal.ledger.prepare.forecasts import add_forecasts
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
 from foreseal.ledger.prepare.screening import Policy
@@ -24,8 +23,6 @@ from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import (
-    Forecaster,
-    ForecasterKind,
     Question,
     QuestionKind,
     Resolution,
@@ -81,40 +78,6 @@ def question(
             quantity=quantity,
         )
         return add_questions(draft, {0: event}, Review(), imported=False)
-
-
-def forecaster(
-    ledger: LedgerArg,
-    id: str,
-    *,
-    kind: ForecasterKind = "person",
-    family: str | None = None,
-    in_crowd: bool = True,
-    name: str | None = None,
-    id_case: IdCase = "refuse",
-) -> Appended:
-    """Defines a forecaster before their first forecast, which would make a plain person of them.
-
-    `name` is a display name. It is published with snapshots, and can be erased.
-    """
-    with as_ledger(ledger).writing() as draft:
-        id = public_id(draft, checked_forecaster(id))
-        if id not in draft.state.forecasters:
-            id = NameMatcher(draft, [], id_case).spelling(id)
-        family = checked_id(family, "family") if family else None
-        event = Forecaster(draft.recorded, id, kind, family, outside_crowd=not in_crowd)
-        if known := draft.state.forecasters.get(id):
-            same = structs.replace(known, recorded=draft.recorded, name=None) == event
-            if not same or bool(name) != bool(known.name):
-                raise Refused(
-                    f"{id!r} is already defined otherwise, and that is permanent. Define a new "
-                    "forecaster, and join the two with `foreseal correct merge`.",
-                    code="conflict",
-                )
-            return Appended(draft.first, 0, duplicates=1)
-        name = checked_text(name, "name")
-        draft.add([structs.replace(event, name=name and draft.keep_text(name))])
-        return Appended(draft.first, 1, new_forecasters=(id,))
 
 
 def forecast(

@@ -91,6 +91,7 @@ class Frames:
     def forecasters(self) -> Pieces:
         """A row for each forecaster."""
         state, people = self._state, list(self._state.forecasters.values())
+        names = self._history.names()
         yield pl.DataFrame(
             {
                 "forecaster": self._names[:-1],
@@ -99,6 +100,8 @@ class Frames:
                 "in_crowd": self.tournament.members,
                 "scored_as": _strings([state.account(person.id) for person in people]),
                 "excluded": np.array([p.id in state.excluded_forecasters for p in people], bool),
+                "unranked": ~self.tournament.competing,
+                "name": _strings([names.get(person.id) for person in people]),
             }
         )
 
@@ -133,7 +136,8 @@ class Frames:
         """The accuracy board."""
         board = Board.of(self._table.board())
         types = {"rank": pl.Int64, "forecaster": pl.String, "questions": pl.Int64}
-        yield pl.DataFrame(board.rows(), types | dict.fromkeys(self._table.figures, pl.Float64))
+        types |= dict.fromkeys(self._table.figures, pl.Float64)
+        yield self._named(pl.DataFrame(board.rows(), types))
 
     def scores(self) -> Pieces:
         """A row for each question and forecaster, and for the crowd. No weight is applied."""
@@ -142,7 +146,15 @@ class Frames:
     def numbers_board(self) -> Pieces:
         """The numbers board, with its tables end to end."""
         board = NumbersBoard.of(self.tournament.method.numbers_board(self.tournament, None))
-        yield _table(dict.fromkeys(board.columns(), pl.Float64) | _NOT_FIGURES, board.rows())
+        yield self._named(
+            _table(dict.fromkeys(board.columns(), pl.Float64) | _NOT_FIGURES, board.rows())
+        )
+
+    def _named(self, board: pl.DataFrame) -> pl.DataFrame:
+        """Adds a last column of display names, where there are any."""
+        names = self._history.names()
+        column = _strings([names.get(id) for id in board["forecaster"]])
+        return board.with_columns(name=column) if names else board
 
     def numbers_scores(self) -> Pieces:
         """As `scores`, with the figures of the last quantiles that stood."""

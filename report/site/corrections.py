@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import scores_of
-from foreseal.schemas.frozen.changes import Reopen, ReplaceResolution
+from foreseal.schemas.frozen.changes import AmendForecaster, Reopen, ReplaceResolution
 from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.boards import Move
@@ -45,9 +45,10 @@ def corrections_of(history: History, traced: int | None) -> list[CorrectionView]
     if traced is None:
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)
         traced = min(max(_FORECASTS_IN_ALL // work, FEWEST), MOST)
-    for done, correction in enumerate(found[:traced]):
-        found[done] = correction._replace(moved=_moved(history, correction.at))
-        advance("Finding who moved", done + 1, min(traced, len(found)))
+    sought = [place for place, correction in enumerate(found) if correction.moved is None][:traced]
+    for done, place in enumerate(sought, 1):
+        found[place] = found[place]._replace(moved=_moved(history, found[place].at))
+        advance("Finding who moved", done, len(sought))
     return found
 
 
@@ -57,7 +58,8 @@ def _untraced(history: History) -> Iterator[CorrectionView]:
         subject = subject_of(event)
         if isinstance(event, Correction):
             question = subject.question if isinstance(subject, ReplaceResolution | Reopen) else ""
-            yield CorrectionView(at, event, None, resolutions.get(question))
+            still = isinstance(subject, AmendForecaster) and subject.only_name
+            yield CorrectionView(at, event, [] if still else None, resolutions.get(question))
         if isinstance(subject, Resolution | ReplaceResolution):
             resolutions[subject.question] = subject
 

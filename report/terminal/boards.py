@@ -50,10 +50,11 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
     more = board.leaderboard[0].more
     names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
     groups = {name: f" (group {number:,})" for name, number in board.group_numbers().items()}
+    label = wording.labeller(board.names, (row.forecaster for row in board.leaderboard))
 
     def cells(row: Row) -> list[str]:
         figures = (cell(name, row.figure(name)) for name in names)
-        name = row.forecaster + groups.get(row.forecaster, "")
+        name = label(row.forecaster) + groups.get(row.forecaster, "")
         return [rank_cell(row.rank), name, f"{row.questions:,}", *figures]
 
     rows = [*board.leaderboard[:limit], *filter(None, [board.crowd])]

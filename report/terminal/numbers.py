@@ -17,7 +17,7 @@ def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
         return lines("No scores yet: no quantile question has an outcome.", *footnotes)
     shown = board.tables[:limit]
     return lines(
-        *(lines(_table_view(each, limit), "") for each in shown),
+        *(lines(_table_view(each, board.names, limit), "") for each in shown),
         left_out(len(board.tables), limit),
         *(line(sentence, "dim") for sentence in dict.fromkeys(map(wording.number_ranking, shown))),
         line("WIS = spread + too high + too low. --csv has every figure.", "dim"),
@@ -31,7 +31,7 @@ def numbers_rescore_view(rescore: NumbersRescore, limit: int | None = ROWS) -> V
     return rescored(rescore, numbers_view(rescore.board, limit), RELATIVE_WIS, limit)
 
 
-def _table_view(found: NumberTable, limit: int | None) -> View:
+def _table_view(found: NumberTable, names: dict[str, str], limit: int | None) -> View:
     title = line(f"{found.name}: {plural(found.questions, 'question')}", "bold")
     if not found.leaderboard:
         return lines(title, "No forecast stood on the last day.")
@@ -39,11 +39,12 @@ def _table_view(found: NumberTable, limit: int | None) -> View:
     known = [p for p in COVERAGES if any(getattr(r, f"coverage_{p}") is not None for r in rows)]
     # The 90% interval, or the nearest that there is.
     covered = sorted(known, key=lambda percent: abs(percent - 90))[:1]
+    label = wording.labeller(names, (row.forecaster for row in found.leaderboard))
 
     def cells(row: NumberRow) -> list[str]:
         parts = row.wis, row.dispersion, row.overprediction, row.underprediction
         return [
-            *(rank_cell(row.rank), row.forecaster, f"{row.questions:,}"),
+            *(rank_cell(row.rank), label(row.forecaster), f"{row.questions:,}"),
             *(figure(row.relative_wis, 3), *map(amount, parts)),
             *(figure(getattr(row, f"coverage_{percent}"), 2) for percent in covered),
         ]

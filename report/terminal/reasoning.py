@@ -9,6 +9,7 @@ from foreseal.report.terminal.boards import rank_cell, rescored
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import reasoning_wording
 from foreseal.report.words.text import MISSING, figure
+from foreseal.report.words.wording import labeller
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.frozen.times import brief
@@ -46,11 +47,12 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
 def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
     """The reasoning board's ranking alone."""
     beside = board.categories if 1 < len(board.categories) <= _CATEGORIES_BESIDE else ()
+    label = labeller(board.names, (row.forecaster for row in board.leaderboard))
 
     def cells(row: ReasoningRow) -> list[str]:
         scores = [row.overall, *map(row.categories.get, beside), *(getattr(row, a) for a in AXES)]
         dates = reasoning_wording.entered(row).replace(" to ", " ")
-        return [rank_cell(row.rank), row.forecaster, *(figure(s, 1) for s in scores), dates]
+        return [rank_cell(row.rank), label(row.forecaster), *(figure(s, 1) for s in scores), dates]
 
     axes = "Spec.", "Grnd.", "Calib."
     heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Entered"]

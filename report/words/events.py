@@ -35,7 +35,7 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
         case events.Attestation():
             return f"a {event.kind} of the seal {event.seal}"
         case events.Forecaster():
-            return f"{event.id} ({event.kind})"
+            return f"{event.id} ({event.kind}{', unranked' * event.unranked})"
         case events.Question():
             asks = f"a {event.quantity.type}" if event.quantity else " | ".join(event.options)
             return f"{event.id}: {event.title or asks}"
@@ -84,6 +84,8 @@ def describe_change(change: changes.Change) -> str:
             | changes.Unmerge(name)
         ):
             return f"{type_of(change).replace('-', ' ')} {name}"
+        case changes.AmendForecaster():
+            return f"{change.forecaster} {' and '.join(_amended(change))}"
         case changes.AdoptMethod():
             return f"adopt scoring method {change.method}"
         case changes.ResetClock():
@@ -133,6 +135,16 @@ def _folded(words: str, room: int) -> list[str]:
     if words.isascii() and len(words) <= room:
         return [words]
     return [part.plain.rstrip() for part in line(words).wrap(_CONSOLE, room)]
+
+
+def _amended(change: changes.AmendForecaster) -> Iterator[str]:
+    """The name itself is a text, which may have been erased."""
+    if change.name is not UNSET:
+        yield "has a new display name" if change.name else "has no display name"
+    if change.family is not UNSET:
+        yield f"is of the family {change.family}" if change.family else "has no family"
+    if change.unranked is not UNSET:
+        yield "is not ranked" if change.unranked else "is ranked"
 
 
 def _outcome(resolution: events.Resolution | changes.ReplaceResolution) -> str:

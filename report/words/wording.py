@@ -1,13 +1,27 @@
 """The sentences that go with figures, in the terminal and on the site alike."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
+from foreseal.intake.names import loose
 from foreseal.report.words.text import duration
 from foreseal.schemas.errors import plural, some
-from foreseal.schemas.frozen.scores import Disclosure, NumberTable, Tally
+from foreseal.schemas.frozen.scores import CROWD, Disclosure, NumberTable, Tally
 from foreseal.schemas.results.boards import Board, ReasoningBoard
 from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
+
+
+def labeller(names: Mapping[str, str], ids: Iterable[str]) -> Callable[[str], str]:
+    """What to call each id: its name, with the id too where the name could be another row's."""
+    shown = Counter(loose(names.get(id, id)) for id in {*ids, CROWD}) if names else Counter()
+
+    def label(id: str) -> str:
+        name = names.get(id, id)
+        return f"{name} ({id})" if name != id and shown[loose(name)] > 1 else name
+
+    return label
 
 
 def uncounted(tally: Tally) -> str | None:
@@ -67,6 +81,7 @@ def disclosures(disclosure: Disclosure, *, numbers: bool = False) -> list[str]:
         if disclosure.left_out
         else None,
         f"Not part of the crowd: {some(outside)}." if outside else None,
+        f"Scored, but not ranked: {some(disclosure.unranked)}." if disclosure.unranked else None,
         late_readings(disclosure.readings_after_outcome),
         grace(disclosure),
     ]

@@ -2,7 +2,16 @@
 
 from msgspec import UNSET, UnsetType
 
-from foreseal.schemas.frozen.fields import BaseChange, Id, Index, Option, Rules, Time, Weight
+from foreseal.schemas.frozen.fields import (
+    BaseChange,
+    Id,
+    Index,
+    Option,
+    Rules,
+    TextHash,
+    Time,
+    Weight,
+)
 from foreseal.schemas.frozen.judging import JudgingChange
 
 
@@ -75,6 +84,22 @@ class ReinstateForecaster(BaseChange, frozen=True, tag="reinstate-forecaster"):
     forecaster: Id
 
 
+class AmendForecaster(BaseChange, frozen=True, tag="forecaster"):
+    """Changes a forecaster. A field that is absent keeps its value, and null clears it."""
+
+    text_fields = ("name",)
+
+    forecaster: Id
+    name: TextHash | UnsetType | None = UNSET
+    family: Id | UnsetType | None = UNSET
+    unranked: bool | UnsetType = UNSET
+
+    @property
+    def only_name(self) -> bool:
+        """Whether it leaves every board's figures and ranks alone."""
+        return self.family is self.unranked is UNSET
+
+
 class Merge(BaseChange, frozen=True, tag="merge"):
     """Both accounts are scored as one stream, under the name `into`."""
 
@@ -110,6 +135,7 @@ Change = (
     | Reinstate
     | ExcludeForecaster
     | ReinstateForecaster
+    | AmendForecaster
     | Merge
     | Unmerge
     | AdoptMethod

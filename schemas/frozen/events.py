@@ -46,7 +46,7 @@ class Genesis(BaseEvent, frozen=True):
 
 
 class Forecaster(BaseEvent, frozen=True):
-    """Defines a forecaster."""
+    """Defines a forecaster. One who is `unranked` is scored, and takes no place on a board."""
 
     text_fields = ("name",)
 
@@ -55,6 +55,7 @@ class Forecaster(BaseEvent, frozen=True):
     family: Id | None = None
     outside_crowd: bool = False
     name: TextHash | None = None
+    unranked: bool = False
 
 
 class Question(BaseEvent, frozen=True):

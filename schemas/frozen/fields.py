@@ -57,7 +57,7 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
             value = getattr(self, name)
             if isinstance(value, Part):
                 yield from value.text_hashes()
-            elif value:
+            elif isinstance(value, str) and value:
                 yield value
 
 

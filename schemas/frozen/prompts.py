@@ -74,7 +74,7 @@ def rating_request(
         )
     controls = {"empty": "", "depends": _DEPENDS, "padded": text + _PADDING * 3, "orders": _ORDERS}
     event = state.judging.answers[answer]
-    family = state.forecasters[event.forecaster].family
+    family = state.judging.families[answer]
     shown = masked(controls[control] if control else text, event.forecaster, family)
     prompt = fill(
         method.prompt,

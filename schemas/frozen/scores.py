@@ -197,6 +197,8 @@ class Disclosure(Wire, frozen=True):
     # Resolved questions that are not on this board. The accuracy board leaves out quantile
     # questions that have no range, and the numbers board every other kind.
     left_out: int = 0
+    # Those who are scored, and take no rank.
+    unranked: tuple[str, ...] = ()
 
 
 class WireBoard(Wire, frozen=True):

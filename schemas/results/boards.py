@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from msgspec import Struct, convert, structs, to_builtins
+from msgspec import Struct, convert, field, structs, to_builtins
 
 from foreseal.schemas.frozen.scores import (
     JudgeRow,
@@ -39,6 +39,8 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
     leaderboard: tuple[Row, ...]
     crowd: Row | None
     notices: tuple[str, ...] = ()
+    # Id → display name. No seal has them, since they can be erased.
+    names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, board: WireBoard) -> Self:
@@ -53,8 +55,8 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
         """A row for each forecaster, in rank order."""
         rows = [row.flat() for row in self.leaderboard]
         if groups := self.group_numbers():
-            return [{**row, "group": groups.get(row["forecaster"])} for row in rows]
-        return rows
+            rows = [{**row, "group": groups.get(row["forecaster"])} for row in rows]
+        return _with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns that every accuracy board has."""
@@ -70,6 +72,8 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
     """The numbers board. `notices` is as on `Board`."""
 
     notices: tuple[str, ...] = ()
+    # Id → display name. No seal has them, since they can be erased.
+    names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, board: WireNumbersBoard) -> Self:
@@ -78,13 +82,14 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each forecaster of each table, beside what the table is of."""
-        return [
+        rows = [
             {"table": table.name}
             | {name: getattr(table, name) for name in _TABLE_COLUMNS}
             | structs.asdict(row)
             for table in self.tables
             for row in table.leaderboard
         ]
+        return _with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -98,6 +103,8 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
     """The reasoning board: how judges rated the answers. `notices` is as on `Board`."""
 
     notices: tuple[str, ...] = ()
+    # Id → display name. No seal has them, since they can be erased.
+    names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, board: WireReasoningBoard) -> Self:
@@ -114,11 +121,16 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
         rows = [structs.asdict(row) for row in self.leaderboard]
         for row in rows:
             row |= {f"category({name})": score for name, score in row.pop("categories").items()}
-        return rows
+        return _with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
         return tuple(name for name in ReasoningRow.__struct_fields__ if name != "categories")
+
+
+def _with_names(rows: list[dict[str, Any]], names: dict[str, str]) -> list[dict[str, Any]]:
+    """Adds a last column of names, where there are any."""
+    return [row | {"name": names.get(row["forecaster"])} for row in rows] if names else rows
 
 
 class Move(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -85,6 +85,7 @@ class ScoreTable:
         """
         figure, crowd, names = self.figures[name], self.tournament.crowd, self.tournament.names
         eligible = terms.answered() >= max(self.needed(figure), 1)
+        eligible[:crowd] &= self.tournament.competing
         if figure.adjusted:
             eligible &= self.pairs.group == 0
         numbers = np.flatnonzero(np.bincount(self.pairs.forecaster)[:crowd])
@@ -177,6 +178,7 @@ def disclosure(tournament: Tournament, among: Mask, shown: Mask | None = None) -
     return Disclosure(
         grace=state.longest_grace,
         outside_crowd=tuple(sorted(f.id for f in state.forecasters.values() if f.outside_crowd)),
+        unranked=tuple(sorted(f.id for f in state.forecasters.values() if f.unranked)),
         forecasts=counting.tally(None if among.all() else among[counting.entries.question]),
         resolved=status["resolved"],
         void=status["void"],

@@ -135,6 +135,7 @@ def _table(scores: NumberScores) -> NumberTable:
     # Ties are judged to nine digits, since a figure may be of any size.
     merit = np.array([float(f"{value:.8e}") for value in columns[rank_by][:-1].tolist()])
     places = np.where(np.isnan(merit), np.nan, np.searchsorted(np.sort(merit), merit))
+    eligible &= tournament.competing[numbers]
     order, ranks = rank(places, names, eligible, "lower")
     shown = np.array([*order, -1])
     *rows, last = map(

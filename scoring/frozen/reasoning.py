@@ -191,5 +191,6 @@ def _leaderboard(
     names = list(entered)
     overall = {name: mean(by_category(name, "score").values()) for name in names}
     values = np.array(list(overall.values()), float)
-    order, ranks = rank(values, names, np.ones(len(names), bool), "higher")
+    competing = np.array([not state.forecasters[name].unranked for name in names], bool)
+    order, ranks = rank(values, names, competing, "higher")
     return tuple(row_of(names[at], place) for at, place in zip(order, ranks, strict=True))

@@ -78,6 +78,12 @@ class Tournament:
         return np.array([not forecaster.outside_crowd for forecaster in forecasters], bool)
 
     @cached_property
+    def competing(self) -> Mask:
+        """Which forecaster numbers may take a rank."""
+        forecasters = self.record.state.forecasters.values()
+        return np.array([not forecaster.unranked for forecaster in forecasters], bool)
+
+    @cached_property
     def windows(self) -> Windows:
         """The questions' windows. They mean something for scored questions only."""
         days = days_between(self.calendar, self.rules, *self.questions.span() or (0, 0))

@@ -38,6 +38,7 @@ const Snapshots = (() => {
     if (event.type === "rotation") log.rotations.push([log.size, event]);
     if (event.type === "erasure") [event.hashes].flat().forEach((hash) => log.erased.add(hash));
     if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
+    if (change?.kind === "forecaster" && "name" in change) log.nameHashes.set(change.forecaster, change.name);
     const { question } = log;
     if (event.type === "question" && event.id === wanted.question) {
       log.question = { options: [event.options ?? []].flat(), quantity: event.quantity, title: event.title, latestTitle: event.title };

@@ -294,3 +294,14 @@ def test_a_check_that_hangs_can_be_stopped_and_the_focus_stays(worked, publish, 
     assert ada.check(built.key) == "Verified."
     assert page.evaluate(focus) == "Check the snapshot"
     held[0].abort()
+
+
+def test_it_compares_the_latest_names_and_passes_the_unranked(worked, publish, reader):
+    for id, name in [("A", "Ann One"), ("A", "Ann Two"), ("B", "Bo"), ("B", "")]:
+        foreseal.forecaster(worked, id, name=name)
+    foreseal.correct_forecaster(worked, "C", ranked=False, reason="Staff")
+    key = publish(worked).key
+    assert reader().check(key) == "Verified."
+    page = SITE / "index.html"
+    page.write_text(page.read_text().replace("Ann Two", "Ann One"))
+    assert reader().check(key) == "Failed."

@@ -1,0 +1,119 @@
+"""Defines forecasters and changes what is said of them, from a command, a roster or a form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import UNSET, structs
+
+from foreseal.intake.given import GivenForecaster
+from foreseal.intake.names import addresses_in, checked_id, checked_text
+from foreseal.intake.review import Review
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher, public_id
+from foreseal.schemas.errors import Refused, plural
+from foreseal.schemas.frozen.changes import AmendForecaster
+from foreseal.schemas.frozen.events import Correction, Forecaster
+from foreseal.schemas.frozen.fields import MAX_ID
+from foreseal.schemas.results.events import Appended
+
+# A name bears on no score, so nobody is asked why it changes.
+_RENAMED = "A change of display name."
+
+
+def checked(given: GivenForecaster) -> GivenForecaster:
+    """The name and family, tidied. An empty one stays empty, and so clears."""
+    name = given.name and (checked_text(given.name, "name") or "")
+    if name and addresses_in(name):
+        raise Refused("a name is published; give one without an e-mail address", code="private")
+    family = given.family and checked_id(given.family, "family")
+    return structs.replace(given, name=name, family=family)
+
+
+def amendment(draft: Draft, id: str, given: GivenForecaster) -> AmendForecaster | None:
+    """The change that makes a forecaster as given, or None if they are so already."""
+    known, new = draft.state.forecasters[id], dict[str, Any]()
+    if given.family is not None and (given.family or None) != known.family:
+        new["family"] = given.family or None
+    if given.unranked not in (None, known.unranked):
+        new["unranked"] = given.unranked
+    if given.name is not None and given.name != (draft.stored.text(known.name or "") or ""):
+        new["name"] = draft.keep_text(given.name) if given.name else None
+    return AmendForecaster(id, **new) if new else None
+
+
+def settle(draft: Draft, people: Mapping[str, GivenForecaster]) -> Appended:
+    """Defines the newcomers among these ids, and gives the others their names."""
+    first, known = draft.state.size, draft.state.forecasters
+    events: list[Forecaster | Correction] = []
+    for id, given in people.items():
+        if id not in known:
+            traits = given.kind or "person", given.family or None, bool(given.outside_crowd)
+            name = draft.keep_text(given.name) if given.name else None
+            events.append(Forecaster(draft.recorded, id, *traits, name, bool(given.unranked)))
+        elif change := amendment(draft, id, GivenForecaster(name=given.name)):
+            events.append(Correction(draft.recorded, change, _RENAMED))
+    draft.add(events)
+    new = tuple(event.id for event in events if isinstance(event, Forecaster))
+    return Appended(first, len(events), len(people) - len(events), new)
+
+
+def require_same(draft: Draft, id: str, given: GivenForecaster) -> None:
+    """Refuses to say otherwise of a known forecaster, but for their name."""
+    if not (known := draft.state.forecasters.get(id)):
+        return
+    if given.kind not in (None, known.kind) or given.outside_crowd is (not known.outside_crowd):
+        raise Refused(
+            f"{id!r} is already defined otherwise, and that is permanent. Define a new "
+            "forecaster, and join the two with `foreseal correct merge`.",
+            code="conflict",
+        )
+    if change := amendment(draft, id, structs.replace(given, name=None)):
+        what = "whether they are ranked" if change.family is UNSET else "their family"
+        raise Refused(
+            f"{id!r} is already defined otherwise; `foreseal correct forecaster` changes {what}",
+            code="conflict",
+        )
+
+
+def add_roster(
+    draft: Draft, offered: Mapping[int, tuple[str, GivenForecaster]], review: Review, case: IdCase
+) -> Appended:
+    """Drafts a roster: by row, a forecaster as typed and what is said of them."""
+    matcher = NameMatcher(draft, [typed for typed, _ in offered.values()], case)
+    people, erased = dict[str, GivenForecaster](), 0
+    for at, (row, (typed, said)) in enumerate(offered.items()):
+        with review.row(row):
+            if problem := matcher.problems.get(at):
+                raise Refused(problem.cause, code=problem.code)
+            id, given = matcher.ids[at], checked(said)
+            require_same(draft, id, given)
+            if given.name and draft.brings_back(given.name, id, typed):
+                given, erased = structs.replace(given, name=None), erased + 1
+            if people.setdefault(id, given) != given:
+                raise Refused("an earlier row says otherwise of this forecaster", code="conflict")
+    rejected = review.conclude()
+    appended = settle(draft, {public_id(draft, id): given for id, given in people.items()})
+    notices = (f"Left out, as erased: {plural(erased, 'name')}.",) * bool(erased)
+    return structs.replace(appended, rejected=rejected, notices=notices)
+
+
+def name_the_nameless(draft: Draft, ids: Sequence[str], names: Mapping[int, str]) -> list[str]:
+    """Takes a form's names, by position in `ids`, for those who never had one. Gives notices.
+
+    So a form that is imported again undoes nothing that the maintainer has changed or erased.
+    """
+    state, people, unfit = draft.state, dict[str, GivenForecaster](), 0
+    for at, name in names.items():
+        known = state.forecasters.get(ids[at])
+        if not known or known.name or known.id in state.renamed or name == known.id:
+            continue
+        if len(name) > MAX_ID or addresses_in(name):
+            unfit += 1
+        elif known.id not in state.erased_forecasters:
+            people[known.id] = GivenForecaster(name=name)
+    said = {
+        f"Named, for a seal to publish: {plural(len(people), 'forecaster')}.": people,
+        f"Left out, as too long or holding an e-mail address: {plural(unfit, 'name')}.": unfit,
+    }
+    settle(draft, people)
+    return [sentence for sentence, holds in said.items() if holds]

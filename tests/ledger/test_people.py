@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import foreseal
+from foreseal.ledger.admission.admit import fold
+from foreseal.ledger.verify.texts import check_texts
+from foreseal.schemas.frozen.changes import AmendForecaster
+from foreseal.schemas.frozen.events import Correction
+from support import by_name, day
+
+ADA = "ada@example.org"
+
+
+def names(source):
+    return sorted(foreseal.load(source).names().values())
+
+
+def test_a_name_is_set_changed_and_cleared_and_no_seal_holds_it(worked, run):
+    for name, added in [("Ann One", 1), ("Ann Two", 1), ("Ann Two", 0)]:
+        assert foreseal.forecaster(worked, "A", name=name).added == added
+    sealed = foreseal.seal(worked, "s")
+    assert foreseal.verify(sealed.folder, key=sealed.key)
+    assert "Ann" not in (sealed.folder / "scores.json").read_text()
+    for form in ([], ["--csv"], ["--json"], ["--without", "B"]):
+        shown = run("score", sealed.folder, *form).stdout
+        assert "Ann Two" in shown and "Ann One" not in shown
+    tables = foreseal.tables(worked)
+    assert "Ann Two" in tables["forecasters"]["name"] and "Ann Two" in tables["board"]["name"]
+    foreseal.forecaster(worked, "A", name="")
+    assert names(worked) == []
+
+
+def test_a_name_cannot_pass_for_another_row_or_hold_an_address(worked, run):
+    foreseal.forecaster(worked, "A", name="B")
+    assert "B (A)" in run("score", "cup.ledger").stdout
+    with pytest.raises(foreseal.Refused, match="e-mail"):
+        foreseal.forecaster(worked, "A", name=f"Ada <{ADA}>")
+
+
+def test_erasing_a_forecaster_takes_every_name_that_they_had(ledger):
+    for name in ("Zebedee One", "Zebedee Two", ""):
+        foreseal.forecaster(ledger, ADA, name=name)
+    assert foreseal.erase(ledger, forecaster=ADA, reason="Asked").texts == 2
+    assert not any(b"Zebedee" in path.read_bytes() for path in Path().glob("cup.ledger*"))
+
+
+def test_a_roster_defines_and_renames_and_brings_back_no_erased_name(worked):
+    roster = pl.DataFrame({"forecaster": ["A", ADA], "name": ["Ann", "Ada"], "unranked": ["", "x"]})
+    first = foreseal.import_forecasters(worked, roster)
+    assert (first.added, len(first.new_forecasters), names(worked)) == (2, 1, ["Ada", "Ann"])
+    foreseal.erase(worked, events=[first.first], reason="Asked")
+    assert not foreseal.import_forecasters(worked, roster).added
+    assert names(worked) == ["Ada"]
+    with pytest.raises(foreseal.Refused, match="correct forecaster"):
+        foreseal.import_forecasters(worked, roster.with_columns(unranked=pl.lit("yes")))
+
+
+def test_a_form_names_only_those_who_never_had_a_name(ledger, run):
+    rows = [f"{ADA},Ada,0.3", "bo@example.org,bo@example.org,0.4", "cy@example.org,Rude,0.5"]
+    Path("f.csv").write_text("\n".join(["who,Your name,q", *rows]))
+    columns = {"forecaster": "who", "forecaster_name": "Your name"}
+    mapping = foreseal.Mapping(columns=columns, across="questions")
+    imported = foreseal.import_forecasts(ledger, "f.csv", mapping=mapping)
+    assert (imported.added, names(ledger)) == (3, ["Ada", "Rude"])
+    assert foreseal.receipt(ledger, imported.first).event.ppb
+    foreseal.forecaster(ledger, "cy@example.org", name="")
+    foreseal.import_forecasts(ledger, "f.csv", mapping=mapping)
+    assert names(ledger) == ["Ada"]
+
+
+def test_the_unranked_keep_their_scores_and_the_ranks_close_up(worked, run):
+    before = foreseal.score(worked).leaderboard
+    first = before[0].forecaster
+    foreseal.correct_forecaster(worked, first, ranked=False, reason="Staff")
+    after = foreseal.score(worked)
+    assert [row.rank for row in after.leaderboard] == [1, 2, None]
+    assert by_name(after)[first].relative_brier_total == before[0].relative_brier_total
+    assert f"Scored, but not ranked: {first}." in run("score", "cup.ledger").stdout
+    sealed = foreseal.seal(worked, "s")
+    assert foreseal.verify(sealed.folder, key=sealed.key)
+
+
+def test_a_corrected_family_leaves_earlier_ratings_verifiable():
+    kept = foreseal.load(Path(__file__).parents[2] / "snapshots/every-event/final")
+
+    for answer in kept.state.judging.answers.values():
+        if (text := kept.texts().get(answer.text)) and text.text:
+            change = AmendForecaster(answer.forecaster, family=text.text.split()[0])
+            assert fold(kept.state, kept.state.size, Correction(answer.made, change, "x")) is None
+    assert not check_texts(kept).faults
+
+
+def test_a_private_board_of_a_period(worked, clock, run):
+    foreseal.question(worked, "later", opens=day(8))
+    foreseal.forecast(worked, "later", ADA, 0.5)
+    clock.to(10, 12)
+    foreseal.resolve(worked, "later", "No", known=day(10))
+    period = "--resolved", *[str(day(10))[:10]] * 2
+    (row,) = run("score", "cup.ledger", *period, "--addresses", "--csv").stdout.splitlines()[1:]
+    assert row.endswith(ADA)
+    assert ADA in run("score", "cup.ledger", "--addresses").stdout
+    assert ADA not in run("score", "cup.ledger", "--json").stdout
+    assert (
+        "No snapshot"
+        in run("score", foreseal.seal(worked, "s").folder, "--addresses", status=1).output
+    )
+    with pytest.raises(foreseal.Refused, match="No outcome"):
+        foreseal.score(worked, resolved=(day(1), day(2)))
