@@ -15,6 +15,7 @@ from .ledger.custody.rotating import rotate_key as rotate_key
 from .ledger.evidence.attestations import seals as seals
 from .ledger.evidence.receipts import Receipt as Receipt
 from .ledger.evidence.receipts import check_receipt as check_receipt
+from .ledger.evidence.receipts import check_receipts as check_receipts
 from .ledger.evidence.receipts import receipt as receipt
 from .ledger.evidence.receipts import receipts as receipts
 from .ledger.evidence.receipts import write_receipts as write_receipts
@@ -24,6 +25,8 @@ from .ledger.evidence.witnesses import witness_key as witness_key
 from .ledger.history import History as History
 from .ledger.read.boards import rescore as rescore
 from .ledger.read.boards import score as score
+from .ledger.read.held import Held as Held
+from .ledger.read.held import standing_of as standing_of
 from .ledger.read.lookups import Aliases as Aliases
 from .ledger.read.lookups import aliases as aliases
 from .ledger.read.lookups import explain as explain
@@ -83,6 +86,7 @@ from .ledger.write.starting import init as init
 from .ledger.writer import Ledger as Ledger
 from .report.export.files import export as export
 from .report.export.files import tables as tables
+from .report.export.letters import write_letters as write_letters
 from .report.plots.calibration import plot_calibration as plot_calibration
 from .report.plots.days import plot_forecasts as plot_forecasts
 from .report.plots.numbers import plot_numbers as plot_numbers

@@ -23,14 +23,14 @@ receipts_option = click.option(
     "--receipts",
     type=click.Path(path_type=Path, file_okay=False, writable=True),
     metavar="DIR",
-    help="Write a receipt for each new event to this folder.",
+    help="Write each person's receipt to this folder, with a private list for a mail merge.",
 )
 
 
 def hand_receipts(ledger: foreseal.Ledger, appended: foreseal.Appended, out: Path | None) -> None:
     """Writes the receipts that --receipts asks for. A dry run has no events to give them for."""
     if out is not None and appended.added:
-        _write_receipts(ledger, range(appended.first, appended.first + appended.added), out)
+        _write_receipts(ledger, range(appended.first, appended.first + appended.added), out, True)
     elif out is not None:
         notify("Nothing is new, so no receipt was written. `foreseal receipt` gives earlier ones.")
 
@@ -43,8 +43,11 @@ def say_stamped(stamp: Timestamp) -> None:
     say(f"Timestamped {brief(stamp.time)} by {stamp.authority}.{unchecked}")
 
 
-def _write_receipts(source: foreseal.Ledger | Path, indexes: range, out: Path) -> None:
-    written = foreseal.write_receipts(source, indexes, out=out)
+def _write_receipts(
+    source: foreseal.Ledger | Path, indexes: range, out: Path, by_person: bool
+) -> None:
+    write = foreseal.write_letters if by_person else foreseal.write_receipts
+    written = write(source, indexes, out=out)
     notify(f"Wrote {plural(len(written), 'receipt')} to {out}.")
 
 
@@ -53,7 +56,10 @@ def _write_receipts(source: foreseal.Ledger | Path, indexes: range, out: Path) -
 @click.argument("index", type=int)
 @click.option("--out", type=options.PATH, help="The file to write, or with --through the folder.")
 @click.option("--through", type=int, metavar="LAST", help="A file for each event up to this one.")
-def receipt(source: Path, index: int, out: Path | None, through: int | None) -> None:
+@options.flag("--by-person", help="With --through: a file for each person, as an import writes.")
+def receipt(
+    source: Path, index: int, out: Path | None, through: int | None, by_person: bool
+) -> None:
     """Print the proof that an event is in the log.
 
     Give it to the forecaster. `foreseal log` shows each event's INDEX.
@@ -63,7 +69,9 @@ def receipt(source: Path, index: int, out: Path | None, through: int | None) -> 
     if through is not None:
         if out is None or through < index:
             raise click.UsageError("--through needs --out DIR, and must not be below INDEX.")
-        _write_receipts(source, range(index, through + 1), out)
+        _write_receipts(source, range(index, through + 1), out, by_person)
+    elif by_person:
+        raise click.UsageError("--by-person needs --through LAST.")
     elif out is not None:
         write_receipt(foreseal.receipt(source, index), out)
     else:
@@ -76,20 +84,12 @@ def receipt(source: Path, index: int, out: Path | None, through: int | None) -> 
 @click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
     """Check a receipt, alone or against a snapshot."""
-    from foreseal.schemas.frozen.codec import encode_lines
-    from foreseal.schemas.frozen.events import Forecast
+    from foreseal.report.words.receipts import checked_words
 
     history = foreseal.load(against) if against else None
-    held, in_words = foreseal.check_receipt(receipt, key=key, against=history), []
-    if isinstance(event := held.event, Forecast) and event.quantiles:
-        from foreseal.report.words.events import quantiles_words
-
-        quantity = history.state.questions[event.question].quantity if history else None
-        in_words.append(quantiles_words(event, quantity))
+    held = foreseal.check_receipts(receipt, key=key, against=history)
     say(
-        f"The receipt is good. {held.checkpoint.origin} signed this as its event {held.index}:",
-        encode_lines([event]).decode().rstrip(),
-        *in_words,
+        *checked_words(held, history.state.questions if history else None),
         f"{against} holds it unchanged. `foreseal explain` shows whether it counted."
         if against
         else "Keep it, and check each later snapshot with --against.",

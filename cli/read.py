@@ -227,20 +227,37 @@ def compare(source: Path, output: Output, **rest: Any) -> None:
 
 @click.command()
 @options.source
-@click.argument("question")
+@click.argument("question", required=False)
+@click.option("--forecaster", metavar="ID", help="This person's alone. Then QUESTION is optional.")
 @click.option("--day", metavar="DATE", help="Default: the last day of the window so far.")
 @options.as_of
 @plot("forecasts and the crowd over time")
 @prints_table
-def standing(source: Path, plot: Path | None, day: str | None, output: Output, **rest: Any) -> None:
-    """Show the forecasts that stand on a question on one day."""
+def standing(
+    source: Path,
+    forecaster: str | None,
+    plot: Path | None,
+    day: str | None,
+    output: Output,
+    **rest: Any,
+) -> None:
+    """Show the forecasts that stand on a question, or one person's."""
     from foreseal.report.terminal.days import standing_view
+    from foreseal.report.terminal.people import held_view
 
+    if rest["question"] is None and (plot or forecaster is None):
+        raise click.UsageError(
+            "--plot needs a QUESTION." if plot else "Give a QUESTION, or --forecaster."
+        )
     history = foreseal.load(source)
-    found = foreseal.standing(history, day=day, **rest)
+    if forecaster is None:
+        show = partial(output.show, foreseal.standing(history, day=day, **rest), standing_view)
+    else:
+        held = foreseal.standing_of(history, forecaster, day=day, **rest)
+        show, rest["forecasters"] = partial(output.show, held, held_view), [forecaster]
     if plot:
         foreseal.plot_forecasts(history, path=plot, **rest)
-    output.show(found, standing_view)
+    show()
 
 
 @click.command()

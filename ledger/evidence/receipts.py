@@ -15,7 +15,7 @@ from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PublicKey, typed_key
 from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
-from foreseal.ledger.log.proofs import MAX_PROOF, Proof, mended
+from foreseal.ledger.log.proofs import Proof, mended, proofs_in
 from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.replay import SourceArg, load, source_at
 from foreseal.ledger.storage import durable
@@ -24,7 +24,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
-from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.events import Event, Forecaster, named_in
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
@@ -43,6 +43,8 @@ class Receipt(Struct, frozen=True):
 
 
 ReceiptArg = Receipt | bytes | PathArg
+# The bytes of a file that holds one person's receipts.
+MAX_LETTER = 100_000_000
 
 
 def receipt(source: SourceArg, index: int) -> Receipt:
@@ -71,23 +73,37 @@ def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
 def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = None) -> Receipt:
     """Raises Invalid unless the key's log signed the receipt, and the log `against` bears it out.
 
-    After a rotation, `against` also shows that `key` handed over to the key that signed.
+    After a rotation, `against` also shows that `key` handed over to the key that signed. Of a file
+    with several proofs, it checks all and gives the last.
     """
+    return check_receipts(receipt, key=key, against=against)[-1]
+
+
+def check_receipts(
+    receipt: ReceiptArg, *, key: str, against: SourceArg | None = None
+) -> list[Receipt]:
+    """As `check_receipt`, and gives every receipt in the file."""
     pinned = str(typed_key(key, "--key"))
     if against is None:
-        return _open_receipt(receipt, [pinned])
+        return _open_receipts(receipt, [pinned])
     history = load(against)
     if pinned not in history.state.keys:
         raise Invalid(f"{history.source.path} is signed by another key, {history.state.keys[-1]}.")
     return check_in_log(receipt, history)
 
 
-def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
+def _open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
     else:
         with Path(given).open("rb") as file:
-            data, name = file.read(MAX_PROOF + 1), str(given)
+            data, name = file.read(MAX_LETTER + 1), str(given)
+    if len(data) > MAX_LETTER:
+        raise Invalid(f"{name} cannot be accepted: it is longer than {MAX_LETTER:,} bytes.")
+    return [_open_receipt(proof, name, keys) for proof in proofs_in(data)]
+
+
+def _open_receipt(data: bytes, name: str, keys: list[str]) -> Receipt:
     try:
         proof = Proof.parse(data := mended(data))
         if not (key := _signer(proof.note, keys)):
@@ -107,10 +123,13 @@ def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
     return Receipt(proof.index, event, checkpoint, data)
 
 
-def check_in_log(given: ReceiptArg, history: History) -> Receipt:
-    """Raises Invalid unless the log has the receipt's event, and does not contradict the rest."""
+def check_in_log(given: ReceiptArg, history: History) -> list[Receipt]:
+    """Raises Invalid unless the log has each receipt's event, and does not contradict the rest."""
+    return [_borne_out(held, history) for held in _open_receipts(given, history.state.keys)]
+
+
+def _borne_out(held: Receipt, history: History) -> Receipt:
     state, path = history.state, history.source.path
-    held = _open_receipt(given, state.keys)
     index, proof = held.index, Proof.parse(held.data)
     if index >= state.size and state.recorded <= micros(held.event.recorded):
         raise Invalid(f"{path} ends before event {index} was recorded. Check a later snapshot.")
@@ -183,15 +202,22 @@ def _signer(note: bytes, keys: list[str]) -> PublicKey | None:
     return next(named, None)
 
 
+def owner_of(event: Event) -> str:
+    """The forecaster whom an event is about, or else its type."""
+    return str(named_in(event, Forecaster) or type_of(event))
+
+
+def file_stem(owner: str) -> str:
+    """An id, as far as every file system and shell can take it."""
+    return re.sub(r"[^0-9A-Za-z-]|^-", "_", owner)[:80]
+
+
 def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -> list[Path]:
     """Writes FORECASTER-INDEX.tlog-proof for each event. Repeating it changes nothing."""
     durable.make_folder(Path(out))
     paths = []
     for issued in receipts(source, indexes):
-        owner = getattr(issued.event, "forecaster", None) or type_of(issued.event)
-        paths.append(
-            Path(out, f"{re.sub(r'[^0-9A-Za-z]', '_', owner)[:80]}-{issued.index}.tlog-proof")
-        )
+        paths.append(Path(out, f"{file_stem(owner_of(issued.event))}-{issued.index}.tlog-proof"))
         write_receipt(issued, paths[-1])
         advance("Writing receipts", len(paths), len(indexes))
     return paths

@@ -20,10 +20,10 @@ from foreseal.schemas.errors import Invalid
 
 MAX_PROOF = 200_000
 
-_HEADER = "c2sp.org/tlog-proof@v1"
+HEADER = "c2sp.org/tlog-proof@v1"
 _HASH = "[A-Za-z0-9+/]{43}="
 _MANGLED = re.compile(
-    rf"{re.escape(_HEADER)} extra (.+?) index (\d+) ((?:{_HASH} )*)(\S+) (\d+) ({_HASH}) (— .+)"
+    rf"{re.escape(HEADER)} extra (.+?) index (\d+) ((?:{_HASH} )*)(\S+) (\d+) ({_HASH}) (— .+)"
 )
 
 
@@ -37,7 +37,7 @@ class Proof(Struct, frozen=True):
 
     def __bytes__(self) -> bytes:
         extra = [] if self.extra is None else [f"extra {to_base64(self.extra)}"]
-        lines = [_HEADER, *extra, f"index {self.index}", *map(to_base64, self.hashes)]
+        lines = [HEADER, *extra, f"index {self.index}", *map(to_base64, self.hashes)]
         return "\n".join(lines).encode() + b"\n\n" + self.note
 
     @classmethod
@@ -47,8 +47,8 @@ class Proof(Struct, frozen=True):
             raise Invalid(f"it is longer than {MAX_PROOF:,} bytes")
         head, blank, note = data.partition(b"\n\n")
         header, *lines = head.decode(errors="replace").split("\n")
-        if header != _HEADER:
-            raise Invalid(f"its first line is not {_HEADER}")
+        if header != HEADER:
+            raise Invalid(f"its first line is not {HEADER}")
         extra = None
         if lines and lines[0].startswith("extra "):
             extra = from_base64(lines.pop(0).removeprefix("extra "), "its extra line")
@@ -83,7 +83,13 @@ def mended(data: bytes) -> bytes:
     if not found or len(data) > MAX_PROOF:
         return data
     extra, index, hashes, origin, size, root, signatures = found.groups()
-    head = [_HEADER, f"extra {extra.replace(' ', '')}", f"index {index}", *hashes.split()]
+    head = [HEADER, f"extra {extra.replace(' ', '')}", f"index {index}", *hashes.split()]
     signed = (line.strip().partition(" ") for line in signatures.split("— ")[1:])
     tail = [f"— {name} {encoded.replace(' ', '')}" for name, _, encoded in signed]
     return "\n".join([*head, "", origin, size, root, "", *tail, ""]).encode()
+
+
+def proofs_in(data: bytes) -> list[bytes]:
+    """The proofs in a file that has them end to end, after any words. Else the file itself."""
+    header = HEADER.encode()
+    return [header + rest for rest in data.split(header)[1:]] or [data]

@@ -40,7 +40,7 @@ from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import LATEST_METHOD, method_numbered
 
-_Board = TypeVar("_Board", Board, NumbersBoard, ReasoningBoard)
+_Board = TypeVar("_Board", bound=Board | NumbersBoard | ReasoningBoard)
 # From the first time to the last. A date is included whole.
 Period = tuple[TimeArg, TimeArg]
 

@@ -21,8 +21,13 @@ from foreseal.scoring.frozen.tournament import Tournament
 def standing_on(tournament: Tournament, s: Timelines, day: int) -> list[StandingForecast]:
     """The real forecasters' forecasts that stand on a day of the window of a one-question block."""
     spells = np.flatnonzero((s.start <= day) & (day < s.stop) & (s.forecaster != tournament.crowd))
+    return sorted(forecasts_of(tournament, s, spells), key=lambda row: row.forecaster)
+
+
+def forecasts_of(tournament: Tournament, s: Timelines, spells: Ints) -> Iterator[StandingForecast]:
+    """The forecasts of some real forecasters' spells."""
     probabilities, quantiles = _either(s, spells)
-    rows = map(
+    return map(
         StandingForecast,
         [tournament.names[number] for number in s.forecaster[spells].tolist()],
         probabilities,
@@ -30,7 +35,6 @@ def standing_on(tournament: Tournament, s: Timelines, day: int) -> list[Standing
         s.in_crowd[spells].tolist(),
         quantiles,
     )
-    return sorted(rows, key=lambda row: row.forecaster)
 
 
 def days_of(
