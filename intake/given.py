@@ -36,6 +36,8 @@ class Traits(NamedTuple):
     kind: ForecasterKind
     family: str | None = None
     outside_crowd: bool = False
+    # The hash of a display name.
+    name: str | None = None
 
 
 class GivenForecaster(Struct, frozen=True):

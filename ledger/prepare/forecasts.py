@@ -17,7 +17,7 @@ from foreseal.ledger.prepare import screening
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.endings import with_endings
 from foreseal.ledger.prepare.forecasters import NameMatcher
-from foreseal.ledger.prepare.people import name_the_nameless
+from foreseal.ledger.prepare.people import first_names, give_names
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.prepare.timing import timing
 from foreseal.schemas.arrays import Ints, offsets_of, ranges, take_ragged
@@ -56,13 +56,15 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     keep[list(rejected)] = False
     rows = np.flatnonzero(keep)
     used = np.flatnonzero(np.bincount(given.forecaster[rows]))
+    names, unfit = first_names(draft, matcher.ids, given)
 
     def traits(at: int) -> Traits:
         kind, outside = given.traits.get(at, (None, False))
-        return Traits(kind or policy.kind, None, outside)
+        name = draft.keep_text(names[at]) if at in names else None
+        return Traits(kind or policy.kind, None, outside, name)
 
     newcomers = matcher.enrol(used.tolist(), traits)
-    notices += name_the_nameless(draft, matcher.ids, given.display_names)
+    notices += give_names(draft, matcher.ids, names) + unfit
     offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
     if draft.state.erased or draft.state.erased_forecasters:
         by = list(zip(matcher.ids, given.names, strict=True))

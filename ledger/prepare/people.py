@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
-from foreseal.intake.given import GivenForecaster
+from foreseal.intake.given import GivenForecaster, GivenForecasts
 from foreseal.intake.names import addresses_in, checked_id, checked_text
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
@@ -97,23 +97,30 @@ def add_roster(
     return structs.replace(appended, rejected=rejected, notices=notices)
 
 
-def name_the_nameless(draft: Draft, ids: Sequence[str], names: Mapping[int, str]) -> list[str]:
-    """Takes a form's names, by position in `ids`, for those who never had one. Gives notices.
+def first_names(
+    draft: Draft, ids: Sequence[str], given: GivenForecasts
+) -> tuple[dict[int, str], list[str]]:
+    """A form's names for those who never had one, by position in `ids`, and any notice.
 
     So a form that is imported again undoes nothing that the maintainer has changed or erased.
     """
-    state, people, unfit = draft.state, dict[str, GivenForecaster](), 0
-    for at, name in names.items():
-        known = state.forecasters.get(ids[at])
-        if not known or known.name or known.id in state.renamed or name == known.id:
+    state, names, unfit = draft.state, dict[int, str](), 0
+    for at, name in given.display_names.items():
+        id, known = ids[at], state.forecasters.get(ids[at])
+        had = (known and known.name) or id in state.renamed or id in state.erased_forecasters
+        if had or name == id:
             continue
         if len(name) > MAX_ID or addresses_in(name):
             unfit += 1
-        elif known.id not in state.erased_forecasters:
-            people[known.id] = GivenForecaster(name=name)
-    said = {
-        f"Named, for a seal to publish: {plural(len(people), 'forecaster')}.": people,
-        f"Left out, as too long or holding an e-mail address: {plural(unfit, 'name')}.": unfit,
-    }
-    settle(draft, people)
-    return [sentence for sentence, holds in said.items() if holds]
+        elif not draft.brings_back(name, id, given.names[at]):
+            names[at] = name
+    notice = f"Left out, as too long or holding an e-mail address: {plural(unfit, 'name')}."
+    return names, [notice] * bool(unfit)
+
+
+def give_names(draft: Draft, ids: Sequence[str], names: Mapping[int, str]) -> list[str]:
+    """Sets those of `first_names` that no newcomer's definition has taken, and gives any notice."""
+    known = draft.state.forecasters
+    named = {ids[at]: GivenForecaster(name=name) for at, name in names.items() if ids[at] in known}
+    settle(draft, {id: given for id, given in named.items() if not known[id].name})
+    return [f"Named, for a seal to publish: {plural(len(named), 'forecaster')}."] * bool(named)

@@ -65,9 +65,13 @@ def test_a_form_names_only_those_who_never_had_a_name(ledger, run):
     imported = foreseal.import_forecasts(ledger, "f.csv", mapping=mapping)
     assert (imported.added, names(ledger)) == (3, ["Ada", "Rude"])
     assert foreseal.receipt(ledger, imported.first).event.ppb
+    assert not foreseal.log(ledger, type="correction").events
     foreseal.forecaster(ledger, "cy@example.org", name="")
     foreseal.import_forecasts(ledger, "f.csv", mapping=mapping)
     assert names(ledger) == ["Ada"]
+    Path("f.csv").write_text("who,Your name,q\nbo@example.org,Bo,0.4")
+    foreseal.import_forecasts(ledger, "f.csv", mapping=mapping)
+    assert names(ledger) == ["Ada", "Bo"]
 
 
 def test_the_unranked_keep_their_scores_and_the_ranks_close_up(worked, run):
