@@ -9,7 +9,7 @@ from foreseal.demo import benchmark, election
 from foreseal.demo.narrator import Narrator
 from foreseal.ledger.read.boards import rescore, score
 from foreseal.ledger.read.numbers import score_numbers
-from foreseal.ledger.storage.snapshot import event_file
+from foreseal.ledger.storage.snapshot import OPENINGS
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write.correcting import correct_resolution
@@ -36,9 +36,14 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
 
     tell.chapter("Forecasts arrive", "An invented election: 13 questions and 6 forecasters.")
     ledger = init(folder / "election.ledger", origin=election.ORIGIN, clock=clock)
-    election.campaign(
-        ledger, clock, lambda week, n: tell.say(f"  week {week}: {n} forecasts so far")
-    )
+
+    def each_week(week: int, forecasts: int) -> None:
+        tell.say(f"  week {week}: {forecasts} forecasts so far")
+        if week == 2:
+            hidden = seal(ledger, "week-2", out=snapshots / "week-2").hidden
+            tell.say(f"  A seal now commits to them, and hides all {hidden} until the close.")
+
+    election.campaign(ledger, clock, each_week)
 
     clock.go_to(election.VOTE, 6)
     sealed = seal(ledger, "before-vote", out=snapshots / "before-vote")
@@ -85,6 +90,7 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
         '  foreseal verify snapshots/corrected --key "$(cat key.txt)"',
         "  foreseal rescore snapshots/corrected results",
         "  foreseal explain snapshots/corrected harbour ada",
+        "  foreseal log snapshots/week-2 --forecaster ada --last 3",
         "  foreseal standing election.ledger mayor",
         "  foreseal standing election.ledger seats --plot seats.png",
         "  foreseal log election.ledger --type correction",
@@ -101,7 +107,7 @@ def _clear(folder: Path) -> None:
         )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text(_ABOUT, encoding="utf-8")
-    sealed = [f"snapshots/{name}" for name in ("before-vote", "results", "corrected")]
+    sealed = [f"snapshots/{name}" for name in ("week-2", "before-vote", "results", "corrected")]
     for path in (folder / name for name in ["election.ledger", "benchmark", "tampered", *sealed]):
         if path.is_dir():
             shutil.rmtree(path)
@@ -110,7 +116,7 @@ def _clear(folder: Path) -> None:
 
 def _tamper(snapshot: Path, copy: Path) -> None:
     """Swaps the two probabilities in ben's last forecast on the race that he got wrong."""
-    path = shutil.copytree(snapshot, copy) / event_file(0)
+    path = shutil.copytree(snapshot, copy) / OPENINGS / "000000.jsonl"
     log = path.read_bytes()
     start = log.index(b"[", log.rindex(b'"question":"harbour","forecaster":"ben"')) + 1
     stop = log.index(b"]", start)

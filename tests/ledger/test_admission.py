@@ -105,7 +105,7 @@ def test_an_append_uses_the_state_that_a_full_replay_reaches(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_it_does_not_matter_how_a_log_is_cut_into_runs(seed):
-    history, dice = foreseal.load(random_tournament(seed)), random.Random(seed)
+    history, dice = foreseal.load(random_tournament(seed, reveal="seal")), random.Random(seed)
     events = [logged.event for logged in foreseal.log(history).events]
     state, parts = blank_state(events[0]), []
     while state.size < len(events):

@@ -18,9 +18,12 @@ instant = datetime.fromisoformat
 
 def events_of(ledger):
     with closing(sqlite3.connect(ledger)) as db:
-        return [
-            json.loads(line) for (line,) in db.execute('SELECT event FROM events ORDER BY "index"')
-        ]
+        lines = db.execute('SELECT event FROM events ORDER BY "index"')
+        events = [json.loads(line) for (line,) in lines]
+        for (lines,) in db.execute("SELECT lines FROM openings"):
+            for opening in map(json.loads, lines.splitlines()):
+                events[opening.pop("index")].update(opening)
+        return events
 
 
 def brier(p, outcome, ordered):
