@@ -48,7 +48,17 @@ FORECASTS = ImportKind(
     ("made", "option", "withdrawn", "rationale"),
     value="probability",
     across=("questions", "forecasters", "options", "dates"),
-    extra=("until", "made_before", "forecaster_kind", "outside_crowd", "level", "value", "cdf"),
+    extra=(
+        *("until", "made_before", "forecaster_kind", "forecaster_name", "outside_crowd"),
+        *("level", "value", "cdf"),
+    ),
+)
+FORECASTERS = ImportKind(
+    "forecasters",
+    ("forecaster",),
+    ("name", "family", "unranked"),
+    across=(),
+    extra=("kind", "outside_crowd"),
 )
 RESOLUTIONS = ImportKind(
     "resolutions",
@@ -74,6 +84,8 @@ STANDARD_COLUMNS = frozenset(QUESTIONS.columns + FORECASTS.columns + RESOLUTIONS
 TIMES = ("made", "made_before", "until", "opens", "closes", "known", "as_of")
 # The columns that may hold a forecast's numbers. Each row takes the first that it has.
 NUMBERS = ("probability", "cdf", "value")
+# Everyday words, which a file may well use for something else.
+EVERYDAY = ("type", "level", "value", "range", "scale", "unit", "as_of")
 # What R, pandas, SQL and spreadsheets write for nothing. In an id or a text, these stay text.
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "-", "–", "—")
 # The first two columns of a file of rejected rows.
@@ -84,7 +96,7 @@ Value = str | int | float | bool
 
 
 _SHIPPED = files(__package__) / "mappings"
-_SECTIONS = ("questions", "forecasts", "resolutions", "answers", "ratings")
+_SECTIONS = ("questions", "forecasters", "forecasts", "resolutions", "answers", "ratings")
 
 
 class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -101,6 +113,9 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     # place of a column, a template applies to the files that have its columns.
     where: dict[str, Value | list[Value]] = {}
     unless: dict[str, Value | list[Value]] = {}
+    # Columns that a template spells one way, whatever type each file gave them: 1.0 as 1, midnight
+    # as its date, and nothing as NA.
+    keys: Sequence[str] = ()
     # Leave out rows about questions that the ledger does not have.
     skip_unknown: bool | None = None
 
@@ -128,6 +143,7 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     resolutions: "Mapping | None" = None
     answers: "Mapping | None" = None
     ratings: "Mapping | None" = None
+    forecasters: "Mapping | None" = None
 
     @property
     def options_in_header(self) -> bool:

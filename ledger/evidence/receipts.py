@@ -1,7 +1,7 @@
 """Receipts: a forecaster's proof that an event is in the signed log, as a C2SP tlog-proof."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PublicKey, typed_key
 from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
-from foreseal.ledger.log.proofs import MAX_PROOF, Proof, mended
+from foreseal.ledger.log.proofs import Proof, mended, proofs_in
 from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.replay import SourceArg, load, source_at
 from foreseal.ledger.storage import durable
@@ -24,9 +24,9 @@ from foreseal.ledger.storage.source import PathArg, opening_lines
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
-from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.events import Event, Forecaster, named_in
 from foreseal.schemas.frozen.fields import type_of
-from foreseal.schemas.frozen.openings import opened
+from foreseal.schemas.frozen.openings import index_of, opened
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
 
@@ -48,6 +48,8 @@ class Receipt(Struct, frozen=True):
 
 
 ReceiptArg = Receipt | bytes | PathArg
+# The bytes of a file that holds one person's receipts.
+MAX_LETTER = 100_000_000
 
 
 def receipt(source: SourceArg, index: int) -> Receipt:
@@ -77,25 +79,49 @@ def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
 def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = None) -> Receipt:
     """Raises Invalid unless the key's log signed the receipt, and the log `against` bears it out.
 
-    After a rotation, `against` also shows that `key` handed over to the key that signed.
+    After a rotation, `against` also shows that `key` handed over to the key that signed. Of a file
+    with several proofs, it checks all and gives the last.
     """
+    return check_receipts(receipt, key=key, against=against)[-1]
+
+
+def check_receipts(
+    receipt: ReceiptArg, *, key: str, against: SourceArg | None = None
+) -> list[Receipt]:
+    """As `check_receipt`, and gives every receipt in the file."""
     pinned = str(typed_key(key, "--key"))
     if against is None:
-        return _open_receipt(receipt, [pinned])
+        return _open_receipts(receipt, [pinned])
     history = load(against)
     if pinned not in history.state.keys:
         raise Invalid(f"{history.source.path} is signed by another key, {history.state.keys[-1]}.")
     return check_in_log(receipt, history)
 
 
-def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
-    opening = given.opening if isinstance(given, Receipt) else None
+def _open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
+    """An opening is in a file beside its receipt, or on a line before the proofs of a letter."""
+    beside = given.opening if isinstance(given, Receipt) else None
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
     else:
         data, name = _start_of(Path(given)), str(given)
-        if (beside := _opening_path(Path(given))).exists():
-            opening = _start_of(beside).strip() + b"\n"
+        if (path := _opening_path(Path(given))).exists():
+            beside = _start_of(path)
+    if len(data) > MAX_LETTER:
+        raise Invalid(f"{name} cannot be accepted: it is longer than {MAX_LETTER:,} bytes.")
+    lines = (line.strip(b"> \t") + b"\n" for line in data.splitlines())
+    openings = {index_of(line): line for line in lines if line.startswith(b'{"index":')}
+    return [
+        _open_receipt(
+            proof, name, keys, lambda at: beside.strip() + b"\n" if beside else openings.get(at)
+        )
+        for proof in proofs_in(data)
+    ]
+
+
+def _open_receipt(
+    data: bytes, name: str, keys: list[str], opening: Callable[[int], bytes | None]
+) -> Receipt:
     try:
         proof = Proof.parse(data := mended(data))
         if not (key := _signer(proof.note, keys)):
@@ -110,14 +136,14 @@ def _open_receipt(given: ReceiptArg, keys: list[str]) -> Receipt:
         event, cause = decode_line(proof.extra)
         if cause or event is None:
             raise Invalid(str(cause))
-        return _with_opening(Receipt(proof.index, event, checkpoint, data), opening)
+        return _with_opening(Receipt(proof.index, event, checkpoint, data), opening(proof.index))
     except Invalid as error:
         raise Invalid(f"{name} cannot be accepted: {error.summary}.") from None
 
 
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(MAX_PROOF + 1)
+        return file.read(MAX_LETTER + 1)
 
 
 def _opening_path(receipt: Path) -> Path:
@@ -132,10 +158,13 @@ def _with_opening(held: Receipt, line: bytes | None) -> Receipt:
     return structs.replace(held, event=event, opening=line)
 
 
-def check_in_log(given: ReceiptArg, history: History) -> Receipt:
-    """Raises Invalid unless the log has the receipt's event, and does not contradict the rest."""
+def check_in_log(given: ReceiptArg, history: History) -> list[Receipt]:
+    """Raises Invalid unless the log has each receipt's event, and does not contradict the rest."""
+    return [_borne_out(held, history) for held in _open_receipts(given, history.state.keys)]
+
+
+def _borne_out(held: Receipt, history: History) -> Receipt:
     state, path = history.state, history.source.path
-    held = _open_receipt(given, state.keys)
     index, proof = held.index, Proof.parse(held.data)
     if index >= state.size and state.recorded <= micros(held.event.recorded):
         raise Invalid(f"{path} ends before event {index} was recorded. Check a later snapshot.")
@@ -209,15 +238,22 @@ def _signer(note: bytes, keys: list[str]) -> PublicKey | None:
     return next(named, None)
 
 
+def owner_of(event: Event) -> str:
+    """The forecaster whom an event is about, or else its type."""
+    return str(named_in(event, Forecaster) or type_of(event))
+
+
+def file_stem(owner: str) -> str:
+    """An id, as far as every file system and shell can take it."""
+    return re.sub(r"[^0-9A-Za-z-]|^-", "_", owner)[:80]
+
+
 def write_receipts(source: SourceArg, indexes: Sequence[int], *, out: PathArg) -> list[Path]:
     """Writes FORECASTER-INDEX.tlog-proof for each event. Repeating it changes nothing."""
     durable.make_folder(Path(out))
     paths = []
     for issued in receipts(source, indexes):
-        owner = getattr(issued.event, "forecaster", None) or type_of(issued.event)
-        paths.append(
-            Path(out, f"{re.sub(r'[^0-9A-Za-z]', '_', owner)[:80]}-{issued.index}.tlog-proof")
-        )
+        paths.append(Path(out, f"{file_stem(owner_of(issued.event))}-{issued.index}.tlog-proof"))
         write_receipt(issued, paths[-1])
         advance("Writing receipts", len(paths), len(indexes))
     return paths

@@ -76,6 +76,10 @@ def _facts(state: State, subject: Event | changes.Change) -> dict[str, Any]:
             return structs.asdict(state.rules) | {"reveal": state.rules.reveal or "seal"}
         case changes.Merge() | changes.Unmerge():
             return {"scored_as": state.account(subject.forecaster)}
+        case changes.AmendForecaster():
+            # An earlier name is left out: it may be one that its bearer wants forgotten.
+            forecaster = state.forecasters[subject.forecaster]
+            return {"family": forecaster.family, "ranked": "no" if forecaster.unranked else "yes"}
         case changes.AdoptMethod():
             return {"method": state.method}
         case judging.ReplaceRating():

@@ -9,7 +9,8 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import scores_of
 from foreseal.ledger.read.changes import changes_at
 from foreseal.report.site.words import figure_cell
-from foreseal.schemas.frozen.events import Correction, Resolution
+from foreseal.schemas.frozen.changes import AmendForecaster
+from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.boards import Move
 from foreseal.schemas.results.events import Changed
@@ -53,9 +54,10 @@ def corrections_of(history: History, traced: int | None) -> list[CorrectionView]
     if traced is None:
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)
         traced = min(max(_FORECASTS_IN_ALL // work, FEWEST), MOST)
-    for done, correction in enumerate(found[:traced]):
-        found[done] = correction._replace(moved=_moved(history, correction.at))
-        advance("Finding who moved", done + 1, min(traced, len(found)))
+    sought = [place for place, correction in enumerate(found) if correction.moved is None][:traced]
+    for done, place in enumerate(sought, 1):
+        found[place] = found[place]._replace(moved=_moved(history, found[place].at))
+        advance("Finding who moved", done, len(sought))
     return found
 
 
@@ -76,10 +78,12 @@ def _untraced(history: History) -> list[CorrectionView]:
             resolved.add(event.question)
         elif isinstance(event, Correction | Resolution):
             shown[at] = event
-    return [
-        CorrectionView(at, shown[at], getattr(shown[at], "reason", None), changed, None)
-        for at, changed in changes_at(history, set(shown)).items()
-    ]
+    found = []
+    for at, changed in changes_at(history, set(shown)).items():
+        subject, reason = subject_of(shown[at]), getattr(shown[at], "reason", None)
+        still = isinstance(subject, AmendForecaster) and subject.only_name
+        found.append(CorrectionView(at, shown[at], reason, changed, [] if still else None))
+    return found
 
 
 def _moved(history: History, at: int) -> list[Moved]:

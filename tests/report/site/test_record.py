@@ -4,6 +4,7 @@ from pathlib import Path
 
 import foreseal
 from foreseal.report.words.events import describe_logged, log_lines
+from foreseal.schemas.frozen.changes import AmendForecaster
 from foreseal.schemas.frozen.events import Correction
 from foreseal.schemas.frozen.judging import Call, Marks, ReplaceRating, ReplaceReading
 from support import day
@@ -62,6 +63,14 @@ def test_a_rating_and_a_reading_give_the_earlier_one(ledger, add_answers):
         draft.add([Correction(draft.recorded, change, "A slip") for change in (rating, reading)])
     assert "m1 on q: specificity from 90 to 10. Reason" in logged(ledger)
     assert "call from 0.8 0.2, read by the maintainer to refusal" in logged(ledger)
+
+
+def test_a_forecasters_earlier_family_is_given(ledger):
+    foreseal.forecaster(ledger, "m1", family="acme")
+    with ledger.writing() as draft:
+        change = AmendForecaster("m1", family="apex", unranked=True)
+        draft.add([Correction(draft.recorded, change, "Staff")])
+    assert "amend m1: family from acme to apex; ranked from yes to no" in logged(ledger)
 
 
 def test_the_outcome_after_a_reopening_is_there_with_its_moves(worked, publish, read):
