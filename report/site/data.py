@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
@@ -257,11 +256,6 @@ class SiteData:
         """The calibration of final forecasts, by forecaster number."""
         asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
         return reliabilities(self.tournament, asked, everyone, "final", _BINS)
-
-    def crowd_rows(self) -> list[dict[str, Any]]:
-        """The crowd's row of the accuracy board, in the columns of the others."""
-        crowd = self.board.crowd
-        return structs.replace(self.board, leaderboard=(crowd,)).rows() if crowd else []
 
     def _answers_by(self, field: str) -> dict[str, list[Transcript]]:
         found = defaultdict(list)

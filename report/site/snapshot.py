@@ -131,7 +131,6 @@ def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
                 shutil.copyfileobj(file, to)
     tables = {
         "accuracy.csv": data.board.rows(),
-        "crowd.csv": data.crowd_rows(),
         "intervals.csv": data.estimates.rows(),
         "numbers.csv": data.numbers.board.rows() if data.numbers else [],
         "reasoning.csv": data.reasoning.rows() if data.reasoning else [],

@@ -126,7 +126,7 @@ def test_building_again_leaves_no_stale_page_and_keeps_other_files(worked, publi
     publish(worked)
     foreseal.site("snapshots/final", "fresh")
     assert contents() == contents("fresh") | theirs
-    assert not list(Path().glob("site/forecasters/c_*"))
+    assert "was merged" in next(Path().glob("site/forecasters/c_*")).read_text()
 
 
 def test_a_fresh_clone_can_be_the_working_folder_and_its_own_source(worked):

@@ -122,7 +122,7 @@ def test_a_correction_says_who_moved_in_which_table(mixed, publish, read):
     page = read(SITE / "record.html")
     assert ["Who moved in days", "Rank", "Change", "Relative WIS"] in page.rows
     assert ["bo", "2 → 1", "▲ up 1"] in [row[:3] for row in page.rows]
-    assert "had been given as 1,200" in page.text
+    assert "Outcome from 1,200" in page.text
 
 
 EXTREMES = [

@@ -38,7 +38,6 @@ def test_the_front_page_leads_with_the_figure_and_explains_the_minus(ledger, clo
     text = read("site/index.html").text
     assert "Relative Brier total: +0.5489, where the crowd is 0." in text
     assert "Most are below zero because" in text
-    assert "(crowd)" in Path("site/downloads/crowd.csv").read_text()
 
 
 def test_a_tie_has_no_favourite_and_a_later_question_is_not_open(ledger, publish, read):
