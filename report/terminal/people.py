@@ -9,6 +9,7 @@ from foreseal.report.terminal.boards import rank_cell
 from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words.forecasts import in_levels, in_options
 from foreseal.report.words.text import MISSING
+from foreseal.schemas.errors import some
 
 
 def private_view(
@@ -31,8 +32,9 @@ def private_view(
 def held_view(held: Held, limit: int | None) -> View:
     """One person's standing forecasts."""
     who = f"{held.name} ({held.forecaster})" if held.name else held.forecaster
+    hidden = f"Hidden until the close: {some(held.hidden)}." if held.hidden else None
     if not held.forecasts:
-        return lines(f"No forecast stands for {who}.")
+        return lines(hidden or f"No forecast stands for {who}.")
 
     def cells(each: HeldForecast) -> list[str]:
         own = each.forecast
@@ -46,4 +48,5 @@ def held_view(held: Held, limit: int | None) -> View:
         line(f"Standing for {who}", "bold"),
         table(heads, map(cells, held.forecasts[:limit]), words=[0, 1, 2]),
         left_out(len(held.forecasts), limit),
+        hidden,
     )

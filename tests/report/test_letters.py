@@ -82,3 +82,18 @@ def test_one_persons_standing_forecasts(worked, clock, run):
     assert then.forecast.probabilities == (0.9, 0.1)
     assert "No forecast" in run("standing", "cup.ledger", "seats", "--forecaster", "B").stdout
     run("standing", "cup.ledger", status=2)
+
+
+def test_a_letter_opens_its_owners_hidden_forecast_and_no_other(ledger):
+    foreseal.correct_rules(ledger, reveal="close", reason="Invented.")
+    first, last = (
+        foreseal.forecast(ledger, "q", *given).first for given in [("a", 0.83), ("b", 0.37)]
+    )
+    own, _ = foreseal.write_letters(ledger, [first, last], out="letters")
+    key = foreseal.public_key(ledger)
+    assert foreseal.check_receipts(own, key=key)[-1].event.ppb == (830_000_000, 170_000_000)
+    assert "370000000" not in own.read_text()
+    own.write_text(own.read_text().replace("830000000,170000000", "930000000,70000000"))
+    with pytest.raises(foreseal.Invalid, match="not the one that event"):
+        foreseal.check_receipts(own, key=key)
+    assert foreseal.standing_of(foreseal.seal(ledger, "s").folder, "a").hidden == ("q",)

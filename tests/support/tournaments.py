@@ -21,15 +21,15 @@ NAMES = ["ann", "bo", "cy", "di", "outsider"]
 ANSWER = "I lean one way, at 70% or 10%."
 
 
-def random_tournament(seed, steps=70):
+def random_tournament(seed, steps=70, **rules):
     """A ledger with updates, withdrawals, read answers, seals and corrections, in random order."""
-    return Play(seed).play(steps)
+    return Play(seed, **rules).play(steps)
 
 
 class Play:
     """Makes one random move after another. A move that is refused is passed over."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, **rules):
         self.dice, self.clock, self.seed = random.Random(seed), Clock(), seed
         zone, self.clock.now = SETTINGS[seed % len(SETTINGS)]
         self.ledger = foreseal.init(
@@ -40,6 +40,7 @@ class Play:
             day_start=self.dice.choice(["00:00", "00:00", "02:30", "18:00"]),
             grace=self.dice.choice(["0", "2d", "unlimited"]),
             window_ends=self.dice.choice(["known", "close"]),
+            **rules,
         )
         foreseal.forecaster(self.ledger, "outsider", kind="aggregate", in_crowd=False)
         self.options, self.entries, self.answers, self.seals = {}, [], [], 0
