@@ -213,7 +213,7 @@ def _cells(data: SiteData) -> dict[str, Any]:
         shown = harmless(words.clip(text, limit))
         # A search finds a row by its id, even where the row shows only a name.
         known_as = Markup(' data-id="{}"').format(harmless(id)) if id and id != shown else ""
-        return Markup('<a href="{}" dir="auto"{}>{}</a>').format(address, known_as, shown)
+        return Markup('<a href="{}"{} dir="auto">{}</a>').format(address, known_as, shown)
 
     @cache
     def who(root: str, forecaster: str | int) -> Markup:

@@ -115,6 +115,7 @@ def test_a_ledger_without_a_seal_is_told_to_seal(worked, run):
 
 
 def test_building_again_leaves_no_stale_page_and_keeps_other_files(worked, publish):
+    foreseal.correct_question(worked, "q", category="old", reason="To sort it")
     foreseal.seal(worked, "first")
     foreseal.merge(worked, "C", into="A", reason="One person")
     foreseal.site("snapshots/first", "site")
@@ -122,11 +123,12 @@ def test_building_again_leaves_no_stale_page_and_keeps_other_files(worked, publi
     for name, content in theirs.items():
         Path("site", name).parent.mkdir(exist_ok=True)
         Path("site", name).write_bytes(content)
-    assert list(Path().glob("site/forecasters/c_*"))
+    assert Path("site/categories/old.html").exists()
+    foreseal.correct_question(worked, "q", category="new", reason="To sort it again")
     publish(worked)
     foreseal.site("snapshots/final", "fresh")
     assert contents() == contents("fresh") | theirs
-    assert "was merged" in next(Path().glob("site/forecasters/c_*")).read_text()
+    assert not Path("site/categories/old.html").exists()
 
 
 def test_a_fresh_clone_can_be_the_working_folder_and_its_own_source(worked):
