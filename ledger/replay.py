@@ -29,6 +29,7 @@ from foreseal.schemas.state import State
 SourceArg = History | PathArg
 # Past this many bad lines, the rest of a log is not read.
 MAX_FAULTS = 1000
+UNOPENED = "its question has closed, and its opening is missing"
 
 
 def load(source: SourceArg) -> History:
@@ -97,8 +98,7 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
 
     if isinstance(source, Snapshot) and not problems:
         for index in lacking(log.state, admitted.entries, log.size - 1)[:MAX_FAULTS].tolist():
-            cause = "its question has closed, and its opening is missing"
-            problems.append(Problem(cause, source.place(index), "inadmissible"))
+            problems.append(Problem(UNOPENED, source.place(index), "inadmissible"))
 
     # The key that the log ends with must have signed that checkpoint.
     if claimed:

@@ -18,11 +18,11 @@ from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import REBUILD, locked
 from foreseal.ledger.storage.indexes import rebuild
 from foreseal.ledger.storage.keyring import Keyring
-from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.storage.source import PathArg, opening_lines
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.writer import LedgerArg, as_ledger
+from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Invalid, Refused
-from foreseal.schemas.frozen.openings import index_of
 from foreseal.schemas.progress import advance
 
 # In a folder of keys: a machine has taken them since they were last backed up.
@@ -212,7 +212,7 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
     if state.size > had:
         _add_events(store, source, had)
     if gained:
-        store.add_openings(_merged_openings(logs, state.size), afresh=True)
+        store.add_openings(_merged_openings(logs, opened), afresh=True)
         # The next write then indexes the forecasts again, with their values.
         store.set_head(own_note(newest.note, state.keys[-1]), None)
     for name in source.state.seals:
@@ -239,11 +239,12 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
     return copied, newest
 
 
-def _merged_openings(logs: list[History], size: int) -> list[tuple[int, bytes]]:
-    """Blocks of the openings that any of these logs has. The logs agree, so these do too."""
-    blocks = (block for log in logs for _, block in log.source.openings())
-    lines = {index_of(line): line for block in blocks for line in block.splitlines(keepends=True)}
-    indexes = sorted(index for index in lines if index < size)
+def _merged_openings(logs: list[History], opened: list[Ints]) -> list[tuple[int, bytes]]:
+    """Blocks of the openings that replay has checked in any of these logs."""
+    lines: dict[int, bytes] = {}
+    for log, checked in zip(logs, opened, strict=True):
+        lines |= opening_lines(log.source, checked.tolist())
+    indexes = sorted(lines)
     pages = (indexes[at : at + PAGE] for at in range(0, len(indexes), PAGE))
     return [(page[0], b"".join(map(lines.__getitem__, page))) for page in pages]
 

@@ -9,7 +9,7 @@ from foreseal.intake.names import PSEUDONYM
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.duplicates import Offered
 from foreseal.schemas.arrays import Mask
-from foreseal.schemas.entries import Streams
+from foreseal.schemas.entries import UNOPENED, Streams
 
 _CAUSE = (
     "this address repeats the forecasts of {}, whose alias was erased or not restored; remove its "
@@ -41,8 +41,12 @@ def returning_rows(
 
     rows = np.flatnonzero(np.isin(offered.forecaster, new_addresses))
     given = set(zip(*(column[rows].tolist() for column in offered), strict=True))
+    # An entry whose opening the file lacks could have said anything.
     shared = Counter(
-        (who, orphan) for q, who, *said in given for orphan in holders.get((q, *said), ())
+        (who, orphan)
+        for q, who, made, said in given
+        for values in {said, said and UNOPENED}
+        for orphan in holders.get((q, made, values), ())
     )
     sizes.update(who for _, who, *_ in given)
     erased = draft.state.erased_forecasters
@@ -69,6 +73,7 @@ def rows_from_before(draft: Draft, known: Streams, rejoined: list[int], offered:
         theirs = Offered.of(known[np.isin(known["forecaster"], erased)])
         had = set(zip(theirs.question, theirs.made, theirs.fingerprint, strict=True))
         found[rows] = [
-            (offered.question[r], offered.made[r], offered.fingerprint[r]) in had for r in rows
+            any((offered.question[r], offered.made[r], said) in had for said in (own, UNOPENED))
+            for r, own in zip(rows, offered.fingerprint[rows], strict=True)
         ]
     return found

@@ -47,9 +47,9 @@ class OpeningReader:
         return f"{name}, line {line + bisect_left(indexes, index)}"
 
     def _read(self) -> bool:
-        (name, number), lines = next(self._blocks, (("", 0), None))
+        (name, number), lines = next(self._blocks, (("", 0), b""))
         if not lines:
-            return lines is not None
+            return False
         cause, found = "", decode_openings(lines)
         if found is None:
             each = map(decode_openings, (line + b"\n" for line in lines.split(b"\n")[:-1]))

@@ -154,7 +154,8 @@ class Store(Database):
         sql = "SELECT first, CAST(ifnull(lines, '') AS BLOB) FROM openings WHERE first >= ?"
         while rows := self.run(f"{sql} ORDER BY first LIMIT 16", after):
             for row, lines in rows:
-                yield (f"{self.path}, table openings, row {row}", 1), lines
+                if lines:
+                    yield (f"{self.path}, table openings, row {row}", 1), lines
             after = rows[-1][0] + 1
 
     def add_openings(self, blocks: Sequence[tuple[int, bytes]], *, afresh: bool = False) -> None:

@@ -17,7 +17,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.ledger.verify import evidence
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
-from foreseal.ledger.verify.hidden import unopened, with_hidden
+from foreseal.ledger.verify.hidden import lost_openings, unopened, with_hidden
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
@@ -134,6 +134,8 @@ def _verify_whole(
     if committed := len(history.committed):
         hidden = int(history.entries.hidden.sum())
         found["admission"].detail = f"{plural(committed - hidden, 'opening')} too"
+        if isinstance(source, Store) and not failures:
+            found["admission"].faults += lost_openings(history)
     with found.reading_for("texts"):
         found["texts"] = check_texts(history)
     if not (found["canonical"].faults or found["admission"].faults):

@@ -2,16 +2,31 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from msgspec import structs
 
 from foreseal.ledger.admission.hidden import revealed_at
-from foreseal.ledger.history import History
+from foreseal.ledger.history import History, lacking
+from foreseal.ledger.replay import MAX_FAULTS, UNOPENED
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.times import NEVER
 from foreseal.schemas.results.verification import Claims
 from foreseal.scoring.frozen.counting import Status
 from foreseal.scoring.frozen.tournament import Tournament
+
+
+def lost_openings(history: History) -> list[tuple[str, str]]:
+    """The cause and place of each opening that a ledger's last seal showed, and that it lacks.
+
+    Replay passes over these, so that `restore` can bring them back.
+    """
+    if not (history.state.seals and history.entries.hidden.any()):
+        return []
+    seal = max(index for index, _ in history.state.seals.values())
+    lost = lacking(history.refolded(seal + 1)[0], history.entries.before(seal), seal)
+    lost = np.intersect1d(lost, lacking(history.state, history.entries, seal))
+    return [(UNOPENED, history.source.place(index)) for index in lost[:MAX_FAULTS].tolist()]
 
 
 def with_hidden(claims: Claims, history: History, tournament: Tournament) -> Claims:

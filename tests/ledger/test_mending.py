@@ -1,5 +1,7 @@
 """Questions are mended while a contest runs, and a seal loses no entry unsaid."""
 
+from pathlib import Path
+
 import pytest
 
 import foreseal
@@ -70,3 +72,29 @@ def test_a_plain_seal_after_an_embargo_shows_nothing_unasked(mayor):
     with pytest.raises(foreseal.Refused, match="--no-embargo"):
         foreseal.seal(mayor, "week-2")
     assert foreseal.seal(mayor, "week-2", embargo=False).unhidden == 2
+
+
+def test_a_winner_named_before_a_split_is_right_if_the_new_option_occurs(mayor):
+    foreseal.answer(mayor, "m", "before", "Other.")
+    foreseal.reading(mayor, "m", "before", winner="Other")
+    foreseal.add_option(mayor, "m", "Cruz", **WHY)
+    foreseal.answer(mayor, "m", "after", "Other, and not Cruz.")
+    foreseal.reading(mayor, "m", "after", winner="Other")
+    foreseal.respell_option(mayor, "m", "Other", to="Anyone else", **WHY)
+    board = foreseal.what_if(mayor, outcomes={"m": "Cruz"}).board
+    right = {row.forecaster: row.winner_accuracy for row in board.leaderboard}
+    assert right == {"ada": 1, "ben": 0, "before": 1, "after": 0}
+
+
+def test_files_with_an_old_spelling_still_import(mayor, clock):
+    row = "m,cy,2026-03-01 06:00"
+    Path("f.csv").write_text(
+        f"question,forecaster,made,option,probability\n{row},Ames,0.3\n{row},Bell,0.7\n"
+    )
+    Path("r.csv").write_text("question,outcome,known\nm,Bell,2026-03-01 07:00\n")
+    clock.to(1, 8)
+    foreseal.import_forecasts(mayor, "f.csv", late=True)
+    foreseal.import_resolutions(mayor, "r.csv")
+    foreseal.respell_option(mayor, "m", "Bell", to="Campbell", **WHY)
+    assert foreseal.import_forecasts(mayor, "f.csv").added == 0
+    assert foreseal.import_resolutions(mayor, "r.csv").added == 0

@@ -41,7 +41,7 @@ class Oracle:
     def __init__(self, events, inputs=None, decisions=None):
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
-        self.answers, self.readings = {}, {}
+        self.answers, self.readings, self.sources = {}, {}, {}
         grace, last_seal = 0, {}
         for index, event in enumerate(events[:decisions]):
             kind, is_input = event["type"], inputs is None or index < inputs
@@ -95,6 +95,9 @@ class Oracle:
                 *self.questions[question]["options"],
                 change["option"],
             ]
+            if "out_of" in change:
+                options = self.questions[question]["options"]
+                self.sources[question, len(options) - 1] = options.index(change["out_of"])
         elif kind == "reading":
             self.readings[change["answer"], question] = change["call"]
         elif kind == "rules":
@@ -165,7 +168,14 @@ class Oracle:
 
     def vector(self, entry):
         ppb, width = entry["ppb"], len(self.questions[entry["question"]]["options"])
-        return [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
+        p = [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
+        # An outcome that the forecast did not know takes the share of the option it came from.
+        known = outcome = self.outcome(entry["question"])
+        while known is not None and known >= len(ppb):
+            known = self.sources.get((entry["question"], known))
+        if known is not None:
+            p[outcome], p[known] = p[known], p[outcome]
+        return p
 
     def daily(self, question, p):
         return brier(p, self.outcome(question), self.questions[question].get("ordered"))

@@ -29,7 +29,7 @@ def random_tournament(seed, steps=70):
 class Play:
     """Makes one random move after another. A move that is refused is passed over."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, **rules):
         self.dice, self.clock, self.seed = random.Random(seed), Clock(), seed
         zone, self.clock.now = SETTINGS[seed % len(SETTINGS)]
         self.ledger = foreseal.init(
@@ -40,6 +40,7 @@ class Play:
             day_start=self.dice.choice(["00:00", "00:00", "02:30", "18:00"]),
             grace=self.dice.choice(["0", "2d", "unlimited"]),
             window_ends=self.dice.choice(["known", "close"]),
+            **rules,
         )
         foreseal.forecaster(self.ledger, "outsider", kind="aggregate", in_crowd=False)
         self.options, self.entries, self.answers, self.seals = {}, [], [], 0
@@ -132,7 +133,9 @@ class Play:
 
     def add_option(self, ledger, question, reason):
         option = f"x{len(self.options[question])}"
-        foreseal.add_option(ledger, question, option, reason=reason)
+        # Not by the dice, so that each seed's other moves stay as they are.
+        out_of = [None, *self.options[question]][-(len(self.entries) % 3)]
+        foreseal.add_option(ledger, question, option, out_of=out_of, reason=reason)
         self.options[question] = [*self.options[question], option]
 
     def correct(self):
