@@ -168,6 +168,17 @@ def find_option(question: Question, typed: str) -> int:
     return same[0]
 
 
+def former_spellings(state: State) -> dict[str, dict[str, str]]:
+    """Question → each name that an option has lost, loosely spelt → its name now."""
+    found: dict[str, dict[str, str]] = {}
+    for old in state.superseded:
+        if isinstance(old, Question) and old.options != (now := state.questions[old.id].options):
+            taken = set(map(loose, now))
+            pairs = zip(map(loose, old.options), now, strict=False)
+            found.setdefault(old.id, {}).update(pair for pair in pairs if pair[0] not in taken)
+    return found
+
+
 def find_outcome(question: Question, typed: ValueArg) -> str | None:
     """The option or value that a user means as an outcome, or None for "void"."""
     if loose(str(typed)) == VOID:

@@ -13,7 +13,7 @@ from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped, recoded
 from foreseal.intake.files.values import read_values
 from foreseal.intake.given import GivenForecasts, spread
-from foreseal.intake.names import find_option, loose, starts_with_no, tidy
+from foreseal.intake.names import find_option, former_spellings, loose, starts_with_no, tidy
 from foreseal.intake.quantities import bins_of, spelt
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
@@ -164,17 +164,23 @@ def _options(
         codes, texts = distinct(rows.cells("option"))
         unnamed &= np.array([not text.strip() for text in texts], bool)[codes]
 
+        former = former_spellings(state)
+
         @cache
         def position(number: int, code: int) -> int | str:
             try:
                 named = number >= 0 and questions[number].width and texts[code].strip()
-                return find_option(questions[number], texts[code]) if named else 0
+                if not named:
+                    return 0
+                respelt = former.get(questions[number].id, {}).get(loose(texts[code]))
+                return find_option(questions[number], respelt or texts[code])
             except Refused as refusal:
                 return refusal.summary
 
         # Questions that ask the same share one look-up of each text.
         firsts: dict[object, int] = {}
-        alike = [firsts.setdefault((q.options, q.quantity), n) for n, q in enumerate(questions)]
+        asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
+        alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
         forms, form = np.unique([*alike, -1], return_inverse=True)
         pairs, (pair,) = number_distinct(
             len(forms) * len(texts), (form * len(texts))[question] + codes

@@ -17,7 +17,15 @@ from foreseal.intake.files.sheet import grouped, read_list, recoded
 from foreseal.intake.files.values import may_be_thousands, read_values
 from foreseal.intake.files.wide import pattern_of
 from foreseal.intake.given import YES_NO, GivenAnswer, new_question
-from foreseal.intake.names import VOID, checked_text, find_outcome, loose, starts_with_no, tidy
+from foreseal.intake.names import (
+    VOID,
+    checked_text,
+    find_outcome,
+    former_spellings,
+    loose,
+    starts_with_no,
+    tidy,
+)
 from foreseal.intake.quantities import new_quantity, spelt
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints, Mask
@@ -145,13 +153,15 @@ def resolutions_in(
     review, offer = rows.review.by_group(group, first)
     offered: dict[int, Resolution] = {}
     dated: dict[int, str] = {}
+    former = former_spellings(state)
     for at, row in enumerate(first[offer[first] >= 0].tolist()):
         asked = questions[question[row]]
         try:
             typed = (
                 spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
             )
-            happened = typed or find_outcome(asked, outcome[row])
+            respelt = former.get(asked.id, {}).get(loose(outcome[row]))
+            happened = typed or find_outcome(asked, respelt or outcome[row])
         except Refused as refusal:
             review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue

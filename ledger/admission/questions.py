@@ -101,6 +101,9 @@ def _respell(state: State, _: int, correction: Correction) -> None:
     state.questions[id] = structs.replace(before, options=options)
     if (resolution := state.resolutions.get(id)) and resolution.outcome == change.option:
         state.resolutions[id] = structs.replace(resolution, outcome=change.to)
+    for at, old in enumerate(state.superseded):
+        if isinstance(old, Resolution) and (old.question, old.outcome) == (id, change.option):
+            state.superseded[at] = structs.replace(old, outcome=change.to)
     for key, reading in state.judging.readings.items():
         if (reading.question, reading.call.winner) == (id, change.option):
             call = structs.replace(reading.call, winner=change.to)

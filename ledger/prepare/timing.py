@@ -104,8 +104,8 @@ def _late(draft: Draft, rows: Ints, made: Ints, effective: Ints, review: Review,
     remedy = (
         "Next time, import before you seal."
         if seals
-        else "To allow a delay, give --grace to `init` or `correct rules`: 9d suits a weekly import. For "
-        "past events, start the ledger with `init --archive`."
+        else "To allow a delay, give --grace to `init` or `correct rules`: 9d suits a weekly "
+        "import. For past events, start the ledger with `init --archive`."
     )
     if times.max() > draft.now:
         cause = "the question had an outcome when the clock was corrected, and its time stays there"

@@ -128,8 +128,18 @@ def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()
 
 
 def scores_of(record: Record) -> Scores:
-    """The boards of a record, as a seal would publish them."""
-    return published_scores(tournament_of(record))
+    """The boards of a record, as a seal would publish them.
+
+    Between seals, a question can have an outcome and hidden forecasts. It counts as unresolved.
+    """
+    tournament, state = tournament_of(record), record.state
+    unscorable = tournament.questions.resolved & (tournament.hidden > 0)
+    if hidden := set(compress(state.questions, unscorable)):
+        known = {id: r for id, r in state.resolutions.items() if id not in hidden}
+        tournament = tournament_of(
+            structs.replace(record, state=structs.replace(state, resolutions=known))
+        )
+    return published_scores(tournament)
 
 
 def questions_among(state: State, question: str | None = None, category: str | None = None) -> Mask:
@@ -150,7 +160,7 @@ def scores_at(history: History, seal: str) -> Scores:
     """What a seal published, where the source still has those bytes; else the same, recomputed."""
     with suppress(Invalid, *UNREADABLE):
         return msgspec.json.decode(history.sealed_scores(seal) or b"", type=Scores)
-    return scores_of(history.as_of(seal))
+    return published_scores(tournament_of(history.as_of(seal)))
 
 
 def method_notices(

@@ -18,9 +18,13 @@ instant = datetime.fromisoformat
 
 def events_of(ledger):
     with closing(sqlite3.connect(ledger)) as db:
-        return [
-            json.loads(line) for (line,) in db.execute('SELECT event FROM events ORDER BY "index"')
-        ]
+        lines = db.execute('SELECT event FROM events ORDER BY "index"')
+        events = [json.loads(line) for (line,) in lines]
+        hidden = any("commitment" in event for event in events)
+        for (block,) in db.execute("SELECT lines FROM openings") if hidden else ():
+            for opening in map(json.loads, block.splitlines()):
+                events[opening.pop("index")].update(opening)
+    return events
 
 
 def brier(p, outcome, ordered):
@@ -42,7 +46,7 @@ class Oracle:
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
         self.answers, self.readings, self.sources = {}, {}, {}
-        grace, last_seal = 0, {}
+        grace, last_seal, added = 0, {}, []
         for index, event in enumerate(events[:decisions]):
             kind, is_input = event["type"], inputs is None or index < inputs
             if kind == "genesis":
@@ -57,6 +61,8 @@ class Oracle:
                 last_seal = dict.fromkeys(self.questions, instant(event["recorded"]))
             elif kind == "correction":
                 self.correct(event["change"])
+                if event["change"]["kind"] == "option":
+                    added.append((event["change"]["question"], index))
             elif kind == "reading":
                 self.readings[event["answer"], event["question"]] = event["call"]
             elif kind in ("forecast", "withdrawal", "answer") and is_input:
@@ -75,11 +81,14 @@ class Oracle:
                 answer, seals = self.answers[index]
                 effective = max(filter(None, [answer["effective"], seals.get(question)]))
                 entry = {**answer, "question": question, "effective": effective}
-                if "ppb" in call:
-                    self.entries.append({**entry, "ppb": call["ppb"]})
-                elif "winner" in call:
-                    options = self.questions[question]["options"]
-                    self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
+                options = self.questions[question]["options"]
+                ppb = [*call.get("ppb", [option == call.get("winner") for option in options])]
+                # An answer gives nothing, not even 0, to an option that was added after it.
+                then = len(options) - sum(to == question and at > index for to, at in added)
+                while len(ppb) > then and not ppb[-1]:
+                    ppb.pop()
+                if any(ppb):
+                    (self.entries if "ppb" in call else self.winners).append({**entry, "ppb": ppb})
         self.entries.sort(key=lambda entry: entry["index"])
 
     def correct(self, change):

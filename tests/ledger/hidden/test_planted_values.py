@@ -59,7 +59,7 @@ def test_nothing_published_holds_a_planted_value_until_the_close(contest, monkey
     foreseal.site(folder, "public/site-of-snapshot")
     for format in ("csv", "sqlite"):
         foreseal.export(folder, f"public/{format}", format=format, daily=True)
-    Path("public/log").write_text(repr(list(foreseal.log(folder))))
+    Path("public/log").write_text(repr(foreseal.log(folder).rows()))
 
     contest.clock.to(10)
     foreseal.resolve(contest, "late", "No", known=day(9))

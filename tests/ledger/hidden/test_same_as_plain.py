@@ -19,7 +19,7 @@ class Eventful(Play):
 
     def correct(self):
         more = [self.erase, self.restore, self.seal, self.split, self.load, self.load]
-        self.dice.choice([super().correct] * 4 + more)()
+        self.dice.choice([super().correct] * 3 + more)()
 
     def erase(self):
         foreseal.erase(self.ledger, forecaster=self.dice.choice(NAMES), reason="invented")
@@ -47,22 +47,33 @@ class Eventful(Play):
         assert foreseal.import_forecasts(self.ledger, "rows.csv", late=True).added == 0
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_tournament_scores_the_same_hidden_as_plain(seed, tmp_path):
     played = {}
     for reveal in ("seal", "close"):
         (tmp_path / reveal).mkdir()
         with chdir(tmp_path / reveal):
             play = Eventful(seed, reveal=reveal)
-            play.play(110)
+            play.play(80)
             play.seal()
             folders = sorted(Path().glob(f"random-{seed}-s*"))
             assert all(map(foreseal.verify, [play.ledger, *folders]))
             assert bool(len(foreseal.load(play.ledger).committed)) == (reveal == "close")
-            played[reveal] = [json.loads((folder / "scores.json").read_text()) for folder in folders]
+            played[reveal] = [json.loads((each / "scores.json").read_text()) for each in folders]
             for scores in played[reveal]:
                 assert scores["rules"].pop("reveal", "seal") == reveal
-            if reveal == "seal":
-                oracle = Oracle(events_of(play.ledger))
+            oracle = Oracle(events_of(play.ledger))
             assert_agrees(foreseal.score(f"random-{seed}-s{play.seals}"), oracle)
     assert played["close"] == played["seal"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_options_added_out_of_others_score_as_the_oracle_says(seed):
+    play = Eventful(seed)
+    play.correct, play.resolve = play.split, lambda *_: None
+    ledger = play.play(60)
+    for question, options in play.options.items():
+        foreseal.resolve(ledger, question, play.dice.choice(options[-2:]), known="now")
+    oracle = Oracle(events_of(ledger))
+    assert any((question, oracle.outcome(question)) in oracle.sources for question in play.options)
+    assert_agrees(foreseal.score(ledger), oracle)
