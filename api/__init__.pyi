@@ -15,6 +15,7 @@ from .ledger.custody.rotating import rotate_key as rotate_key
 from .ledger.evidence.attestations import seals as seals
 from .ledger.evidence.receipts import Receipt as Receipt
 from .ledger.evidence.receipts import check_receipt as check_receipt
+from .ledger.evidence.receipts import check_receipts as check_receipts
 from .ledger.evidence.receipts import receipt as receipt
 from .ledger.evidence.receipts import receipts as receipts
 from .ledger.evidence.receipts import write_receipts as write_receipts
@@ -24,6 +25,8 @@ from .ledger.evidence.witnesses import witness_key as witness_key
 from .ledger.history import History as History
 from .ledger.read.boards import rescore as rescore
 from .ledger.read.boards import score as score
+from .ledger.read.held import Held as Held
+from .ledger.read.held import standing_of as standing_of
 from .ledger.read.lookups import Aliases as Aliases
 from .ledger.read.lookups import aliases as aliases
 from .ledger.read.lookups import explain as explain
@@ -33,6 +36,8 @@ from .ledger.read.lookups import standing as standing
 from .ledger.read.lookups import traces as traces
 from .ledger.read.numbers import rescore_numbers as rescore_numbers
 from .ledger.read.numbers import score_numbers as score_numbers
+from .ledger.read.people import PrivateBoard as PrivateBoard
+from .ledger.read.people import with_addresses as with_addresses
 from .ledger.read.reasoning import rescore_reasoning as rescore_reasoning
 from .ledger.read.reasoning import score_reasoning as score_reasoning
 from .ledger.read.reasoning import transcripts as transcripts
@@ -68,8 +73,10 @@ from .ledger.write.judging import correct_reading as correct_reading
 from .ledger.write.judging import reading as reading
 from .ledger.write.judging import register_judge as register_judge
 from .ledger.write.judging import retire_judge as retire_judge
+from .ledger.write.people import correct_forecaster as correct_forecaster
+from .ledger.write.people import forecaster as forecaster
+from .ledger.write.people import import_forecasters as import_forecasters
 from .ledger.write.recording import forecast as forecast
-from .ledger.write.recording import forecaster as forecaster
 from .ledger.write.recording import question as question
 from .ledger.write.recording import resolve as resolve
 from .ledger.write.recording import withdraw as withdraw
@@ -80,6 +87,7 @@ from .ledger.write.starting import init as init
 from .ledger.writer import Ledger as Ledger
 from .report.export.files import export as export
 from .report.export.files import tables as tables
+from .report.export.letters import write_letters as write_letters
 from .report.plots.calibration import plot_calibration as plot_calibration
 from .report.plots.days import plot_forecasts as plot_forecasts
 from .report.plots.numbers import plot_numbers as plot_numbers

@@ -10,7 +10,7 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.output import Output, prints_table, say
+from foreseal.cli.output import Output, notify, prints_table, say
 
 _PLOT_NUMBERS = "--plot draws the numbers board. Give --board numbers."
 
@@ -45,6 +45,13 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 @options.as_of
 @click.option("--question", metavar="ID", help="Score this question alone.")
 @click.option("--category", help="Score this category alone.")
+@click.option(
+    "--resolved",
+    nargs=2,
+    metavar="FROM TO",
+    help="Score only the outcomes known in this period. A date is included whole.",
+)
+@options.flag("--addresses", help="Add e-mail addresses, from a ledger file. Keep it private.")
 @board
 @click.option("--figure", "figures", multiple=True, help="Show a further figure too.")
 @click.option("--without", multiple=True, metavar="ID", help="What if this forecaster is left out?")
@@ -68,6 +75,7 @@ def score(
     board: str | None,
     figures: tuple[str, ...],
     plot: Path | None,
+    addresses: bool,
     **supposed: Any,
 ) -> None:
     """Show the leaderboard.
@@ -75,7 +83,16 @@ def score(
     --without, --outcome, --ignore and the rules from --zone on ask "what if?". They need no key
     and record nothing, and the board says that it is unofficial.
     """
-    view = {name: supposed.pop(name) for name in ("as_of", "question", "category")}
+    view = {name: supposed.pop(name) for name in ("as_of", "question", "category", "resolved")}
+    history = foreseal.load(source)
+
+    def show(result: Any, view: Any) -> None:
+        from foreseal.report.terminal.people import private_view
+
+        if addresses:
+            result, view = foreseal.with_addresses(history, result), partial(private_view, view)
+        output.show(result, view)
+
     if board == "reasoning":
         from foreseal.report.terminal.reasoning import reasoning_view
 
@@ -83,13 +100,16 @@ def score(
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
         if plot:
             raise click.UsageError(_PLOT_NUMBERS)
-        output.show(foreseal.score_reasoning(source, **view), reasoning_view)
+        show(foreseal.score_reasoning(history, **view), reasoning_view)
         return
     from foreseal.report.terminal.boards import board_view, what_if_view
     from foreseal.report.terminal.numbers import numbers_view
 
-    history = foreseal.load(source)
-    numbers = (board or _usual_board(history, **view)) == "numbers"
+    # A what-if is shown on a board that it can change.
+    views = [view, *(view | {"question": question} for question in supposed["outcomes"])]
+    usual = [_usual_board(history, **each) for each in views]
+    only = supposed["baseline"] or usual[0] == "numbers" or set(usual[1:]) == {"numbers"}
+    numbers = board == "numbers" or bool(board is None and only)
     if numbers and figures:
         raise click.UsageError(
             "--figure is for the accuracy board. --csv has every figure of this one."
@@ -102,14 +122,14 @@ def score(
         )
         if plot:
             foreseal.plot_numbers(found, plot)
-        output.show(found, partial(what_if_view, numbers_view if numbers else board_view))
+        show(found, partial(what_if_view, numbers_view if numbers else board_view))
     elif numbers:
         scored = foreseal.score_numbers(history, **view)
         if plot:
             foreseal.plot_numbers(scored, plot)
-        output.show(scored, numbers_view)
+        show(scored, numbers_view)
     else:
-        output.show(foreseal.score(history, figures=figures, **view), board_view)
+        show(foreseal.score(history, figures=figures, **view), board_view)
 
 
 @click.command()
@@ -136,6 +156,11 @@ def rescore(source: Path, seal: str, board: str | None, output: Output) -> None:
         from foreseal.report.terminal.boards import rescore_view
 
         output.show(foreseal.rescore(history, seal), rescore_view)
+        asked = history.state.questions.values()
+        if board is None and any(q.quantity and q.quantity.levels for q in asked):
+            moves = foreseal.rescore_numbers(history, seal).moves
+            if changed := sum(move.rank_before != move.rank_after for move in moves):
+                notify(f"Ranks that move on the numbers board: {changed:,}. Add --board numbers.")
 
 
 _scope = options.together(options.as_of, click.option("--category", help="This category alone."))
@@ -211,20 +236,37 @@ def compare(source: Path, output: Output, **rest: Any) -> None:
 
 @click.command()
 @options.source
-@click.argument("question")
+@click.argument("question", required=False)
+@click.option("--forecaster", metavar="ID", help="This person's alone. Then QUESTION is optional.")
 @click.option("--day", metavar="DATE", help="Default: the last day of the window so far.")
 @options.as_of
 @plot("forecasts and the crowd over time")
 @prints_table
-def standing(source: Path, plot: Path | None, day: str | None, output: Output, **rest: Any) -> None:
-    """Show the forecasts that stand on a question on one day."""
+def standing(
+    source: Path,
+    forecaster: str | None,
+    plot: Path | None,
+    day: str | None,
+    output: Output,
+    **rest: Any,
+) -> None:
+    """Show the forecasts that stand on a question, or one person's."""
     from foreseal.report.terminal.days import standing_view
+    from foreseal.report.terminal.people import held_view
 
+    if rest["question"] is None and (plot or forecaster is None):
+        raise click.UsageError(
+            "--plot needs a QUESTION." if plot else "Give a QUESTION, or --forecaster."
+        )
     history = foreseal.load(source)
-    found = foreseal.standing(history, day=day, **rest)
+    if forecaster is None:
+        show = partial(output.show, foreseal.standing(history, day=day, **rest), standing_view)
+    else:
+        held = foreseal.standing_of(history, forecaster, day=day, **rest)
+        show, rest["forecasters"] = partial(output.show, held, held_view), [forecaster]
     if plot:
         foreseal.plot_forecasts(history, path=plot, **rest)
-    output.show(found, standing_view)
+    show()
 
 
 @click.command()
