@@ -117,8 +117,8 @@ class State(Struct):
     quantile_shapes: "array[float]" = field(default_factory=lambda: array("d"))
     # (question number, index) of each option that was added later.
     added_options: list[tuple[int, int]] = field(default_factory=list)
-    # Question → the position of each option that was added out of another → that other's.
-    splits: dict[str, dict[int, int]] = field(default_factory=dict)
+    # Question → the position of each option that was added out of another → that other's, and when.
+    splits: dict[str, dict[int, tuple[int, int]]] = field(default_factory=dict)
 
     resolutions: dict[str, events.Resolution] = field(default_factory=dict)
     # The earliest `known` ever recorded for a question, whatever was corrected since.

@@ -20,7 +20,7 @@ from foreseal.schemas.frozen.changes import (
 )
 from foreseal.schemas.frozen.events import Correction, Question, Resolution
 from foreseal.schemas.frozen.fields import MAX_OPTIONS
-from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.frozen.times import brief, micros
 from foreseal.schemas.state import State
 
 
@@ -82,7 +82,8 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
     check_question(question)
     if change.out_of is not None:
         require_option(before, change.out_of)
-        split = {len(before.options): before.options.index(change.out_of)}
+        source = before.options.index(change.out_of)
+        split = {len(before.options): (source, micros(correction.recorded))}
         state.splits[question.id] = state.splits.get(question.id, {}) | split
     state.superseded.append(before)
     state.questions[question.id] = question

@@ -224,20 +224,10 @@ def read_after_outcome(record: Record, among: Mask) -> int:
     )
 
 
-def _as_answered(state: State, reading: Reading, ppb: Sequence[int]) -> Sequence[int]:
-    """A call without the zeros for options that were added after its answer."""
-    number = state.question_ids.numbers[reading.question]
-    later = sum(to == number and at > reading.answer for to, at in state.added_options)
-    width = len(state.questions[reading.question].options) - later
-    return ppb[: max(width, *(at + 1 for at, share in enumerate(ppb) if share))]
-
-
 def _count_calls(
     state: State, questions: Questions, readings: list[Reading], ppb: Sequence[Sequence[int]]
 ) -> Counting:
     answers = answer_entries(state, [reading.answer for reading in readings])
-    if state.splits:
-        ppb = [_as_answered(state, *call) for call in zip(readings, ppb, strict=True)]
     calls = structs.replace(
         answers,
         kind=np.full(len(readings), EntryKind.forecast, np.int8),

@@ -36,8 +36,8 @@ class Questions(Struct, frozen=True):
     weight: Floats
     quantities: list[Quantity | None]
     scales: Scales
-    # Question → each option that was added out of another → that other.
-    splits: dict[int, dict[int, int]]
+    # Question → each option that was added out of another → that other, and when.
+    splits: dict[int, dict[int, tuple[int, int]]]
 
     @property
     def quantiles(self) -> Mask:

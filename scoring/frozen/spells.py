@@ -141,13 +141,18 @@ def _probabilities(entries: Entries, width: int, rows: Ints) -> Floats:
 def _as_split(
     read: Callable[[Ints], Floats], entries: Entries, questions: Questions, rows: Ints
 ) -> Floats:
-    """Where the outcome was added out of an option, earlier forecasts give it that one's share."""
+    """Where the outcome was added out of an option, earlier forecasts give it that one's share.
+
+    One that was made before then is earlier even if it was imported after, with 0 for the outcome.
+    """
     p, question = read(rows), entries.question[rows]
-    widths = entries.offsets[rows + 1] - entries.offsets[rows]
+    widths, made = entries.offsets[rows + 1] - entries.offsets[rows], entries.made[rows]
     for number in questions.splits.keys() & set(np.unique(question).tolist()):
         outcome = option = int(questions.outcome[number])
-        while (source := questions.splits[number].get(option)) is not None:
-            own = np.flatnonzero((question == number) & (source < widths) & (widths <= option))
+        own = np.flatnonzero(question == number)
+        while split := questions.splits[number].get(option):
+            source, added = split
+            own = own[(widths[own] <= option) | ((made[own] < added) & (p[outcome, own] == 0))]
             p[outcome, own], p[source, own] = p[source, own], 0
             option = source
     return p

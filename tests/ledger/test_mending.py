@@ -98,3 +98,14 @@ def test_files_with_an_old_spelling_still_import(mayor, clock):
     foreseal.respell_option(mayor, "m", "Bell", to="Campbell", **WHY)
     assert foreseal.import_forecasts(mayor, "f.csv").added == 0
     assert foreseal.import_resolutions(mayor, "r.csv").added == 0
+
+
+def test_a_forecast_made_before_a_split_and_imported_after_it_is_an_earlier_one(mayor, clock):
+    clock.to(1, 8)
+    foreseal.add_option(mayor, "m", "Cruz", **WHY)
+    clock.to(1, 10)
+    for name, hour in [("cy", 7), ("di", 9)]:
+        foreseal.forecast(
+            mayor, "m", name, [0.2, 0.2, 0.6, 0], made=f"2026-03-01 0{hour}:00", late=True
+        )
+    assert briers(mayor, "Cruz") == {"ada": 0.24, "ben": 1.5, "cy": 0.24, "di": 1.44}

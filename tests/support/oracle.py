@@ -46,7 +46,7 @@ class Oracle:
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
         self.answers, self.readings, self.sources = {}, {}, {}
-        grace, last_seal, added = 0, {}, []
+        grace, last_seal = 0, {}
         for index, event in enumerate(events[:decisions]):
             kind, is_input = event["type"], inputs is None or index < inputs
             if kind == "genesis":
@@ -60,9 +60,7 @@ class Oracle:
             elif kind == "seal":
                 last_seal = dict.fromkeys(self.questions, instant(event["recorded"]))
             elif kind == "correction":
-                self.correct(event["change"])
-                if event["change"]["kind"] == "option":
-                    added.append((event["change"]["question"], index))
+                self.correct(event["change"], instant(event["recorded"]))
             elif kind == "reading":
                 self.readings[event["answer"], event["question"]] = event["call"]
             elif kind in ("forecast", "withdrawal", "answer") and is_input:
@@ -81,17 +79,14 @@ class Oracle:
                 answer, seals = self.answers[index]
                 effective = max(filter(None, [answer["effective"], seals.get(question)]))
                 entry = {**answer, "question": question, "effective": effective}
-                options = self.questions[question]["options"]
-                ppb = [*call.get("ppb", [option == call.get("winner") for option in options])]
-                # An answer gives nothing, not even 0, to an option that was added after it.
-                then = len(options) - sum(to == question and at > index for to, at in added)
-                while len(ppb) > then and not ppb[-1]:
-                    ppb.pop()
-                if any(ppb):
-                    (self.entries if "ppb" in call else self.winners).append({**entry, "ppb": ppb})
+                if "ppb" in call:
+                    self.entries.append({**entry, "ppb": call["ppb"]})
+                elif "winner" in call:
+                    options = self.questions[question]["options"]
+                    self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
         self.entries.sort(key=lambda entry: entry["index"])
 
-    def correct(self, change):
+    def correct(self, change, recorded):
         kind, question = change["kind"], change.get("question")
         if kind == "resolution":
             self.resolutions[question] = change
@@ -106,7 +101,7 @@ class Oracle:
             ]
             if "out_of" in change:
                 options = self.questions[question]["options"]
-                self.sources[question, len(options) - 1] = options.index(change["out_of"])
+                self.sources[question, len(options) - 1] = options.index(change["out_of"]), recorded
         elif kind == "reading":
             self.readings[change["answer"], question] = change["call"]
         elif kind == "rules":
@@ -180,10 +175,12 @@ class Oracle:
         p = [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
         # An outcome that the forecast did not know takes the share of the option it came from.
         known = outcome = self.outcome(entry["question"])
-        while known is not None and known >= len(ppb):
-            known = self.sources.get((entry["question"], known))
-        if known is not None:
-            p[outcome], p[known] = p[known], p[outcome]
+        while (entry["question"], known) in self.sources:
+            source, added = self.sources[entry["question"], known]
+            if known < len(ppb) and (p[known] or instant(entry["made"]) >= added):
+                break
+            known = source
+        p[outcome], p[known] = p[known], p[outcome]
         return p
 
     def daily(self, question, p):
