@@ -21,9 +21,9 @@ NAMES = ["ann", "bo", "cy", "di", "outsider"]
 ANSWER = "I lean one way, at 70% or 10%."
 
 
-def random_tournament(seed, steps=70):
+def random_tournament(seed, steps=70, **rules):
     """A ledger with updates, withdrawals, read answers, seals and corrections, in random order."""
-    return Play(seed).play(steps)
+    return Play(seed, **rules).play(steps)
 
 
 class Play:
