@@ -7,7 +7,7 @@ from foreseal.intake.files.questions import reject_rivals
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped
 from foreseal.intake.files.values import read_values
-from foreseal.intake.names import VOID, checked_text, find_outcome
+from foreseal.intake.names import VOID, checked_text, find_outcome, former_spellings, loose
 from foreseal.intake.quantities import spelt
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints
@@ -41,13 +41,15 @@ def resolutions_in(
     review, offer = rows.review.by_group(group, first)
     offered: dict[int, Resolution] = {}
     dated: dict[int, str] = {}
+    former = former_spellings(state)
     for at, row in enumerate(first[offer[first] >= 0].tolist()):
         asked = questions[question[row]]
         try:
             typed = (
                 spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
             )
-            happened = typed or find_outcome(asked, outcome[row])
+            respelt = former.get(asked.id, {}).get(loose(outcome[row]))
+            happened = typed or find_outcome(asked, respelt or outcome[row])
         except Refused as refusal:
             review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue

@@ -20,7 +20,7 @@ from foreseal.schemas.frozen.changes import (
 )
 from foreseal.schemas.frozen.events import Correction, Question, Resolution
 from foreseal.schemas.frozen.fields import MAX_OPTIONS
-from foreseal.schemas.frozen.times import brief
+from foreseal.schemas.frozen.times import brief, micros
 from foreseal.schemas.state import State
 
 
@@ -82,7 +82,8 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
     check_question(question)
     if change.out_of is not None:
         require_option(before, change.out_of)
-        split = {len(before.options): before.options.index(change.out_of)}
+        source = before.options.index(change.out_of)
+        split = {len(before.options): (source, micros(correction.recorded))}
         state.splits[question.id] = state.splits.get(question.id, {}) | split
     state.superseded.append(before)
     state.questions[question.id] = question
@@ -101,6 +102,9 @@ def _respell(state: State, _: int, correction: Correction) -> None:
     state.questions[id] = structs.replace(before, options=options)
     if (resolution := state.resolutions.get(id)) and resolution.outcome == change.option:
         state.resolutions[id] = structs.replace(resolution, outcome=change.to)
+    for at, old in enumerate(state.superseded):
+        if isinstance(old, Resolution) and (old.question, old.outcome) == (id, change.option):
+            state.superseded[at] = structs.replace(old, outcome=change.to)
     for key, reading in state.judging.readings.items():
         if (reading.question, reading.call.winner) == (id, change.option):
             call = structs.replace(reading.call, winner=change.to)

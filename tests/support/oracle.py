@@ -20,10 +20,11 @@ def events_of(ledger):
     with closing(sqlite3.connect(ledger)) as db:
         lines = db.execute('SELECT event FROM events ORDER BY "index"')
         events = [json.loads(line) for (line,) in lines]
-        for (lines,) in db.execute("SELECT lines FROM openings"):
-            for opening in map(json.loads, lines.splitlines()):
+        hidden = any("commitment" in event for event in events)
+        for (block,) in db.execute("SELECT lines FROM openings") if hidden else ():
+            for opening in map(json.loads, block.splitlines()):
                 events[opening.pop("index")].update(opening)
-        return events
+    return events
 
 
 def brier(p, outcome, ordered):
@@ -44,7 +45,7 @@ class Oracle:
     def __init__(self, events, inputs=None, decisions=None):
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
-        self.answers, self.readings = {}, {}
+        self.answers, self.readings, self.sources = {}, {}, {}
         grace, last_seal = 0, {}
         for index, event in enumerate(events[:decisions]):
             kind, is_input = event["type"], inputs is None or index < inputs
@@ -59,7 +60,7 @@ class Oracle:
             elif kind == "seal":
                 last_seal = dict.fromkeys(self.questions, instant(event["recorded"]))
             elif kind == "correction":
-                self.correct(event["change"])
+                self.correct(event["change"], instant(event["recorded"]))
             elif kind == "reading":
                 self.readings[event["answer"], event["question"]] = event["call"]
             elif kind in ("forecast", "withdrawal", "answer") and is_input:
@@ -85,7 +86,7 @@ class Oracle:
                     self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
         self.entries.sort(key=lambda entry: entry["index"])
 
-    def correct(self, change):
+    def correct(self, change, recorded):
         kind, question = change["kind"], change.get("question")
         if kind == "resolution":
             self.resolutions[question] = change
@@ -98,6 +99,9 @@ class Oracle:
                 *self.questions[question]["options"],
                 change["option"],
             ]
+            if "out_of" in change:
+                options = self.questions[question]["options"]
+                self.sources[question, len(options) - 1] = options.index(change["out_of"]), recorded
         elif kind == "reading":
             self.readings[change["answer"], question] = change["call"]
         elif kind == "rules":
@@ -168,7 +172,16 @@ class Oracle:
 
     def vector(self, entry):
         ppb, width = entry["ppb"], len(self.questions[entry["question"]]["options"])
-        return [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
+        p = [Fraction(p, sum(ppb)) for p in ppb] + [Fraction(0)] * (width - len(ppb))
+        # An outcome that the forecast did not know takes the share of the option it came from.
+        known = outcome = self.outcome(entry["question"])
+        while (entry["question"], known) in self.sources:
+            source, added = self.sources[entry["question"], known]
+            if known < len(ppb) and (p[known] or instant(entry["made"]) >= added):
+                break
+            known = source
+        p[outcome], p[known] = p[known], p[outcome]
+        return p
 
     def daily(self, question, p):
         return brier(p, self.outcome(question), self.questions[question].get("ordered"))

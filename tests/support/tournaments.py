@@ -133,7 +133,9 @@ class Play:
 
     def add_option(self, ledger, question, reason):
         option = f"x{len(self.options[question])}"
-        foreseal.add_option(ledger, question, option, reason=reason)
+        # Not by the dice, so that each seed's other moves stay as they are.
+        out_of = [None, *self.options[question]][-(len(self.entries) % 3)]
+        foreseal.add_option(ledger, question, option, out_of=out_of, reason=reason)
         self.options[question] = [*self.options[question], option]
 
     def correct(self):
