@@ -14,7 +14,7 @@ from foreseal.schemas.frozen.codec import EVENT_TYPES
 from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
-CLOCK = ROOT / "snapshots/clock"
+CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
 
 
 def key_of(folder):
@@ -43,11 +43,18 @@ def test_the_kept_snapshots_have_every_event_and_verify():
     verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
     assert verification, verification.problems
     assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = [row for kept in (EVERY, CLOCK) for row in foreseal.log(kept / "final").rows()]
+    rows = [row for k in (EVERY, CLOCK, REGATTA) for row in foreseal.log(k / "final").rows()]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
-    unreleased = {"forecaster"}
-    assert kinds | unreleased == {kind.__struct_config__.tag for kind in get_args(Change)}
+    assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
+
+
+def test_the_kept_numbers_and_hidden_forecasts_verify():
+    found = foreseal.verify(REGATTA / "final", key=key_of(REGATTA), since=REGATTA / "hidden")
+    assert found, found.problems
+    assert found.sha256 == "4721f92a43a02a7e1a29d42bd8b63d911dc577d87b1fa7292ea5ee12236ae52e"
+    assert found.claims.hidden == 3
+    assert foreseal.verify(REGATTA / "hidden", key=key_of(REGATTA)).claims.hidden == 18
 
 
 def test_the_kept_ledger_opens_whole(kept_ledger):
