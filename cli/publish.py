@@ -62,9 +62,9 @@ def site(source: Path, out: Path, **rest: Any) -> None:
     """Publish a snapshot as a static site that checks itself.
 
     From a ledger, the site shows the latest seal and nothing after it. It is built only if the
-    source verifies. It shows every sealed forecast and answer, on open questions too, but no
-    private alias, and no text that the source knows to be erased. The pages work on GitHub Pages
-    or any static host, under any path.
+    source verifies. It shows every sealed answer, and every forecast but those that are hidden
+    until their question closes. It shows no private alias, and no text that the source knows to be
+    erased. The pages work on GitHub Pages or any static host, under any path.
     """
     built = foreseal.site(source, out, **{k: v for k, v in rest.items() if v is not None})
     say(
@@ -73,6 +73,10 @@ def site(source: Path, out: Path, **rest: Any) -> None:
         f"  {built.sha256}",
         f"  {built.key}",
     )
-    if built.open_questions:
-        still_open = plural(built.open_questions, "question")
-        notify(f"Still open: {still_open}. The site shows every forecast.")
+    if built.open_and_shown:
+        notify(f"The site shows the forecasts on {plural(built.open_and_shown, 'open question')}.")
+    if built.hidden:
+        hidden = plural(built.hidden, "forecast")
+        notify(f"Hidden until the close: {hidden}. The site shows who made them, and no values.")
+    for notice in built.notices:
+        notify(notice)

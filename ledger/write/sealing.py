@@ -19,6 +19,7 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.read.boards import method_notices, scores_of
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.hosting import size_notices
 from foreseal.ledger.storage.snapshot import NAMES, Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
@@ -46,7 +47,7 @@ class Sealed(Struct, frozen=True):
     # False where the seal was already in the ledger, and only its folder was written.
     new: bool
     timestamp: Timestamp | None = None
-    # Where adopting the latest scoring method would change a figure.
+    # Where adopting the latest scoring method would change a figure, or GitHub would refuse it.
     notices: tuple[str, ...] = ()
     # Forecasts that it hides until their close, and those on open questions that were never hidden.
     hidden: int = 0
@@ -108,6 +109,7 @@ def seal(
     state = history.view(inputs=index, decisions=index).state
     hidden = len(history.withheld(index))
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
+    notices += size_notices(folder)
     plain = ~np.isin((entries := history.entries.before(index)).index, history.committed)
     asked = np.array([state.status(id, event.recorded) == "open" for id in state.questions], bool)
     shown = int((plain & (entries.kind == EntryKind.forecast) & asked[entries.question]).sum())

@@ -13,6 +13,7 @@ from msgspec import Struct
 from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg
+from foreseal.ledger.storage.hosting import size_notices
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
 from foreseal.report.site import charts, fans, numbers, words
@@ -79,8 +80,13 @@ class Site(Struct, frozen=True):
     sha256: str
     key: str
     pages: int
-    # Questions that could still take a forecast at the seal. Their forecasts are shown too.
+    # Questions that could still take a forecast at the seal.
     open_questions: int
+    # Those of them whose forecasts the pages show, and the forecasts that are hidden.
+    open_and_shown: int = 0
+    hidden: int = 0
+    # Where it passes GitHub's limits on size.
+    notices: tuple[str, ...] = ()
 
 
 def site(
@@ -122,9 +128,20 @@ def site(
         # Contents alone: an installed package's files may be read-only.
         for file in Path(__file__).with_name("static").iterdir():
             shutil.copyfile(file, folder / "static" / file.name)
+        notices = size_notices(folder)
     assert verification.sha256 and verification.key
-    still_open = sum(race.status == "open" for race in data.races)
-    return Site(out, data.seal.name, verification.sha256, verification.key, pages, still_open)
+    still_open = [race for race in data.races if race.status == "open"]
+    return Site(
+        out,
+        data.seal.name,
+        verification.sha256,
+        verification.key,
+        pages,
+        len(still_open),
+        sum(race.traces is not None for race in still_open),
+        data.hidden.total.forecasts,
+        notices,
+    )
 
 
 def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import scores_of
+from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import Reopen, ReplaceResolution
 from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
 from foreseal.schemas.progress import advance
@@ -62,9 +63,15 @@ def _untraced(history: History) -> Iterator[CorrectionView]:
             resolutions[subject.question] = subject
 
 
-def _moved(history: History, at: int) -> list[Moved]:
+def _moved(history: History, at: int) -> list[Moved] | None:
     """The inputs as they were at a correction, scored without it and with it."""
-    both = [scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)]
+    try:
+        both = [scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)]
+    except Refused as refusal:
+        # A question that was resolved and reopened between two seals is still hidden.
+        if refusal.code == "hidden":
+            return None
+        raise
     ranked_by = {
         t.name: t.rank_by for scores in both if scores.numbers for t in scores.numbers.tables
     }

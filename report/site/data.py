@@ -9,6 +9,7 @@ import numpy as np
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
+from foreseal.report.site.hidden import Count, Hidden
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
 from foreseal.report.site.words import value_words
@@ -46,6 +47,12 @@ class QuestionView(NamedTuple):
     traces: Traces | None
     options: list[int]
     answers: list[Transcript]
+    hidden: Count | None
+
+    @property
+    def forecasters(self) -> int:
+        """How many have a forecast on it, shown or hidden."""
+        return self.hidden.forecasters if self.hidden else self.traces.total if self.traces else 0
 
     @property
     def lead(self) -> str | None:
@@ -106,6 +113,7 @@ class SiteData:
         asked = self.tournament.questions.asked
         self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)
         self.results = Results(self.tournament)
+        self.hidden = Hidden(self.tournament)
         numbers, questions = self.scores.numbers, self.tournament.questions
         self.numbers = Numbers(numbers, self.tournament) if numbers else None
         self.has_standings = bool(self.board.leaderboard or (self.numbers and self.numbers.scored))
@@ -177,6 +185,7 @@ class SiteData:
                 self.results.traces.get(number),
                 self.results.options.get(number, []),
                 sorted(answers[id], key=lambda answer: -(answer.score or 0)),
+                self.hidden.on_question.get(number),
             )
             for number, (id, question) in enumerate(self.state.questions.items())
         ]

@@ -1,6 +1,7 @@
 """Puts a verified snapshot in the site, and the downloads that are made from it.
 
-Pages are made from that copy alone, so none can show an alias, an erased text or a later event.
+Pages are made from what that copy holds, so none can show an alias, an erased text, a hidden value
+or a later event.
 """
 
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 from msgspec import inspect
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
@@ -113,7 +115,10 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
     for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS, MORE_TEXTS, OPENINGS}):
         with snapshot.naming(name):
             (folder / name).write_bytes(snapshot.read(name, MAX_SCORES))
-    return load(folder)
+    # A source may hold openings that are not due. The copy lacks them, and so must the pages.
+    opened = history.entries.index[~history.entries.hidden]
+    is_early = np.isin(history.withheld(history.state.size - 1), opened).any()
+    return load(folder) if is_early else history
 
 
 def write_downloads(site: Path, data: SiteData) -> dict[str, int]:

@@ -8,6 +8,7 @@
     root: "The events",
     signature: "The signature",
     texts: "The texts",
+    openings: "The hidden forecasts",
     scores: "The scores file",
     identity: "The log you meant",
     boards: "The boards",
@@ -78,6 +79,7 @@
       ["Not recomputed:", "whether the scores follow from the forecasts, and whether every event keeps the rules and agrees with its texts. Timestamps and witnesses were not checked."],
       ["Not compared:", `${notCompared(sources, log, skipped)}.`],
     ];
+    if (log.openings.hidden) limits.unshift(["Still hidden:", `the values of ${count(log.openings.hidden, "forecast")}, until the close. The seal fixes them.`]);
     if (!job.pin.key && !job.pin.hash) return said("open", UNTIED, PASTE, ...limits);
     const tie = log.pinnedSeal ? `extends the seal “${log.pinnedSeal.name}”, whose hash you gave, and is signed by that log’s key`
       : job.pin.key ? "is as it was sealed, in the log whose key you gave" : "is the one whose hash you gave";
@@ -117,6 +119,10 @@
     const { index, checkpoint: { origin, size } } = receipt;
     const { log, identity, unread } = await logFor(receipt, job);
     const key = log && Receipts.signerAmong(receipt, log.keys);
+    const open = async (signer) => {
+      await Receipts.open(receipt, signer);
+      receipt.opening = await Receipts.openingOf(receipt, field("opening").value);
+    };
 
     if (!key) {
       let why = unread ?? `The receipt is from ${origin}, and this log is ${log.genesis.origin}. Check it on that log’s site.`;
@@ -125,12 +131,12 @@
         why = "The receipt is newer than this snapshot, and signed by another key. The key may have changed since: check it against a later snapshot.";
       }
       expect(job.pin.key && Receipts.signerAmong(receipt, [job.pin.key]), why);
-      await Receipts.open(receipt, job.pin.key);
+      await open(job.pin.key);
       return [verdict("open", "Signed, but not found in a log.", `Your key signed this as event ${index}. ${why}`), ...described(receipt)];
     }
 
     need(identity?.state !== "bad", `The receipt is from this log, but that is not the log that your key or hash names. ${identity?.detail}`);
-    await Receipts.open(receipt, key);
+    await open(key);
     const untied = identity ? [] : [["Tied to nothing:", PASTE]];
     let found;
     try {

@@ -2,7 +2,7 @@
 "use strict";
 
 const Receipts = (() => {
-  const { Failure, NotChecked, need, expect, count, utf8, same, decode, parseObject, unbase64 } = Proofs;
+  const { Failure, NotChecked, need, expect, count, utf8, same, decode, parseObject, unbase64, hexHash } = Proofs;
   const { leaf, follow, parseCheckpoint, linesBy, checkSignature } = Proofs;
   const HEADER = "c2sp.org/tlog-proof@v1";
   const MAX_PASTED = 400000;
@@ -12,12 +12,12 @@ const Receipts = (() => {
   const CUT = "That receipt is cut short, or a character was lost. Copy it again, from its first line to the last that begins with a dash.";
 
   const squeezed = (text) => text.replaceAll(" ", "");
+  const unquoted = (pasted) => pasted.split("\n").map((line) => line.replace(/^[\s>]+/, "")).join(" ").replace(/\s+/g, " ");
 
   /** Mail may indent, quote and wrap lines, so the parts are told by their form and not their lines. */
   function parse(pasted) {
     expect(pasted.length <= MAX_PASTED, "That is too long for a receipt. Paste one receipt alone.");
-    const unquoted = pasted.replace(/\p{Cf}/gu, "").split("\n").map((line) => line.replace(/^[\s>]+/, ""));
-    const [, body, ...more] = unquoted.join(" ").replace(/\s+/g, " ").split(HEADER);
+    const [, body, ...more] = unquoted(pasted.replace(/\p{Cf}/gu, "")).split(HEADER);
     expect(body !== undefined, `That is not a receipt: one starts with the line ${HEADER}.`);
     expect(!more.length, "That is more than one receipt. Paste them one at a time.");
     const parts = LAYOUT.exec(body);
@@ -48,6 +48,25 @@ const Receipts = (() => {
     } catch (error) {
       throw error instanceof Failure ? new Failure(`This receipt is not as the maintainer signed it. ${error.message}`) : error;
     }
+  }
+
+  /** A pasted opening, if it is the one that the receipt commits to. Nothing if none was pasted. */
+  async function openingOf({ event, index }, pasted) {
+    const bare = (text) => text.replace(/[\s>\p{Cf}]/gu, "");
+    if (!bare(pasted)) return undefined;
+    expect(event.commitment, "This receipt is not of a hidden forecast, so it has no opening. Empty that box.");
+    let given;
+    try {
+      given = JSON.parse(bare(pasted));
+    } catch {
+      // It is told below.
+    }
+    expect(given?.salt, "That is not an opening. Paste the one line of the file whose name ends in .opening, whole.");
+    // Mail may wrap a line within a name, so the names are spelt as the event has them.
+    const line = JSON.stringify({ ...given, question: event.question, forecaster: event.forecaster });
+    const isOwn = bare(line) === bare(pasted) && given.index === index && (await hexHash(utf8(line))) === event.commitment;
+    need(isOwn, `The opening is not the one that event ${index} commits to. It was changed, or belongs to another receipt.`);
+    return given;
   }
 
   /** Whether a log has an opened receipt's event: false if the log ends before it. A Failure if they disagree. */
@@ -89,19 +108,29 @@ const Receipts = (() => {
   }
 
   /** An event as `[label, words]` pairs. Without a log that defines its question, options have only numbers. */
-  function describe({ event }, log) {
-    const { title, latestTitle, quantity, options = [] } = log?.question ?? {};
+  function describe({ event, line, opening }, log) {
+    const { title, latestTitle, quantity, options = [], latestOptions = [] } = log?.question ?? {};
+    const published = log?.wantedLine && same(log.wantedLine, line) ? log.openings.wantedOpening : undefined;
+    const said = opening ?? published ?? event;
+    const hiding = opening ? "Your opening is the one that this event commits to."
+      : published ? "They were hidden, and the snapshot has now opened them."
+      : "Hidden until the close. To read them, paste the opening that came with the receipt.";
+    const option = (at) => {
+      const [then, now] = [options[at], latestOptions[at]];
+      return then === undefined || then === now ? now ?? `Option ${at + 1}` : `${then} (now “${now}”)`;
+    };
     const name = log?.names?.get(log.nameHashes.get(event.forecaster));
-    const shares = [event.ppb ?? event.call?.ppb ?? []].flat();
-    const values = [event.quantiles ?? []].flat();
+    const shares = [said.ppb ?? event.call?.ppb ?? []].flat();
+    const values = [said.quantiles ?? []].flat();
     return [
       ["Event", event.type],
       ["Forecaster", name ? `${name} (${event.forecaster})` : event.forecaster],
       ["Question", title ? `${title} (${event.question})` : event.question],
       ["Its title now", latestTitle !== title && (latestTitle ?? "It has none.")],
-      ["Probabilities", shares.map((ppb, at) => [options[at] ?? `Option ${at + 1}`, percent(ppb)])],
-      ["Quantiles", values.map((whole, at) => [level(quantity?.levels, at), quantile(whole, event.decimals ?? 0, quantity)])],
+      ["Probabilities", shares.map((ppb, at) => [option(at), percent(ppb)])],
+      ["Quantiles", values.map((whole, at) => [level(quantity?.levels, at), quantile(whole, said.decimals ?? 0, quantity)])],
       ["Unit", values.length && (quantity ? quantity.unit : "Not known without the question. A date is in days since 1970.")],
+      ["The values", event.commitment && hiding],
       ["Outcome", event.outcome === null ? "None: the question is void" : event.outcome],
       ["Reason", event.reason],
       ["Made", event.made && moment(event.made)],
@@ -109,5 +138,5 @@ const Receipts = (() => {
     ].filter(([, words]) => words?.length);
   }
 
-  return { parse, signerAmong, open, isIn, describe };
+  return { parse, signerAmong, open, openingOf, isIn, describe };
 })();

@@ -225,7 +225,7 @@ const Sites = (() => {
     const members = new Map();
     for (const member of Sources.zip(bytes, name)) {
       const inner = member.name.replace(/^snapshot\//, "");
-      const belongs = inner !== member.name && (log.files.has(inner) || known.files.includes(inner));
+      const belongs = inner !== member.name && (log.files.has(inner) || known.files.includes(inner) || /^texts\/\d{6}\.jsonl$/.test(inner));
       need(belongs && !members.has(inner), `${name} holds ${member.name}, which is no part of this snapshot or is there twice.`);
       members.set(inner, member);
     }
@@ -239,7 +239,7 @@ const Sites = (() => {
       const checkpoint = parseCheckpoint(await members.get("checkpoint").read());
       await Snapshots.checkRoot(log, checkpoint);
       await checkSignature(checkpoint, log.keys.at(-1));
-      await Snapshots.checkTexts(log, await members.get("texts.jsonl")?.read());
+      await Snapshots.checkTexts(log, { names: [...members.keys()], read: (inner) => members.get(inner)?.read() });
     });
     need(rest.state === "good", `In ${name}: ${rest.detail}`);
     skipped.push(`the README and any timestamps in ${name}`);

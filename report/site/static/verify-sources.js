@@ -1,5 +1,6 @@
 // Where files come from: this site, a folder that the reader chose, or a zip file.
 // A source has `read(name)`, which gives bytes or null, `has(name)`, and `names` if it can list them.
+// One that cannot has `find(name)`, which reads a file that may well not be there.
 "use strict";
 
 const Sources = (() => {
@@ -20,7 +21,25 @@ const Sources = (() => {
       }
     }
     // A storage bucket answers 403 for a file that is not there.
-    return { read: (name) => get(name, [404, 410]), has: async (name) => Boolean(await get(name, [403, 404, 410])) };
+    const find = (name) => get(name, [403, 404, 410]);
+    return { read: (name) => get(name, [404, 410]), find, has: async (name) => Boolean(await find(name)) };
+  }
+
+  /** A folder's files in order, as `[name, bytes]`. A server is asked for each number from `first` on. */
+  async function* filesIn(source, folder, first) {
+    if (source.names) {
+      const inside = source.names.filter((name) => name.startsWith(`${folder}/`)).map((name) => name.split("/")[1]);
+      for (const name of [...new Set(inside)].filter((name) => !name.startsWith(".")).sort()) {
+        yield [`${folder}/${name}`, await source.read(`${folder}/${name}`)];
+      }
+      return;
+    }
+    for (let number = first; ; number += 1) {
+      const name = `${folder}/${String(number).padStart(6, "0")}.jsonl`;
+      const bytes = await source.find(name);
+      if (!bytes) return;
+      yield [name, bytes];
+    }
   }
 
   /** `{snapshot, site}` for the site that serves this page. */
@@ -89,5 +108,5 @@ const Sources = (() => {
     return members;
   }
 
-  return { site, folder, zip };
+  return { site, folder, zip, filesIn };
 })();

@@ -8,6 +8,7 @@ const Snapshots = (() => {
   const MAX_TEXT = 1000000;
 
   const eventFile = (number) => `events/${String(number).padStart(6, "0")}.jsonl`;
+  const placeOf = (index) => `Line ${(index % LINES_PER_FILE) + 1} of ${eventFile(Math.floor(index / LINES_PER_FILE))}`;
   const own = (object, name) => (Object.hasOwn(object, name) ? object[name] : undefined);
 
   // Events
@@ -35,16 +36,19 @@ const Snapshots = (() => {
     const { change } = event;
     log.genesis ??= event;
     log.last = event;
+    log.openings.take(log.size, event);
     if (event.type === "rotation") log.rotations.push([log.size, event]);
     if (event.type === "erasure") [event.hashes].flat().forEach((hash) => log.erased.add(hash));
     if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
     const { question } = log;
     if (event.type === "question" && event.id === wanted.question) {
-      log.question = { options: [event.options ?? []].flat(), quantity: event.quantity, title: event.title, latestTitle: event.title };
+      const options = [event.options ?? []].flat();
+      log.question = { options, latestOptions: [...options], quantity: event.quantity, title: event.title, latestTitle: event.title };
     } else if (question && change?.question === wanted.question) {
-      if (change.kind === "option") question.options.push(change.option);
+      if (change.kind === "option") question.latestOptions.push(change.option);
+      if (change.kind === "respell") question.latestOptions = question.latestOptions.map((name) => (name === change.option ? change.to : name));
       if (change.kind === "question" && "title" in change) question.latestTitle = change.title;
-      if (log.size < wanted.index) question.title = question.latestTitle;
+      if (log.size < wanted.index) Object.assign(question, { title: question.latestTitle, options: [...question.latestOptions] });
     }
   }
 
@@ -102,6 +106,7 @@ const Snapshots = (() => {
         if (hash === pin.hash) log.pinnedSeal = { name: event.name, size: log.size };
       }
     }
+    await log.openings.before(isLast ? Infinity : log.size);
     log.roots.push(...(await subtrees(lines)));
     if (first <= wanted.index && wanted.index < log.size) log.wantedLine = lines[wanted.index - first].slice();
     if (first < wanted.size && wanted.size <= log.size) {
@@ -117,18 +122,22 @@ const Snapshots = (() => {
     expect((await source.has("SHA256SUMS")) || (await source.has("checkpoint")), "There is no snapshot here. Choose a folder that holds SHA256SUMS, checkpoint and events.");
   }
 
-  /** One pass over the files, holding one at a time. */
+  /** One pass over the files, holding one of events and one of openings at a time. */
   async function scan(source, job) {
     const log = {
       size: 0, roots: [], rotations: [], faults: [],
       files: new Map(), nameHashes: new Map(), held: new Set(), erased: new Set(),
     };
-    const required = async (name) => {
-      const bytes = await source.read(name);
+    const noted = async (name, bytes) => {
       need(bytes, `${name} is missing.`);
       log.files.set(name, { hash: await hexHash(bytes), length: bytes.length });
       return bytes;
     };
+    const required = async (name) => noted(name, await source.read(name));
+    async function* openingFiles() {
+      for await (const [name, bytes] of Sources.filesIn(source, "openings", 0)) yield [name, await noted(name, bytes)];
+    }
+    log.openings = new Openings.Checker(openingFiles(), job.wanted.index);
     await expectEvents(source);
     const listed = parseSums(await required("SHA256SUMS"));
     log.hash = log.files.get("SHA256SUMS").hash;
@@ -158,11 +167,16 @@ const Snapshots = (() => {
     need(same(await root(log.roots), checkpoint.root), "The events do not hash to the checkpoint's root.");
   }
 
-  /** Checks a texts.jsonl, or null for none. Gives the hashes found, and the names among the texts. */
-  async function checkTexts(log, bytes) {
+  async function* textLines(source) {
+    const numbered = (name, bytes) => splitLines(bytes, name).map((line, at) => [line, `Line ${at + 1} of ${name}`]);
+    yield* numbered("texts.jsonl", (await source.read("texts.jsonl")) ?? new Uint8Array());
+    for await (const file of Sources.filesIn(source, "texts", 1)) yield* numbered(...file);
+  }
+
+  /** Checks a source's texts. Gives the hashes found, and the names among the texts. */
+  async function checkTexts(log, source) {
     const found = new Set(), names = new Map(), nameHashes = new Set(log.nameHashes.values());
-    for (const [at, line] of splitLines(bytes ?? new Uint8Array(), "texts.jsonl").entries()) {
-      const where = `Line ${at + 1} of texts.jsonl`;
+    for await (const [line, where] of textLines(source)) {
       const written = decode(line, where);
       const { hash, salt, text } = parseObject(written, where);
       need(typeof salt === "string" && /^[0-9a-f]{32}$/.test(salt) && typeof text === "string", `${where} lacks a salt or a text.`);
@@ -222,13 +236,14 @@ const Snapshots = (() => {
     });
     await run("texts", async () => {
       progress("Hashing the texts…");
-      const { found, names } = await checkTexts(log, await source.read("texts.jsonl"));
+      const { found, names } = await checkTexts(log, source);
       const absent = [...log.held].filter((hash) => !found.has(hash));
       const erased = absent.filter((hash) => log.erased.has(hash)).length;
       Object.assign(log, { names, withheld: absent.length - erased });
       const [present, gone, withheld] = [found.size, erased, log.withheld].map((number) => number.toLocaleString("en"));
       return `${present} present, ${gone} erased, ${withheld} withheld.${found.size ? " Each that is present is the text that an event holds." : ""}`;
     });
+    if (log.openings.applies) await run("openings", () => log.openings.finish(placeOf));
     await run("scores", async () => {
       need(log.last.type === "seal", "The last event is not a seal.");
       need(log.last.scores === log.files.get("scores.json").hash, "scores.json is not the file that was sealed.");

@@ -23,7 +23,7 @@ from foreseal.schemas.frozen.judging import (
     Settings,
 )
 from foreseal.schemas.frozen.prompts import rating_request, request_hash
-from support import program
+from support import day, program
 
 EIGHTY = Call((800_000_000, 200_000_000))
 QUIET = [
@@ -150,6 +150,28 @@ def add_numbers():
     return add
 
 
+@pytest.fixture
+def hiding(clock):
+    """A ledger that hides, on day 3. `rain` is resolved, `wind` has closed, and two are open."""
+    opens = clock()
+    made = foreseal.init("hiding.ledger", origin="example.org/hiding", clock=clock)
+    ask, say = partial(foreseal.question, made, opens=opens), partial(foreseal.forecast, made)
+    ask("rain", title="Will it rain?")
+    ask("wind", closes=day(2), scale="log")
+    ask("mayor", closes=day(20), options=["Crus", "Other"])
+    ask("seats", range=(100, 900))
+    for name, more in (("ada", 0), ("bo", 1)):
+        say("rain", name, 0.9 - more / 2)
+        say("wind", name, [1.5, 20 + more, 30])
+        say("mayor", name, [0.731 + more / 10, 0.269 - more / 10], rationale=f"A hunch of {name}")
+        say("seats", name, [417.25, 563.75 + more, 688.5])
+    clock.to(2)
+    say("mayor", "ada", [0.642, 0.358])
+    clock.to(3)
+    foreseal.resolve(made, "rain", "Yes", known=clock())
+    return made
+
+
 @pytest.fixture(scope="package")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -214,7 +236,8 @@ class Reader:
         self.page.fill("#pin", pin)
         return self._press("snapshot")
 
-    def check_receipt(self, receipt, pin):
+    def check_receipt(self, receipt, pin, opening=""):
+        self.page.fill("#opening", opening)
         self.page.fill("#pin", pin)
         self.page.fill("#proof", receipt if isinstance(receipt, str) else bytes(receipt).decode())
         return self._press("receipt")

@@ -11,6 +11,7 @@ import random
 import re
 import shutil
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -25,11 +26,13 @@ from foreseal.ledger.log.keys import LOG_KEY, PrivateKey, to_base64
 from foreseal.ledger.storage.snapshot import CHECKPOINT, SCORES, SUMS, TEXTS, sums_file
 from foreseal.schemas.frozen.events import Erasure, Genesis, Rotation, Seal
 from foreseal.schemas.frozen.fields import Text, text_hash
-from support import ROOT
+from foreseal.schemas.frozen.openings import Opening
+from support import ROOT, day
 from support.forging import EVENTS
 
 pytestmark = pytest.mark.outside
 
+OPENINGS = "openings/000000.jsonl"
 KEPT = sorted(sums.parent for sums in ROOT.glob(f"snapshots/*/*/{SUMS}"))
 # Each is put in the page's own folder field, and the verdict is read off the page.
 CHECK_ALL = """async (cases) => {
@@ -250,7 +253,79 @@ def signed_edits():
         yield f"{new!r}, signed", edit
 
 
-def edits():
+def reopen(copy, field, change):
+    """Changes an opening that has a field, and the commitment with it, as only a maintainer can."""
+    lines = copy.lines(OPENINGS)
+    having = [at for at, line in enumerate(lines) if field in json.loads(line)]
+    for at in copy.random.sample(having, len(having))[:1]:
+        opening = json.loads(old := lines[at])
+        lines[at] = line_of(opening | change(opening[field]))
+        hashes = (sha256(line[:-1]).encode() for line in (old, lines[at]))
+        copy.files[EVENTS] = copy.files[EVENTS].replace(*hashes)
+    copy.put(OPENINGS, lines)
+    copy.sign()
+
+
+def split(copy, name, to):
+    lines = copy.lines(name)
+    copy.put(name, lines[:1])
+    copy.put(to, lines[1:])
+
+
+def opening_edits():
+    yield from byte_edits(OPENINGS)
+    yield from line_edits(OPENINGS)
+    yield "removed", lambda copy: copy.files.pop(OPENINGS)
+    for to in ("000001.jsonl", "000007.jsonl", "0.jsonl", ".hidden"):
+        yield f"split into {to}", partial(split, name=OPENINGS, to=f"openings/{to}")
+    for number in range(20):
+
+        def drop(copy, number=number):
+            copy.put(
+                OPENINGS, (line for at, line in enumerate(copy.lines(OPENINGS)) if at != number)
+            )
+
+        yield f"line {number + 1} dropped", drop
+
+    def swap(copy):
+        one, other, *rest = map(json.loads, copy.lines(OPENINGS))
+        swapped = [other | {"index": one["index"]}, one | {"index": other["index"]}]
+        copy.put(OPENINGS, map(line_of, swapped + rest))
+
+    def beyond(copy):
+        lines = copy.lines(OPENINGS)
+        copy.put(OPENINGS, [*lines, line_of(json.loads(lines[-1]) | {"index": 10**6})])
+
+    yield from (("swapped", swap), ("one beyond the log", beyond))
+    for field, changes in {
+        "ppb": [
+            lambda _: {"ppb": [10**9 + 1, 0]},
+            lambda _: {"ppb": [-1, 5]},
+            lambda _: {"ppb": []},
+            lambda _: {"decimals": 1},
+            lambda _: {"quantiles": [1, 2, 3]},
+            lambda ppb: {"ppb": [0] * len(ppb)},
+            lambda ppb: {"ppb": [*ppb, 1]},
+            lambda ppb: {"ppb": [*ppb[1:], 0.5]},
+            lambda ppb: {"ppb": [1] * len(ppb)},
+        ],
+        "quantiles": [
+            lambda values: {"quantiles": values[::-1]},
+            lambda values: {"quantiles": values[1:]},
+            lambda values: {"quantiles": [-1, *values[1:]]},
+            lambda values: {"quantiles": [*values[:-1], 10**15]},
+            lambda values: {"quantiles": [*values[:-1], 10**15 + 1]},
+            lambda _: {"decimals": 61},
+        ],
+        "salt": [lambda salt: {"salt": salt[1:]}, lambda _: {"note": 1}],
+        "forecaster": [lambda _: {"forecaster": "nobody"}],
+        "index": [lambda index: {"index": index + 1}],
+    }.items():
+        for number, change in enumerate(changes):
+            yield f"{field} {number}, committed to", partial(reopen, field=field, change=change)
+
+
+def edits(files):
     """(what was done, the steps)."""
     yield "nothing", []
     for name in (EVENTS, SCORES, SUMS, CHECKPOINT, TEXTS):
@@ -266,12 +341,20 @@ def edits():
             yield f"{label}, signed", [edit, Copy.sign]
     for label, edit in [*text_edits(), *checkpoint_edits(), *signed_edits()]:
         yield label, [edit]
+    more = partial(split, name=TEXTS, to="texts/000001.jsonl")
+    yield "the texts split", [more]
+    for label, edit in byte_edits("texts/000001.jsonl"):
+        yield f"the texts split, and {label}", [more, edit]
+    for label, edit in opening_edits() if OPENINGS in files else ():
+        yield f"openings: {label}", [edit]
 
 
-def is_claimed(problem, verification):
+def is_claimed(problem, verification, label):
     """Whether the page says that it makes the check. A new kind of problem counts as claimed."""
     if problem.code in ("not-canonical", "bad-evidence"):
         return False
+    if problem.code == "inadmissible" and label.startswith("openings"):
+        return True
     if problem.code == "inadmissible":
         return bool(re.search(r"\bkey\b|endorsement|authorisation", problem.cause))
     if problem.code == "wrong-scores":
@@ -279,11 +362,13 @@ def is_claimed(problem, verification):
     # The command drops an event that it refuses, and with it the hashes that the event holds.
     refused = any(p.code in ("not-canonical", "inadmissible") for p in verification.problems)
     if problem.code == "wrong-text":
-        return TEXTS in problem.place and not (refused and "no event holds" in problem.cause)
+        return problem.place.startswith("texts") and not (
+            refused and "no event holds" in problem.cause
+        )
     return True
 
 
-def by_command(files, pin):
+def by_command(files, pin, label):
     """The command's verdict, and the problems that the page must find too."""
     folder = Path("edited")
     shutil.rmtree(folder, ignore_errors=True)
@@ -291,7 +376,9 @@ def by_command(files, pin):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     found = foreseal.verify(folder, **{"key" if "+" in pin else "sha256": pin or None})
-    return found.status, [problem for problem in found.problems if is_claimed(problem, found)]
+    return found.status, [
+        problem for problem in found.problems if is_claimed(problem, found, label)
+    ]
 
 
 def hold_together(page, folder, key, seed):
@@ -303,7 +390,7 @@ def hold_together(page, folder, key, seed):
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     history, cases, verdicts = foreseal.load(folder), [], {}
     hashes = seal_hashes(history).values()
-    for number, (label, steps) in enumerate(edits()):
+    for number, (label, steps) in enumerate(edits(files)):
         copy = Copy(files, key, f"{seed} {number}")
         if steps and str(key.public) != history.state.keys[-1] and copy.random.randrange(3):
             continue
@@ -316,7 +403,7 @@ def hold_together(page, folder, key, seed):
         for pin in [copy.random.choice(pins)] if steps else dict.fromkeys(pins):
             encoded = {name: base64.b64encode(data).decode() for name, data in copy.files.items()}
             cases.append({"files": encoded, "given": pin})
-            verdicts[f"{number}: {label}, with {pin!r}"] = by_command(copy.files, pin)
+            verdicts[f"{number}: {label}, with {pin!r}"] = by_command(copy.files, pin, label)
 
     pairs, said = Counter(), page.evaluate(CHECK_ALL, json.dumps(cases))
     passes = {"verified": "Verified.", "consistent": "Consistent, but tied to nothing."}
@@ -360,6 +447,41 @@ def test_they_agree_on_edits_of_a_new_snapshot(
     assert pairs["failed", "Not checked."] >= 3
 
 
+def test_they_agree_on_edits_of_hidden_forecasts(hiding, clock, publish, visit, become_stranger):
+    def say(question, name, values=0.5):
+        foreseal.forecast(hiding, question, name, values)
+        return foreseal.load(hiding).state.size - 1
+
+    why = {"reason": "A slip"}
+    for id in ("moved", "reopened"):
+        foreseal.question(hiding, id, opens=clock(), closes=day(4) if id == "moved" else None)
+    out, back = say("moved", "cy"), say("moved", "di")
+    for name in ("eve", "fay", "gus", "hal"):
+        say("moved", name)
+    foreseal.add_option(hiding, "moved", "Maybe", out_of="No", **why)
+    say("moved", "ada", [0.2, 0.3, 0.5])
+    say("reopened", "ada")
+    for which in ({"event": out}, {"event": back}, {"forecaster": "eve"}, {"forecaster": "hal"}):
+        foreseal.exclude(hiding, **which, **why)
+    foreseal.reinstate(hiding, event=back, **why)
+    foreseal.reinstate(hiding, forecaster="hal", **why)
+    foreseal.merge(hiding, "fay", into="gus", **why)
+    foreseal.exclude(hiding, forecaster="gus", **why)
+    clock.to(5)
+    foreseal.resolve(hiding, "reopened", "Yes", known=clock())
+    foreseal.reopen(hiding, "reopened", **why)
+    foreseal.seal(hiding, "first")
+    foreseal.correct_question(hiding, "moved", closes=day(30), **why)
+    say("moved", "bo", [0.2, 0.3, 0.5])
+    foreseal.rotate_key(hiding)
+    built = publish(hiding)
+    key = next(key for key in hiding.keyring.private_keys() if str(key.public) == built.key)
+    become_stranger()
+    pairs = hold_together(visit("verify.html"), Path("snapshots/final"), key, "hiding")
+    assert pairs["verified", "Verified."] >= 10
+    assert pairs["failed", "Failed."] >= 150
+
+
 def test_the_page_reads_every_field_that_bears_on_keys_seals_and_texts():
     """The page learns of new fields from the types, but not what they mean.
 
@@ -371,5 +493,6 @@ def test_the_page_reads_every_field_that_bears_on_keys_seals_and_texts():
         Seal: "recorded name scores method embargo",
         Erasure: "recorded hashes reason forecaster",
         Text: "hash salt text",
+        Opening: "index salt question forecaster ppb quantiles decimals",
     }
     assert {part: " ".join(part.__struct_fields__) for part in read} == read
