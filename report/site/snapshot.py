@@ -6,6 +6,7 @@ or a later event.
 
 import shutil
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -61,8 +62,8 @@ def publish_snapshot(
             code="embargoed",
         )
 
-    checked = folder if isinstance(opened, Store) else source
-    verification = verify(checked, witnesses=keys, timestamp_root=timestamp_root, quorum=0)
+    check = partial(verify, witnesses=keys, timestamp_root=timestamp_root, quorum=0)
+    verification = check(folder if isinstance(opened, Store) else source)
     if verification.status == "failed":
         raise Invalid(
             f"{source} does not verify, so no site was built. `foreseal verify {source}` gives "
@@ -71,7 +72,12 @@ def publish_snapshot(
         )
     if isinstance(opened, Store):
         return load(folder), verification
-    return _copy(opened, folder), verification
+    history = _copy(opened, folder)
+    # A source may hold openings that are not due. The copy lacks them, and so must the pages.
+    at_hand = history.entries.index[~history.entries.hidden]
+    if np.isin(history.withheld(history.state.size - 1), at_hand).any():
+        return load(folder), check(folder)
+    return history, verification
 
 
 def _write_latest(store: Store, folder: Path, checker: EvidenceChecker) -> None:
@@ -115,10 +121,7 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
     for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS, MORE_TEXTS, OPENINGS}):
         with snapshot.naming(name):
             (folder / name).write_bytes(snapshot.read(name, MAX_SCORES))
-    # A source may hold openings that are not due. The copy lacks them, and so must the pages.
-    opened = history.entries.index[~history.entries.hidden]
-    is_early = np.isin(history.withheld(history.state.size - 1), opened).any()
-    return load(folder) if is_early else history
+    return history
 
 
 def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
