@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 
 from foreseal.intake.files.mapping import NUMBERS
+from foreseal.intake.files.people import display_names
 from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped, recoded
@@ -41,7 +43,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         deadline = rows.times("made_before", state.rules)
         by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
         made = np.where(by_deadline, deadline, made)
-    traits = _traits(rows, forecaster)
+    traits, called = _traits(rows, forecaster), display_names(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
     # The last of each is for the -1 of an unknown question.
     width = np.array([*(q.width for q in questions), 0], np.int32)[question]
@@ -112,6 +114,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         until=None if until is None else until[kept],
         by_deadline=None if by_deadline is None else by_deadline[kept],
         traits=traits,
+        display_names=called,
         unread_difference=lambda some, groups: rows.unread_difference(kept[some], groups),
     )
     rows.understood = _understood(questions, forecasts)
@@ -126,6 +129,10 @@ def _numbers(
     if "given_as" in rows.frame:
         given_as = rows.frame["given_as"].fill_null(0).to_numpy()
         cdf = needed & (given_as == NUMBERS.index("cdf"))
+        hidden = needed & quantiles & (given_as != NUMBERS.index("value"))
+        if "has_value" in rows.frame:
+            cause = "takes values, and this row has a probability too; see --ignore and --column"
+            rows.reject("question", hidden & rows.frame["has_value"].to_numpy(), cause, "ambiguous")
         if (values := needed & ~quantiles & (given_as == NUMBERS.index("value"))).any():
             cause = "takes probabilities; if `value` has them, add --column probability=value"
             rows.reject("question", values, cause, "ambiguous")
@@ -137,10 +144,17 @@ def _numbers(
         binned = np.array([*(q.kind == QuestionKind.bins for q in questions), False])[question]
         rows.reject("question", cdf & ~binned, "has no edges, and so takes no CDF")
         rows.reject("question", cdf & ~listed, "takes its CDF as one list, as in 0.1|0.6|0.9")
+    if "absent" in rows.frame:
+        gaps = needed & (quantiles | cdf) & rows.frame["absent"].fill_null(False).to_numpy()
+        rows.reject("question", gaps, "takes a list with no None or null in it")
     percent = bool(rows.mapping.percent)
     if not quantiles.any():
         rows.release("level")
+        rows.unused = tuple(dict.fromkeys(chain(rows.unused, *rows.spare)))
         return read_probabilities(rows, needed, who, percent=percent), cdf
+    for spare in rows.spare:
+        for name in {"level", "value"}.difference(rows.unused):
+            spare.pop(name, None)
     if "level" in rows.frame:
         level = rows.frame["level"].zip_with(
             pl.Series(quantiles) & rows.frame["level"].is_not_null(), rows.cells("option")

@@ -197,6 +197,8 @@ class Disclosure(Wire, frozen=True):
     # Resolved questions that are not on this board. The accuracy board leaves out quantile
     # questions that have no range, and the numbers board every other kind.
     left_out: int = 0
+    # Those who are scored, and take no rank.
+    unranked: tuple[str, ...] = ()
 
 
 class WireBoard(Wire, frozen=True):
@@ -246,9 +248,15 @@ class NumberTable(Wire, frozen=True):
     @property
     def name(self) -> str:
         """What tells it from the board's other tables."""
-        unit = self.unit or ("days" if self.type == "date" else None)
-        parts = self.category, unit, "log scale" * (self.scale == "log")
-        return ", ".join(filter(None, parts)) or "numbers"
+        return table_name(self.category, self.type, self.unit, self.scale)
+
+
+def table_name(
+    category: str | None, type: QuantityType, unit: str | None, scale: str | None
+) -> str:
+    """The name of the table of the numbers board that has such questions."""
+    parts = category, unit or ("days" if type == "date" else None), "log scale" * (scale == "log")
+    return ", ".join(filter(None, parts)) or "numbers"
 
 
 class WireNumbersBoard(Wire, frozen=True):

@@ -225,3 +225,105 @@ def test_restamped_data_undoes_no_correction_made_by_hand(cup, hub):
     foreseal.reopen(cup, "flu/01/2026-03-14/1", reason="In doubt.")
     assert observe(cup, (26, 0)) is None
     assert observe(cup, (27, 20)) == "wren"
+
+
+def test_a_hubs_models_may_store_their_columns_in_any_type(cup):
+    body = week(1, 1, 2, 3) + week("NA", 1, 2, 3).replace("2026-03-14", "NA")
+    send("2026-03-07-owl.csv", body)
+    send("2026-03-07-rook.csv", body.replace("flu,1,", "flu,1.0,").replace("NA", ""))
+    text = (HUB + body).encode()
+    frame = pl.read_csv(text, null_values="NA", schema_overrides={"location": pl.String})
+    for name, day in [("tern", pl.Date), ("wren", pl.Datetime)]:
+        frame.with_columns(
+            pl.col("reference_date", "target_end_date").str.to_date().cast(day),
+            pl.col("horizon", "output_type_id", "value").cast(pl.Float32),
+        ).select(reversed(frame.columns)).write_parquet(f"model-output/2026-03-07-{name}.parquet")
+    assert foreseal.import_questions(cup, "model-output", mapping="hubverse").added == 2
+    foreseal.import_forecasts(cup, "model-output", mapping="hubverse")
+    for id in ("flu/01/2026-03-14/1", "flu/01/NA/NA"):
+        assert stands(cup, id) == [(1, 2, 3)] * 4
+
+
+def test_levels_may_have_passed_through_a_short_float(cup, take):
+    take(HEAD + rows("seats", 1, 2, 3, levels=(0.10000000149011612, 0.5, 0.8999999761581421)))
+    assert stands(cup, "seats") == [(1, 2, 3)]
+
+
+def test_edges_may_be_printed_by_numpy(take):
+    file = 'question,opens,edges\nx,2026-03-01,"[np.float64(0.5), np.float64(1e+16)]"\n'
+    done = take(file.replace("e+16", "e+03"), "questions")
+    assert "0.5 to 1000" in done.understood[0]["options"]
+
+
+def test_values_beside_probabilities(cup, take, refusal):
+    head = "question,forecaster,made,probability,value\n"
+    take(f"{head}guess,a,2026-03-05,NA,7\nq,a,2026-03-05,0.7,NA\n")
+    assert (stands(cup, "guess"), stands(cup, "q")) == ([(7,)], [(0.7, 0.3)])
+    assert "probability too" in refusal(f"{head}guess,b,2026-03-05,0.5,7\n")
+    assert "no None" in refusal(f"{head}seats,b,2026-03-05,,None|5|7\n")
+
+
+def test_everyday_words_may_name_other_columns(cup, take, refusal):
+    file = "question,opens,type,options\nx,2026-03-01,numeric,up|level|value\n"
+    assert "--ignore type" in refusal(file, "questions")
+    assert "--ignore level" in refusal("question,opens,level\nx,2026-03-01,state\n", "questions")
+    take(file, "questions", columns={"category": "type"})
+    take("question,forecaster,made,up,level,value\nx,a,2026-03-05,0.5,0.3,0.2\n", across="options")
+    assert stands(cup, "x") == [(0.5, 0.3, 0.2)]
+
+
+@pytest.mark.parametrize("name", ["spare", "level", "value"])
+def test_a_column_that_is_not_needed_may_tell_rows_apart(refusal, name):
+    file = f"question,forecaster,made,probability,{name}\n"
+    assert name in refusal(file + "q,a,2026-03-05,0.2,1\nq,a,2026-03-05,0.7,2\n", same_time="last")
+
+
+@pytest.mark.parametrize("cells", ["500|1.000|2.000;", ";0|2.000"])
+def test_edges_and_ranges_may_have_points_for_thousands(refusal, cells):
+    file = f"question;opens;type;edges;range\nx;2026-03-01;number;{cells}\n"
+    assert "two ways" in refusal(file, "questions")
+
+
+def test_everyday_words_are_read_or_reported(cup, take, refusal):
+    assert "--ignore level" in refusal("question,opens,level\nx,2026-03-01,1\n", "questions")
+    take("question,opens\nscale,2026-03-01\n", "questions")
+    done = take("forecaster,made,level,q,scale\na,2026-03-05,x,0.5,0.3\n", across="questions")
+    assert (done.added, done.unused_columns) == (2, ("level",))
+
+
+def test_only_rows_with_an_as_of_are_versions(refusal):
+    head = "question,outcome,known,as_of\n"
+    file = head + "guess,5,2026-04-01,\nguess,5,2026-04-03,\n"
+    assert "something else" in refusal(file, "resolutions")
+    file = head + "".join(f"guess,{n},2026-04-01,2026-04-0{d}\n" for n, d in ("41", "58", "68"))
+    said = refusal(file, "resolutions")
+    assert ("row 2" in said, "row 3" in said, "row 4" in said) == (False, True, True)
+
+
+def test_slips_of_scale_are_named(cup, take):
+    assert "outside the question's range" in take(HEAD + rows("seats", 210, 224, 2410)).notices[0]
+    outcomes = "seats,2290,2026-04-01\nrain,10,2026-04-01\nwhen,2026-04-20,2026-04-01\n"
+    binned, clipped, ahead = take(f"question,outcome,known\n{outcomes}", "resolutions").notices
+    assert binned.endswith("rain (0 to 10).")
+    assert clipped.endswith("seats.")
+    assert ahead.endswith("when.")
+
+
+def test_what_cannot_be_corrected_says_so(refusal):
+    said = refusal("question,opens,type,range\nseats,2026-03-01,number,0|400\n", "questions")
+    assert "its range is '180|260'; that cannot be changed" in said
+
+
+def test_a_mixed_contest_shows_what_moves_on_the_numbers_board(cup, run):
+    for name, guess in (("a", 10), ("b", 20)):
+        for id, value in (("guess", guess), ("share", guess), ("q", 0.5)):
+            foreseal.forecast(cup, id, name, value, made="2026-03-05")
+    for id, outcome in (("guess", 11), ("share", 11), ("q", "Yes")):
+        foreseal.resolve(cup, id, outcome, known="2026-04-01")
+    foreseal.seal(cup, "s")
+    assert "tables" in run("score", cup.path, "--outcome", "guess=19", "--json").json
+    foreseal.correct_resolution(cup, "guess", outcome=19, reason="A slip.")
+    assert "numbers board: 2" in run("rescore", cup.path, "s").stderr
+    with pytest.raises(foreseal.Refused, match="'numbers', '%'"):
+        foreseal.compare(cup, "a", "b", figure="wis")
+    assert foreseal.compare(cup, "a", "b", category="%").first_better == 1
