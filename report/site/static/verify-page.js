@@ -114,14 +114,13 @@
     }
   }
 
-  async function receiptResult(job) {
-    const receipt = Receipts.parse(field("proof").value);
+  async function proofResult(receipt, opening, job) {
     const { index, checkpoint: { origin, size } } = receipt;
     const { log, identity, unread } = await logFor(receipt, job);
     const key = log && Receipts.signerAmong(receipt, log.keys);
     const open = async (signer) => {
       await Receipts.open(receipt, signer);
-      receipt.opening = await Receipts.openingOf(receipt, field("opening").value);
+      receipt.opening = await Receipts.openingOf(receipt, opening);
     };
 
     if (!key) {
@@ -155,6 +154,25 @@
     const limit = ["Not shown:", `whether it counts towards a score, or was later replaced or excluded${later}.`];
     const summary = identity ? verdict("good", "Verified.", `${place} ${identity.detail}`, limit) : verdict("open", UNTIED, `${place} ${PASTE}`, limit);
     return [summary, ...described(receipt, log)];
+  }
+
+  /** A person's file has several proofs. The worst verdict leads, and each forecast follows with its own. */
+  async function receiptResult(job) {
+    const pasted = field("proof").value;
+    const letter = Receipts.inLetter(pasted);
+    if (!letter) return proofResult(Receipts.parse(pasted), field("opening").value, job);
+    const results = [];
+    for (const receipt of letter.proofs.map(Receipts.parse)) {
+      const shown = await proofResult(receipt, letter.openings.get(receipt.index) ?? "", job).catch((error) => [verdictOn(error)]);
+      job.signal.throwIfAborted();
+      results.push({ shown, state: shown[0].classList[1], isQuestion: receipt.event.type === "question" });
+    }
+    const worst = first(results, "bad") ?? first(results, "open") ?? results[0];
+    const word = worst.shown[0].querySelector("b").textContent;
+    const alike = results.filter(({ shown }) => shown[0].querySelector("b").textContent === word).length;
+    const limit = ["Not compared:", "the words at the top of the file, which are not signed. What was signed is told below."];
+    const told = results.filter(({ state, isQuestion }) => !isQuestion || state === "bad" || results.every((each) => each.isQuestion));
+    return [verdict(worst.state, word, `That holds for ${alike} of the ${count(results.length, "proof")} in this file.`, limit), ...told.flatMap(({ shown }) => shown)];
   }
 
   // The forms

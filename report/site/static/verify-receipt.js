@@ -37,6 +37,14 @@ const Receipts = (() => {
     }
   }
 
+  /** The proofs in one person's file of receipts, and its openings by index. Nothing for other text. */
+  function inLetter(pasted) {
+    const [words, ...proofs] = pasted.split(HEADER);
+    if (!proofs.length || !/^[\s>]*Receipt from /m.test(words)) return undefined;
+    const found = [...words.matchAll(/^[ \t>]*(\{"index":(\d+),[^]*?[\]\d][\s>]*\})/gm)];
+    return { proofs: proofs.map((proof) => HEADER + proof), openings: new Map(found.map(([, line, index]) => [Number(index), line])) };
+  }
+
   const signerAmong = ({ checkpoint }, keys) => keys.find((key) => linesBy(checkpoint, key).length);
 
   /** Checks a receipt by itself: the key signed a log that has this event at this index. */
@@ -138,5 +146,5 @@ const Receipts = (() => {
     ].filter(([, words]) => words?.length);
   }
 
-  return { parse, signerAmong, open, openingOf, isIn, describe };
+  return { parse, inLetter, signerAmong, open, openingOf, isIn, describe };
 })();

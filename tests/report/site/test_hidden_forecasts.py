@@ -10,6 +10,7 @@ import pytest
 import foreseal
 from foreseal.ledger.storage import hosting, snapshot
 from foreseal.ledger.storage.source import opening_lines
+from foreseal.report.export.letters import write_letters
 
 OPENINGS = Path("site/snapshot/openings/000000.jsonl")
 # The hidden values and the crowd's, as a line or a page would spell them.
@@ -146,3 +147,17 @@ def test_a_receipt_is_told_with_its_opening(hiding, publish, reader):
     rain = foreseal.receipt(hiding, forecasts_on(hiding, "rain")[0])
     assert ada.check_receipt(rain, built.key) == "Verified."
     assert "Yes 90% No 10%" in ada.said
+
+
+@pytest.mark.outside
+def test_a_whole_file_of_receipts_is_checked(hiding, publish, reader):
+    own = [forecasts_on(hiding, question)[0] for question in ("mayor", "seats")]
+    letter = write_letters(hiding, own, out="letters")[0].read_text()
+    built, ada = publish(hiding), reader()
+    for pasted in (letter, textwrap.indent(letter, "> ")):
+        assert ada.check_receipt(pasted, built.key) == "Verified.", ada.said
+        assert "4 of the 4 proofs" in ada.verdict
+        assert "Crus 73.1% Other 26.9%" in ada.said
+        assert "Median: 563.75" in ada.said
+    assert ada.check_receipt(letter.replace("[731", "[831"), built.key) == "Failed."
+    assert "1 of the 4 proofs" in ada.verdict
