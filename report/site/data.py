@@ -10,6 +10,7 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.report.site import remarks
+from foreseal.report.site.hidden import Count, Hidden
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
 from foreseal.report.site.words import value_words
@@ -49,6 +50,12 @@ class QuestionView(NamedTuple):
     answers: list[Transcript]
     # Whether it opens only after the seal.
     upcoming: bool
+    hidden: Count | None
+
+    @property
+    def forecasters(self) -> int:
+        """How many have a forecast on it, shown or hidden."""
+        return self.hidden.forecasters if self.hidden else self.traces.total if self.traces else 0
 
     @property
     def stage(self) -> str:
@@ -125,6 +132,7 @@ class SiteData:
         asked = self.tournament.questions.asked
         self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)
         self.results = Results(self.tournament)
+        self.hidden = Hidden(self.tournament)
         numbers, questions = self.scores.numbers, self.tournament.questions
         self.numbers = Numbers(numbers, self.tournament) if numbers else None
         self.has_standings = bool(self.board.leaderboard or (self.numbers and self.numbers.scored))
@@ -216,6 +224,7 @@ class SiteData:
                 self.results.options.get(number, []),
                 sorted(answers[id], key=lambda answer: -(answer.score or 0)),
                 question.opens > self.seal.recorded,
+                self.hidden.on_question.get(number),
             )
             for number, (id, question) in enumerate(self.state.questions.items())
         ]

@@ -1,14 +1,17 @@
 """Puts a verified snapshot in the site, and the downloads that are made from it.
 
-Pages are made from that copy alone, so none can show an alias, an erased text or a later event.
+Pages are made from what that copy holds, so none can show an alias, an erased text, a hidden value
+or a later event.
 """
 
 import shutil
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 from msgspec import inspect
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
@@ -59,8 +62,8 @@ def publish_snapshot(
             code="embargoed",
         )
 
-    checked = folder if isinstance(opened, Store) else source
-    verification = verify(checked, witnesses=keys, timestamp_root=timestamp_root, quorum=0)
+    check = partial(verify, witnesses=keys, timestamp_root=timestamp_root, quorum=0)
+    verification = check(folder if isinstance(opened, Store) else source)
     if verification.status == "failed":
         raise Invalid(
             f"{source} does not verify, so no site was built. `foreseal verify {source}` gives "
@@ -69,7 +72,12 @@ def publish_snapshot(
         )
     if isinstance(opened, Store):
         return load(folder), verification
-    return _copy(opened, folder), verification
+    history = _copy(opened, folder)
+    # A source may hold openings that are not due. The copy lacks them, and so must the pages.
+    at_hand = history.entries.index[~history.entries.hidden]
+    if np.isin(history.withheld(history.state.size - 1), at_hand).any():
+        return load(folder), check(folder)
+    return history, verification
 
 
 def _write_latest(store: Store, folder: Path, checker: EvidenceChecker) -> None:
@@ -113,7 +121,7 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
     for name in filter(snapshot.has, set(NAMES) - {"events", TEXTS, MORE_TEXTS, OPENINGS}):
         with snapshot.naming(name):
             (folder / name).write_bytes(snapshot.read(name, MAX_SCORES))
-    return load(folder)
+    return history
 
 
 def write_downloads(site: Path, data: SiteData) -> dict[str, int]:

@@ -8,6 +8,7 @@
     root: "The events",
     signature: "The signature",
     texts: "The texts",
+    openings: "The hidden forecasts",
     scores: "The scores file",
     identity: "The log you meant",
     boards: "The boards",
@@ -78,6 +79,7 @@
       ["Not recomputed:", "whether the scores follow from the forecasts, and whether every event keeps the rules and agrees with its texts. Timestamps and witnesses were not checked."],
       ["Not compared:", `${notCompared(sources, log, skipped)}.`],
     ];
+    if (log.openings.hidden) limits.unshift(["Still hidden:", `the values of ${count(log.openings.hidden, "forecast")}, until the close. The seal fixes them.`]);
     if (!job.pin.key && !job.pin.hash) return said("open", UNTIED, PASTE, ...limits);
     const tie = log.pinnedSeal ? `extends the seal “${log.pinnedSeal.name}”, whose hash you gave, and is signed by that log’s key`
       : job.pin.key ? "is as it was sealed, in the log whose key you gave" : "is the one whose hash you gave";
@@ -112,11 +114,14 @@
     }
   }
 
-  async function receiptResult(job) {
-    const receipt = Receipts.parse(field("proof").value);
+  async function proofResult(receipt, opening, job) {
     const { index, checkpoint: { origin, size } } = receipt;
     const { log, identity, unread } = await logFor(receipt, job);
     const key = log && Receipts.signerAmong(receipt, log.keys);
+    const open = async (signer) => {
+      await Receipts.open(receipt, signer);
+      receipt.opening = await Receipts.openingOf(receipt, opening);
+    };
 
     if (!key) {
       let why = unread ?? `The receipt is from ${origin}, and this log is ${log.genesis.origin}. Check it on that log’s site.`;
@@ -125,12 +130,12 @@
         why = "The receipt is newer than this snapshot, and signed by another key. The key may have changed since: check it against a later snapshot.";
       }
       expect(job.pin.key && Receipts.signerAmong(receipt, [job.pin.key]), why);
-      await Receipts.open(receipt, job.pin.key);
+      await open(job.pin.key);
       return [verdict("open", "Signed, but not found in a log.", `Your key signed this as event ${index}. ${why}`), ...described(receipt)];
     }
 
     need(identity?.state !== "bad", `The receipt is from this log, but that is not the log that your key or hash names. ${identity?.detail}`);
-    await Receipts.open(receipt, key);
+    await open(key);
     const untied = identity ? [] : [["Tied to nothing:", PASTE]];
     let found;
     try {
@@ -149,6 +154,25 @@
     const limit = ["Not shown:", `whether it counts towards a score, or was later replaced or excluded${later}.`];
     const summary = identity ? verdict("good", "Verified.", `${place} ${identity.detail}`, limit) : verdict("open", UNTIED, `${place} ${PASTE}`, limit);
     return [summary, ...described(receipt, log)];
+  }
+
+  /** A person's file has several proofs. The worst verdict leads, and each forecast follows with its own. */
+  async function receiptResult(job) {
+    const pasted = field("proof").value;
+    const letter = Receipts.inLetter(pasted);
+    if (!letter) return proofResult(Receipts.parse(pasted), field("opening").value, job);
+    const results = [];
+    for (const receipt of letter.proofs.map(Receipts.parse)) {
+      const shown = await proofResult(receipt, letter.openings.get(receipt.index) ?? "", job).catch((error) => [verdictOn(error)]);
+      job.signal.throwIfAborted();
+      results.push({ shown, state: shown[0].classList[1], isQuestion: receipt.event.type === "question" });
+    }
+    const worst = first(results, "bad") ?? first(results, "open") ?? results[0];
+    const word = worst.shown[0].querySelector("b").textContent;
+    const alike = results.filter(({ shown }) => shown[0].querySelector("b").textContent === word).length;
+    const limit = ["Not compared:", "the words at the top of the file, which are not signed. What was signed is told below."];
+    const told = results.filter(({ state, isQuestion }) => !isQuestion || state === "bad" || results.every((each) => each.isQuestion));
+    return [verdict(worst.state, word, `That holds for ${alike} of the ${count(results.length, "proof")} in this file.`, limit), ...told.flatMap(({ shown }) => shown)];
   }
 
   // The forms
