@@ -15,7 +15,7 @@ from foreseal.ledger.log.hashing import PAGE, leaf_hashes, split_lines
 from foreseal.ledger.log.keys import PublicKey, typed_key
 from foreseal.ledger.log.merkle import prove_inclusion
 from foreseal.ledger.log.notes import Note
-from foreseal.ledger.log.proofs import Proof, mended, proofs_in
+from foreseal.ledger.log.proofs import HEADER, Proof, mended, proofs_in
 from foreseal.ledger.log.tree import Tree
 from foreseal.ledger.replay import SourceArg, load, source_at
 from foreseal.ledger.storage import durable
@@ -24,9 +24,9 @@ from foreseal.ledger.storage.source import PathArg, opening_lines
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Invalid, Refused, plural
 from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
-from foreseal.schemas.frozen.events import Event, Forecaster, named_in
+from foreseal.schemas.frozen.events import Event, Forecast, Forecaster, named_in
 from foreseal.schemas.frozen.fields import type_of
-from foreseal.schemas.frozen.openings import index_of, opened
+from foreseal.schemas.frozen.openings import decode_openings, encode_openings, index_of, opened
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.progress import advance
 
@@ -50,6 +50,7 @@ class Receipt(Struct, frozen=True):
 ReceiptArg = Receipt | bytes | PathArg
 # The bytes of a file that holds one person's receipts.
 MAX_LETTER = 100_000_000
+_OPENING_STARTS = re.compile(rb'^[> \t]*(?=\{"index":)', re.MULTILINE)
 
 
 def receipt(source: SourceArg, index: int) -> Receipt:
@@ -109,14 +110,26 @@ def _open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
             beside = _start_of(path)
     if len(data) > MAX_LETTER:
         raise Invalid(f"{name} cannot be accepted: it is longer than {MAX_LETTER:,} bytes.")
-    lines = (line.strip(b"> \t") + b"\n" for line in data.splitlines())
-    openings = {index_of(line): line for line in lines if line.startswith(b'{"index":')}
+    pieces = _OPENING_STARTS.split(data.partition(HEADER.encode())[0])[1:]
+    openings = {index_of(_bare(piece)): piece[: piece.rfind(b"}") + 1] for piece in pieces}
     return [
-        _open_receipt(
-            proof, name, keys, lambda at: beside.strip() + b"\n" if beside else openings.get(at)
-        )
+        _open_receipt(proof, name, keys, lambda at: beside or openings.get(at))
         for proof in proofs_in(data)
     ]
+
+
+def _bare(text: bytes) -> bytes:
+    return text.translate(None, b"> \t\r\n")
+
+
+def _unwrapped(given: bytes, event: Event) -> bytes:
+    """An opening as it was before an e-mail quoted or wrapped it, which may be within an id."""
+    if isinstance(event, Forecast):
+        for found in decode_openings(_bare(given) + b"\n") or ():
+            spelt = structs.replace(found, question=event.question, forecaster=event.forecaster)
+            if _bare(line := encode_openings([spelt])) == _bare(given):
+                return line
+    return given.strip() + b"\n"
 
 
 def _open_receipt(
@@ -136,7 +149,8 @@ def _open_receipt(
         event, cause = decode_line(proof.extra)
         if cause or event is None:
             raise Invalid(str(cause))
-        return _with_opening(Receipt(proof.index, event, checkpoint, data), opening(proof.index))
+        held, given = Receipt(proof.index, event, checkpoint, data), opening(proof.index)
+        return held if given is None else _with_opening(held, _unwrapped(given, event))
     except Invalid as error:
         raise Invalid(f"{name} cannot be accepted: {error.summary}.") from None
 
@@ -270,4 +284,5 @@ def write_receipt(issued: Receipt, path: Path) -> None:
             code="exists",
         )
     if issued.opening:
+        durable.ignore_in(path.parent, ["*.opening"])
         _opening_path(path).write_bytes(issued.opening)

@@ -126,10 +126,16 @@ def _has_died(process: int) -> bool:
 
 def keep_out_of_git(path: Path, *suffixes: str) -> None:
     """Lists a private file in the .gitignore beside it, unless that file speaks of it already."""
-    listing, name = path.with_name(".gitignore"), re.sub(r"[][*?\\ ]", r"\\\g<0>", path.name)
+    ignore_in(path.parent, [re.sub(r"[][*?\\ ]", r"\\\g<0>", path.name)], *suffixes)
+
+
+def ignore_in(folder: Path, patterns: Iterable[str], *suffixes: str) -> None:
+    """Adds to a folder's .gitignore those of git's patterns that it does not speak of already."""
+    listing = folder / ".gitignore"
     lines = listing.read_bytes().splitlines() if listing.exists() else []
-    if os.fsencode(name) not in (line.lstrip(b"!/") for line in lines):
-        names = "".join(f"/{name}{suffix}\n" for suffix in ("", *suffixes))
+    listed = {line.lstrip(b"!/") for line in lines}
+    if new := [pattern for pattern in patterns if os.fsencode(pattern) not in listed]:
+        names = "".join(f"/{name}{suffix}\n" for name in new for suffix in ("", *suffixes))
         with listing.open("ab") as file:
             file.write(os.fsencode("\n" * bool(lines) + f"# Private to Foreseal's user.\n{names}"))
 

@@ -45,6 +45,9 @@ def write_letters(source: SourceArg, indexes: Iterable[int], *, out: PathArg) ->
     state, names, addresses = history.state, history.names(), addresses_of(history)
     uncounted, definitions = _uncounted(history), _definitions(history, own.values())
     durable.make_folder(Path(out))
+    files = {id: f"{file_stem(id)}-{of[0].index}-{of[-1].index}.txt" for id, of in own.items()}
+    # They hold forecasts on open questions.
+    durable.ignore_in(Path(out), files.values())
     paths, listed = [], []
     for owner, held in own.items():
         summary = "\n".join(_in_words(history, each, uncounted.get(each.index)) for each in held)
@@ -54,7 +57,7 @@ def write_letters(source: SourceArg, indexes: Iterable[int], *, out: PathArg) ->
         # A forecast's line has no title or options, so the letter proves its question too.
         asked = dict.fromkeys(_question(each) for each in held)
         proofs = [*(definitions[id] for id in asked if id), *held]
-        path = Path(out, f"{file_stem(owner)}-{held[0].index}-{held[-1].index}.txt")
+        path = Path(out, files[owner])
         if path.exists() and not heading.encode().startswith(
             path.read_bytes()[: len(heading.encode())]
         ):

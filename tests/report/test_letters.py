@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -97,3 +99,26 @@ def test_a_letter_opens_its_owners_hidden_forecast_and_no_other(ledger):
     with pytest.raises(foreseal.Invalid, match="not the one that event"):
         foreseal.check_receipts(own, key=key)
     assert foreseal.standing_of(foreseal.seal(ledger, "s").folder, "a").hidden == ("q",)
+
+
+def test_git_would_commit_no_letter_and_no_opening(ledger):
+    foreseal.correct_rules(ledger, reveal="close", reason="Invented.")
+    hidden = [foreseal.forecast(ledger, "q", name, 0.83).first for name in ("a", "b c")]
+    foreseal.write_letters(ledger, hidden, out="out")
+    proofs = foreseal.write_receipts(ledger, hidden, out="out")
+    subprocess.run(["git", "init", "-q"], cwd="out", check=True)
+    new = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd="out")
+    assert set(new.decode().split()) == {".gitignore", *(path.name for path in proofs)}
+
+
+@pytest.mark.parametrize("width", [76, 85])
+def test_a_letter_still_opens_once_mail_has_wrapped_it(ledger, width):
+    foreseal.correct_rules(ledger, reveal="close", reason="Invented.")
+    hidden = [foreseal.forecast(ledger, "q", "Ann B Cole", p).first for p in (0.83, 0.37)]
+    (path,), key = foreseal.write_letters(ledger, hidden, out="out"), foreseal.public_key(ledger)
+    lines = (part for line in path.read_text().splitlines() for part in textwrap.wrap(line, width))
+    mailed = "".join(f"> {line}\r\n" for line in lines)
+    held = foreseal.check_receipts(mailed.encode(), key=key)
+    assert [each.event.ppb[0] for each in held[1:]] == [830_000_000, 370_000_000]
+    with pytest.raises(foreseal.Invalid, match="not the one that event"):
+        foreseal.check_receipts(mailed.replace("Cole", "Dole").encode(), key=key)

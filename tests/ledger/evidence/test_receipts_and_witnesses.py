@@ -77,7 +77,7 @@ def test_receipts_by_command_and_no_changed_byte_passes(run):
     run("question", "l", "q", "--opens", "2026-01-01")
     run("forecast", "l", "q", "../ada", "0.7", "--receipt", "r")
     key = foreseal.public_key("l")
-    assert "700000000" in run("check-receipt", "r", "--key", key).output
+    assert "option 1 70%" in run("check-receipt", "r", "--key", key).output
     run("receipt", "l", 3, "--through", 3, "--out", "all")
     data = Path("r").read_bytes()
     assert (
