@@ -238,7 +238,7 @@ def _cells(data: SiteData) -> dict[str, Any]:
             return Markup("The crowd")
         id = ids[forecaster] if isinstance(forecaster, int) else forecaster
         named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
-        if data.names[id] in data.namesakes and data.names[id] != id:
+        if id in data.namesakes:
             return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
         return named
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from foreseal.report.site.data import QuestionView, SiteData
 from foreseal.schemas.results.boards import Board
-from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, board_figures
+from foreseal.scoring.frozen.board import ScoreTable, board_figures, rank
 
 
 class Judged(NamedTuple):
     """A contestant's reasoning score in one category."""
 
-    rank: int
+    rank: int | None
     forecaster: str
     score: float
 
@@ -47,8 +47,7 @@ def _judged(data: SiteData, category: str) -> list[Judged]:
         for row in (data.reasoning.leaderboard if data.reasoning else ())
         if (score := row.categories.get(category)) is not None
     }
-    ranks: dict[float, int] = {}
-    return [
-        Judged(ranks.setdefault(round(score, TIE_DECIMALS), place), id, score)
-        for place, (id, score) in enumerate(sorted(scores.items(), key=lambda s: -s[1]), 1)
-    ]
+    ids = list(scores)
+    competing = np.array([not data.state.forecasters[id].unranked for id in ids], bool)
+    order, ranks = rank(np.array(list(scores.values()), float), ids, competing, "higher")
+    return [Judged(place, ids[at], scores[ids[at]]) for at, place in zip(order, ranks, strict=True)]

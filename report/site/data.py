@@ -1,6 +1,6 @@
 """All that a site's pages show, worked out once from one snapshot."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from foreseal.report.site.hidden import Count, Hidden
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
 from foreseal.report.site.words import value_words
+from foreseal.report.words import wording
 from foreseal.schemas.frozen.events import Forecaster, Question, QuestionKind, Resolution
 from foreseal.schemas.frozen.scores import QuestionRow
 from foreseal.schemas.frozen.times import stamp
@@ -153,9 +154,8 @@ class SiteData:
 
     @cached_property
     def namesakes(self) -> set[str]:
-        """The names that more than one account goes by."""
-        names = Counter(name for id, name in self.names.items() if id not in self.state.merges)
-        return {name for name, accounts in names.items() if accounts > 1}
+        """The accounts whose name alone does not tell them apart."""
+        return wording.namesakes(self.names, self.names.keys() - self.state.merges.keys())
 
     @cached_property
     def categories(self) -> list[str]:

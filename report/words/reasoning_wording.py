@@ -80,7 +80,10 @@ def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
         kinds = ((row.missing, "unanswered"), (row.unrated, "not fully rated"))
         return f"{row.forecaster} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
 
-    if incomplete := tuple(gaps(row) for row in board.leaderboard if row.rank is None):
+    unranked = [row for row in board.leaderboard if row.rank is None]
+    if staff := tuple(row.forecaster for row in unranked if row.overall is not None):
+        yield f"Scored, but not ranked: {some(staff)}."
+    if incomplete := tuple(gaps(row) for row in unranked if row.overall is None):
         yield f"Incomplete, so unranked: {some(incomplete)}."
         if len(board.panel) > 1 and any(row.unrated for row in board.leaderboard):
             how = " `foreseal correct judge` retires one." * terminal

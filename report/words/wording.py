@@ -13,15 +13,17 @@ from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
 
 
+def namesakes(names: Mapping[str, str], ids: Iterable[str]) -> set[str]:
+    """Those of some ids whose name could be taken for another of them, or for the crowd."""
+    shown = {id: loose(names.get(id, id)) for id in ids}
+    times = Counter([*shown.values(), CROWD, "crowd", "the crowd"])
+    return {id for id, name in shown.items() if times[name] > 1 and names.get(id, id) != id}
+
+
 def labeller(names: Mapping[str, str], ids: Iterable[str]) -> Callable[[str], str]:
     """What to call each id: its name, with the id too where the name could be another row's."""
-    shown = Counter(loose(names.get(id, id)) for id in {*ids, CROWD}) if names else Counter()
-
-    def label(id: str) -> str:
-        name = names.get(id, id)
-        return f"{name} ({id})" if name != id and shown[loose(name)] > 1 else name
-
-    return label
+    alike = namesakes(names, ids) if names else set()
+    return lambda id: f"{names[id]} ({id})" if id in alike else names.get(id, id)
 
 
 def uncounted(tally: Tally) -> str | None:

@@ -128,3 +128,25 @@ def test_a_hidden_forecast_keeps_its_rationale_off_the_site(clock, publish):
 def test_new_emoji_and_flags_stay_but_loose_tags_are_spelt_out():
     scotland = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
     assert harmless(f"\U0001fae9{scotland}\U000e0067") == f"\U0001fae9{scotland}\\U000e0067"
+
+
+def test_the_unranked_take_no_rank_for_reasoning_and_are_not_incomplete(
+    ledger, add_answers, publish, read
+):
+    foreseal.question(ledger, "r", opens=day(1), category="sport")
+    add_answers(ledger, {"m1": "Yes, at 80%.", "m2": "Yes, at 80%."}, question="r")
+    foreseal.correct_forecaster(ledger, "m1", ranked=False, reason="Staff")
+    publish(ledger)
+    rows = read("site/categories/sport.html").rows
+    assert rows[1:3] == [["1", "m2", "60.0"], ["–", "m1", "60.0"]]
+    assert "Scored, but not ranked: m1." in read("site/reasoning.html").text
+    for page in ("reasoning", "forecasters/m1"):
+        assert "so unranked" not in read(f"site/{page}.html").text
+
+
+def test_a_name_passes_neither_for_a_rival_nor_for_the_crowd(worked, publish, read):
+    for id, name in {"A": "Ann", "B": "ann", "C": "The crowd"}.items():
+        foreseal.forecaster(worked, id, name=name)
+    publish(worked)
+    shown = {row[0] for row in read("site/questions/q.html").rows}
+    assert {"Ann A", "ann B", "The crowd C", "The crowd"} <= shown
