@@ -192,8 +192,8 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     elif sealed.unhidden:
         notify(
             f"The snapshot shows {plural(sealed.unhidden, 'forecast')} on open questions; "
-            "--embargo holds them back. To hide later ones until their close: `foreseal correct "
-            "rules LEDGER --reveal close`."
+            "--embargo holds them back. `foreseal correct rules LEDGER --reveal close` hides later "
+            "ones until their close, but for those on a question that a seal has revealed."
         )
     if sealed.hidden:
         notify(

@@ -171,21 +171,24 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
     if done.aliases:
         notify(
             "Imports now leave out that address's rows. Remove them from your source files, and "
-            "from any file of rejected rows, too."
+            "from any file of rejected rows, receipt or mail-merge list, too."
         )
 
 
 def _gained(path: Path, copied: foreseal.Copied) -> str:
-    what = _amounts(copied.added_events, copied.added_texts, copied.added_aliases)
+    what = _amounts(
+        copied.added_events, copied.added_texts, copied.added_aliases, copied.added_openings
+    )
     if copied.created:
         return f"Made {path}, with {what}."
     return f"Added {what or 'no events'} to {path}. It has {_amounts(copied.events, 0, 0)}."
 
 
-def _amounts(events: int, texts: int, aliases: int) -> str:
+def _amounts(events: int, texts: int, aliases: int, openings: int = 0) -> str:
     """Such as "5 events, 2 texts and 1 alias". What is 0 is left out."""
     amounts = [
         events and plural(events, "event"),
+        openings and plural(openings, "opening"),
         texts and plural(texts, "text"),
         aliases and f"{aliases:,} alias{'es' * (aliases > 1)}",
     ]

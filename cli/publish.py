@@ -24,7 +24,10 @@ from foreseal.schemas.errors import plural
 @options.as_of
 def export(source: Path, **rest: Any) -> None:
     """Write questions, forecasts and scores as tidy tables."""
-    say(*(f"Wrote {path}" for path in foreseal.export(source, **rest)))
+    history = foreseal.load(source)
+    say(*(f"Wrote {path}" for path in foreseal.export(history, **rest)))
+    if source.is_file() and len(history.withheld(history.state.size)):
+        notify("These files show forecasts that are still hidden. To publish, export a snapshot.")
 
 
 @click.command()

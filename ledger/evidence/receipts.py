@@ -285,4 +285,5 @@ def write_receipt(issued: Receipt, path: Path) -> None:
         )
     if issued.opening:
         durable.ignore_in(path.parent, ["*.opening"])
+        _opening_path(path).touch(durable.PRIVATE)
         _opening_path(path).write_bytes(issued.opening)

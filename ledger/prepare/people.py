@@ -23,6 +23,8 @@ _RENAMED = "A change of display name."
 def checked(given: GivenForecaster) -> GivenForecaster:
     """The name and family, tidied. An empty one stays empty, and so clears."""
     name = given.name and (checked_text(given.name, "name") or "")
+    if name and len(name) > MAX_ID:
+        raise Refused(f"a name has at most {MAX_ID} characters", code="too-large")
     if name and addresses_in(name):
         raise Refused("a name is published; give one without an e-mail address", code="private")
     family = given.family and checked_id(given.family, "family")

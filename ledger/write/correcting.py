@@ -5,7 +5,7 @@ A correction that would change nothing is not recorded, so repeating one is harm
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Unpack
 
@@ -57,10 +57,25 @@ def correct(
         draft.add([Correction(draft.recorded, change, why)])
         timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
         tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
+        notices = tuple(_consequences(draft, change))
         if not dry_run:
-            return Corrected(draft.first, changes_anything=True, forecasts=tally)
+            return Corrected(draft.first, True, tally, notices=notices)
         before, state = replay(ledger.store).view(), draft.state
-    return Corrected(None, True, tally, *moves_under(before, state, first))
+    return Corrected(None, True, tally, *moves_under(before, state, first), notices)
+
+
+def _consequences(draft: Draft, change: changes.Change) -> Iterator[str]:
+    """What a correction means for the forecasts that are still to come."""
+    if isinstance(change, changes.AddOption):
+        yield f"Add {change.option!r} to any form: a later forecast that omits it gives it 0."
+    closing = isinstance(change, changes.AmendQuestion) and change.closes is not UNSET
+    if closing or isinstance(change, changes.Reopen):
+        id, state = change.question, draft.state  # type: ignore[union-attr]
+        if id in state.revealed and state.status(id, draft.recorded) == "open":
+            yield (
+                f"A seal has revealed {id!r}, so every later seal shows its new forecasts while it "
+                "is open. To keep those hidden, void it and define another."
+            )
 
 
 def correct_resolution(

@@ -49,7 +49,7 @@ class Sealed(Struct, frozen=True):
     timestamp: Timestamp | None = None
     # Where adopting the latest scoring method would change a figure, or GitHub would refuse it.
     notices: tuple[str, ...] = ()
-    # Forecasts that it hides until their close, and those on open questions that were never hidden.
+    # Forecasts that it hides until their close, and those on open questions that it shows.
     hidden: int = 0
     unhidden: int = 0
 
@@ -107,10 +107,10 @@ def seal(
 
     notices += _tracked_notices(ledger.path)
     state = history.view(inputs=index, decisions=index).state
-    hidden = len(history.withheld(index))
+    withheld = history.withheld(index)
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
     notices += size_notices(folder)
-    plain = ~np.isin((entries := history.entries.before(index)).index, history.committed)
+    plain = ~np.isin((entries := history.entries.before(index)).index, withheld)
     asked = np.array([state.status(id, event.recorded) == "open" for id in state.questions], bool)
     shown = int((plain & (entries.kind == EntryKind.forecast) & asked[entries.question]).sum())
     stamped = None
@@ -136,7 +136,7 @@ def seal(
         new,
         stamped,
         notices,
-        hidden,
+        len(withheld),
         shown,
     )
 

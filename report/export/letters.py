@@ -30,7 +30,7 @@ _HOW_TO_CHECK = """\
 Keep this file. The words above are not signed; the proofs below are. To check them, give the
 maintainer's published key to: foreseal check-receipt FILE --key KEY
 """
-_OPENINGS = b"\nUntil the close, only these lines show what you said. Keep them to yourself.\n"
+_OPENINGS = b"\nUntil a seal opens them, these lines show what you said. Keep them to yourself.\n"
 
 
 def write_letters(source: SourceArg, indexes: Iterable[int], *, out: PathArg) -> list[Path]:
@@ -66,6 +66,7 @@ def write_letters(source: SourceArg, indexes: Iterable[int], *, out: PathArg) ->
             )
         hidden = b"".join(each.opening or b"" for each in held)
         top = words.encode() + (_OPENINGS + hidden if hidden else b"")
+        path.touch(durable.PRIVATE)
         path.write_bytes(b"\n".join([top, *map(bytes, proofs)]))
         paths.append(path)
         if owner in state.forecasters:

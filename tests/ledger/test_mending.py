@@ -109,3 +109,16 @@ def test_a_forecast_made_before_a_split_and_imported_after_it_is_an_earlier_one(
             mayor, "m", name, [0.2, 0.2, 0.6, 0], made=f"2026-03-01 0{hour}:00", late=True
         )
     assert briers(mayor, "Cruz") == {"ada": 0.24, "ben": 1.5, "cy": 0.24, "di": 1.44}
+
+
+def test_reopening_a_revealed_question_says_that_it_stays_revealed(ledger, clock, run):
+    foreseal.correct_rules(ledger, reveal="close", **WHY)
+    foreseal.forecast(ledger, "q", "ada", 0.9)
+    assert "still hidden" in run("export", ledger.path, "--out", "tables").stderr
+    clock.to(2)
+    foreseal.resolve(ledger, "q", "Yes", known="now")
+    foreseal.seal(ledger, "week-1")
+    assert "has revealed 'q'" in foreseal.reopen(ledger, "q", **WHY).notices[0]
+    foreseal.forecast(ledger, "q", "ben", 0.3)
+    sealed = foreseal.seal(ledger, "week-2")
+    assert (sealed.hidden, sealed.unhidden) == (0, 2)
