@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
 from itertools import groupby, pairwise
@@ -37,6 +38,7 @@ TWO_WAYS = "reads two ways; write it with no separator of thousands, and a decim
 USUAL_LEVELS = "0.1|0.5|0.9"
 HUB_LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
 DIGITS = 12
+_ROWS_AT_ONCE = 4096
 _EDGES = "write two or more edges as 180|200|220, or as dates with --type date"
 
 # Thousands parted by one mark, and decimals by another.
@@ -101,7 +103,14 @@ def as_integers(offsets: Ints, values: Floats) -> tuple[Ints, Ints]:
 
 def as_kept(offsets: Ints, values: Floats) -> Floats:
     """Rows of values as replay will find them."""
-    return values_of(offsets, *as_integers(offsets, values))
+
+    def kept(first: int) -> Floats:
+        own = offsets[first : first + _ROWS_AT_ONCE + 1]
+        starts = own - own[0]
+        return values_of(starts, *as_integers(starts, values[own[0] : own[-1]]))
+
+    with ThreadPoolExecutor(2) as pool:
+        return np.concatenate(list(pool.map(kept, range(0, len(offsets) - 1, _ROWS_AT_ONCE))))
 
 
 def spelt(number: float, type: QuantityType) -> str:

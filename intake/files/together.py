@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from msgspec import structs
 
 from foreseal.intake.files.delimited import as_utf8, read_delimited
@@ -47,7 +48,7 @@ def read_together(paths: list[str], mapping: Mapping, wanted: Collection[str]) -
             data = Path(path).read_bytes()
             data += b"" if data.endswith(b"\n") else b"\n"
             pieces.append(memoryview(data)[data.index(b"\n") + 1 if pieces else 0 :])
-            counts.append(data.count(b"\n") - 1)
+            counts.append(int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 1)
         sheet = read_delimited(paths[0], as_utf8(paths[0], b"".join(pieces), None), mapping, wanted)
         labels, lines = sheet.labels, sum(counts)
         if (

@@ -26,7 +26,10 @@ def read_values(
         needed & np.array([*(bool(q and q.type == "date") for q in quantities), False])[question]
     )
     cells, counted = rows.cells(name), needed & ~dated
-    values = cells.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy(writable=True)
+    plain = (
+        cells.to_frame().lazy().select(pl.all().cast(pl.Float64, strict=False).fill_null(np.nan))
+    )
+    values = plain.collect(engine="streaming").to_series().to_numpy(writable=True)
     causes: dict[int, str] = {}
     if len(rest := np.flatnonzero(counted & ~np.isfinite(values))):
         codes, texts = distinct(cells[rest])

@@ -72,13 +72,14 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
     folded: Folded = []
     texts: dict[str, int] = {}
     kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
-    quantiles = False
     # Most runs are plain forecasts throughout, and one quick pass shows it.
-    if [
+    odd = [
         e
         for e in events
         if type(e) is not Forecast or e.rationale or e.untimed or e.quantiles or e.decimals
-    ]:
+    ]
+    quantiles = any(type(e) is Forecast and (e.quantiles or e.decimals) for e in odd)
+    if [e for e in odd if type(e) is not Forecast or e.rationale or e.untimed]:
         others = []
         for at, event in enumerate(events, first):
             if type(event) is Forecast or type(event) is Withdrawal:
@@ -88,8 +89,6 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
                     untimed[at - first] = True
                 if event.rationale:
                     texts[event.rationale] = at
-                if event.quantiles or event.decimals:
-                    quantiles = True
                 continue
             others.append(at - first)
             if cause := fold(state, at, event):

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
-from operator import iadd, itemgetter
+from operator import attrgetter, iadd, itemgetter
 
 import numpy as np
 
@@ -74,7 +74,11 @@ def entry_faults(
         checked = checked if unopened is None else checked & ~unopened
         if entries.cells.dtype.kind == "f":
             levels = quantile_shapes(state)[entries.question, 0] > 0
-            for row, (event, asks) in enumerate(zip(values, levels.tolist(), strict=True)):
+            # In a hub's log, no run needs a closer look.
+            sound = levels.all() and not any(map(attrgetter("ppb"), values))
+            for row, (event, asks) in enumerate(
+                () if sound else zip(values, levels.tolist(), strict=True)
+            ):
                 if event.ppb if asks else event.quantiles or event.decimals:
                     yield row, f"the question takes {'quantiles' if asks else 'no quantiles'}"
         yield from cell_faults(

@@ -4,6 +4,7 @@ A fold checks one event against the state, and changes the state only once nothi
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from foreseal.schemas.errors import Code, Refused
@@ -14,6 +15,8 @@ from foreseal.schemas.state import State
 # (state, the event's index, the event). A correction's fold gets the whole Correction.
 Fold = Callable[[State, int, Any], None]
 
+# A hub's thousands of questions share a few dates.
+_micros = lru_cache(256)(micros)
 BAD_TIME = "is not a time in the years 1900 to 2999, written as 2030-01-31T23:59:59.000000Z"
 
 
@@ -31,7 +34,7 @@ def require(holds: object, cause: str) -> None:
 
 def require_time(field: str, time: str) -> None:
     """Refuses a time that is not spelt as events spell it."""
-    if micros(time) == NOT_A_TIME:
+    if _micros(time) == NOT_A_TIME:
         raise Inadmissible(f"{field} {BAD_TIME}")
 
 

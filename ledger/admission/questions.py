@@ -4,6 +4,7 @@ from msgspec import UNSET, structs
 
 from foreseal.ledger.admission.fold import (
     Fold,
+    Inadmissible,
     known_question,
     require,
     require_option,
@@ -128,10 +129,9 @@ def check_question(question: Question) -> None:
 
 
 def _check_window(question: Question, resolution: Resolution) -> None:
-    require(
-        question.opens < resolution.known,
-        f"known ({brief(resolution.known)}) must be later than opens ({brief(question.opens)})",
-    )
+    if question.opens >= resolution.known:
+        known, opens = brief(resolution.known), brief(question.opens)
+        raise Inadmissible(f"known ({known}) must be later than opens ({opens})")
 
 
 def _require_resolved(state: State, question: str) -> None:

@@ -118,7 +118,9 @@ def _events(
         widths, cells = np.diff(offsets), entries.cells[offsets[0] : offsets[-1]]
         quantiles = np.flatnonzero((levels[entries.question[part]] > 0) & (widths > 0))
         if cells.dtype.kind == "f":
-            own = ranges(offsets[quantiles] - offsets[0], widths[quantiles])
+            own: Ints | slice = slice(None)
+            if len(quantiles) < len(widths):
+                own = ranges(offsets[quantiles] - offsets[0], widths[quantiles])
             integers, decimals = as_integers(offsets_of(widths[quantiles]), cells[own])
             cells = cells.astype(np.int64)
             cells[own] = integers
@@ -127,6 +129,12 @@ def _events(
             ppb = list(zip(*[iter(flat)] * int(widths[0]), strict=True))
         else:
             ppb = [tuple(flat[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
+        values: list[tuple[int, ...]] = [()] * len(ppb)
+        places: list[int | None] = [None] * len(ppb)
+        for at, number in (
+            zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
+        ):
+            ppb[at], values[at], places[at] = (), ppb[at], number or None
         texts = map(given.rationales.get, rows[part].tolist()) if given.rationales else ()
         events: list[Any] = list(
             map(
@@ -138,16 +146,12 @@ def _events(
                 ppb,
                 [text and draft.keep_text(text) for text in texts] or repeat(None),
                 entries.untimed[part].tolist(),
+                values,
+                places,
             )
         )
         for at in np.flatnonzero(entries.kind[part] == EntryKind.withdrawal).tolist():
             f = events[at]
             events[at] = Withdrawal(f.recorded, f.question, f.forecaster, f.made, f.untimed)
-        for at, places in (
-            zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
-        ):
-            events[at] = structs.replace(
-                events[at], ppb=(), quantiles=ppb[at], decimals=places or None
-            )
         yield events
         advance("Recording forecasts", start + len(events), len(entries))
