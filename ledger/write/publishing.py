@@ -128,10 +128,11 @@ def write_side_files(history: History, index: int, folder: Path, more: dict[str,
     """Writes the texts and openings that the seal at an index shows. `more` has further texts."""
     withheld, holders = history.withheld(index), history.text_hashes
     texts = [text for text in (history.texts() | more).values() if holders[text.hash] < index]
-    hidden = np.isin([holders[text.hash] for text in texts], withheld)
+    events = [holders[text.hash] for text in texts]
+    hidden = np.isin(events, withheld)
     # One rationale may have been given for a closed question and an open one together.
     unsaid = {text.text for text in compress(texts, hidden)}
-    own = np.isin([holders[text.hash] for text in texts], history.committed)
+    own = np.isin(events, history.committed)
     shown = (t for t, hiding in zip(texts, own, strict=True) if not (hiding and t.text in unsaid))
     folders = set()
     for name, content in snapshot.side_files(shown, _openings(history, index, withheld)):
