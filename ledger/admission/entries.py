@@ -151,13 +151,22 @@ def ppb_faults(offsets: Ints, ppb: Ints, options: Ints) -> Iterator[tuple[int, s
 
 
 def _options_then(state: State, entries: Entries) -> Ints:
-    """How many options each entry's question had when the entry was recorded."""
+    """How many options each entry's question had when the entry was recorded.
+
+    A forecast may stop short of those that were added out of others, and they are not counted.
+    """
     options = np.frombuffer(state.first_widths, np.int64)[entries.question]
     if state.added_options:
         added = np.sort([number << _INDEX_BITS | index for number, index in state.added_options])
         question = entries.question.astype(np.int64) << _INDEX_BITS
         options += np.searchsorted(added, question | entries.index)
         options -= np.searchsorted(added, question)
+    if state.splits:
+        ids, widths = list(state.questions), entries.widths
+        for row in _rows((widths > 0) & (widths < options)):
+            splits = state.splits.get(ids[entries.question[row]], {})
+            if all(option in splits for option in range(widths[row], options[row])):
+                options[row] = widths[row]
     return options
 
 

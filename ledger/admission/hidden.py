@@ -35,8 +35,11 @@ def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openin
     """Pairs entries with their openings. One that has none stands for itself, with no values."""
     promised, indexes = [event.commitment for event in events], index.tolist()
     committed = index[np.array(promised, bool)]
-    both = (e.commitment and (e.ppb or e.quantiles or e.decimals) for e in events)
-    faults = dict.fromkeys(compress(indexes, both), "a hidden forecast has no values in its line")
+    faults = {}
+    if [e for e in events if e.ppb or e.quantiles or e.decimals]:
+        both = (e.commitment and (e.ppb or e.quantiles or e.decimals) for e in events)
+        cause = "a hidden forecast has no values in its line"
+        faults = dict.fromkeys(compress(indexes, both), cause)
     since, hiding = zip(
         *((at, bool(r.reveal)) for at, r in state.past_rules or [(0, state.rules)]), strict=True
     )
@@ -44,23 +47,29 @@ def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openin
     faults |= dict.fromkeys(unruled.tolist(), "a forecast is hidden only under the rule `reveal`")
 
     # Most runs are hidden and opened throughout.
-    if promised == openings.commitments and all(map(_is_of, openings.found, events, indexes)):
+    if promised == openings.commitments and _are_of(openings.found, events, indexes):
         return Matched(openings.found, committed, faults, {})
     values, rows, wrong = list[Entry | Opening](events), dict(zip(indexes, count())), {}
     for opening, commitment in zip(*openings, strict=True):
         row = rows.get(at := opening.index)
         if row is None or promised[row] is None:
             wrong[at] = f"event {at} is no hidden forecast"
-        elif commitment != promised[row] or not _is_of(opening, events[row], at):
+        elif commitment != promised[row] or not _are_of([opening], [events[row]], [at]):
             wrong[at] = f"it is not the opening that event {at} commits to"
         else:
             values[row] = opening
     return Matched(values, committed, faults, wrong)
 
 
-def _is_of(opening: Opening, event: Entry, index: int) -> bool:
-    same = opening.question == event.question and opening.forecaster == event.forecaster
-    return same and opening.index == index and bool(opening.ppb or opening.quantiles)
+def _are_of(openings: Sequence[Opening], events: Sequence[Entry], indexes: list[int]) -> bool:
+    return not [
+        o
+        for o, event, index in zip(openings, events, indexes, strict=True)
+        if o.index != index
+        or o.question != event.question
+        or o.forecaster != event.forecaster
+        or not (o.ppb or o.quantiles)
+    ]
 
 
 def reveal(state: State, seal: int, recorded: str) -> None:

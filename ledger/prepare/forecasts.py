@@ -51,6 +51,9 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
             review.reject(row, f"the rationale has more than {MAX_TEXT:,} characters", "too-large")
     screening.reject_strangers(draft, given, matcher.numbers, review)
     rejected = review.conclude()
+    if policy.imported and draft.state.splits:
+        given, more = screening.as_offered(draft.state, given)
+        notices += more
 
     keep = ~duplicate
     keep[list(rejected)] = False

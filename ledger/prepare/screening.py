@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from math import nan
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenForecasts
 from foreseal.intake.names import email_in, tidy, unknown
@@ -15,7 +16,7 @@ from foreseal.ledger.admission.entries import cell_faults, quantile_shapes, row_
 from foreseal.ledger.prepare import duplicates, returning
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
 from foreseal.schemas.entries import UNOPENED, Entries, EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
@@ -247,3 +248,29 @@ def out_of_range(state: State, entries: Entries) -> int:
     low, high = np.array(ranges)[entries.question[rows]].T
     first, last = entries.cells[entries.offsets[rows]], entries.cells[entries.offsets[rows + 1] - 1]
     return int(((first < low) | (last > high)).sum())
+
+
+def as_offered(state: State, given: GivenForecasts) -> tuple[GivenForecasts, list[str]]:
+    """A file's rows without the last options, added out of others, that they could not name.
+
+    Those are the rows from before the correction, or all rows where the file knows nothing of the
+    option, as with a form that was never changed. They are then scored as earlier forecasts are.
+    """
+    starts, widths, notices = given.offsets[:-1], np.diff(given.offsets), []
+    for id, splits in state.splits.items():
+        options = state.questions[id].options
+        rows = np.flatnonzero(given.question == state.question_ids.numbers[id])
+        for option in takewhile(splits.__contains__, reversed(range(len(options)))):
+            source, added = splits[option]
+            rows = rows[widths[rows] == option + 1]
+            nothing = given.cells[starts[rows] + option] == 0
+            earlier = (given.made[rows] < added) & (given.made[rows] != NOT_A_TIME)
+            lacking = bool((nothing & (given.named[rows] <= option)).all())
+            widths[rows[nothing & (earlier | lacking)]] = option
+            if lacking and not earlier.all():
+                notices.append(
+                    f"The file lacks the option {options[option]!r} of {id!r}. If that occurs, its "
+                    f"forecasts are scored by what they give to {options[source]!r}."
+                )
+    cells = given.cells[ranges(starts, widths)]
+    return structs.replace(given, offsets=offsets_of(widths), cells=cells), notices

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.fields import Text
-from foreseal.schemas.frozen.openings import index_of
+from foreseal.schemas.frozen.openings import index_of, span_of
 
 PathArg = str | PathLike[str]
 # A file or a table's row, and the number of a line in it.
@@ -65,8 +65,8 @@ def opening_lines(source: Source, indexes: Sequence[int]) -> dict[int, bytes]:
     """The line, with its newline, that a source offers as the opening of each of these events."""
     wanted, found = sorted(indexes), dict[int, bytes]()
     for _, block in source.openings(wanted[0]) if wanted else ():
-        last = index_of(block[block.rfind(b"\n", 0, -1) + 1 :])
-        if some := set(wanted[bisect_left(wanted, index_of(block)) : bisect_right(wanted, last)]):
+        first, last = span_of(block)
+        if some := set(wanted[bisect_left(wanted, first) : bisect_right(wanted, last)]):
             lines = block.splitlines(keepends=True)
             found |= {at: line for line in lines if (at := index_of(line)) in some}
         if last >= wanted[-1]:

@@ -67,7 +67,7 @@ def correct(
 def _consequences(draft: Draft, change: changes.Change) -> Iterator[str]:
     """What a correction means for the forecasts that are still to come."""
     if isinstance(change, changes.AddOption):
-        yield f"Add {change.option!r} to any form: a later forecast that omits it gives it 0."
+        yield f"Add {change.option!r} to any form, so that entrants can give it a share."
     closing = isinstance(change, changes.AmendQuestion) and change.closes is not UNSET
     if closing or isinstance(change, changes.Reopen):
         id, state = change.question, draft.state  # type: ignore[union-attr]

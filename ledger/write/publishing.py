@@ -18,7 +18,7 @@ from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Seal
 from foreseal.schemas.frozen.fields import Text
-from foreseal.schemas.frozen.openings import index_of
+from foreseal.schemas.frozen.openings import index_of, span_of
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.progress import advance
 
@@ -128,11 +128,11 @@ def write_side_files(history: History, index: int, folder: Path, more: dict[str,
     """Writes the texts and openings that the seal at an index shows. `more` has further texts."""
     withheld, holders = history.withheld(index), history.text_hashes
     texts = [text for text in (history.texts() | more).values() if holders[text.hash] < index]
-    events = [holders[text.hash] for text in texts]
-    hidden = np.isin(events, withheld)
+    events = np.array([holders[text.hash] for text in texts], np.int64)
+    hidden = np.isin(events, withheld, kind="table")
     # One rationale may have been given for a closed question and an open one together.
     unsaid = {text.text for text in compress(texts, hidden)}
-    own = np.isin(events, history.committed)
+    own = np.isin(events, history.committed, kind="table")
     shown = (t for t, hiding in zip(texts, own, strict=True) if not (hiding and t.text in unsaid))
     folders = set()
     for name, content in snapshot.side_files(shown, _openings(history, index, withheld)):
@@ -148,14 +148,12 @@ def _openings(history: History, seal: int, withheld: Ints) -> Iterator[bytes]:
     shown[history.committed[history.committed < seal]] = True
     shown[withheld] = False
     for _, block in history.source.openings() if shown.any() else ():
-        lines = block.splitlines(keepends=True)
-        first, last = index_of(lines[0]), index_of(lines[-1])
-        if (
-            last < seal
-            and np.count_nonzero(shown[first : last + 1]) == len(lines) == last + 1 - first
-        ):
+        first, last = span_of(block)
+        # Replay has found the indexes to rise, so none of a block's lies outside its ends.
+        if last < seal and shown[first : last + 1].all():
             yield block
         elif shown[first : last + 1].any():
+            lines = block.splitlines(keepends=True)
             yield b"".join(compress(lines, shown[np.minimum(list(map(index_of, lines)), seal)]))
 
 

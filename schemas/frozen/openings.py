@@ -54,6 +54,11 @@ def index_of(line: bytes) -> int:
     return int(digits) if digits.isdigit() else -1
 
 
+def span_of(lines: bytes) -> tuple[int, int]:
+    """The indexes that the first and the last of some lines start with, unchecked."""
+    return index_of(lines), index_of(lines[lines.rfind(b"\n", 0, -1) + 1 :])
+
+
 def opened(event: object, line: bytes) -> Forecast | None:
     """A hidden forecast with its values, if this is the line that it commits to."""
     if not (isinstance(event, Forecast) and commitments(line) == [event.commitment]):

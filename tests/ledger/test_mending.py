@@ -39,6 +39,23 @@ def test_an_option_from_nowhere_had_nothing(mayor):
     assert briers(mayor, "Cruz") == {"ada": 1.44, "ben": 1.5}
 
 
+@pytest.mark.parametrize(("offered", "brier"), [(False, 0.24), (True, 1.44)])
+def test_a_reply_to_a_form_without_the_new_option_is_scored_as_an_earlier_one(
+    mayor, offered, brier
+):
+    foreseal.add_option(mayor, "m", "Cruz", **WHY)
+    shares = {"Ames": 0.2, "Bell": 0.2, "Other": 0.6} | ({"Cruz": 0} if offered else {})
+    rows = "".join(f"m,cy,{option},{share}\n" for option, share in shares.items())
+    Path("form.csv").write_text(f"question,forecaster,option,probability\n{rows}")
+    done = foreseal.import_forecasts(mayor, "form.csv")
+    assert any("lacks the option 'Cruz'" in notice for notice in done.notices) != offered
+    assert foreseal.import_forecasts(mayor, "form.csv").added == 0
+    (letter,) = foreseal.write_letters(mayor, [done.first], out="letters")
+    assert ("Cruz 0%" in letter.read_text()) == offered
+    assert briers(mayor, "Cruz")["cy"] == brier
+    assert foreseal.verify(foreseal.seal(mayor, "end").folder)
+
+
 def test_respelling_and_clarifying_change_no_score(mayor, clock):
     clock.to(3)
     foreseal.resolve(mayor, "m", "Bell", known="now")

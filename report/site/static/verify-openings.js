@@ -23,10 +23,10 @@ const Openings = (() => {
   }
 
   /** Why values do not fit a question, as it was when they were recorded. Nothing if they do. */
-  function misfit({ ppb, quantiles, decimals }, { width, quantity }) {
+  function misfit({ ppb, quantiles, decimals }, { width, fewest, quantity }) {
     if (!quantity?.levels?.length) {
       if (!ppb || quantiles || decimals) return "the question takes probabilities alone";
-      if (ppb.length !== width) return `there are ${ppb.length} probabilities for ${width} options`;
+      if (ppb.length < fewest || ppb.length > width) return `there are ${ppb.length} probabilities for ${width} options`;
       if (ppb.some((share) => share < 0 || share > CERTAIN)) return "a probability is outside 0 to 1";
       return !ppb.some(Boolean) && "the probabilities add up to 0";
     }
@@ -73,7 +73,7 @@ const Openings = (() => {
         return;
       }
       this.#hides ||= Boolean((event.rules ?? change?.rules)?.reveal);
-      if (type === "question") this.#questions.set(event.id, { width: event.options?.length ?? 0, quantity: event.quantity, closes: event.closes });
+      if (type === "question") this.#questions.set(event.id, { width: event.options?.length ?? 0, fewest: event.options?.length ?? 0, quantity: event.quantity, closes: event.closes });
       if (type === "resolution") amend(question, { resolved: true });
       if (type === "seal" && this.#hides) {
         for (const [id, { resolved, closes }] of this.#questions) if (resolved || (closes && closes <= event.recorded)) this.#revealed.add(id);
@@ -81,7 +81,11 @@ const Openings = (() => {
       const kind = change?.kind;
       if (kind === "reopen") amend(change.question, { resolved: false });
       if (kind === "question" && "closes" in change) amend(change.question, { closes: change.closes });
-      if (kind === "option") amend(change.question, { width: this.#questions.get(change.question)?.width + 1 });
+      if (kind === "option") {
+        const width = this.#questions.get(change.question)?.width + 1;
+        // A forecast may stop short of the options that were added out of others.
+        amend(change.question, change.out_of ? { width } : { width, fewest: width });
+      }
       if (kind === "exclude" || kind === "reinstate") this.#exclusions.push(change);
       if (kind === "exclude-forecaster") this.#barred.add(change.forecaster);
       if (kind === "reinstate-forecaster") this.#barred.delete(change.forecaster);
