@@ -1,4 +1,6 @@
 from .demo.story import run_demo as run_demo
+from .entrant.client import Entrant as Entrant
+from .entrant.client import join as join
 from .intake.files.mapping import Mapping as Mapping
 from .judge.ask import ask as ask
 from .judge.definition import load_judge as load_judge
@@ -66,6 +68,9 @@ from .ledger.write.importing import import_forecasts as import_forecasts
 from .ledger.write.importing import import_questions as import_questions
 from .ledger.write.importing import import_ratings as import_ratings
 from .ledger.write.importing import import_resolutions as import_resolutions
+from .ledger.write.inviting import Invitations as Invitations
+from .ledger.write.inviting import cancel_invitations as cancel_invitations
+from .ledger.write.inviting import invite as invite
 from .ledger.write.judging import Definition as Definition
 from .ledger.write.judging import answer as answer
 from .ledger.write.judging import correct_rating as correct_rating
@@ -105,6 +110,8 @@ from .schemas.results.boards import ReasoningBoard as ReasoningBoard
 from .schemas.results.boards import Rescore as Rescore
 from .schemas.results.boards import Row as Row
 from .schemas.results.boards import WhatIf as WhatIf
+from .schemas.results.entrants import OpenQuestions as OpenQuestions
+from .schemas.results.entrants import SentEntries as SentEntries
 from .schemas.results.events import Appended as Appended
 from .schemas.results.events import Explanation as Explanation
 from .schemas.results.events import Log as Log
@@ -117,3 +124,5 @@ from .schemas.results.statistics import Traces as Traces
 from .schemas.results.statistics import Uncertainty as Uncertainty
 from .schemas.results.verification import Seals as Seals
 from .schemas.results.verification import Verification as Verification
+from .server.limits import Limits as Limits
+from .server.running import serve as serve

@@ -24,7 +24,7 @@ def _pairs(name: str, metavar: str, help: str) -> options.Decorator:
     return click.option(name, metavar=metavar, multiple=True, callback=split, help=help)
 
 
-_mapping_options = options.together(
+mapping_options = options.together(
     click.option(
         "--mapping",
         metavar="FILE",
@@ -61,7 +61,7 @@ _mapping_options = options.together(
 )
 
 
-def _mapping(given: dict[str, Any]) -> list[Any]:
+def mapping_from(given: dict[str, Any]) -> list[Any]:
     """Takes the mapping's options out of `given`. They prevail over its files."""
     fields = {name: given.pop(name) for name in foreseal.Mapping.__struct_fields__ if name in given}
     fields |= {"columns": dict(given.pop("column")), "set": dict(fields["set"]), "values": {}}
@@ -95,7 +95,7 @@ def imports(command: Command) -> Command:
         help="Record the good rows, and write the bad ones here with their reasons.",
     )
     @receipts_option
-    @_mapping_options
+    @mapping_options
     @prints_table
     @functools.wraps(command)
     def importing(
@@ -103,7 +103,7 @@ def imports(command: Command) -> Command:
     ) -> None:
         from foreseal.report.words.writes import imported_words, understood_view
 
-        mapping, receipts = _mapping(rest), rest.pop("receipts")
+        mapping, receipts = mapping_from(rest), rest.pop("receipts")
         imported = command(ledger, files, mapping=mapping, **rest)
         as_data = output.json or output.csv
         if as_data or (imported.dry_run and imported.understood):

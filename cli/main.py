@@ -9,12 +9,24 @@ from typing import Any
 import click
 
 import foreseal
-from foreseal.cli import benchmark, check, correct, custody, importing, publish, read, record, start
+from foreseal.cli import (
+    benchmark,
+    check,
+    contest,
+    correct,
+    custody,
+    importing,
+    publish,
+    read,
+    record,
+    start,
+)
 from foreseal.cli.output import Bar, notify
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [start.demo, start.init, start.key],
     "Record": [*record.COMMANDS, importing.import_group, importing.aliases, correct.correct],
+    "Let entrants forecast": contest.COMMANDS,
     "Benchmark models": benchmark.COMMANDS,
     "Seal and check": [check.seal, check.verify, *check.EVIDENCE],
     "Read": [*read.COMMANDS, read.log],

@@ -78,6 +78,14 @@ def notify(*sentences: str) -> None:
     say(*sentences, err=True)
 
 
+def show_log() -> None:
+    """Prints to standard error what a server logs."""
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("foreseal").setLevel(logging.INFO)
+
+
 # Seconds before a bar appears, and between the lines that stand in for it in a log file.
 _PATIENCE = 0.7
 _LINE_EVERY = 10.0

@@ -14,7 +14,7 @@ from foreseal.cli.output import say
 
 made = click.option("--made", metavar="TIME", help="When it was made. Default: now.")
 # -3 is a value, and no option.
-_NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
+NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 
 def report(appended: foreseal.Appended, noun: str, *, dry_run: bool = False) -> None:
@@ -94,7 +94,14 @@ def by_option(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> 
     return named or words or None
 
 
-@click.command(context_settings=_NEGATIVE_NUMBERS)
+def require_new(receipt: Path | None) -> None:
+    """Refuses, before anything is recorded, a place that could not take the receipt."""
+    if receipt is not None and (receipt.exists() or not receipt.parent.is_dir()):
+        cause = f"--receipt: {receipt} must be a new file, in a folder that exists."
+        raise foreseal.Refused(cause, code="exists")
+
+
+@click.command(context_settings=NEGATIVE_NUMBERS)
 @options.writes_ledger
 @click.argument("question")
 @click.argument("forecaster")
@@ -116,9 +123,7 @@ def forecast(ledger: foreseal.Ledger, receipt: Path | None, **rest: Any) -> None
 
     For a number or date, give its quantiles in order (210 224 241), or by level (0.1=210 ...).
     """
-    if receipt is not None and (receipt.exists() or not receipt.parent.is_dir()):
-        cause = f"--receipt: {receipt} must be a new file, in a folder that exists."
-        raise foreseal.Refused(cause, code="exists")
+    require_new(receipt)
     appended = foreseal.forecast(ledger, **rest)
     report(appended, "forecast")
     if receipt is not None and appended.added:
@@ -140,7 +145,7 @@ def withdraw(ledger: foreseal.Ledger, **rest: Any) -> None:
     report(foreseal.withdraw(ledger, **rest), "withdrawal")
 
 
-@click.command(context_settings=_NEGATIVE_NUMBERS)
+@click.command(context_settings=NEGATIVE_NUMBERS)
 @options.writes_ledger
 @click.argument("question")
 @click.argument("outcome")

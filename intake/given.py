@@ -18,12 +18,14 @@ from foreseal.intake.names import (
 from foreseal.intake.numbers import Number, parse_probability, parse_weight
 from foreseal.intake.quantities import ValueArg, as_kept, bin_names, bins_of, parse_value
 from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, ranges
+from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import ForecasterKind, Question
+from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Asked
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
+from foreseal.schemas.state import State
 
 # Or quantiles: in the order of their levels, or by level.
 Probabilities = ValueArg | Iterable[ValueArg] | Mapping[Any, ValueArg]
@@ -197,6 +199,31 @@ def forecast_cells(
     return {
         at: parse_value(v, "the value", quantity.type, quantity.unit) for at, v in values.items()
     }
+
+
+def one_entry(
+    state: State,
+    question: Question,
+    forecaster: str,
+    cells: Mapping[int, float] | None,
+    made: int,
+    rationale: str | None,
+) -> GivenForecasts:
+    """One forecast as a row, or with no `cells` a withdrawal."""
+    option, values = np.array(list(cells or ()), np.int64), np.array(list((cells or {}).values()))
+    quantiles = np.array([question.kind == QuestionKind.quantiles])
+    kind = EntryKind.withdrawal if cells is None else EntryKind.forecast
+    width = np.array([0 if cells is None else question.width])
+    rationale = checked_text(rationale, "rationale")
+    return GivenForecasts(
+        np.array([kind], np.int8),
+        np.array([state.question_ids.numbers[question.id]]),
+        np.array([0]),
+        [forecaster],
+        np.array([made]),
+        *spread(width, np.zeros_like(option), option, values, quantiles),
+        rationales={0: rationale} if rationale else {},
+    )
 
 
 def _listed(given: Probabilities) -> list[Any]:

@@ -139,13 +139,15 @@ def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Re
     )
 
 
-def find_question(state: State, typed: str) -> Question:
+def find_question(
+    state: State, typed: str, remedy: str = "`foreseal question` defines a new one"
+) -> Question:
     """The question that a user means. Letter case and spacing do not matter."""
     if question := state.questions.get(typed) or state.questions.get(tidy(typed)):
         return question
     same = [q for name, q in state.questions.items() if name.casefold() == loose(typed)]
     if len(same) != 1:
-        raise unknown("question", typed, state.questions, "`foreseal question` defines a new one")
+        raise unknown("question", typed, state.questions, remedy)
     return same[0]
 
 

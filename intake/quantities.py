@@ -109,6 +109,8 @@ def as_kept(offsets: Ints, values: Floats) -> Floats:
         starts = own - own[0]
         return values_of(starts, *as_integers(starts, values[own[0] : own[-1]]))
 
+    if len(offsets) <= _ROWS_AT_ONCE:
+        return kept(0)
     with ThreadPoolExecutor(2) as pool:
         return np.concatenate(list(pool.map(kept, range(0, len(offsets) - 1, _ROWS_AT_ONCE))))
 

@@ -56,16 +56,19 @@ def changed_rules(rules: Rules, changes: RuleChanges) -> Rules:
         raise Refused(f"A rule is out of range: {error}.") from None
 
 
-def _grace(value: str | timedelta) -> int | str:
+def parse_seconds(value: str | timedelta, what: str) -> int:
+    """A duration such as 7d, in seconds."""
     if isinstance(value, timedelta):
         return round(value.total_seconds())
     text = str(value).strip().lower()
-    if text in ("unlimited", "0"):
-        return text if text == "unlimited" else 0
-    found = re.fullmatch(r"([0-9]{1,9}) ?(s|m|min|h|hours?|d|days?|w|weeks?)", text)
-    if not found:
-        raise Refused(f"The grace {value!r} is not a duration. Write it as 30m, 12h, 7d or 2w.")
-    return int(found[1]) * _UNITS[found[2][0]]
+    if not (found := re.fullmatch(r"0|([0-9]{1,9}) ?(s|m|min|h|hours?|d|days?|w|weeks?)", text)):
+        raise Refused(f"{what} {value!r} is not a duration. Write it as 30m, 12h, 7d or 2w.")
+    return int(found[1]) * _UNITS[found[2][0]] if found[1] else 0
+
+
+def _grace(value: str | timedelta) -> int | str:
+    unlimited = str(value).strip().lower() == "unlimited"
+    return "unlimited" if unlimited else parse_seconds(value, "The grace")
 
 
 def _day_start(value: str) -> str:

@@ -88,6 +88,12 @@ class Ledger:
         """Where this machine keeps the ledger's keys."""
         return Keyring(self.genesis.key)
 
+    @property
+    def head(self) -> Head:
+        """The head as the last write through this object left it."""
+        assert self._head
+        return self._head
+
     @contextmanager
     def writing(
         self, *, dry_run: bool = False, new_key: PrivateKey | None = None, behind: Behind = "refuse"

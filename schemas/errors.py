@@ -23,6 +23,7 @@ Code = Literal[
     "embargoed",
     "hidden", "newer-format", "outside", "damaged", "wrong-files", "not-canonical", "wrong-root",
     "bad-signature", "inadmissible", "wrong-text", "wrong-scores", "wrong-log", "bad-evidence",
+    "changed", "bad-invitation", "too-many", "too-slow",
 ]  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, field, structs
 
-from foreseal.schemas.arrays import Ints
+from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen import events
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
@@ -107,10 +107,17 @@ class State(Struct):
 
     forecasters: dict[str, events.Forecaster] = field(default_factory=dict)
     forecaster_ids: Numbering = field(default_factory=Numbering)
+    # Forecaster → the index and key of each of their enrolments. The last is in force.
+    enrolments: dict[str, tuple[tuple[int, str], ...]] = field(default_factory=dict)
+    key_owners: dict[str, str] = field(default_factory=dict)
+    # By forecaster number: the index of their first enrolment, or NEVER.
+    enrolled_at: "array[int]" = field(default_factory=partial(array, "q"))
     # Those whose display name a correction has set or cleared.
     renamed: set[str] = field(default_factory=set)
     questions: dict[str, events.Question] = field(default_factory=dict)
     question_ids: Numbering = field(default_factory=Numbering)
+    # Question → its definition and each correction to what it asks, with their indexes.
+    versions: dict[str, tuple[tuple[int, events.Event], ...]] = field(default_factory=dict)
     # By question number: how many options it was defined with.
     first_widths: "array[int]" = field(default_factory=partial(array, "q"))
     # By question number, three each: how many levels it has, and the bounds of its values.
@@ -161,6 +168,10 @@ class State(Struct):
     def key_at(self, index: int) -> str:
         """The signing key that was in force once an event was recorded."""
         return self.keys[bisect_right(self.keys_since, index) - 1]
+
+    def enrolled(self, forecaster: Ints, index: Ints) -> Mask:
+        """Whether each of these forecaster numbers had a key by its index."""
+        return np.asarray(np.frombuffer(self.enrolled_at, np.int64)[forecaster] < index)
 
     def status(self, question: str, at: str | None = None) -> QuestionStatus:
         """Where a question stands. Given a time, an unresolved one is "open" or "closed"."""

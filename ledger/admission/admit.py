@@ -7,10 +7,10 @@ from typing import cast
 import numpy as np
 from msgspec import Struct
 
-from foreseal.ledger.admission import clock, custody, judging, questions, tournament
+from foreseal.ledger.admission import clock, custody, enrolment, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
 from foreseal.ledger.admission.fold import Inadmissible
-from foreseal.ledger.admission.hidden import Matched, Openings, matched
+from foreseal.ledger.admission.hidden import Matched, Openings, as_signed, matched
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.errors import Invalid
@@ -28,6 +28,7 @@ from foreseal.schemas.frozen.times import micros, micros_column
 from foreseal.schemas.state import State
 
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
+_FOLDS |= enrolment.FOLDS
 _NONE = Openings()
 _ENTRY_TYPES = {Forecast, Withdrawal}
 # `admit` names each optional field of a forecast, so that none goes unchecked.
@@ -37,6 +38,7 @@ assert Forecast.__struct_fields__[5:] == (
     "quantiles",
     "decimals",
     "commitment",
+    "signature",
 )
 
 
@@ -76,9 +78,15 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
     odd = [
         e
         for e in events
-        if type(e) is not Forecast or e.rationale or e.untimed or e.quantiles or e.decimals
+        if type(e) is not Forecast
+        or e.rationale
+        or e.untimed
+        or e.quantiles
+        or e.decimals
+        or e.signature
     ]
     quantiles = any(type(e) is Forecast and (e.quantiles or e.decimals) for e in odd)
+    signed = any(getattr(e, "signature", None) for e in odd)
     if [e for e in odd if type(e) is not Forecast or e.rationale or e.untimed]:
         others = []
         for at, event in enumerate(events, first):
@@ -105,7 +113,9 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
     rows = cast(Sequence[Entry], events)
     hidden = Matched(rows, index[:0], {}, {})
     if openings.found or any(map(attrgetter("commitment"), rows)):
-        hidden = matched(state, rows, index, openings)
+        hidden = matched(
+            state, rows, index, as_signed(openings, rows, index) if signed else openings
+        )
         faults |= hidden.faults
         quantiles = quantiles or bool([o for o in openings.found if o.quantiles or o.decimals])
     entries = columns(
@@ -114,6 +124,9 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
     unopened = entries.hidden & np.isin(index, hidden.committed) if len(hidden.committed) else None
     for position, cause in entry_faults(state, rows, hidden.values, entries, unopened):
         faults.setdefault(int(index[position]), cause)
+    if signed or state.enrolments:
+        for position, cause in enrolment.signing_faults(state, rows, entries):
+            faults.setdefault(int(index[position]), cause)
 
     faults |= reversed(list(clock.order_faults(state, first, times)))
     state.size = first + len(times)

@@ -9,7 +9,7 @@ import numpy as np
 from foreseal.schemas.arrays import Ints, Mask
 from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen.events import Entry
-from foreseal.schemas.frozen.openings import Opening
+from foreseal.schemas.frozen.openings import Opening, signed_commitments
 from foreseal.schemas.frozen.times import NEVER
 from foreseal.schemas.state import State
 
@@ -29,6 +29,14 @@ class Matched(NamedTuple):
     # By index: the faults of events, and of openings.
     faults: dict[int, str]
     wrong: dict[int, str]
+
+
+def as_signed(openings: Openings, events: Sequence[Entry], index: Ints) -> Openings:
+    """The same openings. Those of signed entries have the commitments that were signed."""
+    signed = {at for at, event in zip(index.tolist(), events, strict=True) if event.signature}
+    own = iter(signed_commitments([o for o in openings.found if o.index in signed]))
+    pairs = zip(*openings, strict=True)
+    return Openings(openings.found, [next(own) if o.index in signed else c for o, c in pairs])
 
 
 def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openings) -> Matched:

@@ -30,6 +30,7 @@ def _define(state: State, index: int, question: Question) -> None:
     check_question(question)
     state.questions[question.id] = question
     state.question_ids.add(question.id, index)
+    state.versions[question.id] = ((index, question),)
     state.first_widths.append(len(question.options))
     quantity = question.quantity
     state.quantile_shapes.extend(
@@ -63,15 +64,14 @@ def _reopen(state: State, _: int, correction: Correction) -> None:
     state.revised[correction.change.question] = None
 
 
-def _amend(state: State, _: int, correction: Correction) -> None:
+def _amend(state: State, index: int, correction: Correction) -> None:
     assert isinstance(correction.change, AmendQuestion)
     given = {k: v for k, v in structs.asdict(correction.change).items() if v is not UNSET}
     question = structs.replace(known_question(state, given.pop("question")), **given)
     check_question(question)
     if question.id in state.resolutions:
         _check_window(question, state.resolutions[question.id])
-    state.superseded.append(state.questions[question.id])
-    state.questions[question.id] = question
+    _replace(state, question, index, correction)
 
 
 def _add_option(state: State, index: int, correction: Correction) -> None:
@@ -86,12 +86,11 @@ def _add_option(state: State, index: int, correction: Correction) -> None:
         source = before.options.index(change.out_of)
         split = {len(before.options): (source, micros(correction.recorded))}
         state.splits[question.id] = state.splits.get(question.id, {}) | split
-    state.superseded.append(before)
-    state.questions[question.id] = question
+    _replace(state, question, index, correction)
     state.added_options.append((state.question_ids.numbers[question.id], index))
 
 
-def _respell(state: State, _: int, correction: Correction) -> None:
+def _respell(state: State, index: int, correction: Correction) -> None:
     change = correction.change
     assert isinstance(change, RespellOption)
     before = known_question(state, id := change.question)
@@ -99,8 +98,7 @@ def _respell(state: State, _: int, correction: Correction) -> None:
     require_option(before, change.option)
     require(change.to not in before.options, "two options have the same name")
     options = tuple(change.to if name == change.option else name for name in before.options)
-    state.superseded.append(before)
-    state.questions[id] = structs.replace(before, options=options)
+    _replace(state, structs.replace(before, options=options), index, correction)
     if (resolution := state.resolutions.get(id)) and resolution.outcome == change.option:
         state.resolutions[id] = structs.replace(resolution, outcome=change.to)
     for at, old in enumerate(state.superseded):
@@ -110,6 +108,12 @@ def _respell(state: State, _: int, correction: Correction) -> None:
         if (reading.question, reading.call.winner) == (id, change.option):
             call = structs.replace(reading.call, winner=change.to)
             state.judging.readings[key] = structs.replace(reading, call=call)
+
+
+def _replace(state: State, question: Question, index: int, correction: Correction) -> None:
+    state.superseded.append(state.questions[question.id])
+    state.questions[question.id] = question
+    state.versions[question.id] += ((index, correction),)
 
 
 def check_question(question: Question) -> None:

@@ -6,17 +6,19 @@ from foreseal.ledger.admission.fold import Fold, require, require_forecaster
 from foreseal.ledger.admission.hidden import reveal
 from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Forecaster, Seal
+from foreseal.schemas.frozen.times import NEVER
 from foreseal.schemas.state import State
 
 # It keeps every chain of merges short.
 MAX_MERGED = 100
 
 
-def _enrol(state: State, index: int, forecaster: Forecaster) -> None:
+def _define(state: State, index: int, forecaster: Forecaster) -> None:
     name = forecaster.id
     require(name not in state.forecasters, f"forecaster {name!r} is already defined")
     state.forecasters[name] = forecaster
     state.forecaster_ids.add(name, index)
+    state.enrolled_at.append(NEVER)
 
 
 def _amend(state: State, _: int, correction: Correction) -> None:
@@ -80,7 +82,7 @@ def _count_upwards(state: State, name: str, sign: int) -> None:
         state.merged_into[name] += moved
 
 
-FOLDS: dict[type, Fold] = {Forecaster: _enrol, changes.AmendForecaster: _amend, Seal: _seal}
+FOLDS: dict[type, Fold] = {Forecaster: _define, changes.AmendForecaster: _amend, Seal: _seal}
 FOLDS |= dict.fromkeys([changes.ReplaceRules, changes.AdoptMethod], _correct)
 FOLDS |= dict.fromkeys(
     [changes.Exclude, changes.Reinstate, changes.Merge, changes.Unmerge], _correct

@@ -69,6 +69,7 @@ def erase(
         aliases = sum(name in accounts for _, name in store.aliases())
         store.add_erased_marks(erasure_mark(draft.state, address) for address in addresses)
         remove_erased(store, draft.state, history)
+        store.end_invitations(accounts)
     if not dry_run:
         store.scrub()
     first = min((history.text_hashes[digest] for digest in hashes), default=history.state.size)

@@ -60,7 +60,7 @@ def receipt(source: SourceArg, index: int) -> Receipt:
 
 def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
     """Receipts under one checkpoint, each one checked. Ascending order is quickest."""
-    issuer, indexes = _Issuer.of(source), list(indexes)
+    issuer, indexes = Issuer.of(source), list(indexes)
     openings = opening_lines(issuer.source, indexes)
     for index in indexes:
         if not 0 <= index < issuer.head.size:
@@ -71,10 +71,10 @@ def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
             )
         if (issued := issuer.issue(index)) is None:
             # A ledger's stored hashes are only an index. Replay needs none, or says what is wrong.
-            issuer = _Issuer.of(load(source))
+            issuer = Issuer.of(load(source))
             issued = issuer.issue(index)
             assert issued is not None
-        yield _with_opening(issued, openings.get(index))
+        yield with_opening(issued, openings.get(index))
 
 
 def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = None) -> Receipt:
@@ -92,15 +92,18 @@ def check_receipts(
     """As `check_receipt`, and gives every receipt in the file."""
     pinned = str(typed_key(key, "--key"))
     if against is None:
-        return _open_receipts(receipt, [pinned])
+        return open_receipts(receipt, [pinned])
     history = load(against)
     if pinned not in history.state.keys:
         raise Invalid(f"{history.source.path} is signed by another key, {history.state.keys[-1]}.")
     return check_in_log(receipt, history)
 
 
-def _open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
-    """An opening is in a file beside its receipt, or on a line before the proofs of a letter."""
+def open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
+    """The receipts in a file, if one of these keys signed each.
+
+    An opening is in a file beside its receipt, or on a line before the proofs of a letter.
+    """
     beside = given.opening if isinstance(given, Receipt) else None
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
@@ -150,7 +153,7 @@ def _open_receipt(
         if cause or event is None:
             raise Invalid(str(cause))
         held, given = Receipt(proof.index, event, checkpoint, data), opening(proof.index)
-        return held if given is None else _with_opening(held, _unwrapped(given, event))
+        return held if given is None else with_opening(held, _unwrapped(given, event))
     except Invalid as error:
         raise Invalid(f"{name} cannot be accepted: {error.summary}.") from None
 
@@ -164,7 +167,8 @@ def _opening_path(receipt: Path) -> Path:
     return receipt.with_name(f"{receipt.name}.opening")
 
 
-def _with_opening(held: Receipt, line: bytes | None) -> Receipt:
+def with_opening(held: Receipt, line: bytes | None) -> Receipt:
+    """A receipt with the opening on a line, which must be its own."""
     if line is None:
         return held
     if (event := opened(held.event, line)) is None:
@@ -174,7 +178,7 @@ def _with_opening(held: Receipt, line: bytes | None) -> Receipt:
 
 def check_in_log(given: ReceiptArg, history: History) -> list[Receipt]:
     """Raises Invalid unless the log has each receipt's event, and does not contradict the rest."""
-    return [_borne_out(held, history) for held in _open_receipts(given, history.state.keys)]
+    return [_borne_out(held, history) for held in open_receipts(given, history.state.keys)]
 
 
 def _borne_out(held: Receipt, history: History) -> Receipt:
@@ -209,7 +213,9 @@ def _borne_out(held: Receipt, history: History) -> Receipt:
     )
 
 
-class _Issuer:
+class Issuer:
+    """Makes receipts under one signed checkpoint."""
+
     def __init__(self, note: bytes, source: History | Store) -> None:
         self.source = source.source if isinstance(source, History) else source
         self.note, self.head = note, Checkpoint.claimed_by(note)
@@ -223,7 +229,8 @@ class _Issuer:
         self._subtree = lru_cache(4 * PAGE)(tree.subtree)
 
     @classmethod
-    def of(cls, source: SourceArg) -> "_Issuer":
+    def of(cls, source: SourceArg) -> "Issuer":
+        """The issuer for a source's own checkpoint."""
         if not isinstance(source, History) and isinstance(store := source_at(source), Store):
             with suppress(Invalid, ValueError, *UNREADABLE):
                 note = store.note()

@@ -47,6 +47,18 @@ def is_key_name(name: str) -> bool:
     return bool(name) and name.isprintable() and " " not in name and "+" not in name
 
 
+def entrant_point(key: str) -> bytes:
+    """The bytes of an entrant's key. It refuses one on which verifiers could disagree."""
+    point = from_base64(key, "the key")
+    if len(point) != 32 or _y(point) >= _FIELD or _y(point) in _SMALL_ORDER:
+        raise Invalid("the key is not a canonical Ed25519 key of large order")
+    return point
+
+
+def _y(point: bytes) -> int:
+    return int.from_bytes(point, "little") & ((1 << 255) - 1)
+
+
 class PublicKey(Struct, frozen=True):
     """A named Ed25519 public key, of a log or a witness."""
 
@@ -72,7 +84,7 @@ class PublicKey(Struct, frozen=True):
         key = cls(name, kind, point)
         if key.id.hex() != key_id:
             raise Invalid("the key's id does not match its name and bytes; copy it again, whole")
-        if int.from_bytes(point, "little") % 2**255 % _FIELD in _SMALL_ORDER:
+        if _y(point) % _FIELD in _SMALL_ORDER:
             raise Invalid("the key has small order, so its signatures prove nothing")
         return key
 

@@ -12,10 +12,9 @@ from msgspec import Struct, structs
 
 from foreseal.intake.names import addresses_in, find_forecaster, may_hold_address, tidy
 from foreseal.ledger.admission.admit import Admitted, admit
-from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
-from foreseal.ledger.prepare.hiding import hidden
+from foreseal.ledger.prepare.hiding import as_blocks, hidden
 from foreseal.schemas.entries import Streams
 from foreseal.schemas.errors import Problem, Refused, some
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
@@ -36,6 +35,7 @@ from foreseal.schemas.frozen.fields import (
     text_hash,
     type_of,
 )
+from foreseal.schemas.frozen.openings import Opening
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State
 
@@ -110,6 +110,14 @@ class Draft:
             if any(may_hold_address(lines.decode()) for _, _, lines in self._batches[-1].chunks):
                 self._require_confirmed(events)
 
+    def add_signed(
+        self, entries: Sequence[Entry], openings: Sequence[Opening], texts: Iterable[Text]
+    ) -> None:
+        """Takes entries as their forecasters signed them, with what lies beside them."""
+        if entries:
+            self._texts += texts
+            self._batches.append(self._checked(entries, openings))
+
     def end_with(self, entries: Iterable[Sequence[Entry]]) -> None:
         """Takes the last entries. They are made as they are stored, so few are held at once."""
         self._entries = entries
@@ -155,7 +163,8 @@ class Draft:
         held = sum(lines for batch in self._batches for _, lines, _ in batch.chunks)
         assert self.first + held == self.state.size, "a draft that refused must be given up"
         yield from self._batches
-        yield from (self._checked(run, hide=bool(self.state.rules.reveal)) for run in self._entries)
+        for run in self._entries:
+            yield self._checked(run, hide=bool(self.state.rules.reveal))
 
     def _require_confirmed(self, events: Sequence[Event]) -> None:
         """Refuses an e-mail address that is not public yet, since no event can be erased."""
@@ -176,16 +185,17 @@ class Draft:
                 code="private",
             )
 
-    def _checked(self, events: Sequence[Event], *, hide: bool = False) -> Batch:
+    def _checked(
+        self, events: Sequence[Event], brought: Sequence[Opening] = (), *, hide: bool = False
+    ) -> Batch:
         """Makes the checks of a replay, so that nothing is signed that it would refuse."""
         first = self.state.size
         if first + len(events) > MAX_EVENTS:
             raise Refused(
                 f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.", code="too-large"
             )
-        chunks, openings, kept = [], Openings(), list[tuple[int, bytes]]()
-        if hide:
-            events, openings, kept = hidden(events, first)
+        chunks = []
+        events, openings, kept = hidden(events, first) if hide else (events, *as_blocks(brought))
         page_starts = range(-first % PAGE or PAGE, len(events), PAGE)
         for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])

@@ -59,7 +59,7 @@ class NameMatcher:
         was_erased = self._draft.was_erased
         return [int(self.numbers[at]) for at, n in typed if any(map(was_erased, addresses_in(n)))]
 
-    def enrol(self, used: Iterable[int], traits: Callable[[int], Traits]) -> tuple[str, ...]:
+    def define(self, used: Iterable[int], traits: Callable[[int], Traits]) -> tuple[str, ...]:
         """Defines the newcomers at these positions, settles `ids` and `numbers`, and names them."""
         draft, first = self._draft, dict[str, int]()
         for at in (at for at in used if self.ids[at] in self._new):

@@ -20,7 +20,7 @@ from foreseal.ledger.prepare.forecasters import NameMatcher
 from foreseal.ledger.prepare.people import first_names, give_names
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.prepare.timing import timing
-from foreseal.schemas.arrays import Ints, offsets_of, ranges, take_ragged
+from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, ranges, take_ragged
 from foreseal.schemas.entries import Entries, EntryKind
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.events import Entry, Forecast, Withdrawal
@@ -43,13 +43,16 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     duplicate, more = screening.repeats(draft, given, matcher, known, policy, review)
     notices += more
     del known
-    for row, cause in screening.faults(draft, given, policy):
+    for row, cause in screening.faults(draft.state, draft.now, given, policy):
         if not duplicate[row]:
             review.reject(row, cause)
     for row, text in given.rationales.items():
         if len(text) > MAX_TEXT and not duplicate[row]:
             review.reject(row, f"the rationale has more than {MAX_TEXT:,} characters", "too-large")
     screening.reject_strangers(draft, given, matcher.numbers, review)
+    if draft.state.enrolments:
+        numbers = matcher.numbers[given.forecaster]
+        screening.reject_enrolled(draft.state, numbers, ~duplicate, review)
     rejected = review.conclude()
     if policy.imported and draft.state.splits:
         given, more = screening.as_offered(draft.state, given)
@@ -66,7 +69,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
         name = draft.keep_text(names[at]) if at in names else None
         return Traits(kind or policy.kind, None, outside, name)
 
-    newcomers = matcher.enrol(used.tolist(), traits)
+    newcomers = matcher.define(used.tolist(), traits)
     notices += give_names(draft, matcher.ids, names) + unfit
     offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
     if draft.state.erased or draft.state.erased_forecasters:
@@ -118,26 +121,7 @@ def _events(
     for start in range(0, len(entries), _BATCH):
         part = slice(start, start + _BATCH)
         offsets = entries.offsets[start : start + _BATCH + 1]
-        widths, cells = np.diff(offsets), entries.cells[offsets[0] : offsets[-1]]
-        quantiles = np.flatnonzero((levels[entries.question[part]] > 0) & (widths > 0))
-        if cells.dtype.kind == "f":
-            own: Ints | slice = slice(None)
-            if len(quantiles) < len(widths):
-                own = ranges(offsets[quantiles] - offsets[0], widths[quantiles])
-            integers, decimals = as_integers(offsets_of(widths[quantiles]), cells[own])
-            cells = cells.astype(np.int64)
-            cells[own] = integers
-        flat = cells.tolist()
-        if widths.min() == widths.max() > 0:
-            ppb = list(zip(*[iter(flat)] * int(widths[0]), strict=True))
-        else:
-            ppb = [tuple(flat[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
-        values: list[tuple[int, ...]] = [()] * len(ppb)
-        places: list[int | None] = [None] * len(ppb)
-        for at, number in (
-            zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
-        ):
-            ppb[at], values[at], places[at] = (), ppb[at], number or None
+        ppb, values, places = as_spelt(offsets, entries.cells, levels[entries.question[part]] > 0)
         texts = map(given.rationales.get, rows[part].tolist()) if given.rationales else ()
         events: list[Any] = list(
             map(
@@ -158,3 +142,30 @@ def _events(
             events[at] = Withdrawal(f.recorded, f.question, f.forecaster, f.made, f.untimed)
         yield events
         advance("Recording forecasts", start + len(events), len(entries))
+
+
+def as_spelt(
+    offsets: Ints, cells: Cells, of_quantiles: Mask
+) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]], list[int | None]]:
+    """The `ppb`, `quantiles` and `decimals` of some rows, as their events spell them."""
+    widths, cells = np.diff(offsets), cells[offsets[0] : offsets[-1]]
+    quantiles = np.flatnonzero(of_quantiles & (widths > 0))
+    if cells.dtype.kind == "f":
+        own: Ints | slice = slice(None)
+        if len(quantiles) < len(widths):
+            own = ranges(offsets[quantiles] - offsets[0], widths[quantiles])
+        integers, decimals = as_integers(offsets_of(widths[quantiles]), cells[own])
+        cells = cells.astype(np.int64)
+        cells[own] = integers
+    flat = cells.tolist()
+    if widths.min() == widths.max() > 0:
+        ppb = list(zip(*[iter(flat)] * int(widths[0]), strict=True))
+    else:
+        ppb = [tuple(flat[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
+    values: list[tuple[int, ...]] = [()] * len(ppb)
+    places: list[int | None] = [None] * len(ppb)
+    for at, number in (
+        zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
+    ):
+        ppb[at], values[at], places[at] = (), ppb[at], number or None
+    return ppb, values, places

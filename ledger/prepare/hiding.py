@@ -20,12 +20,8 @@ def hidden(
         for index, salt, e in zip(range(first, first + len(events)), salts, events, strict=True)
         if type(e) is Forecast
     ]
-    pages = [openings[at : at + PAGE] for at in range(0, len(openings), PAGE)]
-    kept = [(page[0].index, encode_openings(page)) for page in pages]
-    # As with events, nothing is committed to that replay could not read.
-    assert all(decode_openings(lines) for _, lines in kept)
-    digests = [digest for _, lines in kept for digest in commitments(lines)]
-    next_digest = iter(digests).__next__
+    committed, kept = as_blocks(openings)
+    next_digest = iter(committed.commitments).__next__
     committing = [
         Forecast(
             e.recorded,
@@ -43,4 +39,13 @@ def hidden(
         else e
         for e in events
     ]
-    return committing, Openings(openings, digests), kept
+    return committing, committed, kept
+
+
+def as_blocks(openings: Sequence[Opening]) -> tuple[Openings, list[tuple[int, bytes]]]:
+    """Openings with their commitments, and as blocks of lines, each under its first index."""
+    pages = [openings[at : at + PAGE] for at in range(0, len(openings), PAGE)]
+    kept = [(page[0].index, encode_openings(page)) for page in pages]
+    # As with events, nothing is committed to that replay could not read.
+    assert all(decode_openings(lines) for _, lines in kept)
+    return Openings(openings, [digest for _, lines in kept for digest in commitments(lines)]), kept

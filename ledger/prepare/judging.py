@@ -60,7 +60,7 @@ def add_answers(
 
     positions = [at for at, _ in fresh.values()]
     newcomers, first = (
-        matcher.enrol(positions, lambda at: Traits("model", families.get(matcher.ids[at]))),
+        matcher.define(positions, lambda at: Traits("model", families.get(matcher.ids[at]))),
         state.size,
     )
     draft.add([_event(draft, offer, matcher.ids[at]) for at, offer in fresh.values()])

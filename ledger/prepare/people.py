@@ -15,6 +15,7 @@ from foreseal.schemas.frozen.changes import AmendForecaster
 from foreseal.schemas.frozen.events import Correction, Forecaster
 from foreseal.schemas.frozen.fields import MAX_ID
 from foreseal.schemas.results.events import Appended
+from foreseal.schemas.state import State
 
 # A name bears on no score, so nobody is asked why it changes.
 _RENAMED = "A change of display name."
@@ -99,6 +100,12 @@ def add_roster(
     return structs.replace(appended, rejected=rejected, notices=notices)
 
 
+def never_named(state: State, id: str) -> bool:
+    """Whether a forecaster is new, or has never had a name set, cleared or erased."""
+    known = state.forecasters.get(id)
+    return not ((known and known.name) or id in state.renamed or id in state.erased_forecasters)
+
+
 def first_names(
     draft: Draft, ids: Sequence[str], given: GivenForecasts
 ) -> tuple[dict[int, str], list[str]]:
@@ -108,9 +115,7 @@ def first_names(
     """
     state, names, unfit = draft.state, dict[int, str](), 0
     for at, name in given.display_names.items():
-        id, known = ids[at], state.forecasters.get(ids[at])
-        had = (known and known.name) or id in state.renamed or id in state.erased_forecasters
-        if had or name == id:
+        if not never_named(state, id := ids[at]) or name == id:
             continue
         if len(name) > MAX_ID or addresses_in(name):
             unfit += 1

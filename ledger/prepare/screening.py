@@ -175,28 +175,28 @@ def _says(
     return rationale in (None, text) or (erased and kept is not None and text is None)
 
 
-def faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
+def faults(
+    state: State, now: int, given: GivenForecasts, policy: Policy
+) -> Iterator[tuple[int, str]]:
     """Each row whose numbers or time cannot be taken, and why."""
     widths, forecast = np.diff(given.offsets), given.kind == EntryKind.forecast
-    if draft.state.added_options:
-        options = np.array([len(question.options) for question in draft.state.questions.values()])
+    if state.added_options:
+        options = np.array([len(question.options) for question in state.questions.values()])
         for row in np.flatnonzero(forecast & (widths < options[given.question])).tolist():
             yield row, "the question has gained an option; give a row for each, naming its option"
-    quantiles = quantile_shapes(draft.state)[given.question, 0] > 0
+    quantiles = quantile_shapes(state)[given.question, 0] > 0
     for row in np.flatnonzero(forecast & quantiles & (given.named < widths)).tolist():
         yield (
             row,
             f"only {given.named[row]} of the {widths[row]} levels have a value; give each one",
         )
-    yield from cell_faults(
-        draft.state, given.question, given.offsets, given.cells, widths, forecast
-    )
+    yield from cell_faults(state, given.question, given.offsets, given.cells, widths, forecast)
     if (forecast & ~quantiles).any():
         yield from _wrong_sums(given, forecast & ~quantiles, policy)
-    for row in np.flatnonzero(given.made > draft.now).tolist():
+    for row in np.flatnonzero(given.made > now).tolist():
         claimed = brief(stamp(int(given.made[row])))
         yield row, f"made ({claimed}) is in the future; check the date and the ledger's zone"
-    if draft.state.rules.archive:
+    if state.rules.archive:
         for row in np.flatnonzero(given.made == NOT_A_TIME).tolist():
             yield row, "an archive takes no forecast without a time; give it one as `made`"
 
@@ -234,6 +234,17 @@ def reject_strangers(draft: Draft, given: GivenForecasts, numbers: Ints, review:
             "forecaster", given.names[given.forecaster[row]], names if done < _HINTS else ()
         )
         review.reject(row, f"{error.summary}; a withdrawal must follow a forecast", error.code)
+
+
+def reject_enrolled(state: State, numbers: Ints, new: Mask, review: Review) -> None:
+    """Rejects new rows for forecasters who have a key, since only they can sign one."""
+    rows = np.flatnonzero(new & (numbers >= 0) & (numbers < len(state.forecasters)))
+    ids = list(state.forecasters)
+    for row in rows[state.enrolled(numbers[rows], np.array(state.size))].tolist():
+        cause = f"{ids[numbers[row]]!r} has joined, and signs their own entries; they must send it"
+        review.reject(
+            row, f"{cause} themselves, from their page or with `foreseal submit`", "no-key"
+        )
 
 
 def out_of_range(state: State, entries: Entries) -> int:

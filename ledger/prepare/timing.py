@@ -29,7 +29,9 @@ def timing(
 ) -> tuple[int, Tally]:
     """How many new entries are late, which only `late` allows, and how many count."""
     effective = effective_times(draft.state, entries)
-    status = _statuses(draft.state, entries.index, entries.question, entries.forecaster, effective)
+    status = statuses_of(
+        draft.state, entries.index, entries.question, entries.forecaster, effective
+    )
     if draft.state.seals and not late:
         _refuse_sealed_out(draft, entries, rows, status, review)
     return _late(draft, rows, entries.made, effective, review, late), tally_of(entries.kind, status)
@@ -42,7 +44,7 @@ def _refuse_sealed_out(
     if not (status >= Status.after_known).any():
         return
     unsealed = effective_times(structs.replace(draft.state, seals={}), entries)
-    otherwise = _statuses(
+    otherwise = statuses_of(
         draft.state, entries.index, entries.question, entries.forecaster, unsealed
     )
     if len(lost := np.flatnonzero((status != Status.counted) & (otherwise == Status.counted))):
@@ -62,7 +64,7 @@ def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
     numbers = [state.question_ids.numbers[question] for question in questions]
     found = draft.stored.streams(numbers)
     columns = (found[name] for name in ("index", "question", "forecaster", "effective"))
-    kind, status = stream_kinds(found), _statuses(state, *columns)
+    kind, status = stream_kinds(found), statuses_of(state, *columns)
     if state.judging.readings:
         record = Record(state, Entries.join([]), state.size)
         calls = count_forecasts(record, questions_of(record))
@@ -72,7 +74,7 @@ def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
     return tally_of(kind, status)
 
 
-def _statuses(state: State, index: Ints, question: Ints, who: Ints, effective: Ints) -> Ints:
+def statuses_of(state: State, index: Ints, question: Ints, who: Ints, effective: Ints) -> Ints:
     """Looks at the entries' own questions only, so one forecast costs the same in any ledger."""
     used, ids = np.bincount(question) > 0, list(state.questions)
     questions = question_columns(state, [ids[at] for at in np.flatnonzero(used)], state.size)

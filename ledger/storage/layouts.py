@@ -47,6 +47,13 @@ MIGRATIONS: list[list[str]] = [
         # The lines of hidden forecasts' openings, in the order of the log, from the event `first`.
         "CREATE TABLE openings (first INTEGER PRIMARY KEY, lines BLOB NOT NULL)",
     ],
+    [
+        # Private, and in no backup: the hash of each invitation's secret. With no forecaster, it
+        # admits as many strangers as it has places left.
+        "CREATE TABLE invitations (hash BLOB PRIMARY KEY, forecaster TEXT,"
+        " places INTEGER NOT NULL, expires INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX invitations_by_forecaster ON invitations (forecaster)",
+    ],
 ]
 LATEST_LAYOUT = 1 + len(MIGRATIONS)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -18,6 +18,14 @@ from foreseal.schemas.errors import Invalid, Problem
 from foreseal.schemas.frozen.codec import decode_line
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.fields import MAX_EVENTS, Text, text_hash
+
+
+class Invited(NamedTuple):
+    """Whom an invitation is for, or None for anyone; how many it still admits; and until when."""
+
+    forecaster: str | None
+    places: int
+    expires: int
 
 
 class Store(Database):
@@ -190,6 +198,21 @@ class Store(Database):
         """Deletes these texts, and these forecasters' aliases."""
         self.many("DELETE FROM texts WHERE hash = ?", zip(hashes, strict=True))
         self.many("DELETE FROM aliases WHERE pseudonym = ?", zip(forecasters, strict=True))
+
+    def invitation(self, digest: bytes) -> Invited | None:
+        """The invitation whose secret has this hash."""
+        sql = "SELECT forecaster, places, expires FROM invitations WHERE hash = ?"
+        return next((Invited(*row) for row in self.run(sql, digest)), None)
+
+    def add_invitations(self, invitations: Iterable[tuple[bytes, Invited]]) -> None:
+        """Stores invitations under the hashes of their secrets, over any that are there."""
+        sql = "REPLACE INTO invitations (hash, forecaster, places, expires) VALUES (?, ?, ?, ?)"
+        self.many(sql, ((digest, *invited) for digest, invited in invitations))
+
+    def end_invitations(self, forecasters: Iterable[str | None]) -> int:
+        """Uses up these forecasters' invitations, or for None the open ones, and counts them."""
+        sql = "UPDATE invitations SET places = 0 WHERE forecaster IS ? AND places > 0"
+        return self.many(sql, zip(forecasters, strict=True))
 
     # Derived from the log.
 

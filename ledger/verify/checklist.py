@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
+from msgspec import structs
+
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_by_seal
 from foreseal.ledger.evidence.embargo import signed_embargo, signed_history
 from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
@@ -15,7 +17,7 @@ from foreseal.ledger.replay import audit, source_at
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify import evidence
+from foreseal.ledger.verify import evidence, signatures
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
 from foreseal.ledger.verify.hidden import lost_openings, unopened, with_hidden
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
@@ -40,7 +42,10 @@ _CHECKS: dict[str, tuple[str, Code]] = {
     "scores": ("Scores recompute as sealed", "wrong-scores"),
     "identity": ("It is the log you meant", "wrong-log"),
     "evidence": ("Outside evidence holds", "bad-evidence"),
+    "entrants": ("Entrants signed their entries", "bad-signature"),
 }
+# These are listed only where they apply.
+_OCCASIONAL = ("evidence", "entrants")
 
 
 def verify(
@@ -75,10 +80,12 @@ def verify(
 
 
 class _Checklist(dict[str, Finding]):
-    """What each check found. Outside evidence is listed only where there is some, or was to be."""
+    """What each check found."""
 
     def __init__(self, source: Snapshot | Store) -> None:
-        super().__init__({check: Finding(made=False) for check in _CHECKS if check != "evidence"})
+        super().__init__(
+            {check: Finding(made=False) for check in _CHECKS if check not in _OCCASIONAL}
+        )
         self.source = source
 
     @property
@@ -146,6 +153,8 @@ def _verify_whole(
         if outside := evidence.check_evidence(seals, checker, quorum, state.keys):
             found["evidence"] = outside
             outside.faults += evidence.contradicted_resets(history, checker)
+        if state.enrolments:
+            found["entrants"] = signatures.check_signatures(history)
     if found.failed:
         return found.result(origin=state.genesis.origin)
 
@@ -156,6 +165,11 @@ def _verify_whole(
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
     unproved = [sentence for finding in found.values() for sentence in finding.unproved]
+    proved = list(evidence.proved(claims, seals, signed=signed))
+    if state.enrolments:
+        claims = structs.replace(claims, signing=(signing := signatures.signing_of(tournament)))
+        proved.append(signatures.signing_proved(signing, claims.scored))
+        unproved += signatures.signing_unproved(signing)
     return found.result(
         "verified" if identity.made else "consistent",
         origin=state.genesis.origin,
@@ -166,7 +180,7 @@ def _verify_whole(
         claims=claims,
         disclosure=disclosure(tournament, questions_among(state)),
         seals=seals,
-        proved=tuple(evidence.proved(claims, seals, signed=signed)),
+        proved=tuple(proved),
         maintainers_word=(
             *evidence.maintainers_word(history, claims, seals),
             *unopened(claims),

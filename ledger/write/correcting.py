@@ -326,6 +326,11 @@ def _switch(
             f"{what} a {type_of(found)}. Only forecasts, withdrawals and answers can be excluded; "
             "`foreseal log` shows their indexes, and `foreseal correct --help` the other ways."
         )
+    if event is None and getattr(found, "signature", None):
+        raise Refused(
+            f"Event {import_of} came through the server, and is no import: its commit may hold "
+            "other people's entries. Name one entry with --event, or a person with --forecaster."
+        )
     change = (changes.Exclude if out else changes.Reinstate)(first, last, event is None)
     before = exclusions(state, np.arange(first, last + 1))
     apply_exclusion(change, after := before.copy())

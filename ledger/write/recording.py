@@ -6,8 +6,6 @@ Repeating any of these adds nothing, so a command that may have failed is safe t
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-import numpy as np
-
 from foreseal.intake import given
 from foreseal.intake.names import checked_text, find_outcome, find_question
 from foreseal.intake.numbers import Number
@@ -20,9 +18,8 @@ from foreseal.ledger.prepare.forecasts import add_forecasts
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question, QuestionKind, Resolution
+from foreseal.schemas.frozen.events import Question, Resolution
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 from foreseal.schemas.results.events import Appended
 
@@ -152,18 +149,5 @@ def _enter(
         instant = NOT_A_TIME if rules.archive else draft.now
     else:
         instant = parse_time(made, "made", rules, draft.now)
-    option, values = np.array(list(cells or ()), np.int64), np.array(list((cells or {}).values()))
-    quantiles = np.array([question.kind == QuestionKind.quantiles])
-    kind = EntryKind.withdrawal if cells is None else EntryKind.forecast
-    width = np.array([0 if cells is None else question.width])
-    rationale = checked_text(rationale, "rationale")
-    row = given.GivenForecasts(
-        np.array([kind], np.int8),
-        np.array([draft.state.question_ids.numbers[question.id]]),
-        np.array([0]),
-        [forecaster],
-        np.array([instant]),
-        *given.spread(width, np.zeros_like(option), option, values, quantiles),
-        rationales={0: rationale} if rationale else {},
-    )
+    row = given.one_entry(draft.state, question, forecaster, cells, instant, rationale)
     return add_forecasts(draft, row, Review(), policy)

@@ -14,18 +14,13 @@ from foreseal.ledger.read.people import addresses_of
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.words.forecasts import plain_words
+from foreseal.report.words.forecasts import UNCOUNTED, plain_words
 from foreseal.report.words.text import as_csv, harmless
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.counting import Status
 
-_UNCOUNTED = {
-    Status.excluded: "a correction excludes it",
-    Status.after_known: "it takes effect after the outcome was known",
-    Status.after_close: "it takes effect after the close",
-}
 _HOW_TO_CHECK = """\
 Keep this file. The words above are not signed; the proofs below are. To check them, give the
 maintainer's published key to: foreseal check-receipt FILE --key KEY
@@ -99,7 +94,7 @@ def _uncounted(history: History) -> dict[int, str]:
     counting = tournament_of(history.view()).counting
     rows = np.flatnonzero(~counting.counts)
     pairs = zip(counting.entries.index[rows].tolist(), counting.status[rows].tolist(), strict=True)
-    return {index: _UNCOUNTED[status] for index, status in pairs}
+    return {index: UNCOUNTED[Status(status).name] for index, status in pairs}
 
 
 def _in_words(history: History, issued: Receipt, uncounted: str | None) -> str:

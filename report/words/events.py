@@ -68,6 +68,8 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
         case events.Genesis():
             follows = event.succeeds and event.succeeds.partition("\n")[0]
             return f"{event.origin}, which succeeds {follows}" if follows else event.origin
+        case events.Enrolment():
+            return f"{event.forecaster} signs with the key {event.key}"
         case events.Rotation():
             return f"to {event.key}{', by the recovery key' if event.recovery_key else ''}"
         case events.Erasure():

@@ -4,9 +4,16 @@ from collections.abc import Sequence
 
 from foreseal.report.words.events import describe, quantiles_words
 from foreseal.report.words.text import quantile
-from foreseal.schemas.frozen.events import Event, Forecast, Question, Withdrawal
+from foreseal.schemas.frozen.events import Entry, Event, Question, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN, type_of
 from foreseal.schemas.frozen.quantities import Quantity
+
+# Why an entry does not count, by its status.
+UNCOUNTED = {
+    "excluded": "a correction excludes it",
+    "after_known": "it takes effect after the outcome was known",
+    "after_close": "it takes effect after the close",
+}
 
 
 def percent(share: float) -> str:
@@ -26,18 +33,26 @@ def in_levels(quantity: Quantity, values: Sequence[float]) -> str:
     return ", ".join(f"{quantile(v, quantity)} at {percent(level / CERTAIN)}" for level, v in pairs)
 
 
+def said_words(entry: Entry, question: Question | None) -> str:
+    """What an entry says. Without its question, options have only numbers."""
+    if isinstance(entry, Withdrawal):
+        return "Withdrawn"
+    if entry.quantiles:
+        return quantiles_words(entry, question.quantity if question else None)
+    shares = [share / CERTAIN for share in entry.ppb]
+    options = question.options if question else ()
+    return in_options(options, shares) or "Hidden until the close"
+
+
 def plain_words(event: Event, question: Question | None) -> str:
-    """An event for the person whose it is. Without its question, options have only numbers."""
-    quantity = question.quantity if question else None
-    if not isinstance(event, Forecast | Withdrawal):
+    """An event for the person whose it is."""
+    if not isinstance(event, Entry):
+        quantity = question.quantity if question else None
         return f"{type_of(event).capitalize()}: {describe(event, quantity)}"
-    if isinstance(event, Withdrawal):
-        said = "Withdrawn"
-    elif not (event.ppb or event.quantiles):
-        said = "Hidden until the close"
-    elif event.quantiles:
-        said = quantiles_words(event, quantity)
-    else:
-        said = in_options(question.options if question else (), [p / CERTAIN for p in event.ppb])
-    asked = " ".join(((question and question.title) or event.question).split())
+    return answered((question and question.title) or event.question, said_words(event, question))
+
+
+def answered(question: str, said: str) -> str:
+    """A question's title or id, and then what was said of it."""
+    asked = " ".join(question.split())
     return f"{asked}{'' if asked.endswith(('?', '.', ':')) else ':'} {said}"

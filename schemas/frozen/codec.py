@@ -23,6 +23,11 @@ def encode_lines(events: Sequence[Event]) -> bytes:
     return _encoder.encode_lines(events)
 
 
+def line_of(event: Event) -> bytes:
+    """An event's line, without its newline."""
+    return _encoder.encode(event)
+
+
 def decode_lines(lines: bytes) -> list[Event] | None:
     """The events on these lines, or None unless `decode_line` would pass every one of them."""
     with suppress(*UNREADABLE):

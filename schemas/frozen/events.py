@@ -9,6 +9,8 @@ from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.fields import (
     MAX_OPTIONS,
     BaseEvent,
+    EntrantKey,
+    EntrantSignature,
     Id,
     Option,
     Ppb,
@@ -58,6 +60,13 @@ class Forecaster(BaseEvent, frozen=True):
     unranked: bool = False
 
 
+class Enrolment(BaseEvent, frozen=True):
+    """Gives a forecaster the key that must sign their later entries, in place of any other."""
+
+    forecaster: Id
+    key: EntrantKey
+
+
 class Question(BaseEvent, frozen=True):
     """Defines a question. A missing weight is 1."""
 
@@ -103,6 +112,7 @@ class Forecast(BaseEvent, frozen=True):
     quantiles: tuple[int, ...] = ()
     decimals: Decimals | None = None
     commitment: Annotated[str, Meta(min_length=64, max_length=64)] | None = None
+    signature: EntrantSignature | None = None
 
 
 class Withdrawal(BaseEvent, frozen=True):
@@ -112,6 +122,7 @@ class Withdrawal(BaseEvent, frozen=True):
     forecaster: str
     made: Time
     untimed: bool = False
+    signature: EntrantSignature | None = None
 
     # A withdrawal fills a row of the same columns as a forecast.
     ppb: ClassVar[tuple[int, ...]] = ()
@@ -196,6 +207,7 @@ Event = (
     | Seal
     | JudgingEvent
     | EvidenceEvent
+    | Enrolment
 )
 # The events that build the state, each with its index in the log.
 Folded = list[tuple[int, Event]]

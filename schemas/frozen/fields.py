@@ -40,6 +40,10 @@ TextHash = Annotated[
     str,
     Meta(pattern="^[0-9a-f]{64}$", max_length=64, description="SHA-256 of a salt and a text"),
 ]
+EntrantSignature = Annotated[
+    str, Meta(min_length=88, max_length=88, description="Ed25519, in base64")
+]
+EntrantKey = Annotated[str, Meta(min_length=44, max_length=44, description="Ed25519, in base64")]
 Weight = Annotated[
     str, Meta(pattern=r"^(0|[1-9][0-9]{0,11})(\.[0-9]{0,11}[1-9])?$(?!\n)", description="A decimal")
 ]

@@ -48,6 +48,11 @@ def commitments(lines: bytes) -> list[str]:
     return [digest.hexdigest() for digest in map(hashlib.sha256, lines.split(b"\n")[:-1])]
 
 
+def signed_commitments(openings: Sequence[Opening]) -> list[str]:
+    """The commitment to each opening as its forecaster signs it: with 0 for the unknown index."""
+    return commitments(encode_openings([structs.replace(o, index=0) for o in openings]))
+
+
 def index_of(line: bytes) -> int:
     """The index that a line starts with, unchecked, or -1."""
     digits = line[9:30].partition(b",")[0]
@@ -61,9 +66,11 @@ def span_of(lines: bytes) -> tuple[int, int]:
 
 def opened(event: object, line: bytes) -> Forecast | None:
     """A hidden forecast with its values, if this is the line that it commits to."""
-    if not (isinstance(event, Forecast) and commitments(line) == [event.commitment]):
+    if not (isinstance(event, Forecast) and (found := decode_openings(line))):
         return None
-    for o in decode_openings(line) or ():
+    if (signed_commitments(found) if event.signature else commitments(line)) != [event.commitment]:
+        return None
+    for o in found:
         if (o.question, o.forecaster) == (event.question, event.forecaster):
             return structs.replace(event, ppb=o.ppb, quantiles=o.quantiles, decimals=o.decimals)
     return None

@@ -91,6 +91,23 @@ class Seals(Tabular, frozen=True):
     table = "seals"
 
 
+class Signing(Struct, frozen=True):
+    """How far a board rests on entrants' own signatures. It counts on resolved questions."""
+
+    enrolled: int
+    # Scored forecasts that their forecaster signed, and that count under that forecaster's id.
+    signed: int
+    # The ways round a signature. These count withdrawals too.
+    before_enrolment: int
+    merged: int
+    read: int
+    excluded: int
+    corrected_since: int
+    # The forecasters who were given another key, and the scored entries that such keys signed.
+    replaced_keys: tuple[str, ...]
+    under_later_keys: int
+
+
 class Claims(Struct, frozen=True):
     """What the log shows of its scored forecasts, against the earliest `known` ever recorded."""
 
@@ -110,6 +127,8 @@ class Claims(Struct, frozen=True):
     excluded_unopened: int = 0
     # Scored forecasts that came after a seal had revealed the others on their question.
     after_revealed: int = 0
+    # Where any forecaster has enrolled.
+    signing: Signing | None = None
 
 
 class Verification(Tabular, frozen=True):

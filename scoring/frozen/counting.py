@@ -57,12 +57,18 @@ class Counting(Struct, frozen=True):
 
 
 def effective_times(state: State, entries: Entries) -> Ints:
-    """When entries take effect: at the claim, recording less grace or last seal, if later."""
+    """When entries take effect: at the claim, recording less grace or last seal, if later.
+
+    A forecaster who has enrolled gets no grace.
+    """
     graces = [NEVER if r.grace == "unlimited" else r.grace * SECOND for _, r in state.past_rules]
     effective = entries.recorded - _in_force(
         [index for index, _ in state.past_rules], graces, entries.index
     )
     np.maximum(effective, entries.made, out=effective)
+    if state.enrolments:
+        signs = state.enrolled(entries.forecaster, entries.index)
+        np.maximum(effective, entries.recorded, out=effective, where=signs)
 
     # From each index on: the last seal's own index, and its time.
     steps = [

@@ -8,6 +8,7 @@ import msgspec
 from foreseal.cli.main import SECTIONS, cli
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.scores import Scores
+from foreseal.server.openapi import document
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 def generated():
     """Path → what the file should hold."""
     schemas = {ROOT / "schemas" / name: text for name, text in json_schemas().items()}
+    schemas[ROOT / "schemas/openapi.json"] = _formatted(document())
     return {**schemas, ROOT / "docs" / "commands.md": command_reference()}
 
 
@@ -22,15 +24,16 @@ def json_schemas() -> dict[str, str]:
     """File name → content."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {
-        f"{name}.schema.json": msgspec.json.format(
-            msgspec.json.encode({**dialect, "title": title, **msgspec.json.schema(kind)})
-        ).decode()
-        + "\n"
+        f"{name}.schema.json": _formatted({**dialect, "title": title, **msgspec.json.schema(kind)})
         for name, title, kind in (
             ("events", "A line of a Foreseal log", Event),
             ("scores", "A Foreseal snapshot's scores.json", Scores),
         )
     }
+
+
+def _formatted(value):
+    return msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
 
 
 def command_reference():

@@ -1,0 +1,169 @@
+"""All that an entrant's key signs: joining, entries and reads. It checks and saves each receipt."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from msgspec import structs, to_builtins
+from nacl.signing import SigningKey
+
+from foreseal.entrant import keys
+from foreseal.entrant.connection import Connection
+from foreseal.entrant.entries import Said, questions_from
+from foreseal.intake.links import Link
+from foreseal.ledger.evidence.receipts import Receipt, file_stem, with_opening, write_receipt
+from foreseal.ledger.log.keys import to_base64
+from foreseal.ledger.log.signing import join_message, read_message, terms_of
+from foreseal.ledger.prepare.submissions import spelt, terms_in
+from foreseal.ledger.storage import durable
+from foreseal.schemas import messages
+from foreseal.schemas.errors import Invalid
+from foreseal.schemas.frozen.codec import line_of
+from foreseal.schemas.frozen.events import Enrolment, Entry, Question
+from foreseal.schemas.frozen.fields import SALT_BYTES
+from foreseal.schemas.frozen.openings import encode_openings, opened
+from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.state import State
+
+
+class Logged(NamedTuple):
+    """An entry of the account's that the log has, with its values."""
+
+    at: int
+    entry: Entry
+    rationale: str | None
+    status: messages.EntryStatus
+    question: Question
+    receipt: Receipt | None
+
+    @property
+    def said(self) -> Said:
+        """All that it says."""
+        entry = self.entry
+        return Said(entry.question, entry.ppb, entry.quantiles, entry.decimals, self.rationale)
+
+
+class Account:
+    """The key in a personal link, at its contest's server."""
+
+    def __init__(self, link: Link) -> None:
+        self.server, self.folder = (
+            Connection(link.base, link.log),
+            keys.folder_of(link.base) / "receipts",
+        )
+        self._key = SigningKey(bytes.fromhex(link.key or ""))
+        self._public = to_base64(bytes(self._key.verify_key))
+        self._terms = terms_of([line_of(self.server.genesis)])
+        self._id, self._made, self._turn = "", 0, Lock()
+
+    @property
+    def forecaster(self) -> str:
+        """The id under which the key is enrolled."""
+        return self._id or self._read(messages.Selection(after=1 << 40)).forecaster
+
+    def enrol(self, secret: str, name: str | None) -> None:
+        """Takes up an invitation."""
+        signature = self._sign(join_message(self._terms, secret))
+        application = messages.Application(secret, self._public, signature, name)
+        held = self.server.receipt(
+            self.server.ask("v1/enrolments", messages.Enrolled, application).receipt
+        )
+        if not (isinstance(held.event, Enrolment) and held.event.key == self._public):
+            raise self._wrong_receipt()
+        self._id = held.event.forecaster
+        self._save(held)
+
+    def open_questions(self) -> State:
+        """The open questions, by the lines that a signature will be tied to."""
+        return self._state_of(self.server.ask("v1/questions", messages.Questions).questions)
+
+    def send(self, said: Said, state: State) -> Logged:
+        """Signs an entry on its question as `state` has it, and sends it."""
+        with self._turn:
+            self._made = made = max(self.server.now(), self._made + 1)
+        withdraw, why = not (said.ppb or said.quantiles), said.rationale
+        sent = messages.Submission(
+            *(said.question, self.forecaster, stamp(made), terms_in(state, said.question), ""),
+            *(said.ppb, said.quantiles, said.decimals),
+            salt=secrets.token_hex(SALT_BYTES)
+            if self.server.contest.hides and not withdraw
+            else None,
+            rationale=messages.Rationale(secrets.token_hex(SALT_BYTES), why) if why else None,
+            withdraw=withdraw,
+        )
+        sent = structs.replace(
+            sent, signature=self._sign(spelt(sent, sent.made).message(sent.terms))
+        )
+        recorded = self.server.ask("v1/entries", messages.Recorded, sent)
+        held = self.server.receipt(recorded.receipt)
+        entry, opening, _ = spelt(sent, held.event.recorded)
+        if held.event != entry:
+            raise self._wrong_receipt()
+        line = encode_openings([structs.replace(opening, index=held.index)]) if opening else None
+        self._save(held := with_opening(held, line))
+        assert isinstance(held.event, Entry)
+        return Logged(
+            held.index, held.event, why, recorded.status, state.questions[said.question], held
+        )
+
+    def entries(self, chosen: messages.Selection) -> Iterator[Logged]:
+        """Some of the account's entries, in log order."""
+        while True:
+            own = self._read(chosen)
+            asked = self._state_of(own.questions).questions
+            for each in own.entries:
+                event, held = self.server.event(each.line), None
+                line = f"{each.opening}\n".encode() if each.opening else None
+                if each.receipt:
+                    if ((held := self.server.receipt(each.receipt)).index, held.event) != (
+                        each.index,
+                        event,
+                    ):
+                        raise self._wrong_receipt()
+                    self._save(held := with_opening(held, line))
+                entry = opened(event, line) if line else event
+                if not (isinstance(entry, Entry) and entry.question in asked):
+                    raise Invalid(f"{self.server.base} sent an entry that cannot be read.")
+                yield Logged(
+                    each.index, entry, each.rationale, each.status, asked[entry.question], held
+                )
+            if not (own.more and own.entries):
+                return
+            chosen = structs.replace(chosen, after=own.entries[-1].index)
+
+    def receipt_path(self, index: int) -> Path:
+        """Where the receipt of one of the account's events is saved."""
+        return self.folder / f"{file_stem(self.forecaster)}-{index}.tlog-proof"
+
+    def _save(self, held: Receipt) -> None:
+        with self._turn:
+            durable.make_folder(self.folder, mode=durable.PRIVATE_FOLDER)
+            write_receipt(held, self.receipt_path(held.index))
+
+    def _sign(self, message: bytes) -> str:
+        return to_base64(self._key.sign(message).signature)
+
+    def _state_of(self, questions: Sequence[messages.Posed]) -> State:
+        versions = ([*map(self.server.event, posed.lines)] for posed in questions)
+        return questions_from(self.server.genesis, versions)
+
+    def _read(self, chosen: messages.Selection) -> messages.OwnEntries:
+        query = {
+            name: "true" if value is True else value for name, value in to_builtins(chosen).items()
+        }
+        target, time = f"v1/entries?{urlencode(query)}".rstrip("?"), stamp(self.server.now())
+        signature = self._sign(read_message(self._terms, time, self.server.host, target))
+        header = f"Foreseal {self._public} {time} {signature}"
+        own = self.server.ask(target, messages.OwnEntries, signed=header)
+        self._id = self._id or own.forecaster
+        return own
+
+    def _wrong_receipt(self) -> Invalid:
+        return Invalid(
+            f"{self.server.base} gave a receipt for something other than what was sent, so nothing "
+            "shows that it was recorded. Tell the organiser.",
+            code="wrong-log",
+        )

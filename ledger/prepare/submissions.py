@@ -1,0 +1,213 @@
+"""Decides, one by one, which of the entries that entrants sent a commit takes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import structs
+
+from foreseal.intake.numbers import SUM_TOLERANCE
+from foreseal.ledger.admission.admit import admit
+from foreseal.ledger.admission.hidden import Openings
+from foreseal.ledger.log.keys import entrant_point
+from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
+from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.sent import Sent
+from foreseal.schemas.errors import Refused
+from foreseal.schemas.frozen.codec import line_of
+from foreseal.schemas.frozen.events import Entry, Event, Forecast, Withdrawal
+from foreseal.schemas.frozen.fields import CERTAIN, Text, text_hash
+from foreseal.schemas.frozen.openings import Opening, signed_commitments
+from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
+from foreseal.schemas.messages import Submission
+from foreseal.schemas.state import State
+
+_point = lru_cache(1 << 16)(entrant_point)
+
+
+class Spelt(NamedTuple):
+    """What a submission comes to: an entry, and what lies beside it. The opening has index 0."""
+
+    entry: Entry
+    opening: Opening | None
+    text: Text | None
+
+    def message(self, terms: str) -> bytes:
+        """What its forecaster signs."""
+        return entry_message(terms, line_of(self.entry))
+
+
+def spelt(sent: Submission, recorded: str) -> Spelt:
+    """The entry that a submission asks for. Its hashes are made here, so they cannot be wrong."""
+    about, why = (recorded, sent.question, sent.forecaster, sent.made), sent.rationale
+    if sent.withdraw:
+        if sent.ppb or sent.quantiles or sent.decimals or sent.salt or why:
+            raise Refused("A withdrawal has no values, salt or rationale. Leave them out.")
+        return Spelt(Withdrawal(*about, signature=sent.signature), None, None)
+    text = Text(text_hash(why.salt, why.text), why.salt, why.text) if why else None
+    entry = Forecast(*about, rationale=text.hash if text else None, signature=sent.signature)
+    if sent.salt is None:
+        values = structs.replace(
+            entry, ppb=sent.ppb, quantiles=sent.quantiles, decimals=sent.decimals
+        )
+        return Spelt(values, None, text)
+    opening = Opening(0, sent.salt, *about[1:3], sent.ppb, sent.quantiles, sent.decimals)
+    return Spelt(structs.replace(entry, commitment=signed_commitments([opening])[0]), opening, text)
+
+
+def terms_in(state: State, question: str | None = None) -> str:
+    """What a signature is tied to: the log, and for an entry its question as it now stands."""
+    return _terms(state.genesis, state.versions[question] if question else ())
+
+
+@lru_cache(1 << 14)
+def _terms(genesis: Event, versions: tuple[tuple[int, Event], ...]) -> str:
+    return terms_of(map(line_of, [genesis, *(event for _, event in versions)]))
+
+
+def add_submissions(
+    draft: Draft, offered: Mapping[int, Submission], sent: Sent, spend: Callable[[str], None]
+) -> dict[int, int | Refused]:
+    """Drafts each sound entry. Gives, under its own key, its index or why it was refused.
+
+    One that the log has already gives that index. `spend` refuses a forecaster who sent too many.
+    """
+    screen, results = _Screen(draft, sent, spend), dict[int, int | Refused]()
+    taken, twins = dict[int, Spelt](), dict[int, int]()
+    first_with: dict[Entry, int] = {}
+    for at, submission in offered.items():
+        try:
+            found = spelt(submission, draft.recorded)
+            if found.entry in first_with:
+                twins[at] = first_with[found.entry]
+            elif (index := screen.earlier(found.entry)) is not None:
+                results[at] = index
+            else:
+                screen.check(submission, found)
+                taken[at], first_with[found.entry] = found, at
+        except Refused as refusal:
+            results[at] = refusal
+    for at, cause in list(_inadmissible(draft.state, taken)):
+        results[at] = Refused(f"Nothing was recorded: {cause}. Mend that, and send it again.")
+        del taken[at]
+    first, kept = draft.state.size, taken.values()
+    results |= {at: index for index, at in enumerate(taken, first)}
+    openings = [structs.replace(s.opening, index=i) for i, s in enumerate(kept, first) if s.opening]
+    draft.add_signed([s.entry for s in kept], openings, [s.text for s in kept if s.text])
+    return results | {at: results[first] for at, first in twins.items()}
+
+
+def _inadmissible(state: State, taken: Mapping[int, Spelt]) -> Iterator[tuple[int, str]]:
+    """Tries the entries on a spare state, since one that the draft refused would end it for all."""
+    if taken:
+        rows = enumerate(taken.values(), state.size)
+        found = [structs.replace(s.opening, index=index) for index, s in rows if s.opening]
+        entries, keys = [s.entry for s in taken.values()], list(taken)
+        tried = admit(structs.replace(state), entries, Openings(found, [""] * len(found)))
+        for index, cause in (tried.faults | tried.wrong_openings).items():
+            yield keys[index - state.size], cause
+
+
+class _Screen:
+    """The checks of one commit. Until the signature holds, none tells more than is public."""
+
+    def __init__(self, draft: Draft, sent: Sent, spend: Callable[[str], None]) -> None:
+        self._draft, self._state, self._sent, self._spend = draft, draft.state, sent, spend
+        # Of the entries that have passed: each stream's last `made`, and the rationales' hashes.
+        self._made: dict[tuple[str, str], int] = {}
+        self._texts: set[str] = set()
+
+    def earlier(self, entry: Entry) -> int | None:
+        """The index of this very entry, if the log has it."""
+        stream, made = self._stream(entry), micros(entry.made)
+        # A correction of the clock moves the times by which the entries before it are indexed.
+        moved = self._state.clock_resets[-1].index if self._state.clock_resets else 0
+        if stream and (moved or made <= stream[-1].made):
+            for row in stream:
+                if row.made == made or (row.index < moved and row.made < made):
+                    found = self._draft.stored.event(row.index)
+                    if found and structs.replace(found, recorded=entry.recorded) == entry:
+                        return row.index
+        return None
+
+    def check(self, sent: Submission, found: Spelt) -> None:
+        """Refuses an entry that its forecaster did not sign, or that is not fit to record."""
+        self._check_signed(sent, found)
+        self._check_time(sent, found.entry)
+        if not sent.withdraw:
+            self._check_values(sent)
+        if text := found.text:
+            used = text.hash in self._texts or text.hash in self._state.erased
+            if used or self._draft.stored.text(text.hash) is not None:
+                raise Refused("This rationale has been sent with this salt. Make a new salt.")
+        self._spend(sent.forecaster)
+        self._made[sent.forecaster, sent.question] = micros(sent.made)
+        self._texts.update(found.entry.text_hashes())
+
+    def _stream(self, entry: Entry) -> list[Sent.Row]:
+        who = self._state.forecaster_ids.numbers.get(entry.forecaster)
+        question = self._state.question_ids.numbers.get(entry.question, -1)
+        return [] if who is None else self._sent.by(who).get(question, [])
+
+    def _check_signed(self, sent: Submission, found: Spelt) -> None:
+        state, asked = self._state, self._state.questions.get(sent.question)
+        if asked is None or asked.opens > self._draft.recorded:
+            raise Refused(
+                f"No question {sent.question!r} is open here. Fetch the questions again.",
+                code="unknown-name",
+            )
+        if sent.terms != terms_in(state, asked.id):
+            raise Refused(
+                "This was signed for another wording of the question, or for another contest. "
+                "Read the question again, then send your forecast anew.",
+                code="changed",
+            )
+        keys = state.enrolments.get(sent.forecaster)
+        if not (keys and is_signed(_point(keys[-1][1]), sent.signature, found.message(sent.terms))):
+            raise Refused(
+                "The signature is not that of this forecaster's key, on this entry. If you have "
+                "joined again since, use your newer personal link, or else ask for an invitation.",
+                code="bad-signature",
+            )
+        if not sent.withdraw and bool(sent.salt) != bool(state.rules.reveal):
+            needs = "is hidden, and needs a salt" if state.rules.reveal else "takes no salt"
+            raise Refused(
+                f"By the rules as they now stand, a forecast {needs}. Send it anew.", code="changed"
+            )
+
+    def _check_time(self, sent: Submission, entry: Entry) -> None:
+        now, status = self._draft.recorded, self._state.status(sent.question, self._draft.recorded)
+        if status != "open":
+            closes = self._state.questions[sent.question].closes
+            why = f"closed at {brief(closes)}" if closes and status == "closed" else "is decided"
+            raise Refused(
+                f"Too late to count, and not recorded: the question {why}, and it is now "
+                f"{brief(now)}. What you sent before stands.",
+                code="late",
+            )
+        stream, made = self._stream(entry), micros(sent.made)
+        if made == NOT_A_TIME or sent.made > now:
+            raise Refused(
+                f"`made` must be a time no later than the server's, which is {now}. Take it from "
+                "v1/contest, and sign again.",
+                code="clock",
+            )
+        last = self._made.get((sent.forecaster, sent.question), stream[-1].made if stream else None)
+        if last is not None and made <= last:
+            raise Refused(
+                "You have sent a later entry on this question since this one was signed. If you "
+                "still mean this one, sign it anew.",
+                code="conflict",
+            )
+        if last is None and sent.withdraw:
+            raise Refused("You have no forecast on this question, so there is none to withdraw.")
+
+    def _check_values(self, sent: Submission) -> None:
+        asked = self._state.questions[sent.question]
+        if not asked.width:
+            raise Refused(f"{asked.id!r} is answered in words, which this server does not take.")
+        name, given = ("ppb", sent.ppb) if asked.options else ("quantiles", sent.quantiles)
+        if len(given) != asked.width:
+            raise Refused(f"{asked.id!r} takes {asked.width} numbers as `{name}`. Give them all.")
+        if asked.options and abs(sum(given) - CERTAIN) > SUM_TOLERANCE * len(given):
+            raise Refused(f"The probabilities add up to {sum(given) / CERTAIN:g}. Make that 1.")

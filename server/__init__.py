@@ -1,0 +1,1 @@
+"""The ledger's front door: a page for people, and an HTTP API for programs."""
