@@ -1,6 +1,6 @@
 """The boards of a ledger or snapshot: today's, a seal's, and a seal's re-scored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, compress
@@ -78,7 +78,16 @@ def board_for_reader(
     record = history.as_of(as_of)
     board = board_for(record, questions_among(record.state, question, category, resolved))
     notices = *board.notices, *period_notice(resolved), *method_notices(record, sealed=bool(as_of))
-    return structs.replace(board, notices=notices, names=history.names())
+    return structs.replace(board, notices=notices, names=names_of(history, record.state))
+
+
+def names_of(history: History, state: State, moves: Iterable[Move] = ()) -> dict[str, str]:
+    """Today's display names of the accounts that are scored, and of any other that moved.
+
+    A merged account is otherwise left out, so that one person is not their own namesake.
+    """
+    gone = state.merges.keys() - {move.forecaster for move in moves}
+    return {id: name for id, name in history.names().items() if id not in gone}
 
 
 def period_notice(resolved: Period | None) -> tuple[str, ...]:
@@ -116,7 +125,8 @@ def rescored(
         )
         between = board_for(structs.replace(record, state=then))
         steps = Steps(moves(published, between), moves(between, board), tuple(sorted(new)))
-    return structs.replace(board, names=history.names()), moved, causes, later_inputs, steps
+    names = names_of(history, record.state, moved)
+    return structs.replace(board, names=names), moved, causes, later_inputs, steps
 
 
 def moves_under(

@@ -13,7 +13,13 @@ from foreseal.intake.times import parse_date
 from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
-from foreseal.ledger.read.boards import board_of, questions_among, tournament_of, windows_to_date
+from foreseal.ledger.read.boards import (
+    board_of,
+    names_of,
+    questions_among,
+    tournament_of,
+    windows_to_date,
+)
 from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
@@ -80,7 +86,8 @@ def standing(
     source: SourceArg, question: str, *, day: str | date | None = None, as_of: str | None = None
 ) -> Standing:
     """Each forecaster's standing forecast on a day: by default, the last of the window so far."""
-    record = load(source).as_of(as_of)
+    history = load(source)
+    record = history.as_of(as_of)
     start = None
     if day is not None:
         start = starts_of_dates(record.state.rules, np.array([parse_date(day)]))
@@ -102,6 +109,7 @@ def standing(
         forecasts=tuple(standing_on(tournament, s, at)) if s else (),
         crowd=days_of(tournament, windows, number, s, tournament.crowd)[at].crowd,
         quantity=asked.quantity,
+        names=names_of(history, record.state),
     )
 
 
@@ -137,6 +145,7 @@ def explain(
         final_half_brier=row.final_half_brier if row else None,
         forecasts=counting.tally(own),
         quantity=asked.quantity,
+        names=names_of(history, record.state),
     )
 
 

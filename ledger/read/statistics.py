@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from msgspec import structs
+
 from foreseal.intake.names import unknown
-from foreseal.ledger.read.boards import only_numbers, questions_among, tournament_of
+from foreseal.ledger.read.boards import names_of, only_numbers, questions_among, tournament_of
 from foreseal.ledger.read.lookups import account_number, wanted_accounts
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
@@ -49,7 +51,8 @@ def calibration(
         tournament.questions.resolved,
     )
     said = disclosure(tournament, among, every)
-    return Calibration(weighting, tuple(rows), crowd, pooled, said, levels)
+    names = names_of(history, record.state)
+    return Calibration(weighting, tuple(rows), crowd, pooled, said, levels, names)
 
 
 def uncertainty(
@@ -66,9 +69,11 @@ def uncertainty(
     `figure` is by default the one that the board ranks by. `resamples` is by default 1,000, and
     falls to 200 as a board grows from 5,000 forecasters to 25,000.
     """
-    record = load(source).as_of(as_of)
+    history = load(source)
+    record = history.as_of(as_of)
     among, name = questions_among(record.state, category=category), _usual(record.state, category)
-    return estimated_board(tournament_of(record), among, figure or name, resamples, seed)
+    found = estimated_board(tournament_of(record), among, figure or name, resamples, seed)
+    return structs.replace(found, names=names_of(history, record.state))
 
 
 def compare(
@@ -98,7 +103,8 @@ def compare(
     if one == other:
         raise Refused(f"{first!r} and {second!r} are the same forecaster. Name two who differ.")
     among, name = questions_among(state, category=category), figure or _usual(state, category)
-    return comparison(tournament, among, name, (one, other), resamples, seed)
+    found = comparison(tournament, among, name, (one, other), resamples, seed)
+    return structs.replace(found, names=names_of(history, state))
 
 
 def _usual(state: State, category: str | None) -> str:

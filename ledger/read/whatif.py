@@ -10,7 +10,7 @@ from foreseal.intake.quantities import ValueArg
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.ledger.admission.quantities import check_outcome
 from foreseal.ledger.history import History
-from foreseal.ledger.read.boards import Period, board_of, period_notice, questions_among
+from foreseal.ledger.read.boards import Period, board_of, names_of, period_notice, questions_among
 from foreseal.ledger.read.numbers import numbers_of
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
@@ -45,10 +45,11 @@ def what_if(
     state = _ignoring(history, ignored, official.inputs_before)
     supposed = [f"event {index} is ignored" for index in ignored]
 
+    names = names_of(history, state)
     for typed in [without] if isinstance(without, str) else without:
-        name = history.forecaster(typed, state)
-        state.excluded_forecasters.add(name)
-        supposed.append(f"{name} is left out")
+        id = history.forecaster(typed, state)
+        state.excluded_forecasters.add(id)
+        supposed.append(f"{names[id]} ({id}) is left out" if id in names else f"{id} is left out")
     for typed, outcome in (outcomes or {}).items():
         supposed.append(_suppose_outcome(state, typed, outcome, history.state.recorded))
 
@@ -63,7 +64,7 @@ def what_if(
     among = questions_among(state, question, category, resolved)
     found = numbers_of(record, among) if board == "numbers" else board_of(record, among, figures)
     notices = *found.notices, *period_notice(resolved)
-    return WhatIf(structs.replace(found, notices=notices, names=history.names()), tuple(supposed))
+    return WhatIf(structs.replace(found, notices=notices, names=names), tuple(supposed))
 
 
 def _ignoring(history: History, ignored: list[int], size: int) -> State:

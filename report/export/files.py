@@ -95,7 +95,8 @@ def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, 
     about = [
         f"Exported from {record.inputs_before:,} events of {record.state.genesis.origin}.",
         "These tables are not signed. To check them, verify a snapshot and export it yourself.",
-        *wording.disclosures(disclosure(tournament, questions_among(record.state))),
+        # By id, which is what the tables are joined on.
+        *wording.disclosures(disclosure(tournament, questions_among(record.state)), str),
     ]
     if erased := len(history.state.erased):
         about.append(f"{_ERASED} {erased:,}.")

@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, drawing, label
+from foreseal.report.plots.drawing import COLOURS, drawing, people
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words.text import figure
+from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 from foreseal.schemas.results.statistics import Calibration, LevelShare, Reliability
@@ -31,7 +32,7 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
     each = sorted(shares.values(), key=lambda own: -_questions(own))
     basis = "final {}" if c.weighting == "final" else "{} by days standing"
 
-    parts: list[tuple[str, Callable[[Axes, Any], None], list[Any]]] = []
+    parts: list[tuple[str, Callable[[Axes, Any, Label], None], list[Any]]] = []
     for noun, chart, real, rest in (
         ("forecasts", _reliability, c.forecasters, [*filter(None, [c.crowd, c.pooled])]),
         ("quantiles", _levels, each, together),
@@ -44,6 +45,7 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
     if not parts:
         raise Refused("There is nothing to plot: no forecast stood on a resolved question.")
 
+    who = people(c.names, c.ids())
     columns = [2 if len(panels) == 4 else min(len(panels), 3) for *_, panels in parts]
     rows = max(-(-len(part[2]) // across) for part, across in zip(parts, columns, strict=True))
     with drawing(path, 3.1 * sum(columns), 3.3 * rows + 0.4) as page:
@@ -52,12 +54,12 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
             sides = list(page.subfigures(1, 2, squeeze=False, width_ratios=columns)[0])
         for side, across, (title, draw, panels) in zip(sides, columns, parts, strict=True):
             for at, whose in enumerate(panels, 1):
-                draw(axes := side.add_subplot(rows, across, at), whose)
+                draw(axes := side.add_subplot(rows, across, at), whose, who)
             side.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
             side.suptitle(title)
 
 
-def _reliability(axes: Axes, whose: Reliability) -> None:
+def _reliability(axes: Axes, whose: Reliability, who: Label) -> None:
     said = [edge for step in whose.curve for edge in (step.low, step.high)]
     true = np.repeat([step.observed for step in whose.curve], 2)
     axes.plot(said, true, color=COLOURS[1], linewidth=1.6, label="Isotonic curve")
@@ -68,11 +70,11 @@ def _reliability(axes: Axes, whose: Reliability) -> None:
     parts = whose.brier, whose.miscalibration, whose.discrimination, whose.uncertainty
     split = "Brier {} = MCB {} − DSC {} + UNC {}".format(*(figure(part, 3) for part in parts))
     size = caveat(whose) or f"{whose.questions:,} questions"
-    _square(axes, whose.forecaster, f"{split}\n{size}")
+    _square(axes, who(whose.forecaster), f"{split}\n{size}")
     axes.set(xlabel="Forecast", ylabel="Came true")
 
 
-def _levels(axes: Axes, shares: list[LevelShare]) -> None:
+def _levels(axes: Axes, shares: list[LevelShare], who: Label) -> None:
     level, under, at_or_under = np.array([(s.level, s.under, s.at_or_under) for s in shares]).T
     fewest, note = min(share.questions for share in shares), plural(_questions(shares), "question")
     # Levels that rest on different questions make no curve.
@@ -82,7 +84,7 @@ def _levels(axes: Axes, shares: list[LevelShare]) -> None:
     axes.plot(level, under, "_", color=COLOURS[1], markersize=7, label="Under", zorder=1.5)
     if fewest < _questions(shares):
         note = f"{fewest:,} to {note}, by level"
-    _square(axes, shares[0].forecaster, note)
+    _square(axes, who(shares[0].forecaster), note)
     axes.set(xlabel="Level", ylabel="Outcomes under the quantile")
 
 
@@ -91,9 +93,9 @@ def _questions(shares: list[LevelShare]) -> int:
     return max(share.questions for share in shares)
 
 
-def _square(axes: Axes, forecaster: str, note: str) -> None:
+def _square(axes: Axes, name: str, note: str) -> None:
     axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, linestyle="--", zorder=1)
-    axes.set_title(label(forecaster), fontweight="bold", fontsize=9, pad=24)
+    axes.set_title(name, fontweight="bold", fontsize=9, pad=24)
     axes.text(0.5, 1.02, note, transform=axes.transAxes, ha="center", fontsize=6.3)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     for axis in axes.xaxis, axes.yaxis:

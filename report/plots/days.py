@@ -7,17 +7,21 @@ from textwrap import fill, shorten
 import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
+from msgspec import structs
 
+from foreseal.ledger.read.boards import names_of
 from foreseal.ledger.read.lookups import traces
-from foreseal.ledger.replay import SourceArg
+from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, Keys, drawing, label
+from foreseal.report.plots.drawing import COLOURS, Keys, drawing, label, people
 from foreseal.report.plots.fans import draw_bins, draw_fan, median_of, steps
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.results.statistics import Span, Trace, Traces
 
 _OPTIONS, _LINES = 5, 100
+# Four names of this length fit side by side.
+_SHORT = 20
 _CROWD = "The crowd"
 
 
@@ -34,9 +38,17 @@ def plot_forecasts(
     For a number or date the lines are medians. Behind them is the whole forecast of the one
     forecaster, or else of the crowd.
     """
-    found = next(traces(source, question, forecasters=forecasters, limit=_LINES, as_of=as_of), None)
+    history = load(source)
+    found = next(
+        traces(history, question, forecasters=forecasters, limit=_LINES, as_of=as_of), None
+    )
     if found is None:
         raise Refused(f"There is nothing to plot: no forecast ever stood on {question!r}.")
+    # From here on, a trace's forecaster is what the chart calls them.
+    ids = (trace.forecaster for trace in found.forecasters)
+    who = people(names_of(history, history.as_of(as_of).state), ids)
+    named = tuple(Trace(who(trace.forecaster), trace.spans) for trace in found.forecasters)
+    found = structs.replace(found, forecasters=named)
     options = [0] if found.quantity else sorted(found.leading(_OPTIONS))
     with drawing(path, 7.5, 5 if found.quantity else 2.2 + 1.6 * len(options)) as page:
         panels = page.subplots(len(options), sharex=True, squeeze=False)[:, 0]
@@ -46,7 +58,8 @@ def plot_forecasts(
         if keys:
             # Given outright, since matplotlib would drop a name that starts with an underscore.
             marks, names = zip(*keys, strict=True)
-            page.legend(marks, names, loc="outside lower center", ncols=min(len(keys), 4))
+            across = 4 if max(map(len, names)) <= _SHORT else 2
+            page.legend(marks, names, loc="outside lower center", ncols=min(len(keys), across))
         page.suptitle(fill(shorten(harmless(found.title or found.question), 160), 80))
 
 
@@ -75,7 +88,7 @@ def _lines(axes: Axes, found: Traces, height: Callable[[Span], float]) -> Keys:
     named = len(found.forecasters) <= len(COLOURS)
     for at, trace in enumerate(found.forecasters):
         if named:
-            keys += draw(label(trace.forecaster), trace.spans, COLOURS[at], 1.3)
+            keys += draw(trace.forecaster, trace.spans, COLOURS[at], 1.3)
         else:
             many = f"{len(found.forecasters):,} of {found.total:,} forecasters"
             keys = draw(many, trace.spans, "#0072B240", 0.7)

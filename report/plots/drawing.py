@@ -1,7 +1,7 @@
 """What every chart shares. Users' text stays text: none is read as mathematics."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from foreseal.ledger.storage.durable import replace
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.words.text import harmless
+from foreseal.report.words.wording import Label, labeller
 from foreseal.schemas.errors import Refused
 
 # A legend's marks, each with its words.
@@ -53,6 +54,12 @@ def drawing(path: PathArg, width: float, height: float) -> Iterator[Figure]:
         yield page
         page.savefig(drawn, format=kind, dpi=200, metadata=_FORMATS[kind])
     replace(file, drawn.getvalue())
+
+
+def people(names: Mapping[str, str], ids: Iterable[str]) -> Label:
+    """What a chart calls each id. A name is cut first, so that the id after a namesake's stays."""
+    whole = labeller({id: label(name) for id, name in names.items()}, ids)
+    return lambda id: label(whole(id), 64) if id in names else label(id)
 
 
 def label(text: str, width: int = 32) -> str:

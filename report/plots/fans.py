@@ -73,9 +73,7 @@ def draw_fan(axes: Axes, found: Traces, whose: Trace) -> Keys:
     medians = [[median_of(quantity, span) for span in each.spans] for each in found.forecasters]
     low, high = _value_axis(axes, quantity, held, [m for own in medians for m in own])
     note = (
-        f"Medians, over the intervals of {label(whose.forecaster)}"
-        if pairs and whose.spans
-        else "Medians"
+        f"Medians, over the intervals of {whose.forecaster}" if pairs and whose.spans else "Medians"
     )
     if off := sum(min(own) < low or max(own) > high for own in medians):
         note += f". Off the chart: {plural(off, 'forecaster')}"
@@ -95,7 +93,7 @@ def draw_bins(axes: Axes, found: Traces, whose: Trace) -> Keys:
         days = cuts + np.datetime64(found.first_day).astype(np.int64)
         mesh = axes.pcolormesh(days, range(bins + 1), p, cmap=_SHADES, vmin=0, rasterized=True)
         axes.figure.colorbar(mesh, ax=axes, format=ticker.PercentFormatter(1), aspect=30, pad=0.02)
-        note += f", over each bin's probability for {label(whose.forecaster)}"
+        note += f", over each bin's probability for {whose.forecaster}"
     axes.set_title(note, loc="left", fontsize=9)
     axes.set(ylim=(0, bins), ylabel=label(quantity.unit or ""))
     if bins <= _TICKS:

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, drawing, label
+from foreseal.report.plots.drawing import COLOURS, drawing, label, people
 from foreseal.report.words.text import amount, harmless
+from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.scores import NumberRow, NumberTable
 from foreseal.schemas.results.boards import NumbersBoard, WhatIf
@@ -38,11 +39,12 @@ def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg) -> None:
         supposed = harmless(f"Unofficial. What if: {'; '.join(board.supposing)}")
         title += f"\n{fill(shorten(supposed, 160), 80)}"
     tables = tables[:_TABLES]
+    who = people(numbers.names, (row.forecaster for each in tables for row in each.leaderboard))
     bars = [len(_rows(table)) for table in tables]
     with drawing(path, 7.5, 0.9 + sum(0.8 + 0.22 * count for count in bars)) as page:
         panels = page.subplots(len(tables), squeeze=False, height_ratios=bars)[:, 0]
         for axes, table in zip(panels, tables, strict=True):
-            _table(axes, table)
+            _table(axes, table, who)
         page.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         page.suptitle(title)
 
@@ -51,7 +53,7 @@ def _rows(table: NumberTable) -> list[NumberRow]:
     return [*table.leaderboard[:_FORECASTERS], *filter(None, [table.crowd])]
 
 
-def _table(axes: Axes, table: NumberTable) -> None:
+def _table(axes: Axes, table: NumberTable, who: Label) -> None:
     rows = _rows(table)
     places, ends = np.arange(len(rows)), np.zeros(len(rows))
     for part, (name, colour) in _PARTS.items():
@@ -69,7 +71,7 @@ def _table(axes: Axes, table: NumberTable) -> None:
             axes.text(1.2 * longest, place, words, va="center", ha="right", fontsize=7.5, bbox=box)
         else:
             axes.text(end, place, f" {words}", va="center", fontsize=7.5)
-    axes.set_yticks(places, [label(row.forecaster) for row in rows])
+    axes.set_yticks(places, [who(row.forecaster) for row in rows])
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, 1.2 * longest), ylim=(len(rows) - 0.4, -0.6))
     title = f"{label(table.name, 48)}: {plural(table.questions, 'question')}"

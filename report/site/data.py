@@ -146,11 +146,16 @@ class SiteData:
         self.rationales = remarks.rationales(history, self.tournament, texts)
         self.winners = remarks.named_winners(self.tournament)
         self.tallies = remarks.tallies(self.tournament)
+        people = self.state.forecasters
+        self.display_names = {id: texts[f.name].text for id, f in people.items() if f.name in texts}
         # Id → the display name where one is published, and else the id.
-        self.names = {
-            id: texts[forecaster.name].text if forecaster.name in texts else id
-            for id, forecaster in self.state.forecasters.items()
-        }
+        self.names = {id: self.display_names.get(id, id) for id in people}
+
+    @cached_property
+    def label(self) -> wording.Label:
+        """What a sentence or a chart calls an id."""
+        accounts = self.names.keys() - self.state.merges.keys()
+        return wording.labeller({id: self.names[id] for id in accounts})
 
     @cached_property
     def namesakes(self) -> set[str]:

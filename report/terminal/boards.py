@@ -41,7 +41,8 @@ def rank_cell(rank: int | None) -> str:
 
 def board_view(board: Board, limit: int | None = ROWS) -> View:
     """The accuracy board, with what must stand under it."""
-    footnotes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure)]
+    label = wording.labeller(board.names, (row.forecaster for row in board.leaderboard))
+    footnotes = [line(sentence, "dim") for sentence in wording.disclosures(board.disclosure, label)]
     if not board.leaderboard:
         why = board.disclosure.resolved and "no forecast or read call stood on a resolved question"
         if board.disclosure.resolved == board.disclosure.left_out > 0:
@@ -50,7 +51,6 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
     more = board.leaderboard[0].more
     names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
     groups = {name: f" (group {number:,})" for name, number in board.group_numbers().items()}
-    label = wording.labeller(board.names, (row.forecaster for row in board.leaderboard))
 
     def cells(row: Row) -> list[str]:
         figures = (cell(name, row.figure(name)) for name in names)
@@ -62,13 +62,15 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
         table(["#", "Forecaster", "Qs", *map(head, names)], map(cells, rows), words=[1]),
         left_out(len(board.leaderboard), limit),
         "",
-        line(wording.ranking(board), "dim"),
+        line(wording.ranking(board, label), "dim"),
         *footnotes,
         *board.notices,
     )
 
 
-def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) -> View:
+def moves_view(
+    moves: Sequence[Move], rank_by: str, limit: int | None = ROWS, label: wording.Label = str
+) -> View:
     """Who moved, from which rank and figure to which."""
     if not moves:
         return lines("Nobody's rank or score moves.")
@@ -80,7 +82,7 @@ def moves_view(moves: Sequence[Move], rank_by: str, limit: int | None = ROWS) ->
         if climb and move.rank_before and move.rank_after:
             how = f"{'up' if climb > 0 else 'down'} {abs(climb):,}"
         return [
-            f"{move.forecaster} ({move.table})" if tables > 1 else move.forecaster,
+            label(move.forecaster) + f" ({move.table})" * (tables > 1),
             f"{rank_cell(move.rank_before)} → {rank_cell(move.rank_after)}",
             how,
             cell(rank_by, move.before),
@@ -108,6 +110,10 @@ def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> 
     """Either board, with the moves on it and their causes."""
     later = f"Left out, as recorded after the seal: {plural(rescore.later_inputs, 'input')}."
     steps, tables = rescore.moves_from, {"Moves against the published board": rescore.moves}
+    ids = [row["forecaster"] for row in rescore.board.rows()] + [
+        m.forecaster for m in rescore.moves
+    ]
+    label = wording.labeller(rescore.board.names, ids)
     if steps.newly_resolved:
         resolved = plural(len(steps.newly_resolved), "newly resolved question")
         judged = any(isinstance(cause.event, Rating | Reading) for cause in rescore.causes)
@@ -121,7 +127,7 @@ def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> 
         board,
         line(later, "dim") if rescore.later_inputs else None,
         *(
-            lines("", line(head, "bold"), moves_view(tables[head], rank_by, limit))
+            lines("", line(head, "bold"), moves_view(tables[head], rank_by, limit, label))
             for head in tables
         ),
         "",

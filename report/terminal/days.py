@@ -23,6 +23,7 @@ def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
     title = line(f"{standing.title or standing.question}: standing on {standing.day}", "bold")
     if not standing.forecasts:
         return lines(title, "No forecast stands on that day.")
+    label = wording.labeller(standing.names, (row.forecaster for row in standing.forecasts))
     options, quantity = standing.options, standing.quantity
     wide, levels = len(options) > _OPTION_COLUMNS, _some_levels(quantity, _OPTION_COLUMNS)
 
@@ -36,7 +37,7 @@ def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
 
     rows = [
         [
-            row.forecaster + ("" if row.in_crowd else " *"),
+            label(row.forecaster) + ("" if row.in_crowd else " *"),
             str(row.index),
             *cells(row.probabilities or row.quantiles),
         ]
@@ -60,7 +61,7 @@ def standing_view(standing: Standing, limit: int | None = ROWS) -> View:
 def explanation_view(explanation: Explanation, limit: int | None = ROWS) -> View:
     """A score day by day. Past `limit` days, each run of identical ones is one row."""
     e = explanation
-    title = line(f"{e.forecaster} on {e.title or e.question}", "bold")
+    title = line(f"{wording.labeller(e.names)(e.forecaster)} on {e.title or e.question}", "bold")
     if not (e.options or e.quantity):
         return lines(title, "The question is answered in words, so it has no daily scores.")
     shown = e.occurred or 0

@@ -12,14 +12,17 @@ from foreseal.scoring.frozen.numbers import COVERAGES, RELATIVE_WIS
 
 def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
     """Each table of the numbers board, with what must stand under it."""
-    footnotes = [line(s, "dim") for s in wording.disclosures(board.disclosure, numbers=True)]
+    ids = (row.forecaster for each in board.tables for row in each.leaderboard)
+    label = wording.labeller(board.names, ids)
+    footnotes = [line(s, "dim") for s in wording.disclosures(board.disclosure, label, numbers=True)]
     if not board.tables:
         return lines("No scores yet: no quantile question has an outcome.", *footnotes)
     shown = board.tables[:limit]
+    rankings = dict.fromkeys(wording.number_ranking(each, label) for each in shown)
     return lines(
-        *(lines(_table_view(each, board.names, limit), "") for each in shown),
+        *(lines(_table_view(each, label, limit), "") for each in shown),
         left_out(len(board.tables), limit),
-        *(line(sentence, "dim") for sentence in dict.fromkeys(map(wording.number_ranking, shown))),
+        *(line(sentence, "dim") for sentence in rankings),
         line("WIS = spread + too high + too low. --csv has every figure.", "dim"),
         *footnotes,
         *board.notices,
@@ -31,7 +34,7 @@ def numbers_rescore_view(rescore: NumbersRescore, limit: int | None = ROWS) -> V
     return rescored(rescore, numbers_view(rescore.board, limit), RELATIVE_WIS, limit)
 
 
-def _table_view(found: NumberTable, names: dict[str, str], limit: int | None) -> View:
+def _table_view(found: NumberTable, label: wording.Label, limit: int | None) -> View:
     title = line(f"{found.name}: {plural(found.questions, 'question')}", "bold")
     if not found.leaderboard:
         return lines(title, "No forecast stood on the last day.")
@@ -39,7 +42,6 @@ def _table_view(found: NumberTable, names: dict[str, str], limit: int | None) ->
     known = [p for p in COVERAGES if any(getattr(r, f"coverage_{p}") is not None for r in rows)]
     # The 90% interval, or the nearest that there is.
     covered = sorted(known, key=lambda percent: abs(percent - 90))[:1]
-    label = wording.labeller(names, (row.forecaster for row in found.leaderboard))
 
     def cells(row: NumberRow) -> list[str]:
         parts = row.wis, row.dispersion, row.overprediction, row.underprediction

@@ -9,6 +9,7 @@ from foreseal.report.terminal.boards import rank_cell
 from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words.forecasts import in_levels, in_options
 from foreseal.report.words.text import MISSING
+from foreseal.report.words.wording import labeller
 from foreseal.schemas.errors import some
 
 
@@ -16,9 +17,12 @@ def private_view(
     view: Callable[[Any, int | None], View], private: PrivateBoard, limit: int | None
 ) -> View:
     """A board in its own view, and under it each row's address, for which that has no room."""
+    found = private.rows()
+    names = {row["forecaster"]: row["name"] for row in found if row.get("name")}
+    label = labeller(names, (row["forecaster"] for row in found))
     rows = [
-        [rank_cell(row["rank"]), row.get("name") or row["forecaster"], row["address"] or MISSING]
-        for row in private.rows()
+        [rank_cell(row["rank"]), label(row["forecaster"]), row["address"] or MISSING]
+        for row in found
     ]
     return lines(
         view(private.board, limit),

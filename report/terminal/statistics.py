@@ -26,9 +26,11 @@ def caveat(whose: statistics.Reliability) -> str | None:
 
 def calibration_view(calibration: statistics.Calibration, limit: int | None = ROWS) -> View:
     """A table of calibration, under a chart of the one forecaster, or else of the pool."""
-    c, footnotes = calibration, _footnotes(calibration.disclosure)
+    c = calibration
+    label = wording.labeller(c.names, c.ids())
+    footnotes = _footnotes(c.disclosure, label)
     if c.pooled is None and c.levels:
-        return lines(_levels_view(c.levels, limit), *footnotes)
+        return lines(_levels_view(c.levels, limit, label), *footnotes)
     if c.pooled is None:
         return lines("No calibration yet: no forecast stood on a resolved question.", *footnotes)
     charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
@@ -37,14 +39,14 @@ def calibration_view(calibration: statistics.Calibration, limit: int | None = RO
     def cells(row: statistics.Reliability) -> list[str]:
         split = row.brier, row.miscalibration, row.discrimination, row.uncertainty
         word = row.confidence + " *" * row.small_sample
-        return [row.forecaster, f"{row.questions:,}", *map(figure, split), word]
+        return [label(row.forecaster), f"{row.questions:,}", *map(figure, split), word]
 
     rows = [*c.forecasters[:limit], *filter(None, [c.crowd, c.pooled])]
     axis = f"{'0%':<{_AXIS // 2 - 1}}50%{'100%':>{_AXIS // 2 - 1}}"
     counted = "Count" if c.weighting == "final" else "Days"
     heads = ["Forecaster", "Qs", "Brier\n0–1", "Miscali-\nbration", "Discrimi-\nnation"]
     return lines(
-        line(f"Calibration of {charted.forecaster}: {basis}", "bold"),
+        line(f"Calibration of {label(charted.forecaster)}: {basis}", "bold"),
         table(["Said", counted, "Mean", "True", axis], map(_bin_cells, charted.bins)),
         line("│ mean forecast   ● share that came true   ─ its 95% interval", "dim"),
         caveat(charted),
@@ -55,21 +57,23 @@ def calibration_view(calibration: statistics.Calibration, limit: int | None = RO
         "* A small sample: read it loosely." if any(r.small_sample for r in rows) else None,
         line("Brier = miscalibration − discrimination + uncertainty.", "dim"),
         line("A bin includes its lower edge; the last includes 100% too.", "dim"),
-        lines("", _levels_view(c.levels, limit)) if c.levels else None,
+        lines("", _levels_view(c.levels, limit, label)) if c.levels else None,
         *footnotes,
     )
 
 
 def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = ROWS) -> View:
     """The board with its intervals and rank ranges."""
-    u, footnotes = uncertainty, _footnotes(uncertainty.disclosure, uncertainty.figure)
+    u = uncertainty
+    label = wording.labeller(u.names, (row.forecaster for row in u.leaderboard))
+    footnotes = _footnotes(u.disclosure, label, u.figure)
     if not u.leaderboard:
         return lines("No scores yet: no forecast stood on a resolved question.", *footnotes)
 
     def cells(row: statistics.Estimate) -> list[str]:
         ranks = MISSING if row.best_rank is None else f"{row.best_rank} to {row.worst_rank}"
         figures = (cell(u.figure, value) for value in (row.value, row.low, row.high))
-        return [rank_cell(row.rank), row.forecaster, f"{row.questions:,}", *figures, ranks]
+        return [rank_cell(row.rank), label(row.forecaster), f"{row.questions:,}", *figures, ranks]
 
     rows = [*u.leaderboard[:limit], *filter(None, [u.crowd])]
     heads = ["#", "Forecaster", "Qs", head(u.figure), "95%\nfrom", "to", "Likely\nranks"]
@@ -79,7 +83,7 @@ def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = RO
         left_out(len(u.leaderboard), limit),
         "",
         few if any(row.low is None for row in rows) else None,
-        wording.apart(u.groups, u.figure),
+        wording.apart(u.groups, u.figure, label),
         line(f"{_method(u)} To tell two forecasters apart, use `foreseal compare`.", "dim")
         if any(row.low is not None for row in rows)
         else None,
@@ -90,8 +94,10 @@ def uncertainty_view(uncertainty: statistics.Uncertainty, limit: int | None = RO
 def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS) -> View:
     """Two forecasters side by side, and whether they can be told apart."""
     c, shown = comparison, (FIGURES | NUMBER_FIGURES)[comparison.figure]
+    label = wording.labeller(c.names, [c.first, c.second])
+    first, second = label(c.first), label(c.second)
     if not c.questions:
-        return lines(f"{c.first} and {c.second} share no scored question to be compared on.")
+        return lines(f"{first} and {second} share no scored question to be compared on.")
 
     def written(value: float | None, signed: bool) -> str:
         if c.figure in NUMBER_FIGURES:
@@ -102,14 +108,14 @@ def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS)
     rows = [
         [name, written(mean, shown.signed), f"{better:,}"]
         for name, mean, better in [
-            (c.first, c.first_mean, c.first_better),
-            (c.second, c.second_mean, c.second_better),
+            (first, c.first_mean, c.first_better),
+            (second, c.second_mean, c.second_better),
         ]
     ]
     if c.low is None:
         verdict = f"Too few questions for an interval: it takes {c.fewest_questions}."
     elif c.ahead:
-        verdict = f"95% interval: {low} to {high}. {c.ahead} is ahead by more than chance."
+        verdict = f"95% interval: {low} to {high}. {label(c.ahead)} is ahead by more than chance."
     else:
         verdict = f"95% interval: {low} to {high}. These questions do not tell them apart."
     return lines(
@@ -118,14 +124,16 @@ def comparison_view(comparison: statistics.Comparison, limit: int | None = ROWS)
             ["Forecaster", f"Mean per question\n{shown.better} is better", "Questions\nwon"], rows
         ),
         "",
-        f"{c.first} minus {c.second}: {difference} per question.",
+        f"{first} minus {second}: {difference} per question.",
         verdict,
         None if c.low is None else line(_method(c), "dim"),
-        *_footnotes(c.disclosure, c.figure),
+        *_footnotes(c.disclosure, label, c.figure),
     )
 
 
-def _levels_view(shares: Sequence[statistics.LevelShare], limit: int | None) -> View:
+def _levels_view(
+    shares: Sequence[statistics.LevelShare], limit: int | None, label: wording.Label
+) -> View:
     """Every level of the one forecaster, or else of the pool; and a few levels of each."""
     by_name: dict[str, dict[float, statistics.LevelShare]] = {}
     for share in shares:
@@ -140,7 +148,7 @@ def _levels_view(shares: Sequence[statistics.LevelShare], limit: int | None) -> 
     few = levels if len(levels) < 8 else [x for x in _LEVELS if x in levels]
     rows = (
         [
-            name,
+            label(name),
             *(
                 figure(by_name[name][x].at_or_under, 2) if x in by_name[name] else MISSING
                 for x in few
@@ -149,7 +157,7 @@ def _levels_view(shares: Sequence[statistics.LevelShare], limit: int | None) -> 
         for name in [*real[:limit], *(name for name in by_name if name not in real)]
     )
     return lines(
-        line(f"How often outcomes fell under each quantile of {charted}", "bold"),
+        line(f"How often outcomes fell under each quantile of {label(charted)}", "bold"),
         table(["Level", "Qs", "Under", "At or\nunder"], each),
         line(
             "Where quantiles can be read literally, each level lies between its two shares.", "dim"
@@ -180,8 +188,8 @@ def _method(result: statistics.Uncertainty | statistics.Comparison) -> str:
     )
 
 
-def _footnotes(disclosure: Disclosure, name: str = "") -> list[View]:
+def _footnotes(disclosure: Disclosure, label: wording.Label, name: str = "") -> list[View]:
     return [
         line(sentence, "dim")
-        for sentence in wording.disclosures(disclosure, numbers=name in NUMBER_FIGURES)
+        for sentence in wording.disclosures(disclosure, label, numbers=name in NUMBER_FIGURES)
     ]

@@ -13,6 +13,10 @@ from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
 
 
+# Gives what a reader is to call an id.
+Label = Callable[[str], str]
+
+
 def namesakes(names: Mapping[str, str], ids: Iterable[str]) -> set[str]:
     """Those of some ids whose name could be taken for another of them, or for the crowd."""
     shown = {id: loose(names.get(id, id)) for id in ids}
@@ -20,9 +24,12 @@ def namesakes(names: Mapping[str, str], ids: Iterable[str]) -> set[str]:
     return {id for id, name in shown.items() if times[name] > 1 and names.get(id, id) != id}
 
 
-def labeller(names: Mapping[str, str], ids: Iterable[str]) -> Callable[[str], str]:
-    """What to call each id: its name, with the id too where the name could be another row's."""
-    alike = namesakes(names, ids) if names else set()
+def labeller(names: Mapping[str, str], ids: Iterable[str] = ()) -> Label:
+    """What to call each id: its name, with the id too where that could be someone else.
+
+    That is anyone else with a name, whether or not they are shown, or any of `ids`.
+    """
+    alike = namesakes(names, {*names, *ids}) if names else set()
     return lambda id: f"{names[id]} ({id})" if id in alike else names.get(id, id)
 
 
@@ -63,7 +70,7 @@ def late_readings(number: int) -> str | None:
     return f"Calls read from answers once the outcome was known: {number:,}." if number else None
 
 
-def disclosures(disclosure: Disclosure, *, numbers: bool = False) -> list[str]:
+def disclosures(disclosure: Disclosure, label: Label, *, numbers: bool = False) -> list[str]:
     """What must stand under every board: the accuracy board, or that of `numbers`."""
     states = (
         (disclosure.resolved, "resolved"),
@@ -71,7 +78,8 @@ def disclosures(disclosure: Disclosure, *, numbers: bool = False) -> list[str]:
         (disclosure.unresolved, "unresolved"),
     )
     questions = ", ".join(f"{number:,} {state}" for number, state in states if number) or "none"
-    outside = disclosure.outside_crowd
+    outside = list(map(label, disclosure.outside_crowd))
+    unranked = list(map(label, disclosure.unranked))
     why = (
         "asked as options or bins. See the accuracy board"
         if numbers
@@ -83,40 +91,40 @@ def disclosures(disclosure: Disclosure, *, numbers: bool = False) -> list[str]:
         if disclosure.left_out
         else None,
         f"Not part of the crowd: {some(outside)}." if outside else None,
-        f"Scored, but not ranked: {some(disclosure.unranked)}." if disclosure.unranked else None,
+        f"Scored, but not ranked: {some(unranked)}." if unranked else None,
         late_readings(disclosure.readings_after_outcome),
         grace(disclosure),
     ]
     return [sentence for sentence in sentences if sentence]
 
 
-def ranking(board: Board) -> str:
+def ranking(board: Board, label: Label) -> str:
     """Says what a board is ranked by, and who is left unranked."""
     sentence = f"Ranked by {board.rank_by}; {FIGURES[board.rank_by].better} is better."
     if board.min_questions == "all":
         sentence += " Only those who have it on every resolved question are ranked."
     elif board.min_questions > 1:
         sentence += f" Those with fewer than {board.min_questions} questions are unranked."
-    return " ".join(filter(None, [sentence, apart(board.groups, board.rank_by)]))
+    return " ".join(filter(None, [sentence, apart(board.groups, board.rank_by, label)]))
 
 
-def number_ranking(table: NumberTable) -> str:
+def number_ranking(table: NumberTable, label: Label) -> str:
     """Says what a table of the numbers board is ranked by."""
     who = "Those with fewer than half of the questions, or no rival, are unranked."
     if table.rank_by != RELATIVE_WIS:
         return f"Ranked by wis, since over {MAX_RIVALS:,} forecasters are too many for pairs. {who}"
-    level = f"{table.baseline} is 1" if table.baseline else "1 is the field's average"
+    level = f"{label(table.baseline)} is 1" if table.baseline else "1 is the field's average"
     return (
         f"Ranked by {RELATIVE_WIS}; lower is better, and {level}. It is not a proper score. {who}"
     )
 
 
-def apart(groups: tuple[tuple[str, ...], ...], rank_by: str) -> str | None:
+def apart(groups: tuple[tuple[str, ...], ...], rank_by: str, label: Label) -> str | None:
     """Says which groups an adjusted figure cannot compare."""
     if not groups:
         return None
     ranked = " Only group 1, the largest, is ranked." if FIGURES[rank_by].adjusted else ""
-    named = (f"{at}: {some(names, 3)}" for at, names in enumerate(groups, 1))
+    named = (f"{at}: {some(list(map(label, ids)), 3)}" for at, ids in enumerate(groups, 1))
     return (
         f"The forecasters fall into {len(groups):,} groups that share no question, and an adjusted "
         f"Brier cannot be compared between groups.{ranked} Group {'; '.join(islice(named, 4))}"

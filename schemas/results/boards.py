@@ -15,7 +15,7 @@ from foreseal.schemas.frozen.scores import (
     WireRow,
 )
 from foreseal.schemas.results.events import Logged
-from foreseal.schemas.results.tabular import Tabular
+from foreseal.schemas.results.tabular import Tabular, with_names
 
 
 class Row(WireRow, frozen=True):
@@ -56,7 +56,7 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
         rows = [row.flat() for row in self.leaderboard]
         if groups := self.group_numbers():
             rows = [{**row, "group": groups.get(row["forecaster"])} for row in rows]
-        return _with_names(rows, self.names)
+        return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns that every accuracy board has."""
@@ -89,7 +89,7 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
             for table in self.tables
             for row in table.leaderboard
         ]
-        return _with_names(rows, self.names)
+        return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -121,16 +121,11 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
         rows = [structs.asdict(row) for row in self.leaderboard]
         for row in rows:
             row |= {f"category({name})": score for name, score in row.pop("categories").items()}
-        return _with_names(rows, self.names)
+        return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
         return tuple(name for name in ReasoningRow.__struct_fields__ if name != "categories")
-
-
-def _with_names(rows: list[dict[str, Any]], names: dict[str, str]) -> list[dict[str, Any]]:
-    """Adds a last column of names, where there are any."""
-    return [row | {"name": names.get(row["forecaster"])} for row in rows] if names else rows
 
 
 class Move(Struct, frozen=True, gc=False, omit_defaults=True):

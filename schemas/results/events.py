@@ -10,7 +10,7 @@ from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import DAY, to_datetime
-from foreseal.schemas.results.tabular import Tabular
+from foreseal.schemas.results.tabular import Tabular, with_names
 
 
 class Revised(Struct, frozen=True):
@@ -115,10 +115,12 @@ class Standing(Tabular, frozen=True, omit_defaults=True):
     forecasts: tuple[StandingForecast, ...]
     crowd: tuple[float, ...] | None
     quantity: Quantity | None = None
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each forecaster, with a column for each option."""
-        return [
+        rows = [
             {
                 "forecaster": row.forecaster,
                 "index": row.index,
@@ -127,6 +129,7 @@ class Standing(Tabular, frozen=True, omit_defaults=True):
             }
             for row in self.forecasts
         ]
+        return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -147,6 +150,8 @@ class Explanation(Tabular, frozen=True, omit_defaults=True):
     final_half_brier: float | None
     forecasts: Tally
     quantity: Quantity | None = None
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
 
     @property
     def occurred(self) -> int | None:

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.scores import Disclosure
-from foreseal.schemas.results.tabular import Tabular
+from foreseal.schemas.results.tabular import Tabular, with_names
 
 # Every interval is meant to hold the truth this often.
 LEVEL = 0.95
@@ -84,6 +84,12 @@ class Calibration(Tabular, frozen=True, omit_defaults=True):
     disclosure: Disclosure
     # On quantile questions: by forecaster and level, and then for the crowd and the pool.
     levels: tuple[LevelShare, ...] = ()
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
+
+    def ids(self) -> set[str]:
+        """Everyone who has a curve or a level."""
+        return {row.forecaster for row in self.forecasters} | {s.forecaster for s in self.levels}
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each bin, beside the figures of its forecaster; and one for each level."""
@@ -95,7 +101,7 @@ class Calibration(Tabular, frozen=True, omit_defaults=True):
                 {**figures, **dict(zip(_BIN_COLUMNS, structs.astuple(bin), strict=True))}
                 for bin in whose.bins
             ]
-        return [*rows, *map(structs.asdict, self.levels)]
+        return with_names([*rows, *map(structs.asdict, self.levels)], self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -119,7 +125,7 @@ class Estimate(Struct, frozen=True, gc=False):
     worst_rank: int | None
 
 
-class Uncertainty(Tabular, frozen=True):
+class Uncertainty(Tabular, frozen=True, omit_defaults=True):
     """The board, ranked by `figure`, with an interval and a range of ranks for each forecaster."""
 
     figure: str
@@ -132,10 +138,16 @@ class Uncertainty(Tabular, frozen=True):
     # As on a board: the groups that an adjusted figure cannot compare.
     groups: tuple[tuple[str, ...], ...]
     disclosure: Disclosure
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
     table = "leaderboard"
 
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each forecaster, in rank order."""
+        return with_names(list(map(structs.asdict, self.leaderboard)), self.names)
 
-class Comparison(Tabular, frozen=True):
+
+class Comparison(Tabular, frozen=True, omit_defaults=True):
     """Two forecasters on the questions where both have a figure.
 
     `difference` is the first's mean per question less the second's. `ahead` names the better one
@@ -160,11 +172,15 @@ class Comparison(Tabular, frozen=True):
     seed: int
     fewest_questions: int
     disclosure: Disclosure
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
 
     def rows(self) -> list[dict[str, Any]]:
         """The comparison as one row."""
         row = structs.asdict(self)
-        del row["disclosure"]
+        del row["disclosure"], row["names"]
+        if self.names:
+            row |= {f"{side}_name": self.names.get(row[side]) for side in ("first", "second")}
         return [row]
 
 

@@ -53,6 +53,11 @@ class Tabular(Struct, frozen=True):
         return {name: [] for name in self.columns()}
 
 
+def with_names(rows: list[dict[str, Any]], names: dict[str, str]) -> list[dict[str, Any]]:
+    """Adds a last column of display names, where there are any."""
+    return [row | {"name": names.get(row["forecaster"])} for row in rows] if names else rows
+
+
 def guarded(cell: Any) -> Any:
     """A cell that no spreadsheet will run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell

@@ -39,6 +39,50 @@ def test_a_name_cannot_pass_for_another_row_or_hold_an_address(worked, run):
         foreseal.forecaster(worked, "A", name=f"Ada <{ADA}>")
 
 
+@pytest.fixture
+def namesakes(worked):
+    """A and B share a name, C is staff, and the outcome was corrected after the seal `s`."""
+    for id, name in {"A": "Ann", "B": "Ann", "C": "Cy"}.items():
+        foreseal.forecaster(worked, id, name=name)
+    foreseal.correct_forecaster(worked, "C", ranked=False, reason="Staff")
+    foreseal.seal(worked, "s")
+    foreseal.correct_resolution(worked, "q", outcome="No", reason="Misread")
+    return worked
+
+
+def test_every_view_names_people_and_tells_namesakes_apart(namesakes, run):
+    for command, expected in [
+        ("score --without B", ["Ann (B) is left out", "1  Ann (A)", "not ranked: Cy."]),
+        ("rescore s", ["Ann (A)     1 → 2"]),
+        ("standing q", ["Ann (A)", "Ann (B)", "Cy"]),
+        ("explain q B", ["Ann (B) on q"]),
+        ("uncertainty", ["Ann (A)", "not ranked: Cy."]),
+        ("compare A C", ["Ann (A) minus Cy"]),
+        ("calibration --forecaster B", ["Calibration of Ann (B)"]),
+    ]:
+        verb, *rest = command.split()
+        shown = run(verb, "cup.ledger", *rest).stdout.split()
+        for words in expected:
+            assert " ".join(words.split()) in " ".join(shown), command
+    for found in (foreseal.standing(namesakes, "q"), foreseal.uncertainty(namesakes)):
+        assert ("B", "Ann") in [(row["forecaster"], row["name"]) for row in found.rows()]
+    (row,) = foreseal.compare(namesakes, "A", "C").rows()
+    assert (row["first"], row["first_name"], row["second_name"]) == ("A", "Ann", "Cy")
+
+
+def test_charts_name_people(namesakes):
+    foreseal.plot_forecasts(namesakes, "q", "days.svg")
+    foreseal.plot_calibration(foreseal.calibration(namesakes), "curves.svg")
+    for chart in ("days.svg", "curves.svg"):
+        assert all(f">{name}<" in Path(chart).read_text() for name in ("Ann (A)", "Ann (B)", "Cy"))
+
+
+def test_one_person_with_two_accounts_is_not_their_own_namesake(namesakes, run):
+    foreseal.merge(namesakes, "B", into="A", reason="One person")
+    assert "Ann (A)" not in run("standing", "cup.ledger", "q").stdout
+    assert "Ann (B)" in run("rescore", "cup.ledger", "s").stdout
+
+
 def test_erasing_a_forecaster_takes_every_name_that_they_had(ledger):
     for name in ("Zebedee One", "Zebedee Two", ""):
         foreseal.forecaster(ledger, ADA, name=name)
