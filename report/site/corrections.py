@@ -9,11 +9,11 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import scores_of
 from foreseal.ledger.read.changes import changes_at
 from foreseal.report.site.words import figure_cell
-from foreseal.schemas.frozen.changes import AmendForecaster
-from foreseal.schemas.frozen.events import Correction, Resolution, subject_of
+from foreseal.schemas.frozen.events import Correction, Resolution
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.boards import Move
 from foreseal.schemas.results.events import Changed
+from foreseal.scoring.analysis.claims import is_rename
 from foreseal.scoring.analysis.moves import moves_by_board
 
 # Finding who moved means scoring the log twice. By default that is done for this many corrections,
@@ -46,6 +46,11 @@ class CorrectionView(NamedTuple):
     reason: str | None
     changed: Changed
     moved: list[Moved] | None
+
+    @property
+    def counted(self) -> bool:
+        """Whether it is a correction that can bear on a score, or on what was asked."""
+        return isinstance(self.event, Correction) and not is_rename(self.event)
 
 
 def corrections_of(history: History, traced: int | None) -> list[CorrectionView]:
@@ -80,9 +85,8 @@ def _untraced(history: History) -> list[CorrectionView]:
             shown[at] = event
     found = []
     for at, changed in changes_at(history, set(shown)).items():
-        subject, reason = subject_of(shown[at]), getattr(shown[at], "reason", None)
-        still = isinstance(subject, AmendForecaster) and subject.only_name
-        found.append(CorrectionView(at, shown[at], reason, changed, [] if still else None))
+        event, reason = shown[at], getattr(shown[at], "reason", None)
+        found.append(CorrectionView(at, event, reason, changed, [] if is_rename(event) else None))
     return found
 
 

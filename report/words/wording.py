@@ -12,7 +12,6 @@ from foreseal.schemas.results.boards import Board, ReasoningBoard
 from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
 
-
 # Gives what a reader is to call an id.
 Label = Callable[[str], str]
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries, EntryKind
-from foreseal.schemas.frozen.events import Correction, Folded, subject_of
+from foreseal.schemas.frozen.changes import AmendForecaster
+from foreseal.schemas.frozen.events import Correction, Event, Folded, subject_of
 from foreseal.schemas.frozen.judging import Reading, ReplaceReading
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.results.verification import Claims, SealEvidence
@@ -78,12 +79,21 @@ def _reach(vouchers: Iterable[tuple[int, int]], known: Ints) -> Ints:
     return np.asarray(reach[np.searchsorted([instant for _, instant in by_time], known)])
 
 
+def is_rename(event: Event) -> bool:
+    """Whether an event sets or clears a display name, and changes nothing else."""
+    subject = subject_of(event)
+    return isinstance(subject, AmendForecaster) and subject.only_name
+
+
 def _after_outcome(state: State, folded: Folded) -> Folded:
-    """A correction that names no question could bear on any, so the first outcome decides."""
+    """A correction that names no question could bear on any, so the first outcome decides.
+
+    A change of display name bears on none.
+    """
     earliest = min(state.first_known.values(), default=None)
     late: Folded = []
     for index, event in folded:
-        if isinstance(event, Correction | Reading):
+        if isinstance(event, Correction | Reading) and not is_rename(event):
             subject = subject_of(event)
             question = getattr(subject, "question", None)
             known = state.first_known.get(question) if question else earliest

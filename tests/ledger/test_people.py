@@ -70,6 +70,14 @@ def test_every_view_names_people_and_tells_namesakes_apart(namesakes, run):
     assert (row["first"], row["first_name"], row["second_name"]) == ("A", "Ann", "Cy")
 
 
+def test_a_rename_is_no_correction_after_an_outcome(namesakes):
+    foreseal.forecaster(namesakes, "A", name="")
+    made = foreseal.log(namesakes, type="correction").events
+    late = [each.index for each in made if each.event.reason in ("Staff", "Misread")]
+    assert len(made) == 6
+    assert list(foreseal.verify(namesakes.path).claims.corrections_after_outcome) == late
+
+
 def test_charts_name_people(namesakes):
     foreseal.plot_forecasts(namesakes, "q", "days.svg")
     foreseal.plot_calibration(foreseal.calibration(namesakes), "curves.svg")
