@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from msgspec import structs
+from msgspec import json, structs
 
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import tournament_of, windows_to_date
+from foreseal.ledger.read.changes import changes_at
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.report.export.quantities import as_text, rounded, what_is_asked
 from foreseal.report.words.events import describe_change
@@ -187,11 +188,12 @@ class Frames:
         yield _table(_RATINGS, rows)
 
     def corrections(self) -> Pieces:
-        """A row for each correction."""
+        """A row for each correction, with the values that it changed as JSON objects."""
         size = self.tournament.record.inputs_before
         made = {
             at: e for at, e in self._history.folded_between(0, size) if isinstance(e, Correction)
         }
+        changed = [each.flat() for each in changes_at(self._history, set(made)).values()]
         yield pl.DataFrame(
             {
                 "event": np.array(list(made), np.int64),
@@ -199,6 +201,10 @@ class Frames:
                 "kind": _strings([type_of(event.change) for event in made.values()]),
                 "change": _strings([describe_change(event.change) for event in made.values()]),
                 "reason": _strings([event.reason for event in made.values()]),
+                **{
+                    side: _strings([json.encode(each[side]).decode() for each in changed])
+                    for side in ("before", "after")
+                },
             }
         )
 

@@ -66,6 +66,13 @@ class Changed(Struct, frozen=True):
     # For an exclusion or a reinstatement: how many entries of each kind it covers.
     entries: dict[str, int] = field(default_factory=dict)
 
+    def flat(self) -> dict[str, Any]:
+        """In plain types, with the values `before` and `after` by name."""
+        plain: dict[str, Any] = to_builtins(self)
+        differences = plain.pop("differences")
+        sides = ("before", "after")
+        return plain | {side: {d["name"]: d[side] for d in differences} for side in sides}
+
 
 class Logged(Struct, frozen=True, gc=False):
     """An event with its index, and for a correction, what it changed."""
@@ -75,8 +82,9 @@ class Logged(Struct, frozen=True, gc=False):
     changed: Changed | None = None
 
     def flat(self) -> dict[str, Any]:
-        """The event in plain types, with its index."""
-        return {"index": self.index, **to_builtins(self.event)}
+        """The event in plain types, with its index and what it `changed`."""
+        changed = {"changed": self.changed.flat()} if self.changed else {}
+        return {"index": self.index, **to_builtins(self.event), **changed}
 
 
 class StandingForecast(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 import foreseal
 from foreseal.report.export import frames
-from support import day
+from support import ROOT, day
 from support.oracle import CROWD, Oracle, events_of
 from support.tournaments import random_tournament
 
@@ -116,3 +117,18 @@ def test_results_turn_into_frames(worked):
     assert board.to_polars()["forecaster"].to_list() == ["A", "C", "B"]
     assert board.to_pandas()["mean_brier"][1] == 0.0002
     assert foreseal.explain(worked, "q", "C").to_pandas()["p(Yes)"].count() == 2
+
+
+def test_a_correction_gives_its_values_before_and_after(worked, run):
+    foreseal.correct_resolution(worked, "q", outcome="No", reason="Misread")
+    foreseal.forecaster(worked, "A", name="Ann")
+    expected = [({"outcome": "Yes"}, {"outcome": "No"}), ({}, {})]
+    logged = run("log", "cup.ledger", "--type", "correction", "--json").json["events"]
+    assert [(e["changed"]["before"], e["changed"]["after"]) for e in logged] == expected
+    table = foreseal.tables(worked)["corrections"].select("before", "after")
+    assert [tuple(map(json.loads, row)) for row in table.rows()] == expected
+
+
+def test_a_log_with_every_kind_of_correction_makes_a_frame():
+    log = foreseal.log(ROOT / "snapshots/every-event/final", type="correction")
+    assert log.to_polars()["changed"].count() == log.matching
