@@ -8,11 +8,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-from msgspec import inspect
+from msgspec import inspect, structs
 
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_in_log
 from foreseal.ledger.history import History
@@ -40,10 +40,15 @@ from foreseal.report.words.text import as_csv
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.judging import AXES
+from foreseal.schemas.frozen.scores import NumberTable
+from foreseal.schemas.results.boards import Board
+from foreseal.schemas.results.statistics import Uncertainty
+from foreseal.schemas.results.tabular import with_names
 from foreseal.schemas.results.verification import Verification
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 SNAPSHOT = "snapshot"
+_Ranked = TypeVar("_Ranked", Board, Uncertainty, NumberTable)
 
 
 def publish_snapshot(
@@ -137,16 +142,30 @@ def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
                 archive.open(path.relative_to(site).as_posix(), "w") as to,
             ):
                 shutil.copyfileobj(file, to)
-    tables = {
-        "accuracy.csv": data.board.rows(),
-        "intervals.csv": data.estimates.rows(),
-        "numbers.csv": data.numbers.board.rows() if data.numbers else [],
+    for name, rows in _tables(data).items():
+        if rows:
+            (folder / name).write_bytes(as_csv(with_names(rows, data.display_names)))
+    return {path.name: path.stat().st_size for path in folder.iterdir()}
+
+
+def _tables(data: SiteData) -> dict[str, list[dict[str, Any]]]:
+    """The rows of each CSV file."""
+    numbers = []
+    if data.numbers:
+        board = data.numbers.board
+        numbers = structs.replace(board, tables=tuple(map(_with_crowd, board.tables))).rows()
+    return {
+        "accuracy.csv": _with_crowd(data.board).rows(),
+        "intervals.csv": _with_crowd(data.estimates).rows(),
+        "numbers.csv": numbers,
         "reasoning.csv": data.reasoning.rows() if data.reasoning else [],
     }
-    for name, rows in tables.items():
-        if rows:
-            (folder / name).write_bytes(as_csv(rows))
-    return {path.name: path.stat().st_size for path in folder.iterdir()}
+
+
+def _with_crowd(table: _Ranked) -> _Ranked:
+    """The same table, with the crowd as its last row."""
+    crowd = [table.crowd] if table.crowd and table.leaderboard else []
+    return structs.replace(table, leaderboard=(*table.leaderboard, *crowd))
 
 
 def known_to_verify_page() -> dict[str, Any]:

@@ -54,15 +54,16 @@ const Sites = (() => {
   const amounts = (label, name) => ({ label, shows: (shown, row) => showsAmount(shown, row[name]) });
   const words = (label, of) => ({ label, shows: (shown, row) => showsText(shown, of(row)) });
 
-  function names(label, { log, unnamed }, crowd) {
-    function shows(shown, row) {
-      if (row === crowd) return shown === "The crowd";
-      const hash = log.nameHashes.get(row.forecaster);
-      if (showsText(shown, log.names.get(hash) ?? row.forecaster)) return true;
-      return hash && !log.names.has(hash) && unnamed.add(row.forecaster);
-    }
-    return { label, shows };
+  /** Whether the log's name for an id, or its lack of one, `fits`. A name that is not published is only noted. */
+  function isNameOf({ log, unnamed }, id, fits) {
+    const hash = log.nameHashes.get(id);
+    return fits(log.names.get(hash)) || (hash && !log.names.has(hash) && unnamed.add(id));
   }
+
+  const names = (label, job, crowd) => ({
+    label,
+    shows: (shown, row) => (row === crowd ? shown === "The crowd" : isNameOf(job, row.forecaster, (name) => showsText(shown, name ?? row.forecaster))),
+  });
 
   function accuracyColumns(board, job) {
     const { figures: all, standard } = job.known;
@@ -202,13 +203,21 @@ const Sites = (() => {
     return bare(cell) === bare(typeof value === "string" ? value : value === null ? "" : JSON.stringify(value));
   }
 
-  /** `sealedFor(id, place)` gives the fields that a row must have. Gives the number of rows. */
-  function compareCsv(job, name, bytes, sealedFor) {
+  const isCrowd = (row) => row.forecaster === "(crowd)";
+
+  /** The file must have the sealed rows, in order. It may leave out those that `isSpare` allows. */
+  function compareCsv(job, name, bytes, sealedRows, isSpare) {
     const [head = [], ...rows] = parseCsv(decode(bytes, name), name);
     const columns = head.map(plain);
     const others = new Set(columns);
-    for (const [at, cells] of rows.entries()) {
-      const sealed = sealedFor(cells[columns.indexOf("forecaster")] ?? "", at);
+    const [idAt, nameAt] = ["forecaster", "name"].map((column) => columns.indexOf(column));
+    need(nameAt === columns.lastIndexOf("name"), `${name} does not have one column “name”.`);
+    others.delete("name");
+    const absent = [];
+    let at = 0;
+    for (const cells of rows) {
+      while (at < sealedRows.length && isSpare(sealedRows[at]) && !holds(cells[idAt] ?? "", sealedRows[at].forecaster)) absent.push(sealedRows[at++]);
+      const sealed = sealedRows[at++];
       need(sealed && cells.length === columns.length, `${name} has a row that scores.json lacks.`);
       for (const [field, value] of Object.entries(sealed)) {
         const column = columns.indexOf(plain(field));
@@ -216,9 +225,14 @@ const Sites = (() => {
         need(holds(cells[column], value), `${name} has “${cells[column]}” under “${field}” in the row of ${sealed.forecaster}, which is not what was sealed.`);
         others.delete(plain(field));
       }
+      const isNamed = nameAt < 0 || isNameOf(job, sealed.forecaster, (known) => holds(cells[nameAt], known ?? null));
+      need(isNamed, `${name} has “${cells[nameAt]}” under “name” in the row of ${sealed.forecaster}, which is not what was sealed.`);
     }
+    absent.push(...sealedRows.slice(at).filter(isCrowd));
+    const lost = sealedRows.slice(at).find((row) => !isSpare(row));
+    need(!lost, `${name} leaves out the row of ${lost?.forecaster}, which scores.json has.`);
+    if (absent.some(isCrowd)) job.skipped.push(`the crowd, which ${name} leaves out`);
     if (others.size) job.skipped.push(`the column${others.size > 1 ? "s" : ""} ${listed([...others])} in ${name}`);
-    return rows.length;
   }
 
   async function compareZip({ log, known, skipped }, name, bytes) {
@@ -248,41 +262,30 @@ const Sites = (() => {
   /** For each download that this seal has, how to compare it. */
   function downloadsOf(job) {
     const { accuracy, numbers, reasoning } = job.scores;
-    const whole = (rows) => (name, bytes) => {
-      const length = compareCsv(job, name, bytes, (_, at) => rows[at]);
-      need(length === rows.length, `${name} has ${count(length, "row")}, and scores.json has ${rows.length}.`);
-    };
+    // An earlier release wrote no row for the crowd.
+    const table = (rows, isSpare = isCrowd) => (name, bytes) => compareCsv(job, name, bytes, rows, isSpare);
+    const withCrowd = ({ leaderboard, crowd }) => (crowd && leaderboard.length ? [...leaderboard, crowd] : leaderboard);
     const groups = new Map(accuracy.groups.flatMap((ids, at) => ids.map((id) => [id, at + 1])));
-    const scored = accuracy.leaderboard.map(({ more, ...row }) => ({
+    const scored = withCrowd(accuracy).map(({ more, ...row }) => ({
       ...row, ...more, ...(groups.size && { group: groups.get(row.forecaster) ?? null }),
     }));
-    const counted = (numbers?.tables ?? []).flatMap((table) => {
-      const { category, type, unit, scale } = table;
-      return table.leaderboard.map((row) => ({ table: tableName(table), category, type, unit, scale, ...row }));
+    const counted = (numbers?.tables ?? []).flatMap((each) => {
+      const { category, type, unit, scale } = each;
+      return withCrowd(each).map((row) => ({ table: tableName(each), category, type, unit, scale, ...row }));
     });
     const judged = (reasoning?.leaderboard ?? []).map(({ categories, ...row }) => ({
       ...row, ...Object.fromEntries(Object.entries(categories).map(([name, score]) => [`category(${name})`, score])),
     }));
 
     // It keeps the board's order, but has no row for one who has nothing to estimate.
-    function intervals(name, bytes) {
-      let at = 0;
-      const seen = new Set();
-      compareCsv(job, name, bytes, (id) => {
-        while (at < scored.length && !holds(id, scored[at].forecaster)) at += 1;
-        const row = scored[at++];
-        seen.add(row);
-        return row && { rank: row.rank, forecaster: row.forecaster, value: row[accuracy.rank_by] };
-      });
-      need(scored.every((row) => row.rank === null || seen.has(row)), `${name} leaves out a ranked forecaster.`);
-    }
+    const estimated = scored.map((row) => ({ rank: row.rank, forecaster: row.forecaster, value: row[accuracy.rank_by] }));
 
     return {
       "snapshot.zip": (name, bytes) => compareZip(job, name, bytes),
-      ...(scored.length && { "accuracy.csv": whole(scored) }),
-      ...(scored.some((row) => row.rank !== null) && { "intervals.csv": intervals }),
-      ...(counted.length && { "numbers.csv": whole(counted) }),
-      ...(judged.length && { "reasoning.csv": whole(judged) }),
+      ...(scored.length && { "accuracy.csv": table(scored) }),
+      ...(estimated.some((row) => row.value !== null) && { "intervals.csv": table(estimated, (row) => row.rank === null) }),
+      ...(counted.length && { "numbers.csv": table(counted) }),
+      ...(judged.length && { "reasoning.csv": table(judged) }),
     };
   }
 

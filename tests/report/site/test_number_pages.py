@@ -47,7 +47,7 @@ def test_the_front_page_has_both_boards_and_what_each_leaves_out(mixed, publish,
     parts = [a for tag, a in page.tags if tag == "rect" and a.get("class") == "underprediction"]
     assert (parts[1]["x"], parts[1]["width"]) == ("29.5%", "23.8%")
     with (SITE / "downloads/numbers.csv").open() as file:
-        assert [row["table"] for row in csv.DictReader(file)][::2] == [
+        assert [r["table"] for r in csv.DictReader(file) if r["forecaster"] == "(crowd)"] == [
             "<b>seats",
             "days",
             "flu, log scale",

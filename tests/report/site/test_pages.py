@@ -181,12 +181,16 @@ def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkey
 
 
 def test_downloads_are_the_snapshot_and_the_board(worked, publish):
+    foreseal.forecaster(worked, "A", name="Ann")
     built = publish(worked)
     zipfile.ZipFile("site/downloads/snapshot.zip").extractall("unpacked")
     assert foreseal.verify("unpacked/snapshot", sha256=built.sha256)
     with Path("site/downloads/accuracy.csv").open() as file:
-        totals = [float(row["relative_brier_total"]) for row in csv.DictReader(file)]
-    assert totals == pytest.approx([0.293566, 0.046902, -0.908577], abs=1e-6)
+        rows = list(csv.DictReader(file))
+    totals = [float(row["relative_brier_total"]) for row in rows]
+    assert totals == pytest.approx([0.293566, 0.046902, -0.908577, 0], abs=1e-6)
+    people = [(row["forecaster"], row["name"]) for row in rows]
+    assert people == [("A", "Ann"), ("C", ""), ("B", ""), ("(crowd)", "")]
 
 
 def test_markup_stays_text_wherever_a_user_can_put_it(ledger, clock, add_answers, publish, read):

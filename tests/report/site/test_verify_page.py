@@ -149,8 +149,14 @@ def test_the_site_of_each_kept_snapshot_agrees_with_it(sums, reader):
 
 def test_a_changed_board_or_table_fails(worked, add_answers, publish, reader):
     add_answers(worked, {"heron": "Yes, surely."}, question="essay")
+    foreseal.forecaster(worked, "B", name="=Bo, Jr")
     built, ada = publish(worked), reader()
     assert ada.check(built.key) == "Verified."
+    crowd = (SITE / "downloads/accuracy.csv").read_text().splitlines(keepends=True)[-1]
+    assert crowd.startswith(",(crowd),1,")
+    with changed(SITE / "downloads/accuracy.csv", crowd, ""):
+        assert ada.check(built.key) == "Verified."
+        assert "the crowd, which accuracy.csv leaves out" in ada.verdict
     for name, old, new in [
         ("index.html", "<td>0.0114", "<td>0.0115"),
         ("index.html", '<td class="rank">2', '<td class="rank">1'),
@@ -163,7 +169,13 @@ def test_a_changed_board_or_table_fails(worked, add_answers, publish, reader):
         ("downloads/accuracy.csv", ",0.0114", ",0.0115"),
         ("downloads/accuracy.csv", "1,A,", "1,Z,"),
         ("downloads/accuracy.csv", "mean_brier", "brier"),
+        ("downloads/accuracy.csv", "=Bo, Jr", "=Bo, Sr"),
+        ("downloads/accuracy.csv", ",\n", ",Impostor\n"),
+        ("downloads/accuracy.csv", crowd, crowd.replace(",0.3", ",0.2")),
+        ("downloads/accuracy.csv", crowd, crowd * 2),
         ("downloads/intervals.csv", "1,A,", "2,A,"),
+        ("downloads/intervals.csv", "=Bo, Jr", ""),
+        ("downloads/intervals.csv", "(crowd),1,0.0", "(crowd),1,0.5"),
         ("downloads/reasoning.csv", "90.0", "99.0"),
     ]:
         with changed(SITE / name, old, new):
