@@ -54,6 +54,8 @@ const Openings = (() => {
     #exclusions = [];
     #barred = new Set();
     #merges = new Map();
+    // By index: the openings of the `wanted` events.
+    found = new Map();
 
     constructor(files, wanted) {
       this.#files = files;
@@ -142,7 +144,7 @@ const Openings = (() => {
       need(!cause, `${where} opens event ${index}, but ${cause}.`);
       this.#unopened.delete(index);
       this.#opened += 1;
-      if (index === this.#wanted) this.wantedOpening = opening;
+      if (this.#wanted.has(index)) this.found.set(index, opening);
     }
 
     #isExcluded(index, forecaster) {

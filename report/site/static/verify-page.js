@@ -100,10 +100,9 @@
   }
 
   /** `{log, identity}` if the chosen log is signed and whole, or `{unread}` with why it could not be read. */
-  async function logFor({ event, index, checkpoint }, job) {
+  async function logFor(receipts, job) {
     try {
-      const wanted = { index, size: Number(checkpoint.size), question: event.question };
-      const { checks, log } = await Snapshots.check(chosen(job.signal).snapshot, { ...job, wanted });
+      const { checks, log } = await Snapshots.check(chosen(job.signal).snapshot, { ...job, receipts });
       const own = checks.filter(({ name }) => ["files", "root", "signature", "scores"].includes(name));
       need(!first(own, "bad"), `The log is not as it was sealed, so the receipt could not be looked up in it. ${first(own, "bad")?.detail}`);
       expect(!first(own, "open"), first(own, "open")?.detail);
@@ -114,9 +113,8 @@
     }
   }
 
-  async function proofResult(receipt, opening, job) {
+  async function proofResult(receipt, opening, { log, identity, unread }, job) {
     const { index, checkpoint: { origin, size } } = receipt;
-    const { log, identity, unread } = await logFor(receipt, job);
     const key = log && Receipts.signerAmong(receipt, log.keys);
     const open = async (signer) => {
       await Receipts.open(receipt, signer);
@@ -160,10 +158,12 @@
   async function receiptResult(job) {
     const pasted = field("proof").value;
     const letter = Receipts.inLetter(pasted);
-    if (!letter) return proofResult(Receipts.parse(pasted), field("opening").value, job);
+    const receipts = (letter?.proofs ?? [pasted]).map(Receipts.parse);
+    const read = await logFor(receipts, job);
+    if (!letter) return proofResult(receipts[0], field("opening").value, read, job);
     const results = [];
-    for (const receipt of letter.proofs.map(Receipts.parse)) {
-      const shown = await proofResult(receipt, letter.openings.get(receipt.index) ?? "", job).catch((error) => [verdictOn(error)]);
+    for (const receipt of receipts) {
+      const shown = await proofResult(receipt, letter.openings.get(receipt.index) ?? "", read, job).catch((error) => [verdictOn(error)]);
       job.signal.throwIfAborted();
       results.push({ shown, state: shown[0].classList[1], isQuestion: receipt.event.type === "question" });
     }

@@ -77,16 +77,22 @@ const Receipts = (() => {
     return given;
   }
 
+  function holds(log, receipt) {
+    const { line } = log.wanted.get(receipt);
+    return line && same(line, receipt.line);
+  }
+
   /** Whether a log has an opened receipt's event: false if the log ends before it. A Failure if they disagree. */
-  function isIn(log, { line, event, index, checkpoint }, key) {
+  function isIn(log, receipt, key) {
+    const { event, index, checkpoint } = receipt;
     const size = Number(checkpoint.size);
     const wasReplaced = key.until < size;
     if (index >= log.size && !wasReplaced) {
       expect(log.last.recorded <= event.recorded, `This log ends before event ${index}, yet is dated later than it. Either the log was rebuilt, or its clock has been corrected since. Keep the receipt, and check it against a later snapshot.`);
       return false;
     }
-    const hasEvent = log.wantedLine && same(log.wantedLine, line);
-    if (hasEvent && (size > log.size || same(log.wantedRoot, checkpoint.root))) return true;
+    const hasEvent = holds(log, receipt);
+    if (hasEvent && (size > log.size || same(log.rootAt.get(size), checkpoint.root))) return true;
     need(!wasReplaced, `The log and the receipt disagree, but the receipt’s key had been replaced, at event ${key.until}. Either the log was rebuilt, or someone else has that old key.`);
     const fault = hasEvent ? `one of the other ${count(size - 1, "event")} was changed` : `event ${index} of the receipt was dropped or changed`;
     throw new Failure(`The log was rebuilt: ${fault}. The log’s key signed both. Keep the receipt and download the snapshot: together they prove it.`);
@@ -116,9 +122,10 @@ const Receipts = (() => {
   }
 
   /** An event as `[label, words]` pairs. Without a log that defines its question, options have only numbers. */
-  function describe({ event, line, opening }, log) {
-    const { title, latestTitle, quantity, options = [], latestOptions = [] } = log?.question ?? {};
-    const published = log?.wantedLine && same(log.wantedLine, line) ? log.openings.wantedOpening : undefined;
+  function describe(receipt, log) {
+    const { event, index, opening } = receipt;
+    const { title, latestTitle, quantity, options = [], latestOptions = [] } = log?.wanted.get(receipt).question ?? {};
+    const published = log && holds(log, receipt) ? log.openings.found.get(index) : undefined;
     const said = opening ?? published ?? event;
     const hiding = opening ? "Your opening is the one that this event commits to."
       : published ? "They were hidden, and the snapshot has now opened them."

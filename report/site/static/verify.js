@@ -32,7 +32,7 @@ const Snapshots = (() => {
   }
 
   /** Keeps what the checks, and the words for a receipt, need of the event at `log.size`. */
-  function take(log, event, wanted) {
+  function take(log, event) {
     const { change } = event;
     log.genesis ??= event;
     log.last = event;
@@ -41,15 +41,20 @@ const Snapshots = (() => {
     if (event.type === "erasure") [event.hashes].flat().forEach((hash) => log.erased.add(hash));
     if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
     if (change?.kind === "forecaster" && "name" in change) log.nameHashes.set(change.forecaster, change.name);
-    const { question } = log;
-    if (event.type === "question" && event.id === wanted.question) {
+    if (event.type === "question" || change) for (const each of log.wanted.values()) follow(each, event, log.size);
+  }
+
+  /** Keeps a wanted event's question, both as it was then and as it is now. */
+  function follow(wanted, event, index) {
+    const [{ question }, { change }] = [wanted, event];
+    if (event.type === "question" && event.id === wanted.asked) {
       const options = [event.options ?? []].flat();
-      log.question = { options, latestOptions: [...options], quantity: event.quantity, title: event.title, latestTitle: event.title };
-    } else if (question && change?.question === wanted.question) {
+      wanted.question = { options, latestOptions: [...options], quantity: event.quantity, title: event.title, latestTitle: event.title };
+    } else if (question && change?.question === wanted.asked) {
       if (change.kind === "option") question.latestOptions.push(change.option);
       if (change.kind === "respell") question.latestOptions = question.latestOptions.map((name) => (name === change.option ? change.to : name));
       if (change.kind === "question" && "title" in change) question.latestTitle = change.title;
-      if (log.size < wanted.index) Object.assign(question, { title: question.latestTitle, options: [...question.latestOptions] });
+      if (index < wanted.index) Object.assign(question, { title: question.latestTitle, options: [...question.latestOptions] });
     }
   }
 
@@ -85,7 +90,7 @@ const Snapshots = (() => {
     return hexHash(utf8(files.map(([file, { hash }]) => `${hash}  ${file}\n`).join("")));
   }
 
-  async function scanEvents(log, name, bytes, isLast, { known, pin, wanted }) {
+  async function scanEvents(log, name, bytes, isLast, { known, pin }) {
     const lines = splitLines(bytes, name);
     const fits = lines.length === LINES_PER_FILE || (isLast && lines.length > 0 && lines.length < LINES_PER_FILE);
     need(fits, `${name} has the wrong number of lines, ${lines.length}.`);
@@ -96,7 +101,7 @@ const Snapshots = (() => {
       let event;
       try {
         event = readEvent(log, line, `Line ${number + 1} of ${name}`, known);
-        take(log, event, wanted);
+        take(log, event);
       } catch (error) {
         // The hashes come first: they tell an event that was changed from one of a later release.
         log.unread ??= error;
@@ -109,11 +114,14 @@ const Snapshots = (() => {
     }
     await log.openings.before(isLast ? Infinity : log.size);
     log.roots.push(...(await subtrees(lines)));
-    if (first <= wanted.index && wanted.index < log.size) log.wantedLine = lines[wanted.index - first].slice();
-    if (first < wanted.size && wanted.size <= log.size) {
-      const whole = Math.floor(wanted.size / HASHES_AT_ONCE);
-      const rest = await subtrees(lines.slice(whole * HASHES_AT_ONCE - first, wanted.size - first));
-      log.wantedRoot = await root([...log.roots.slice(0, whole), ...rest]);
+    for (const wanted of log.wanted.values()) {
+      const { index, size } = wanted;
+      if (first <= index && index < log.size) wanted.line = lines[index - first].slice();
+      if (first < size && size <= log.size && !log.rootAt.has(size)) {
+        const whole = Math.floor(size / HASHES_AT_ONCE);
+        const rest = await subtrees(lines.slice(whole * HASHES_AT_ONCE - first, size - first));
+        log.rootAt.set(size, await root([...log.roots.slice(0, whole), ...rest]));
+      }
     }
   }
 
@@ -127,7 +135,8 @@ const Snapshots = (() => {
   async function scan(source, job) {
     const log = {
       size: 0, roots: [], rotations: [], faults: [],
-      files: new Map(), nameHashes: new Map(), held: new Set(), erased: new Set(),
+      files: new Map(), nameHashes: new Map(), held: new Set(), erased: new Set(), rootAt: new Map(),
+      wanted: new Map(job.receipts.map((receipt) => [receipt, { index: receipt.index, size: Number(receipt.checkpoint.size), asked: receipt.event.question }])),
     };
     const noted = async (name, bytes) => {
       need(bytes, `${name} is missing.`);
@@ -138,7 +147,7 @@ const Snapshots = (() => {
     async function* openingFiles() {
       for await (const [name, bytes] of Sources.filesIn(source, "openings", 0)) yield [name, await noted(name, bytes)];
     }
-    log.openings = new Openings.Checker(openingFiles(), job.wanted.index);
+    log.openings = new Openings.Checker(openingFiles(), new Set(job.receipts.map(({ index }) => index)));
     await expectEvents(source);
     const listed = parseSums(await required("SHA256SUMS"));
     log.hash = log.files.get("SHA256SUMS").hash;
@@ -208,15 +217,15 @@ const Snapshots = (() => {
 
   /**
    * Checks a source's snapshot, and gives `{checks, log}`. `known` has the shapes of events, and
-   * `pin` is from `parsePin`. For a receipt, `wanted` names an event's `index`, a `size` of the log
-   * and a `question`: the log then has `wantedLine`, `wantedRoot` and `question`, where it can.
+   * `pin` is from `parsePin`. For each of the `receipts`, `log.wanted` has the event's `line` and its
+   * `question`, and `log.rootAt` the root at the receipt's size, where the log reaches that far.
    */
-  async function check(source, { known, pin, progress, wanted = {} }) {
+  async function check(source, { known, pin, progress, receipts = [] }) {
     let log;
     const checks = [];
     const run = async (name, check) => checks.push(await attempt(name, check));
     await run("files", async () => {
-      log = await scan(source, { known, pin, progress, wanted });
+      log = await scan(source, { known, pin, progress, receipts });
       need(log.faults.length === 0, log.faults.slice(0, 5).join(" "));
       return `${count(log.listed, "file")} match SHA256SUMS, and no ${source.names ? "other event file is there" : "further event file follows them"}.`;
     });

@@ -154,9 +154,13 @@ def test_a_whole_file_of_receipts_is_checked(hiding, publish, reader):
     own = [forecasts_on(hiding, question)[0] for question in ("mayor", "seats")]
     letter = write_letters(hiding, own, out="letters")[0].read_text()
     built, ada = publish(hiding), reader()
+    asked = []
+    ada.page.on("request", lambda request: asked.append(request.url))
     for pasted in (letter, textwrap.indent(letter, "> ")):
+        asked.clear()
         assert ada.check_receipt(pasted, built.key) == "Verified.", ada.said
         assert "4 of the 4 proofs" in ada.verdict
+        assert sum(url.endswith("events/000000.jsonl") for url in asked) == 1
         assert "Crus 73.1% Other 26.9%" in ada.said
         assert "Median: 563.75" in ada.said
     assert ada.check_receipt(letter.replace("[731", "[831"), built.key) == "Failed."
