@@ -148,7 +148,6 @@ const Snapshots = (() => {
       for await (const [name, bytes] of Sources.filesIn(source, "openings", 0)) yield [name, await noted(name, bytes)];
     }
     log.openings = new Openings.Checker(openingFiles(), new Set(job.receipts.map(({ index }) => index)));
-    await expectEvents(source);
     const listed = parseSums(await required("SHA256SUMS"));
     log.hash = log.files.get("SHA256SUMS").hash;
     log.listed = listed.length;
@@ -225,7 +224,11 @@ const Snapshots = (() => {
     const checks = [];
     const run = async (name, check) => checks.push(await attempt(name, check));
     await run("files", async () => {
-      log = await scan(source, { known, pin, progress, receipts });
+      log = await scan(source, { known, pin, progress, receipts }).catch(async (error) => {
+        // Asked only now, since a server sends a whole file of events to say that it has it.
+        await expectEvents(source);
+        throw error;
+      });
       need(log.faults.length === 0, log.faults.slice(0, 5).join(" "));
       return `${count(log.listed, "file")} match SHA256SUMS, and no ${source.names ? "other event file is there" : "further event file follows them"}.`;
     });
