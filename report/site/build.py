@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib.metadata import metadata
 from pathlib import Path
 from typing import Any
 
@@ -131,6 +132,7 @@ def site(
             "rotations": [item for item in history.folded if isinstance(item[1], Rotation)],
             "downloads": write_downloads(folder, data),
             "known": known_to_verify_page(),
+            "project_url": project_url(),
         }
         pages = write_pages(folder, data, facts, charts)
         (folder / "static").mkdir()
@@ -151,6 +153,12 @@ def site(
         data.hidden.total.forecasts,
         notices,
     )
+
+
+def project_url() -> str | None:
+    """The first address under `project.urls` in the package's metadata, if it has any."""
+    entries = metadata("foreseal").get_all("Project-URL", [])
+    return entries[0].partition(",")[2].strip() if entries else None
 
 
 def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
@@ -225,6 +233,10 @@ def _titles(data: SiteData) -> dict[str, str]:
 def _cells(data: SiteData) -> dict[str, Any]:
     """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
     state, ids = data.state, data.tournament.names
+    # Both their ids and their numbers.
+    unranked = {
+        key for at, id in enumerate(ids) if state.forecasters[id].unranked for key in (at, id)
+    }
 
     def link(address: str, text: str, limit: int, id: str | None = None) -> Markup:
         shown = harmless(words.clip(text, limit))
@@ -238,9 +250,14 @@ def _cells(data: SiteData) -> dict[str, Any]:
             return Markup("The crowd")
         id = ids[forecaster] if isinstance(forecaster, int) else forecaster
         named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
-        if id in data.namesakes:
+        if id in data.namesakes or (id in state.merges and id in data.display_names):
             return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
         return named
+
+    @cache
+    def competitor(root: str, forecaster: str | int) -> Markup:
+        is_unranked = forecaster in unranked
+        return who(root, forecaster) + Markup(' <span class="tag">not ranked</span>') * is_unranked
 
     @cache
     def what(root: str, question: str | int) -> Markup:
@@ -256,4 +273,4 @@ def _cells(data: SiteData) -> dict[str, Any]:
         tag += " <small>tied</small>" * race.tied
         return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
 
-    return {"who": who, "what": what, "lead": lead}
+    return {"who": who, "competitor": competitor, "what": what, "lead": lead}

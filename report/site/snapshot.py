@@ -48,7 +48,7 @@ from foreseal.schemas.results.verification import Verification
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 SNAPSHOT = "snapshot"
-_Ranked = TypeVar("_Ranked", Board, Uncertainty, NumberTable)
+_Ranked = TypeVar("_Ranked", bound=Board | Uncertainty | NumberTable)
 
 
 def publish_snapshot(

@@ -3,6 +3,7 @@
 import csv
 import os
 import zipfile
+from email.message import Message
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -264,3 +265,31 @@ def test_long_lists_go_on_over_small_pages(ledger, clock, add_answers, publish, 
 def test_a_forecast_short_of_certainty_never_reads_as_certain():
     shown = [percent(p) for p in (0, 0.004, 0.005, 0.285, 0.995, 1, None)]
     assert shown == ["0%", "<1%", "1%", "29%", ">99%", "100%", "–"]
+
+
+def test_staff_are_labelled_and_the_front_page_says_why_nobody_is_ranked(worked, publish, read):
+    foreseal.forecaster(worked, "A", name="Ann")
+    for id in "AB":
+        foreseal.correct_forecaster(worked, id, ranked=False, reason="Staff")
+    foreseal.correct_rules(worked, min_questions=2, reason="Too few")
+    publish(worked, "some")
+    page = read("site/index.html")
+    assert {"Ann not ranked", "B not ranked", "C"} < {row[1] for row in page.rows}
+    assert "Nobody who competes for a rank has as many scored questions" in page.text
+    assert "Scored, but not ranked: Ann, B." in page.text and "Corrections3" in page.text
+    assert "Corrections made once an outcome was known: 3 of 3." in read("site/record.html").text
+    foreseal.correct_forecaster(worked, "C", ranked=False, reason="Staff")
+    publish(worked, "all")
+    text = read("site/index.html").text
+    assert "Everyone with a score takes part without a rank" in text and "as many" not in text
+
+
+def test_pages_say_how_to_get_foreseal(worked, publish, read, monkeypatch):
+    package = Message()
+    monkeypatch.setattr("foreseal.report.site.build.metadata", lambda _: package)
+    publish(worked)
+    assert "data.html#foreseal" in read("site/index.html").links
+    assert "names no public address" in read("site/data.html").text
+    package["Project-URL"] = "Source, https://example.org/foreseal"
+    foreseal.site("snapshots/final", "site")
+    assert "https://example.org/foreseal" in read("site/data.html").links

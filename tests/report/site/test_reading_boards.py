@@ -138,7 +138,7 @@ def test_the_unranked_take_no_rank_for_reasoning_and_are_not_incomplete(
     foreseal.correct_forecaster(ledger, "m1", ranked=False, reason="Staff")
     publish(ledger)
     rows = read("site/categories/sport.html").rows
-    assert rows[1:3] == [["1", "m2", "60.0"], ["–", "m1", "60.0"]]
+    assert rows[1:3] == [["1", "m2", "60.0"], ["–", "m1 not ranked", "60.0"]]
     assert "Scored, but not ranked: m1." in read("site/reasoning.html").text
     for page in ("reasoning", "forecasters/m1"):
         assert "so unranked" not in read(f"site/{page}.html").text
