@@ -250,7 +250,7 @@ def _cells(data: SiteData) -> dict[str, Any]:
             return Markup("The crowd")
         id = ids[forecaster] if isinstance(forecaster, int) else forecaster
         named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
-        if id in data.namesakes or (id in state.merges and id in data.display_names):
+        if id in data.namesakes:
             return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
         return named
 

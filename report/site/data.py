@@ -1,7 +1,7 @@
 """All that a site's pages show, worked out once from one snapshot."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -154,13 +154,14 @@ class SiteData:
     @cached_property
     def label(self) -> wording.Label:
         """What a sentence or a chart calls an id."""
-        accounts = self.names.keys() - self.state.merges.keys()
-        return wording.labeller({id: self.names[id] for id in accounts})
+        return partial(wording.label_of, self.display_names, self.namesakes)
 
     @cached_property
     def namesakes(self) -> set[str]:
-        """The accounts whose name alone does not tell them apart."""
-        return wording.namesakes(self.names, self.names.keys() - self.state.merges.keys())
+        """The accounts whose name alone does not tell them apart, and merged ones with a name."""
+        merged = self.state.merges.keys()
+        alike = wording.namesakes(self.names, self.names.keys() - merged)
+        return alike | (merged & self.display_names.keys())
 
     @cached_property
     def categories(self) -> list[str]:

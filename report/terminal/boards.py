@@ -93,11 +93,15 @@ def moves_view(
     return lines(table(heads, map(cells, moves[:limit])), left_out(len(moves), limit))
 
 
-def causes_view(causes: Sequence[Logged], limit: int | None = ROWS) -> View:
+def causes_view(
+    causes: Sequence[Logged], limit: int | None = ROWS, label: wording.Label = str
+) -> View:
     """The decisions since a seal."""
     # Corrections first: in a long list, they are what a reader is looking for.
     ordered = sorted(causes, key=lambda cause: type_of(cause.event) != "correction")
-    rows = ([str(c.index), type_of(c.event), describe_logged(c)] for c in ordered[:limit])
+    rows = (
+        [str(c.index), type_of(c.event), describe_logged(c, label=label)] for c in ordered[:limit]
+    )
     return lines(table(["Event", "Type", "What"], rows, words=[1, 2]), left_out(len(causes), limit))
 
 
@@ -132,7 +136,7 @@ def rescored(rescore: Rescore, board: View, rank_by: str, limit: int | None) -> 
         ),
         "",
         line("Decisions since the seal", "bold"),
-        causes_view(rescore.causes, limit) if rescore.causes else "None.",
+        causes_view(rescore.causes, limit, label) if rescore.causes else "None.",
     )
 
 

@@ -1,8 +1,11 @@
 """The earlier and later values of a correction, in words, for the terminal and the site alike."""
 
-from typing import Any
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
 
 from foreseal.report.words.text import duration
+from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Call
@@ -10,22 +13,30 @@ from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.events import Changed
 
 NOTHING = "none"
+_Part = TypeVar("_Part", bound=Struct)
 _TIMES = ("opens", "closes", "known", "as_of")
 _PROSE = ("title", "criteria", "source")
 
 
-def differences(changed: Changed) -> list[tuple[str, str, str]]:
+def labelled(part: _Part, label: Label) -> _Part:
+    """A change, to be put in words: each forecaster is what a reader calls them."""
+    fields = (name for name in ("forecaster", "into") if getattr(part, name, None))
+    return structs.replace(part, **{name: label(getattr(part, name)) for name in fields})
+
+
+def differences(changed: Changed, label: Label) -> list[tuple[str, str, str]]:
     """(what, from, to) for each value that changed. No text is cut."""
     return [
-        (d.name.replace("_", " "), _value(d.name, d.before), _value(d.name, d.after))
+        (d.name.replace("_", " "), _value(d.name, d.before, label), _value(d.name, d.after, label))
         for d in changed.differences
     ]
 
 
-def covered(changed: Changed) -> str:
+def covered(changed: Changed, label: Label) -> str:
     """The entries that an exclusion or a reinstatement covers: how many, whose and on what."""
     counts = " and ".join(plural(number, kind) for kind, number in changed.entries.items())
-    return f"{counts} by {some(changed.forecasters, 3)} on {some(changed.questions, 3)}"
+    people = list(map(label, changed.forecasters))
+    return f"{counts} by {some(people, 3)} on {some(changed.questions, 3)}"
 
 
 def call_words(call: Call) -> str:
@@ -35,9 +46,11 @@ def call_words(call: Call) -> str:
     return f"{said}, read by {call.reader or 'the maintainer'}"
 
 
-def _value(name: str, value: Any) -> str:
+def _value(name: str, value: Any, label: Label) -> str:
     if value is None:
         return NOTHING
+    if name == "scored_as":
+        return label(value)
     if name in _TIMES:
         return brief(value)
     if name in _PROSE:

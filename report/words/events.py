@@ -8,8 +8,9 @@ from msgspec import UNSET, structs, to_builtins
 
 from foreseal.intake.quantities import spelt
 from foreseal.report.terminal.parts import console, line
-from foreseal.report.words.changes import call_words, covered, differences
+from foreseal.report.words.changes import call_words, covered, differences, labelled
 from foreseal.report.words.text import harmless
+from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
@@ -22,19 +23,20 @@ _WIDTH = 80
 _CONSOLE = console()
 
 
-def describe_logged(logged: Logged, quantity: Quantity | None = None) -> str:
+def describe_logged(logged: Logged, quantity: Quantity | None = None, label: Label = str) -> str:
     """An event in words. A correction says what changed, from what, to what."""
     event, changed = logged.event, logged.changed
     if not (changed and isinstance(event, events.Correction)):
         return describe(event, quantity)
-    values = "; ".join(f"{what} from {old} to {new}" for what, old, new in differences(changed))
-    said = ": ".join(filter(None, [heading(event.change, changed), values]))
+    found = differences(changed, label)
+    values = "; ".join(f"{what} from {old} to {new}" for what, old, new in found)
+    said = ": ".join(filter(None, [heading(event.change, changed, label), values]))
     return f"{said}. Reason: {event.reason}"
 
 
-def heading(change: changes.Change | events.Resolution, changed: Changed) -> str:
+def heading(change: changes.Change | events.Resolution, changed: Changed, label: Label) -> str:
     """What was done and to whom, to stand before the values that changed."""
-    match change:
+    match change := labelled(change, label):
         case events.Resolution():
             return f"resolve {change.question} again"
         case changes.ReplaceResolution():
@@ -54,7 +56,7 @@ def heading(change: changes.Change | events.Resolution, changed: Changed) -> str
         case changes.ReplaceRules():
             return "change the rules"
         case changes.Exclude() | changes.Reinstate() if changed.entries:
-            return f"{describe_change(change)}: {covered(changed)}"
+            return f"{describe_change(change)}: {covered(changed, label)}"
         case judging.ReplaceReading():
             return f"correct the reading of {change.forecaster} on {change.question}"
         case judging.ReplaceRating():

@@ -1,7 +1,8 @@
 """The sentences that go with figures, in the terminal and on the site alike."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from functools import partial
 from itertools import islice
 
 from foreseal.intake.names import loose
@@ -28,8 +29,12 @@ def labeller(names: Mapping[str, str], ids: Iterable[str] = ()) -> Label:
 
     That is anyone else with a name, whether or not they are shown, or any of `ids`.
     """
-    alike = namesakes(names, {*names, *ids}) if names else set()
-    return lambda id: f"{names[id]} ({id})" if id in alike else names.get(id, id)
+    return partial(label_of, names, namesakes(names, {*names, *ids}) if names else set())
+
+
+def label_of(names: Mapping[str, str], alike: Container[str], id: str) -> str:
+    """An id's name, or the id if it has none, or both if it is among those that are `alike`."""
+    return f"{names[id]} ({id})" if id in alike else names.get(id, id)
 
 
 def uncounted(tally: Tally) -> str | None:

@@ -293,3 +293,12 @@ def test_pages_say_how_to_get_foreseal(worked, publish, read, monkeypatch):
     package["Project-URL"] = "Source, https://example.org/foreseal"
     foreseal.site("snapshots/final", "site")
     assert "https://example.org/foreseal" in read("site/data.html").links
+
+
+def test_no_page_tells_a_reader_to_run_the_maintainers_commands(worked, add_answers, publish, read):
+    add_answers(worked, {"heron": "Yes, surely."})
+    foreseal.answer(worked, "q", "egret", "No, never.")
+    publish(worked)
+    for page in ("index", "reasoning", "method"):
+        text = read(f"site/{page}.html").text
+        assert "foreseal rate" not in text and "*" not in text, page

@@ -99,3 +99,17 @@ def test_who_moved_has_no_row_without_a_visible_move(worked, publish, read):
     publish(worked)
     page = read("site/record.html")
     assert page.rows == [] and "For 3 forecasters, only other figures or later" in page.text
+
+
+def test_corrections_are_told_with_names(worked, publish, read, run):
+    for id in "AB":
+        foreseal.forecaster(worked, id, name="Ann")
+    foreseal.forecaster(worked, "C", name="Cy")
+    foreseal.seal(worked, "first")
+    foreseal.exclude(worked, forecaster="C", reason="A test account")
+    foreseal.merge(worked, "B", into="A", reason="One person")
+    publish(worked)
+    text = read("site/record.html").text
+    assert "Merge Ann (B) into Ann " in text and "from Ann (B) to Ann " in text
+    assert "Exclude forecaster Cy" in text
+    assert "exclude forecaster Cy" in run("rescore", "cup.ledger", "first").stdout
