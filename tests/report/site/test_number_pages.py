@@ -206,3 +206,19 @@ def test_a_receipt_tells_quantiles_by_level_and_dates_as_dates(mixed, publish, r
     }.items():
         assert ada.check_receipt(own[question], built.key) == "Verified.", ada.said
         assert words in ada.said
+
+
+def test_named_staff_on_the_numbers_board(ledger, clock, add_numbers, publish, read):
+    add_numbers(ledger, clock)
+    foreseal.correct_resolution(ledger, "margin", outcome="void", reason="Withdrawn")
+    for id in ("ada", "bo"):
+        foreseal.forecaster(ledger, id, name="Ann")
+        foreseal.correct_forecaster(ledger, id, ranked=False, reason="Staff")
+    foreseal.plot_numbers(foreseal.score_numbers(ledger), "wis.svg")
+    assert ">Ann (bo)<" in Path("wis.svg").read_text()
+    foreseal.correct_resolution(ledger, "seats", outcome="void", reason="Withdrawn")
+    publish(ledger)
+    page = read(SITE / "index.html")
+    assert "Everyone with a score takes part without a rank" in page.text
+    assert "A rank takes half" not in page.text
+    assert "Ann bo not ranked" in [row[1] for row in page.rows]
