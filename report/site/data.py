@@ -1,7 +1,7 @@
 """All that a site's pages show, worked out once from one snapshot."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -146,16 +146,22 @@ class SiteData:
         self.rationales = remarks.rationales(history, self.tournament, texts)
         self.winners = remarks.named_winners(self.tournament)
         self.tallies = remarks.tallies(self.tournament)
+        people = self.state.forecasters
+        self.display_names = {id: texts[f.name].text for id, f in people.items() if f.name in texts}
         # Id → the display name where one is published, and else the id.
-        self.names = {
-            id: texts[forecaster.name].text if forecaster.name in texts else id
-            for id, forecaster in self.state.forecasters.items()
-        }
+        self.names = {id: self.display_names.get(id, id) for id in people}
+
+    @cached_property
+    def label(self) -> wording.Label:
+        """What a sentence or a chart calls an id."""
+        return partial(wording.label_of, self.display_names, self.namesakes)
 
     @cached_property
     def namesakes(self) -> set[str]:
-        """The accounts whose name alone does not tell them apart."""
-        return wording.namesakes(self.names, self.names.keys() - self.state.merges.keys())
+        """The accounts whose name alone does not tell them apart, and merged ones with a name."""
+        merged = self.state.merges.keys()
+        alike = wording.namesakes(self.names, self.names.keys() - merged)
+        return alike | (merged & self.display_names.keys())
 
     @cached_property
     def categories(self) -> list[str]:
