@@ -12,13 +12,6 @@ from foreseal.cli import importing, options, record
 from foreseal.cli.output import Output, notify, prints_table, say, show_log
 from foreseal.schemas.errors import plural
 
-listening = options.together(
-    click.option(
-        "--host", default="127.0.0.1", help="Where to listen. Default: this machine only."
-    ),
-    click.option("--port", type=int, default=8420, help="Default: 8420. 0 takes any free one."),
-)
-
 
 @click.command()
 @options.writes_ledger
@@ -57,7 +50,8 @@ def invite(ledger: foreseal.Ledger, cancel: bool, output: Output, **rest: Any) -
 
 @click.command()
 @options.writes_ledger
-@listening
+@click.option("--host", default="127.0.0.1", help="Where to listen. Default: this machine only.")
+@options.port
 @click.option("--title", help="The contest's name on its pages. Default: the ledger's origin.")
 def serve(ledger: foreseal.Ledger, **rest: Any) -> None:
     """Take entrants' forecasts: a page, and an HTTP API.

@@ -49,6 +49,7 @@ dry_run = flag("--dry-run", help="Show what would happen, and record nothing.")
 late = flag("--late", help="Go on where the time claimed is on an earlier day than it can count.")
 percent = flag("--percent", help="Numbers are percentages: 70 means 0.70.")
 normalise = flag("--normalise", "--normalize", "normalise", help="Accept sums other than 1.")
+port = click.option("--port", default=8420, help="To serve on. Default: 8420. 0 is any free one.")
 id_case = click.option(
     "--id-case",
     type=click.Choice(["refuse", "same", "distinct"]),

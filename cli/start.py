@@ -9,19 +9,27 @@ import click
 
 import foreseal
 from foreseal.cli import options
-from foreseal.cli.output import notify, say
+from foreseal.cli.output import notify, say, show_log
 from foreseal.schemas.errors import plural
 
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=options.PATH, default="foreseal-demo")
-def demo(folder: Path) -> None:
+@options.flag("--serve", help="Serve an invented live contest instead, with a link to enter it.")
+@options.port
+def demo(folder: Path, serve: bool, port: int) -> None:
     """Run an invented election from start to finish.
 
     It leaves its ledger and snapshots in DIR (default: foreseal-demo), replacing those of an
     earlier demo there.
     """
-    foreseal.run_demo(folder)
+    if serve:
+        from foreseal.demo.live import serve_demo
+
+        show_log()
+        serve_demo(folder, port=port)
+    else:
+        foreseal.run_demo(folder)
 
 
 @click.command()

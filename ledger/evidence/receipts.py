@@ -227,6 +227,8 @@ class Issuer:
         self._page = lru_cache(4)(read)
         tree = Tree(pages, lru_cache(4)(lambda number: leaf_hashes(self._page(number))))
         self._subtree = lru_cache(4 * PAGE)(tree.subtree)
+        # The page whose lines were last found to lead to the root.
+        self._sound = -1
 
     @classmethod
     def of(cls, source: SourceArg) -> "Issuer":
@@ -244,13 +246,21 @@ class Issuer:
         history = load(source)
         return cls(history.note, history)
 
-    def issue(self, index: int) -> Receipt | None:
+    def proof(self, index: int) -> Proof | None:
         """None if what is stored does not lead to the signed root."""
         line = b"".join(self._page(index // PAGE)[index % PAGE :][:1])
         hashes = prove_inclusion(self._subtree, index=index, size=self.head.size)
-        proof, (event, _) = Proof(line, index, tuple(hashes), self.note), decode_line(line)
-        sound = event is not None and proof.leads_to(line, self.head)
-        return Receipt(index, event, self.head, bytes(proof)) if event and sound else None
+        proof = Proof(line, index, tuple(hashes), self.note)
+        # One proof rests on every line of its page, and on the same hashes above it as the others.
+        if not (line and (self._sound == index // PAGE or proof.leads_to(line, self.head))):
+            return None
+        self._sound = index // PAGE
+        return proof
+
+    def issue(self, index: int) -> Receipt | None:
+        """The proof as a receipt, if it has one and holds an event."""
+        event = decode_line(proof.extra or b"")[0] if (proof := self.proof(index)) else None
+        return Receipt(index, event, self.head, bytes(proof)) if proof and event else None
 
 
 def _signer(note: bytes, keys: list[str]) -> PublicKey | None:

@@ -4,7 +4,7 @@ verifier key   name+hex(key id)+base64(type || public key)
 private key    PRIVATE+KEY+name+hex(key id)+base64(type || seed)
 """
 
-import base64
+import binascii
 import hashlib
 import hmac
 import re
@@ -30,13 +30,13 @@ _SMALL_ORDER = {0, 1, _FIELD - 1, _ORDER_8, _FIELD - _ORDER_8}
 
 def to_base64(data: bytes) -> str:
     """Bytes in standard base64."""
-    return base64.b64encode(data).decode()
+    return binascii.b2a_base64(data, newline=False).decode()
 
 
 def from_base64(text: str, what: str) -> bytes:
     """Decodes base64, in only the one spelling that `to_base64` writes."""
     with suppress(ValueError):
-        data = base64.b64decode(text)
+        data = binascii.a2b_base64(text)
         if to_base64(data) == text:
             return data
     raise Invalid(f"{what} is not standard base64")

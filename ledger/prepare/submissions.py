@@ -83,13 +83,19 @@ def add_submissions(
             elif (index := screen.earlier(found.entry)) is not None:
                 results[at] = index
             else:
-                screen.check(submission, found)
+                screen.check_alone(submission, found)
                 taken[at], first_with[found.entry] = found, at
         except Refused as refusal:
             results[at] = refusal
-    for at, cause in list(_inadmissible(draft.state, taken)):
-        results[at] = Refused(f"Nothing was recorded: {cause}. Mend that, and send it again.")
-        del taken[at]
+    unfit = dict(_inadmissible(draft.state, taken))
+    for at, found in list(taken.items()):
+        try:
+            if at in unfit:
+                raise Refused(f"Nothing was recorded: {unfit[at]}. Mend that, and send it again.")
+            screen.take(found)
+        except Refused as refusal:
+            results[at] = refusal
+            del taken[at]
     first, kept = draft.state.size, taken.values()
     results |= {at: index for index, at in enumerate(taken, first)}
     openings = [structs.replace(s.opening, index=i) for i, s in enumerate(kept, first) if s.opening]
@@ -130,19 +136,37 @@ class _Screen:
                         return row.index
         return None
 
-    def check(self, sent: Submission, found: Spelt) -> None:
-        """Refuses an entry that its forecaster did not sign, or that is not fit to record."""
+    def check_alone(self, sent: Submission, found: Spelt) -> None:
+        """Refuses an entry that its forecaster did not sign, or that does not fit its question."""
         self._check_signed(sent, found)
-        self._check_time(sent, found.entry)
+        self._check_time(sent)
         if not sent.withdraw:
             self._check_values(sent)
-        if text := found.text:
+
+    def take(self, found: Spelt) -> None:
+        """Refuses an entry that cannot follow those before it, or else counts it among them."""
+        entry, text = found.entry, found.text
+        stream, key, made = (
+            self._stream(entry),
+            (entry.forecaster, entry.question),
+            micros(entry.made),
+        )
+        last = self._made.get(key, stream[-1].made if stream else None)
+        if last is not None and made <= last:
+            raise Refused(
+                "You have sent a later entry on this question since this one was signed. If you "
+                "still mean this one, sign it anew.",
+                code="conflict",
+            )
+        if last is None and isinstance(entry, Withdrawal):
+            raise Refused("You have no forecast on this question, so there is none to withdraw.")
+        if text:
             used = text.hash in self._texts or text.hash in self._state.erased
             if used or self._draft.stored.text(text.hash) is not None:
                 raise Refused("This rationale has been sent with this salt. Make a new salt.")
-        self._spend(sent.forecaster)
-        self._made[sent.forecaster, sent.question] = micros(sent.made)
-        self._texts.update(found.entry.text_hashes())
+        self._spend(entry.forecaster)
+        self._made[key] = made
+        self._texts.update(entry.text_hashes())
 
     def _stream(self, entry: Entry) -> list[Sent.Row]:
         who = self._state.forecaster_ids.numbers.get(entry.forecaster)
@@ -175,7 +199,7 @@ class _Screen:
                 f"By the rules as they now stand, a forecast {needs}. Send it anew.", code="changed"
             )
 
-    def _check_time(self, sent: Submission, entry: Entry) -> None:
+    def _check_time(self, sent: Submission) -> None:
         now, status = self._draft.recorded, self._state.status(sent.question, self._draft.recorded)
         if status != "open":
             closes = self._state.questions[sent.question].closes
@@ -185,22 +209,12 @@ class _Screen:
                 f"{brief(now)}. What you sent before stands.",
                 code="late",
             )
-        stream, made = self._stream(entry), micros(sent.made)
-        if made == NOT_A_TIME or sent.made > now:
+        if micros(sent.made) == NOT_A_TIME or sent.made > now:
             raise Refused(
                 f"`made` must be a time no later than the server's, which is {now}. Take it from "
                 "v1/contest, and sign again.",
                 code="clock",
             )
-        last = self._made.get((sent.forecaster, sent.question), stream[-1].made if stream else None)
-        if last is not None and made <= last:
-            raise Refused(
-                "You have sent a later entry on this question since this one was signed. If you "
-                "still mean this one, sign it anew.",
-                code="conflict",
-            )
-        if last is None and sent.withdraw:
-            raise Refused("You have no forecast on this question, so there is none to withdraw.")
 
     def _check_values(self, sent: Submission) -> None:
         asked = self._state.questions[sent.question]

@@ -34,9 +34,9 @@ class Latest(NamedTuple):
         """The receipt of each of these events, checked."""
         issuer, found = Issuer(self.note, self.store), {}
         for index in sorted(indexes):
-            if (issued := issuer.issue(index)) is None:
+            if (proof := issuer.proof(index)) is None:
                 raise Invalid(f"{self.store.path} is damaged. `foreseal verify` says how.")
-            found[index] = issued.data.decode()
+            found[index] = bytes(proof).decode()
         return found
 
     def statuses(self, entries: Sequence[tuple[int, int, int, int]]) -> dict[int, EntryStatus]:

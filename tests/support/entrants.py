@@ -6,6 +6,7 @@ import json
 import queue
 import secrets
 import threading
+import time
 from contextlib import contextmanager
 from urllib.parse import parse_qsl
 
@@ -98,7 +99,7 @@ class Desk:
     """Entrants at a ledger with no server between, for tests of what follows from signing."""
 
     def __init__(self, ledger):
-        self.ledger, self.signers, self._made = ledger, {}, 0
+        self.ledger, self.signers = ledger, {}
         self.reception = Reception(ledger, lambda forecaster: None)
 
     def take(self, *bodies):
@@ -117,12 +118,12 @@ class Desk:
         return [line_of(event).decode() for _, event in versions]
 
     def body(self, name, question, values=None, **more):
-        """A signed submission, made a little after the last, and no later than the next commit."""
+        """A signed submission, made at the time that the next commit will have."""
         lines, state = self.lines(question), self.reception.latest.state
-        self._made = max(self._made + 1, from_datetime(self.ledger.clock()) - 1_000_000)
+        made = max(state.recorded + 1, from_datetime(self.ledger.clock()))
         values = yes(values) if isinstance(values, float) else values
         more = {"hide": bool(state.rules.reveal)} | more
-        return self.signers[name].submission(lines, stamp(self._made), values, **more)
+        return self.signers[name].submission(lines, stamp(made), values, **more)
 
     def send(self, name, question, values=None, **more):
         """Records an entry, and gives its index."""
@@ -132,3 +133,11 @@ class Desk:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome.index
+
+
+def until(condition):
+    for _ in range(600):
+        if found := condition():
+            return found
+        time.sleep(0.1)
+    raise TimeoutError
