@@ -1,6 +1,7 @@
 from .demo.story import run_demo as run_demo
 from .intake.files.mapping import Mapping as Mapping
 from .judge.ask import ask as ask
+from .judge.contestants import Model as Model
 from .judge.definition import load_judge as load_judge
 from .judge.rate import rate as rate
 from .judge.read import read_calls as read_calls
@@ -65,6 +66,7 @@ from .ledger.write.importing import import_answers as import_answers
 from .ledger.write.importing import import_forecasts as import_forecasts
 from .ledger.write.importing import import_questions as import_questions
 from .ledger.write.importing import import_ratings as import_ratings
+from .ledger.write.importing import import_readings as import_readings
 from .ledger.write.importing import import_resolutions as import_resolutions
 from .ledger.write.judging import Definition as Definition
 from .ledger.write.judging import answer as answer

@@ -17,6 +17,15 @@ from foreseal.cli.output import Output, notify, prints_table, say
 from foreseal.cli.record import by_option, made, report
 
 
+def _round(help: str) -> options.Decorator:
+    return click.option("--round", metavar="NAME", help=help)
+
+
+_ITS_ROUND = _round("The answer's round, where it has been given in several.")
+_ROWS_ROUND = _round("The round of every row.")
+_ACCEPT = options.flag("--accept-model-change", help="Go on with a changed model, and disclose it.")
+
+
 def calls_models(noun: str) -> options.Decorator:
     """Adds the options of a run, and prints the Run that the command returns."""
     seconds = functools.partial(click.option, type=click.FloatRange(0), metavar="SECONDS")
@@ -26,14 +35,26 @@ def calls_models(noun: str) -> options.Decorator:
         @click.option("--retries", default=3, show_default=True, help="Further attempts at a call.")
         @seconds("--timeout", default=300, show_default=True, help="For one whole call.")
         @seconds("--deadline", help="Start no call after this long.")
+        @click.option("--budget", type=float, metavar="COST", help="Start no call past this cost.")
+        @click.option("--token-budget", type=int, metavar="N", help="Or past so many tokens.")
+        @options.flag(
+            "--retry-failed", help="Pay again for calls whose failure is likely to repeat."
+        )
+        @options.flag("--json", help="Print JSON.")
         @options.flag("--dry-run", help="Show the first prompt and the number of calls; send none.")
         @options.flag("--all", "every", help="With --dry-run, show every prompt.")
         @functools.wraps(command)
-        def running(ledger: foreseal.Ledger, every: bool, **rest: Any) -> None:
+        def running(ledger: foreseal.Ledger, every: bool, json: bool, **rest: Any) -> None:
+            from foreseal.report.words.reasoning_wording import spent_words
             from foreseal.report.words.writes import plan_words, run_words, trouble_words
 
             run = command(ledger, **rest)
-            say(*plan_words(run, every=every) if rest["dry_run"] else run_words(run, noun))
+            if json:
+                Output(json=True, csv=False, all=False).write(run)
+            elif rest["dry_run"]:
+                say(*plan_words(run, every=every))
+            else:
+                say(*run_words(run, noun), *map(spent_words, run.spent))
             if not (run.complete or rest["dry_run"]):
                 notify(*trouble_words(run))
                 raise SystemExit(130 if run.interrupted else 1)
@@ -47,12 +68,17 @@ def calls_models(noun: str) -> options.Decorator:
 @options.writes_ledger
 @click.argument("models", type=options.PATH)
 @click.option("--question", "questions", metavar="ID", multiple=True, help="Ask only this one.")
+@click.option("--category", help="Ask only these.")
+@_round("Start this round, or finish it.")
+@click.option("--context", metavar="FILE", help="The round's news: columns question and context.")
+@_ACCEPT
 @calls_models("answer")
 def ask(ledger: foreseal.Ledger, **rest: Any) -> object:
-    """Ask models the open questions, once each.
+    """Ask models the open questions: once each, or once a round.
 
     MODELS is a TOML file with a [[model]] table for each contestant: name, family, endpoint, model
-    and key_env, the environment variable that holds its key.
+    and key_env, the environment variable that holds its key. After Ctrl-C or a failure, repeat the
+    command to go on.
     """
     return foreseal.ask(ledger, **rest)
 
@@ -61,7 +87,8 @@ def ask(ledger: foreseal.Ledger, **rest: Any) -> object:
 @options.writes_ledger
 @click.argument("judge")
 @click.option("--controls/--no-controls", default=True, help="Also rate four control answers.")
-@options.flag("--accept-model-change", help="Go on although the server's model has changed.")
+@_round("Rate only this round.")
+@_ACCEPT
 @calls_models("rating")
 def rate(ledger: foreseal.Ledger, **rest: Any) -> object:
     """Have a judge rate the answers' reasoning.
@@ -77,6 +104,7 @@ def rate(ledger: foreseal.Ledger, **rest: Any) -> object:
 @click.argument("judge")
 @click.option("--question", metavar="ID", help="Read only the answers to this question.")
 @click.option("--on", metavar="ID", multiple=True, help="A race that those answers call.")
+@_round("Read only this round.")
 @calls_models("reading")
 def read(ledger: foreseal.Ledger, **rest: Any) -> object:
     """Have a model read each answer's call.
@@ -90,6 +118,7 @@ def read(ledger: foreseal.Ledger, **rest: Any) -> object:
 _answer = options.together(click.argument("question"), click.argument("forecaster"))
 _call = options.together(
     _answer,
+    _ITS_ROUND,
     click.argument("probabilities", metavar="[PROBABILITY]...", nargs=-1, callback=by_option),
     click.option("--winner", metavar="OPTION", help="It names a winner, with no probability."),
     options.flag("--refusal", help="It refuses. On its own question, that scores 0."),
@@ -104,6 +133,7 @@ _call = options.together(
 @options.writes_ledger
 @_answer
 @click.argument("text", default="")
+@_round("The round that it is in. A new name starts one.")
 @made
 @options.flag("--refused", help="The contestant declined to answer. That scores 0.")
 @click.option("--language", metavar="TAG", help="Of the question and answer, as fr.")
@@ -112,8 +142,8 @@ _call = options.together(
 def answer(ledger: foreseal.Ledger, text: str, **rest: Any) -> None:
     """Record an answer in words, verbatim.
 
-    TEXT may be - for standard input. A forecaster has one answer to a question, and the first
-    stands.
+    TEXT may be - for standard input. A forecaster has one answer to a question in each round,
+    and the first stands.
     """
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="surrogateescape")
@@ -124,7 +154,7 @@ def answer(ledger: foreseal.Ledger, text: str, **rest: Any) -> None:
 @options.writes_ledger
 @click.argument("file")
 def judge(ledger: foreseal.Ledger, file: str) -> None:
-    """Register a judge, which fixes its prompt and model.
+    """Register a judge. Its first rating fixes its prompt and model.
 
     FILE is a TOML file, or a preset: deepseek or llama-server. A file with no endpoint defines an
     outside judge, whose ratings are imported.
@@ -158,36 +188,51 @@ def unread(source: Path, output: Output) -> None:
 @click.command()
 @options.source
 @options.as_of
+@_round("Only this round's.")
 @click.option("--question", metavar="ID", help="Only the answers to this question.")
 @click.option("--forecaster", metavar="ID", help="Only this forecaster's.")
 @prints_table
 def answers(source: Path, output: Output, **rest: Any) -> None:
-    """Show answers with their ratings, reasons and calls."""
-
+    """Show answers with their prompts, ratings, reasons and calls."""
     from foreseal.report.terminal.reasoning import transcripts_view
 
     output.show(foreseal.transcripts(source, **rest), transcripts_view)
 
 
 @import_group.command("answers")
+@_ROWS_ROUND
 @options.together(options.late, options.id_case)
 @imports
 def import_answers(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
     """Record answers in words.
 
-    Columns: question, forecaster and text, and optionally made, refused, language and family.
+    Columns: question, forecaster and text, and optionally made, refused, language, family, round
+    and context.
     """
     return foreseal.import_answers(ledger, files, **rest)
 
 
+@import_group.command("readings")
+@_ROWS_ROUND
+@imports
+def import_readings(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
+    """Record the calls that answers make, as `reading` does.
+
+    Columns: question and forecaster; one of probability (with option, a row for each), winner,
+    refusal and no_call; and optionally quote, on and round.
+    """
+    return foreseal.import_readings(ledger, files, **rest)
+
+
 @import_group.command("ratings")
+@_ROWS_ROUND
 @imports
 def import_ratings(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
     """Record ratings that were made elsewhere.
 
     Columns: question, forecaster, judge, specificity, grounding and calibration (whole numbers
-    from 0 to 100), and optionally control. A new judge is registered as an outside judge; to state
-    its family, use `foreseal judge` first.
+    from 0 to 100), and optionally control and round. A new judge is registered as an outside
+    judge; to state its family, use `foreseal judge` first.
     """
     return foreseal.import_ratings(ledger, files, **rest)
 
@@ -198,6 +243,7 @@ correction(
     "Replace a judge's marks for an answer.",
     _answer,
     click.argument("judge"),
+    _ITS_ROUND,
     click.option("--specificity", type=int, metavar="0-100"),
     click.option("--grounding", type=int, metavar="0-100"),
     click.option("--calibration", type=int, metavar="0-100"),

@@ -195,6 +195,11 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
             "--embargo holds them back. `foreseal correct rules LEDGER --reveal close` hides later "
             "ones until their close, but for those on a question that a seal has revealed."
         )
+    if sealed.unread:
+        notify(
+            f"Still unread: {plural(sealed.unread, 'answer')}. Only a call that has been read is "
+            "sealed: see `foreseal unread`."
+        )
     if sealed.hidden:
         notify(
             f"Hidden until the close: {plural(sealed.hidden, 'forecast')}. Only the ledger has "

@@ -99,9 +99,10 @@ correction("reinstate", "reinstate", "Undo an exclusion.", _target)
 correction(
     "forecaster",
     "correct_forecaster",
-    "Change a forecaster's family, or whether they are ranked.",
+    "Change a forecaster's family or cutoff, or whether they are ranked.",
     _forecaster,
     click.option("--family", help='"" clears it.'),
+    click.option("--cutoff", metavar="DATE", help='The end of its training data. "" clears it.'),
     click.option("--ranked/--unranked", default=None, help="The unranked are still scored."),
 )
 correction(

@@ -69,6 +69,7 @@ def question(
     "--kind", type=click.Choice(["person", "model", "aggregate"]), help="Default: person."
 )
 @click.option("--family", help="A model's family, which is disclosed beside a judge's.")
+@click.option("--cutoff", metavar="DATE", help="The end of a model's training data, as 2030-01.")
 @options.flag("--outside-crowd", help="Score them, but leave them out of the crowd's mean.")
 @options.flag("--unranked", help="Score them, but give them no rank, as for staff.")
 @click.option("--name", help='A display name. It is published, and can be erased. "" clears it.')

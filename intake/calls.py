@@ -2,30 +2,30 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 from foreseal.intake.names import loose
-from foreseal.intake.numbers import SUM_TOLERANCE, parse_probability
+from foreseal.intake.numbers import parse_probability
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.replies import Extent
+from foreseal.schemas.frozen.stated import MARKUP
 
-Extent = tuple[int, int]
-Rest = Literal["catch-all", "even"] | None
-
-_CATCH_ALLS = {"other", "others", "someone else", "none of these", "autre", "autres", "un autre"}
+_POINT, _GAP = r"(?:[.,]|\{[.,]\})", rf"(?:\s|{MARKUP}){{0,6}}"
 _STATED = re.compile(
-    r"(?<![\d.,])(?:(\d{1,3}(?:[.,]\d{1,2})?)\s?(?:%|p(?:er|our) ?cent\b)"
-    r"|(0[.,]\d{1,9})(?!\d|\s?%))",
+    rf"(?<![\d.,])(?<![.,]\}})(?:(\d{{1,3}}(?:{_POINT}\d{{1,2}})?){_GAP}(?:%|p(?:er|our) ?cent\b)"
+    rf"|(0{_POINT}\d{{1,9}})(?!\d|{_GAP}%))",
     re.I,
 )
 _RANGE = re.compile(r"(\d{1,3})\s?%?\s?(?:-|–|to|and|à|et)\s?(\d{1,3})\s?(?:%|p(?:er|our) ?cent)")
 
 
 def stated_numbers(text: str) -> Iterator[tuple[int, Extent]]:
-    """Each probability that is written as "72%", "72 %", "72 pour cent", "0.72" or "0,72"."""
+    """Each probability that is written as "72%", "72 %", "72 pour cent", "0.72" or "0,72".
+
+    Markdown or LaTeX may stand inside it.
+    """
     for found in _STATED.finditer(text):
-        number = (found[1] or found[2]).replace(",", ".")
+        number = re.sub(_POINT, ".", found[1] or found[2])
         if float(number) <= 100:
             yield parse_probability(number, percent=bool(found[1])), found.span()
 
@@ -69,24 +69,3 @@ def contradicts(
     stated = [any(low <= p <= high for low, high in spans) for p in values]
     unstated = sum(p > 0 and not found for p, found in zip(values, stated, strict=True))
     return bool(spans) and (not any(stated) or unstated > 1)
-
-
-def catch_all(options: Sequence[str]) -> int | None:
-    """The position of the first option that stands for everything else."""
-    return next((at for at, name in enumerate(options) if loose(name) in _CATCH_ALLS), None)
-
-
-def completed(question: Question, cells: Mapping[int, int]) -> tuple[tuple[int, ...], Rest]:
-    """A probability for each option, from those that were named, and where the rest went."""
-    options, left = question.options, CERTAIN - sum(cells.values())
-    unnamed = [at for at in range(len(options)) if at not in cells]
-    slack = SUM_TOLERANCE * len(cells)
-    if left < -slack or (left > slack and not unnamed):
-        raise Refused(f"the probabilities add up to {1 - left / CERTAIN:g}, not 1")
-    other = catch_all([options[at] for at in unnamed])
-    heirs = (unnamed if other is None else [unnamed[other]]) if left > 0 else []
-    whole = {at: left // len(heirs) for at in heirs} | dict(cells)
-    ppb = tuple(whole.get(at, 0) for at in range(len(options)))
-    if not heirs or len(options) == 2:
-        return ppb, None
-    return ppb, "even" if other is None else "catch-all"

@@ -1,7 +1,8 @@
 """Questions, forecasts and answers as they were given, typed or in a file, tidied and checked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from datetime import date
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from msgspec import Struct, field, structs
@@ -21,7 +22,7 @@ from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, ranges
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import ForecasterKind, Question
 from foreseal.schemas.frozen.fields import CERTAIN
-from foreseal.schemas.frozen.judging import Asked
+from foreseal.schemas.frozen.judging import Asked, Usage
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 
@@ -41,13 +42,14 @@ class Traits(NamedTuple):
 
 
 class GivenForecaster(Struct, frozen=True):
-    """What was said of a forecaster. None says nothing, and "" clears a name or family."""
+    """What was said of a forecaster. None says nothing, and "" clears a text or a date."""
 
     kind: ForecasterKind | None = None
     family: str | None = None
     outside_crowd: bool | None = None
     unranked: bool | None = None
     name: str | None = None
+    cutoff: str | date | None = None
 
 
 class GivenForecasts(Struct, frozen=True):
@@ -90,6 +92,30 @@ class GivenAnswer(Struct, frozen=True):
     language: str | None = None
     family: str | None = None
     asked: Asked | None = None
+    round: str | None = None
+    # What the round told it. An empty one says nothing.
+    context: str = ""
+    thought: str = ""
+    usage: Usage | None = None
+
+
+class CallOptions(TypedDict, total=False):
+    """What the answer says, where it gives no probabilities, and where it says it."""
+
+    winner: str | None
+    refusal: bool
+    # It neither calls the race nor refuses, as with "It depends".
+    no_call: bool
+    # The answer's words. Without them, the numbers or the winner's name must be in the answer.
+    quote: str | None
+    # The question that is called, if not the one that was answered.
+    on: str | None
+    round: str | None
+    percent: bool
+
+
+# The question answered, the forecaster, any probabilities, and the rest that is said.
+GivenReading = tuple[str, str, Probabilities | None, CallOptions]
 
 
 def new_question(

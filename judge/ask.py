@@ -1,117 +1,201 @@
-"""Asks a list of models the ledger's open questions, once each."""
+"""Asks models the ledger's open questions: once each, or once in each round."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Unpack
+from itertools import compress
+from typing import TYPE_CHECKING, Unpack
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenAnswer
-from foreseal.intake.names import checked_id, email_in, find_question, loose
+from foreseal.intake.names import find_question
 from foreseal.intake.review import Review
-from foreseal.judge.client import FAILURES, Endpoint, Reply
-from foreseal.judge.definition import checked_prompt, load_contestants, shipped
-from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
-from foreseal.ledger.admission.judging import wording_of
+from foreseal.judge.client import Reply
+from foreseal.judge.contestants import Entrant, Models, entrants_of
+from foreseal.judge.rounds import Plan, last_asked, settled
+from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, only_run
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.judging import add_answers, check_family
-from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.prepare.judging import add_answers
+from foreseal.ledger.prepare.rounds import round_name
+from foreseal.ledger.read.boards import questions_among
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen import prompts
-from foreseal.schemas.frozen.judging import Asked, Settings
+from foreseal.schemas.frozen.judging import Asked, Attempt, Failure
+from foreseal.schemas.frozen.replies import Completion, completion_in
 from foreseal.schemas.results.judging import Run
+from foreseal.schemas.state import State
 
-# The server broke off for a reason of its own, so what came is not the model's answer.
-_BROKEN_OFF = ("insufficient_system_resource", "aborted", "error")
+if TYPE_CHECKING:
+    from foreseal.intake.files.loading import Table
 
 
 class _Asking(Struct, frozen=True):
     question: str
-    forecaster: str
-    family: str | None
-    language: str | None
-    settings: Settings
+    round: str | None
+    entrant: Entrant
     prompt: str
+    system: str | None
+    # An attempt that another model replied to, and that is not accepted yet.
+    set_aside: Attempt | None
 
 
 def ask(
     ledger: LedgerArg,
-    models: PathArg,
+    models: Models,
     *,
+    round: str | None = None,
+    context: "Table | Mapping[str, str] | None" = None,
     questions: Sequence[str] = (),
+    category: str | None = None,
+    accept_model_change: bool = False,
     dry_run: bool = False,
     **pace: Unpack[PaceOptions],
 ) -> Run:
-    """Asks each model of a TOML file the open questions, or `questions`, that it has left."""
-    ledger, listed = as_ledger(ledger), load_contestants(models)
-    template = checked_prompt(listed.prompt or shipped("ask.txt"), "question")
-    language = listed.language and checked_id(listed.language, "language")
-    with ledger.writing(dry_run=True) as draft:
-        state, now = draft.state, draft.recorded
-    chosen = {find_question(state, name).id for name in questions or state.questions}
-    still_open = [
-        q for id, q in state.questions.items() if id in chosen and state.status(id, now) == "open"
-    ]
-    shut = len(chosen) - len(still_open)
-    notices = [f"Not asked, questions closed or resolved: {shut:,}."] if shut else []
+    """Asks each model the open questions that it has left, or those of them that are chosen.
 
-    spellings = {loose(name): name for name in state.forecasters}
-    jobs: list[Job[_Asking]] = []
-    seen = set()
-    for entry in listed.model:
-        name, settings = checked_id(entry.name, "model's name"), entry.settings()
-        family = entry.family and checked_id(entry.family, "family")
-        if email_in(name) or name in seen or spellings.setdefault(loose(name), name) != name:
-            raise Refused(f"{models}: {name!r} is an address, a repeat, or another's but for case.")
-        seen.add(name)
-        if name in state.forecasters:
-            check_family(name, family, state.forecasters[name].family)
-        endpoint = Endpoint(settings.endpoint, None if dry_run else entry.key_env)
-        for q in still_open:
-            if (q.id, name) not in state.judging.answered:
-                prompt = prompts.fill(
-                    template, question=prompts.question_text(wording_of(q)), date=now[:10]
-                )
-                asking = _Asking(q.id, name, family, language, settings, prompt)
-                jobs.append(
-                    Job(
-                        f"{name} on {q.id}",
-                        endpoint,
-                        prompts.request_body(settings, prompt),
-                        asking,
-                    )
-                )
-    if dry_run:
-        return planned(jobs, notices)
-    return Runner(jobs, _interpret, pace).run(ledger, "Asking", notices)
-
-
-def _interpret(job: Job[_Asking], reply: Reply) -> Attempt:
-    """The first words stand, even if max_tokens cut them: asking again would be a second run."""
-    if reply.failure:
-        return Attempt(problem=str(reply))
-    if not (said := prompts.completion_in(reply.text)) or said.finish in _BROKEN_OFF:
-        return Attempt(
-            problem=f"the server broke off ({said.finish})" if said else FAILURES["no-reply"]
+    `models` is a TOML file, a `Model` or a function, a list of those, or functions by name. A new
+    `round` is recorded before its first call, and a repeat finishes it. `context` is what the
+    models are told with each question: a dict, or a table with the columns question and context.
+    """
+    if context is not None and round is None:
+        raise Refused("A context belongs to a round. Name one, as in --round week-1.")
+    ledger, entrants = as_ledger(ledger), entrants_of(models)
+    runner = Runner[_Asking](ledger, "ask", pace, dry_run=dry_run)
+    with only_run(ledger, "ask", dry_run=dry_run):
+        with ledger.writing(dry_run=dry_run) as draft:
+            round = None if round is None else round_name(draft.state, round)
+            wanted = _wanted(draft, entrants, context, questions, category)
+            plan = settled(draft, round, wanted, accept_change=accept_model_change)
+            jobs = _jobs(draft, round, plan, dry_run)
+            if accept_model_change:
+                jobs = runner.without_stored(jobs, partial(_take_set_aside, draft))
+        # Contestant → the model that its server names. The first reply sets a newcomer's.
+        served = {name: asked.model for name, asked in last_asked(draft.state.judging).items()}
+        return runner.run(
+            jobs, partial(_interpret, None if accept_model_change else served), plan.notices
         )
-    refused = not said.content.strip() and bool(said.refusal or said.finish == "content_filter")
-    if not said.content.strip() and not refused:
-        return Attempt(problem=FAILURES["cut" if said.finish == "length" else "empty"])
-    return Attempt(partial(_record, job.subject, said, refused))
 
 
-def _record(asking: _Asking, said: prompts.Completion, refused: bool, draft: Draft) -> None:
-    if (asking.question, asking.forecaster) not in draft.state.judging.answered:
-        prompt = draft.keep_text(asking.prompt)
+def _wanted(
+    draft: Draft,
+    entrants: list[Entrant],
+    context: "Table | Mapping[str, str] | None",
+    questions: Sequence[str],
+    category: str | None,
+) -> Plan:
+    state, now = draft.state, draft.recorded
+    named = {find_question(state, name).id for name in questions or state.questions}
+    chosen = compress(state.questions.values(), questions_among(state, category=category))
+    among = [question for question in chosen if question.id in named]
+    is_open = [q.id for q in among if q.opens <= now and state.status(q.id, now) == "open"]
+    shut, told = len(among) - len(is_open), _contexts(state, context)
+    notices = [f"Not asked, questions that are not open: {shut:,}."] * bool(shut)
+    return Plan(entrants, {id: told.get(id, "") for id in is_open}, notices)
+
+
+def _contexts(state: State, given: "Table | Mapping[str, str] | None") -> dict[str, str]:
+    if given is None or isinstance(given, Mapping):
+        return {find_question(state, id).id: text.strip() for id, text in (given or {}).items()}
+    # Tables need polars, which takes long to load.
+    from foreseal.intake.files.answers import contexts_in
+
+    return contexts_in(given, state)
+
+
+def _jobs(draft: Draft, round: str | None, plan: Plan, dry_run: bool) -> list[Job[_Asking]]:
+    """By question, so that a run which stops early has treated the models alike."""
+    judging, jobs = draft.state.judging, []
+    tried = {
+        (a.question, a.forecaster, a.asked.settings): a
+        for a in judging.attempts
+        if a.asked and a.round == round
+    }
+    called = [(e, e.settings, e.endpoint(dry_run=dry_run)) for e in plan.entrants if e.settings]
+    for id, context in plan.contexts.items():
+        for entrant, settings, endpoint in called:
+            if (id, entrant.name, round) not in judging.answered:
+                messages = entrant.messages(draft.state.questions[id], context, draft.recorded)
+                last = tried.get((id, entrant.name, settings))
+                aside = last if last and last.failure == "model-changed" else None
+                asking = _Asking(id, round, entrant, *messages, aside)
+                body, label = prompts.request_body(settings, *messages), f"{entrant.name} on {id}"
+                failure = last.failure if last else None
+                jobs.append(
+                    Job(label, entrant.name, settings, endpoint, body, asking, failure, round)
+                )
+    return jobs
+
+
+def _take_set_aside(draft: Draft, job: Job[_Asking]) -> bool:
+    """Makes an answer of a changed model's stored reply. Its usage is on record already."""
+    if not ((aside := job.subject.set_aside) and aside.asked):
+        return False
+    digests = aside.reply, aside.asked.prompt, aside.asked.system
+    reply, prompt, system = (draft.stored.text(digest or "") for digest in digests)
+    if not (reply and prompt):
+        return False
+    asking = structs.replace(job.subject, prompt=prompt, system=system)
+    _answer(asking, structs.replace(completion_in(reply), usage=None), draft)
+    return True
+
+
+def _interpret(served: dict[str, str | None] | None, job: Job[_Asking], reply: Reply) -> Outcome:
+    """The first words stand, even if max_tokens cut them: asking again would be a second run."""
+    said, asking = reply.said, job.subject
+    if said.failure:
+        return Outcome(partial(_attempt, asking, reply, said.failure), said.failure)
+    if served is not None and said.model and reply.status == 200:
+        before = served[job.name] = served.get(job.name) or said.model
+        if before != said.model:
+            problem = (
+                f"the model behind {job.name} changed from {before!r} to {said.model!r}; give it "
+                "another name, or add --accept-model-change, which the board will disclose"
+            )
+            record = partial(_attempt, asking, reply, "model-changed")
+            return Outcome(record, "model-changed", problem)
+    return Outcome(partial(_answer, asking, said))
+
+
+def _asked(asking: _Asking, said: Completion, draft: Draft) -> Asked:
+    assert asking.entrant.settings
+    prompt, system = (
+        draft.keep_text(asking.prompt),
+        asking.system and draft.keep_text(asking.system),
+    )
+    labels = said.model, said.fingerprint, said.finish
+    return Asked(asking.entrant.settings, prompt, *labels, system or None)
+
+
+def _answer(asking: _Asking, said: Completion, draft: Draft) -> None:
+    name = asking.entrant.name
+    # An answer by hand may have got there first, and then it stands.
+    if (asking.question, name, asking.round) not in draft.state.judging.answered:
         offer = GivenAnswer(
             asking.question,
-            asking.forecaster,
-            (said.refusal or "") if refused else said.content,
+            name,
+            said.content,
             draft.now,
-            refused,
-            asking.language,
-            asking.family,
-            Asked(asking.settings, prompt, said.model, said.fingerprint, said.finish),
+            said.refused,
+            asking.entrant.language,
+            asked=_asked(asking, said, draft),
+            round=asking.round,
+            thought=said.thought,
+            usage=said.usage,
         )
         add_answers(draft, {0: offer}, Review())
+
+
+def _attempt(asking: _Asking, reply: Reply, failure: Failure, draft: Draft) -> None:
+    attempt = Attempt(
+        draft.recorded,
+        asking.question,
+        asking.entrant.name,
+        failure,
+        status=reply.status if failure == "status" else None,
+        round=asking.round,
+        asked=_asked(asking, reply.said, draft),
+        reply=draft.keep_text(reply.text) if reply.status else None,
+        usage=reply.said.usage,
+    )
+    draft.add([attempt])

@@ -1,21 +1,24 @@
-"""Reads the files that define judges and contestants, and finds the judge that a caller means."""
+"""Reads the files that define models, and finds the judge that a caller means."""
 
 import json
+import re
 import tomllib
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
-from foreseal.intake.names import checked_id, find_judge, judge_named
+from foreseal.intake.names import checked_id, find_judge, judge_named, unknown
 from foreseal.judge.client import Endpoint, checked_endpoint
+from foreseal.judge.runner import Job, Subject
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.judging import Definition, key_variable_file, register_judge
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.judging import JudgeMethod, ResponseFormat, Settings
+from foreseal.schemas.frozen.judging import Failure, JudgeMethod, ResponseFormat, Settings
 from foreseal.schemas.frozen.prompts import PROTOCOLS
 from foreseal.schemas.state import State
 
@@ -23,6 +26,10 @@ JUDGE_PRESETS = ("deepseek", "llama-server")
 
 _File = TypeVar("_File")
 _RESERVED = {"model", "messages", "temperature", "max_tokens", "response_format", "stream", "n"}
+_JUDGE_NEEDS = ("rubric", "question", "answer")
+# "none" leaves it out of the request, as TOML has no null.
+_Temperature = Annotated[float, Meta(ge=0, le=2)] | Literal["none"] | None
+_Tokens = Annotated[int, Meta(ge=1, lt=1 << 31)] | None
 
 
 class ModelEntry(Struct, forbid_unknown_fields=True):
@@ -33,8 +40,9 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
     endpoint: str | None = None
     model: str | None = None
     key_env: Annotated[str, Meta(pattern="^[A-Z_][A-Z0-9_]*$")] | None = None
-    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
-    max_tokens: Annotated[int, Meta(ge=1, lt=1 << 31)] | None = None
+    temperature: _Temperature = None
+    max_tokens: _Tokens = None
+    max_completion_tokens: _Tokens = None
     extra: dict[str, Any] = {}
 
     def settings(self) -> Settings:
@@ -43,28 +51,22 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
             raise Refused(f"{self.name!r} needs both an endpoint and a model.")
         if clash := _RESERVED.intersection(self.extra):
             raise Refused(f"{self.name!r}: extra may not set {', '.join(sorted(clash))}.")
-        heat = self.temperature
+        heat, limit = self.temperature, self.max_completion_tokens
+        extra = self.extra | ({"max_completion_tokens": limit} if limit else {})
         return Settings(
             checked_endpoint(self.endpoint),
             checked_id(self.model, "model"),
-            None if heat is None else f"{round(heat, 3):g}",
+            None if heat is None or heat == "none" else f"{round(heat, 3):g}",
             self.max_tokens,
-            json.dumps(self.extra, sort_keys=True, default=str) if self.extra else None,
+            json.dumps(extra, sort_keys=True, default=str) if extra else None,
         )
 
 
-class Contestants(Struct, forbid_unknown_fields=True):
-    """The models to ask, and how, as a TOML file lists them."""
-
-    model: list[ModelEntry]
-    prompt: str | None = None
-    language: str | None = None
-
-
 class _JudgeFile(ModelEntry):
-    temperature: Annotated[float, Meta(ge=0, le=2)] | None = 0
+    temperature: _Temperature = 0
     response_format: ResponseFormat = "json_schema"
     prompt: str | None = None
+    system: str | None = None
     rubric: str | None = None
     invented: bool = False
 
@@ -79,32 +81,33 @@ def load_judge(file: PathArg) -> Definition:
 
     A file with neither endpoint nor model defines an outside judge, whose ratings are imported.
     """
-    given = _load(file, _JudgeFile)
+    given = load(file, _JudgeFile)
     method = None
     if given.endpoint or given.model:
-        prompt = checked_prompt(given.prompt or shipped("rate.txt"), "rubric", "question", "answer")
+        prompt = given.prompt or shipped("rate.txt")
+        checked_prompt(prompt, _JUDGE_NEEDS, [*_JUDGE_NEEDS, "date"])
+        system = checked_prompt(given.system, [], []) if given.system else None
         rubric = given.rubric or shipped("rubric.txt")
         method = JudgeMethod(
-            given.settings(), given.response_format, prompt, rubric, [*PROTOCOLS][-1]
+            given.settings(), given.response_format, prompt, rubric, [*PROTOCOLS][-1], system
         )
     family = checked_id(given.family, "family") if given.family else None
     name = checked_id(given.name, "judge's name")
     return Definition(name, family, given.invented, method, given.key_env)
 
 
-def load_contestants(file: PathArg) -> Contestants:
-    """Reads the TOML file of the models to ask."""
-    return _load(file, Contestants)
-
-
-def checked_prompt(prompt: str, *names: str) -> str:
-    """Refuses a prompt that lacks one of these placeholders."""
-    if absent := [f"{{{name}}}" for name in names if f"{{{name}}}" not in prompt]:
+def checked_prompt(prompt: str, needed: Sequence[str], known: Sequence[str]) -> str:
+    """Refuses a prompt that lacks a placeholder which is needed, or has one that is not known."""
+    for name in re.findall(r"\{( *[^\W\d][\w-]* *)\}", prompt):
+        if name not in known:
+            raise unknown("placeholder", f"{{{name}}}", [f"{{{each}}}" for each in known])
+    if absent := [f"{{{name}}}" for name in needed if f"{{{name}}}" not in prompt]:
         raise Refused(f"The prompt must have a place for {' and '.join(absent)}.")
     return prompt
 
 
-def _load(file: PathArg, kind: type[_File]) -> _File:
+def load(file: PathArg, kind: type[_File]) -> _File:
+    """Reads a TOML file, or a preset."""
     try:
         text = (
             shipped(f"{file}.toml") if file in JUDGE_PRESETS else Path(file).read_text("utf-8-sig")
@@ -134,17 +137,26 @@ class ReadyJudge(Struct, frozen=True):
     method: JudgeMethod
     endpoint: Endpoint
 
+    def job(
+        self, label: str, body: bytes, subject: Subject, failed: Failure | None, round: str | None
+    ) -> Job[Subject]:
+        """One call to it."""
+        settings = self.method.settings
+        return Job(label, self.name, settings, self.endpoint, body, subject, failed, round)
 
-def ready_judge(ledger: Ledger, state: State, judge: JudgeArg, *, dry_run: bool) -> ReadyJudge:
+
+def ready_judge(ledger: Ledger, judge: JudgeArg, *, dry_run: bool) -> ReadyJudge:
     """Registers the judge if it is new. That also shows, before any call, that writing works."""
+    with ledger.writing(dry_run=True) as draft:
+        state = draft.state
     given = _definition(state, judge)
     if not given.method:
         raise Refused(f"{given.name!r} is an outside judge: use `foreseal import ratings`.")
     if given.name in state.judging.retired:
         raise Refused(f"{given.name!r} is retired: `foreseal correct judge --restore` undoes that.")
     endpoint = Endpoint(given.method.settings.endpoint, None if dry_run else given.key_env)
-    register_judge(ledger, given, dry_run=dry_run)
-    known = judge_named(state, given.name)
+    unchanged = register_judge(ledger, given, dry_run=dry_run).duplicates
+    known = judge_named(state, given.name) if unchanged else None
     return ReadyJudge(given.name, (known and known.method) or given.method, endpoint)
 
 

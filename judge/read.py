@@ -6,20 +6,23 @@ from typing import Literal, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import Extent, completed, locate, stated_numbers
+from foreseal.intake.calls import locate, stated_numbers
 from foreseal.intake.names import find_option, find_question
-from foreseal.judge.client import FAILURES, Reply
-from foreseal.judge.definition import JudgeArg, ready_judge, shipped
-from foreseal.judge.runner import Attempt, Job, PaceOptions, Runner, planned
-from foreseal.ledger.admission.judging import wording_of
+from foreseal.judge.client import Reply
+from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge, shipped
+from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, in_round, only_run
+from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.readings import add_stated
 from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.events import Question, QuestionKind
-from foreseal.schemas.frozen.judging import Call, Reading
+from foreseal.schemas.frozen.judging import Attempt, Call, Failure, Reading
+from foreseal.schemas.frozen.replies import Extent, content_of, without_thoughts
+from foreseal.schemas.frozen.stated import completed
 from foreseal.schemas.results.judging import Run
 from foreseal.scoring.frozen.counting import counted_answers
 
@@ -48,6 +51,7 @@ def read_calls(
     *,
     question: str | None = None,
     on: Sequence[str] = (),
+    round: str | None = None,
     dry_run: bool = False,
     **pace: Unpack[PaceOptions],
 ) -> Run:
@@ -58,87 +62,131 @@ def read_calls(
     if on and not question:
         raise Refused("--on needs --question, to say whose answers call those races.")
     ledger = as_ledger(ledger)
-    history = replay(ledger.store)
-    state, judging = history.state, history.state.judging
-    only = question and find_question(state, question).id
-    races = dict.fromkeys(find_question(state, name).id for name in on)
-    wanted = [(at, race) for at in counted_answers(history.view()) for race in races]
-    wanted = wanted if on else [(a.answer, a.on) for a in unread(history).answers]
-    reader = ready_judge(ledger, state, judge, dry_run=dry_run)
-    template, method = shipped("read.txt"), reader.method
-    jobs, skipped = [], 0
+    runner = Runner[_Passage](ledger, "read", pace, dry_run=dry_run)
+    with only_run(ledger, "read", dry_run=dry_run):
+        history = replay(ledger.store)
+        state, answers = history.state, history.state.judging.answers
+        only, chosen = question and find_question(state, question).id, in_round(state, round)
+        races = dict.fromkeys(find_question(state, name).id for name in on)
+        wanted = [(at, race) for at in counted_answers(history.view()) for race in races]
+        wanted = wanted if on else [(a.answer, a.on) for a in unread(history).answers]
+        wanted = [w for w in wanted if w[0] in chosen and only in (None, answers[w[0]].question)]
+        reader = ready_judge(ledger, judge, dry_run=dry_run)
+        with ledger.writing(dry_run=dry_run) as draft:
+            jobs, notices = _jobs(draft, reader, wanted)
+        return runner.run(jobs, _interpret, notices)
+
+
+def _jobs(
+    draft: Draft, reader: ReadyJudge, wanted: list[tuple[int, str]]
+) -> tuple[list[Job[_Passage]], list[str]]:
+    """Code first reads what it can of the answers that earlier releases recorded."""
+    judging, template, method = draft.state.judging, shipped("read.txt"), reader.method
+    wanted = [key for key in wanted if key not in judging.readings and not judging.refused(key[0])]
+    texts = {at: text for at, _ in wanted if (text := draft.stored.text(judging.answers[at].text))}
+    own = [at for at, name in wanted if at in texts and judging.answers[at].question == name]
+    stated = add_stated(draft, {at: texts[at] for at in own})
+    last = {(a.answer, a.question, a.request): a.failure for a in judging.attempts}
+    jobs = []
     for at, name in wanted:
-        answer, race = judging.answers[at], state.questions[name]
-        done = (at, name) in judging.readings or judging.refused(at)
-        if done or (only and answer.question != only):
-            continue
-        if race.kind != QuestionKind.choice or (text := ledger.store.text(answer.text)) is None:
-            skipped += 1
-            continue
-        prompt = prompts.fill(
-            template, question=prompts.question_text(wording_of(race)), answer=prompts.fenced(text)
-        )
-        body = prompts.request_body(method.settings, prompt, method.response_format, _schema(race))
-        passage = _Passage(at, text, race, reader.name)
-        jobs.append(Job(f"{answer.forecaster} on {name}", reader.endpoint, body, passage))
-    notice = f"Not sent, answers erased, or with no race to call (see --on): {skipped:,}."
-    notices = [notice] if skipped else []
-    if dry_run:
-        return planned(jobs, notices)
-    return Runner(jobs, _interpret, pace).run(ledger, "Reading", notices)
+        answer, race = judging.answers[at], draft.state.questions[name]
+        if at in texts and (at, name) not in draft.state.judging.readings:
+            prompt = prompts.fill(
+                template,
+                question=prompts.question_text(wording_of(race)),
+                answer=prompts.fenced(without_thoughts(texts[at]).strip()),
+            )
+            body = prompts.request_body(
+                method.settings, prompt, None, method.response_format, _schema(race)
+            )
+            failed = last.get((at, name, prompts.request_hash(body)))
+            label, passage = (
+                f"{answer.forecaster} on {name}",
+                _Passage(at, texts[at], race, reader.name),
+            )
+            jobs.append(reader.job(label, body, passage, failed, answer.round))
+    erased = len(wanted) - stated - len(jobs)
+    notices = [f"Read by code: {plural(stated, 'stated call')}."] * bool(stated)
+    return jobs, notices + [f"Not sent, answers erased or withheld: {erased:,}."] * bool(erased)
 
 
 def _schema(race: Question) -> dict[str, object]:
     named = prompts.object_schema(
-        option={"type": "string", "enum": race.options},
+        option={"type": "string", "enum": race.options or [""]},
         probability={"type": "string", "maxLength": 20},
     )
     return prompts.object_schema(
         quote={"type": "string", "maxLength": 600},
         kind={"type": "string", "enum": ["probabilities", "winner", "refusal", "unclear"]},
-        calls={"type": "array", "items": named, "maxItems": len(race.options)},
+        calls={"type": "array", "items": named, "maxItems": len(race.options) or 1},
     )
 
 
-def _interpret(job: Job[_Passage], reply: Reply) -> Attempt:
-    if reply.failure:
-        return Attempt(problem=str(reply))
-    report = prompts.content_of(prompts.completion_in(reply.text), _Report)
+def _interpret(job: Job[_Passage], reply: Reply) -> Outcome:
+    report = content_of(reply.said, _Report)
     if not isinstance(report, _Report):
-        return Attempt(problem=FAILURES[report])
+        return Outcome(partial(_attempt, job, reply, report), report)
     try:
-        return Attempt(partial(_record, job.subject, *_checked(job.subject, report), reply.text))
+        return Outcome(partial(_record, job.subject, *_checked(job.subject, report), reply))
     except Refused as refusal:
-        return Attempt(problem=f"left for you to read: {refusal}", retry=False)
+        record = partial(_attempt, job, reply, "unclear")
+        return Outcome(record, "unclear", f"left for you to read: {refusal}")
 
 
-def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent]:
+def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
+    race, text = passage.race, without_thoughts(passage.text)
+    # A question in words has no call to make. All that can be read of it is a refusal.
+    if race.kind == QuestionKind.free_text and report.kind != "refusal":
+        return Call(), None
     if report.kind == "unclear":
         raise Refused("the model found no clear call")
-    race, span = passage.race, locate(passage.text, report.quote)
+    span = locate(text, report.quote)
     if report.kind == "refusal":
         return Call(refusal=True), span
+    if not race.options:
+        raise Refused("quantiles are read only from a fixed form; see `foreseal forecast`")
     named = {find_option(race, call.option): call.probability for call in report.calls}
     if not named or len(named) < len(report.calls) or (report.kind == "winner" and len(named) > 1):
         raise Refused("the model named no option, or too many")
     if report.kind == "winner":
         return Call(winner=race.options[next(iter(named))]), span
     # Numbers are found in the whole answer, so that a quote cannot make 5% out of 75%.
-    quoted = {p for p, (a, b) in stated_numbers(passage.text) if span[0] <= a and b <= span[1]}
+    quoted = {p for p, (a, b) in stated_numbers(text) if span[0] <= a and b <= span[1]}
     cells = {}
     for option, words in named.items():
         numbers = [ppb for ppb, _ in stated_numbers(str(words))]
         if len(numbers) != 1 or numbers[0] not in quoted:
             raise Refused(f"the model's probability, {str(words)[:40]!r}, is not in its quote")
         cells[option] = numbers[0]
-    ppb, rest = completed(race, cells)
-    return Call(ppb, rest=rest), span
+    ppb, rest = completed(race.options, cells)
+    return Call(ppb, rest=rest, yields=True), span
 
 
-def _record(passage: _Passage, call: Call, span: Extent, reply: str, draft: Draft) -> None:
+def _record(passage: _Passage, call: Call, span: Extent | None, reply: Reply, draft: Draft) -> None:
     judging, race = draft.state.judging, passage.race.id
+    # A reading by hand may have got there first, and then it stands.
     if (passage.answer, race) not in judging.readings:
-        quote, kept = draft.keep_text(passage.text[slice(*span)]), draft.keep_text(reply)
-        call = structs.replace(call, quote=quote, at=span[0], reader=passage.reader, reply=kept)
+        if span:
+            quote = draft.keep_text(passage.text[slice(*span)])
+            call = structs.replace(call, quote=quote, at=span[0])
+        kept = draft.keep_text(reply.text)
+        call = structs.replace(call, reader=passage.reader, reply=kept, usage=reply.said.usage)
         forecaster = judging.answers[passage.answer].forecaster
         draft.add([Reading(draft.recorded, passage.answer, race, forecaster, call)])
+
+
+def _attempt(job: Job[_Passage], reply: Reply, failure: Failure, draft: Draft) -> None:
+    passage = job.subject
+    attempt = Attempt(
+        draft.recorded,
+        passage.race.id,
+        draft.state.judging.answers[passage.answer].forecaster,
+        failure,
+        status=reply.status if failure == "status" else None,
+        answer=passage.answer,
+        reader=passage.reader,
+        request=prompts.request_hash(job.body),
+        reply=draft.keep_text(reply.text) if reply.status else None,
+        usage=reply.said.usage,
+    )
+    draft.add([attempt])

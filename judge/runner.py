@@ -12,19 +12,27 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager
+from decimal import Decimal
 from queue import SimpleQueue
 from typing import Generic, TypedDict, TypeVar
 
-import httpx2
 from msgspec import Struct
 
-from foreseal.judge.client import Endpoint, Reply, call, client_for
+from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.rounds import find_round
+from foreseal.ledger.storage import durable
+from foreseal.ledger.storage.database import locked
+from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.writer import Ledger
-from foreseal.schemas.errors import Problem, Refused
+from foreseal.schemas.errors import Problem, Refused, plural
+from foreseal.schemas.frozen.judging import Failure, Settings, Usage
+from foreseal.schemas.frozen.prompts import request_hash
+from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.progress import advance
-from foreseal.schemas.results.judging import Run
+from foreseal.schemas.results.judging import Run, totals
+from foreseal.schemas.state import Charge, State, Task
 
 Subject = TypeVar("Subject")
 
@@ -34,10 +42,12 @@ _TICK = 0.02
 _COMMIT_EVERY = 0.15
 # An endpoint is given up after this many jobs in a row end with nothing.
 _HOPELESS = 10
+_DOING = {"ask": "Asking", "rate": "Rating", "read": "Reading"}
+_NOT_AGAIN = "Not sent, as the failure would only repeat: {}. --retry-failed pays for another try."
 
 
 class PaceOptions(TypedDict, total=False):
-    """How many calls a run makes at once, and how long it goes on trying."""
+    """How many calls a run makes at once, and how long it goes on trying and paying."""
 
     workers: int
     # Further attempts at a call, and the seconds before the first, which then double.
@@ -46,6 +56,11 @@ class PaceOptions(TypedDict, total=False):
     # Seconds for one whole call, and after which the run starts no more.
     timeout: float
     deadline: float | None
+    # The cost, as servers give it, and the tokens, after which the run starts no more.
+    budget: float | None
+    token_budget: int | None
+    # Whether to send again a call whose failure would probably repeat.
+    retry_failed: bool
 
 
 class _Pace(Struct, frozen=True):
@@ -54,84 +69,154 @@ class _Pace(Struct, frozen=True):
     backoff: float = 1
     timeout: float = 300
     deadline: float | None = None
+    budget: float | None = None
+    token_budget: int | None = None
+    retry_failed: bool = False
 
 
 class Job(Struct, Generic[Subject], frozen=True):
-    """One call to make. `subject` is what the caller needs to record its reply."""
+    """One call to the contestant or judge `name`. `subject` is what its reply is recorded with."""
 
     label: str
-    endpoint: Endpoint
+    name: str
+    settings: Settings
+    endpoint: Endpoint | Function
     body: bytes
     subject: Subject
+    # How the same call last failed, in an earlier run.
+    failed: Failure | None
+    round: str | None
+
+    def repeats(self, failure: Failure | None) -> bool:
+        """Whether the same call would only buy the same failure again."""
+        fixed_words = failure == "invalid" and self.settings.temperature == "0"
+        return fixed_words or failure in ("cut", "refused", "unclear", "model-changed")
 
 
-class Attempt(Struct, frozen=True):
-    """What one attempt came to. With no `problem`, the job is done."""
+class Outcome(Struct, frozen=True):
+    """What one attempt came to. With no `failure`, the job is done."""
 
     # Adds the attempt's events to a commit.
-    record: Callable[[Draft], None] | None = None
+    record: Callable[[Draft], None]
+    failure: Failure | None = None
+    # The failure in words, where the reply does not tell it.
     problem: str | None = None
-    retry: bool = True
-    # Whether nothing more should be sent to this endpoint.
-    fatal: bool = False
 
 
-def planned(jobs: Sequence[Job[Subject]], notices: Sequence[str]) -> Run:
-    """The result of a dry run: every request, and none sent."""
-    requests = tuple((job.endpoint.url, job.body.decode()) for job in jobs)
-    return Run(len(jobs), notices=tuple(notices), requests=requests)
+@contextmanager
+def only_run(ledger: Ledger, task: str, *, dry_run: bool) -> Iterator[None]:
+    """Refuses a task that is running already, so that two runs do not pay for the same calls."""
+    with ExitStack() as held:
+        if not dry_run:
+            folder = home() / "runs" / request_hash(f"{ledger.genesis.key}\n{task}".encode())
+            durable.make_folder(folder, mode=durable.PRIVATE_FOLDER)
+            busy = f"Another `{task}` is running on {ledger.path}. Repeat this when it has ended."
+            held.enter_context(locked(folder, busy=busy))
+        yield
+
+
+def in_round(state: State, typed: str | None) -> set[int]:
+    """The indexes of a round's answers, or with None of all."""
+    name, answers = find_round(state, typed), state.judging.answers
+    return {at for at, answer in answers.items() if name in (None, answer.round or NO_ROUND)}
 
 
 class Runner(Generic[Subject]):
-    """Makes the calls of one run, with retries."""
+    """Makes the calls of one run, with retries. A dry run lists them, and sends none."""
 
-    def __init__(
-        self,
-        jobs: Sequence[Job[Subject]],
-        interpret: Callable[[Job[Subject], Reply], Attempt],
-        options: PaceOptions,
-    ) -> None:
-        self._jobs, self._interpret = jobs, interpret
+    def __init__(self, ledger: Ledger, task: Task, options: PaceOptions, *, dry_run: bool) -> None:
+        self._ledger, self._task, self._dry_run = ledger, task, dry_run
         self._pace = pace = _Pace(**options)
         if not 1 <= pace.workers <= 256 or pace.retries < 0 or not pace.timeout > 0:
             raise Refused("Give 1 to 256 workers, 0 or more retries, and a timeout above 0.")
-        # Each attempt, and whether it was its job's last.
-        self._arrived: SimpleQueue[tuple[Job[Subject], Attempt, bool]] = SimpleQueue()
-        self._misses: dict[Endpoint, int] = {}
-        self._given_up: dict[Endpoint, str] = {}
+        if not all(limit is None or limit > 0 for limit in (pace.budget, pace.token_budget)):
+            raise Refused("A budget must be above 0.")
+        # Each attempt, its problem if it failed, and whether it was its job's last.
+        self._arrived: SimpleQueue[tuple[Job[Subject], Outcome, str | None, bool]] = SimpleQueue()
+        self._misses: dict[object, int] = {}
+        # Why nothing more goes to an endpoint, or under None to any.
+        self._given_up: dict[object, str] = {}
+        self._charges: list[Charge] = []
+        self._cost, self._tokens, self._stored = Decimal(), 0, 0
         self._interrupted = False
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
         self._abandon_at = math.inf
 
-    def run(self, ledger: Ledger, task: str, notices: Sequence[str]) -> Run:
+    def without_stored(
+        self, jobs: Sequence[Job[Subject]], take: Callable[[Job[Subject]], bool]
+    ) -> list[Job[Subject]]:
+        """The jobs that `take` cannot settle from a stored reply.
+
+        Calling again would pay twice, and be a way to pick a result.
+        """
+        remaining = [job for job in jobs if not take(job)]
+        self._stored += len(jobs) - len(remaining)
+        return remaining
+
+    def run(
+        self,
+        jobs: Sequence[Job[Subject]],
+        interpret: Callable[[Job[Subject], Reply], Outcome],
+        notices: Sequence[str],
+    ) -> Run:
         """Makes the calls, and commits their replies as they come."""
-        done = failed = 0
-        problems: list[Problem] = []
+        again = self._pace.retry_failed
+        sent = [job for job in jobs if again or not job.repeats(job.failed)]
+        problems = [
+            Problem(f"{FAILURES[job.failed]} (not sent again)", job.label, "outside")
+            for job in jobs
+            if job.failed and not again and job.repeats(job.failed)
+        ]
+        if self._stored:
+            notices = [
+                *notices,
+                f"Taken from the changed model's stored replies: {self._stored:,}.",
+            ]
+        if problems:
+            notices = [*notices, _NOT_AGAIN.format(plural(len(problems), "call"))]
+        if self._dry_run:
+            requests = tuple((job.endpoint.url, job.body.decode()) for job in sent)
+            return Run(len(sent), notices=tuple(notices), requests=requests)
+        done, failed = self._commit_all(sent, interpret, problems)
+        unmade = done + len(problems) < len(jobs)
+        if not unmade:
+            self._given_up.pop(None, None)
+        early = "interrupted" if self._interrupted else "the deadline passed" if unmade else None
+        stopped = "; ".join(dict.fromkeys(self._given_up.values())) or early
+        facts = done, failed, tuple(problems), stopped, self._interrupted, tuple(notices)
+        return Run(len(jobs), *facts, spent=totals(self._charges))
+
+    def _commit_all(
+        self,
+        jobs: Sequence[Job[Subject]],
+        interpret: Callable[[Job[Subject], Reply], Outcome],
+        problems: list[Problem],
+    ) -> tuple[int, int]:
+        """Gives how many jobs were done and how many attempts failed, and adds to `problems`."""
+        done = failed = ended = 0
         with self._catching_interrupts(), ThreadPoolExecutor(1) as thread:
-            calling = thread.submit(asyncio.run, self._call_all())
+            calling = thread.submit(asyncio.run, self._call_all(jobs, interpret))
             try:
                 while not (calling.done() and self._arrived.empty()):
                     wait([calling], _COMMIT_EVERY)
-                    batch = [self._arrived.get() for _ in range(self._arrived.qsize())]
-                    if records := [attempt.record for _, attempt, _ in batch if attempt.record]:
-                        with ledger.writing() as draft:
-                            for record in records:
-                                record(draft)
-                    for job, attempt, last in batch:
-                        done, failed = done + (not attempt.problem), failed + bool(attempt.problem)
-                        if attempt.problem and last:
-                            problems.append(Problem(attempt.problem, job.label, "outside"))
-                    advance(task, done + len(problems), len(self._jobs))
+                    if batch := [self._arrived.get() for _ in range(self._arrived.qsize())]:
+                        with self._ledger.writing() as draft:
+                            for _, outcome, _, _ in batch:
+                                outcome.record(draft)
+                    for job, _, problem, last in batch:
+                        done, failed, ended = (
+                            done + (not problem),
+                            failed + bool(problem),
+                            ended + last,
+                        )
+                        if problem and last:
+                            problems.append(Problem(problem, job.label, "outside"))
+                    advance(_DOING[self._task], ended, len(jobs))
             finally:
                 self._stop_at = self._abandon_at = 0
             calling.result()
-        advance(task, len(self._jobs), len(self._jobs))
-        unmade = done + len(problems) < len(self._jobs)
-        early = "interrupted" if self._interrupted else "the deadline passed" if unmade else None
-        stopped = "; ".join(dict.fromkeys(self._given_up.values())) or early
-        return Run(
-            len(self._jobs), done, failed, tuple(problems), stopped, self._interrupted, (*notices,)
-        )
+        advance(_DOING[self._task], len(jobs), len(jobs))
+        return done, failed
 
     @contextmanager
     def _catching_interrupts(self) -> Iterator[None]:
@@ -154,17 +239,19 @@ class Runner(Generic[Subject]):
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    async def _call_all(self) -> None:
-        queue = iter(self._jobs)
+    async def _call_all(
+        self, jobs: Sequence[Job[Subject]], interpret: Callable[[Job[Subject], Reply], Outcome]
+    ) -> None:
+        queue = iter(jobs)
 
         async def work() -> None:
             for job in queue:
-                await self._attempts(clients[job.endpoint], job)
+                await self._attempts(senders[job.endpoint], job, interpret)
 
         async with AsyncExitStack() as stack:
-            clients = {
-                endpoint: await stack.enter_async_context(client_for(endpoint))
-                for endpoint in {job.endpoint for job in self._jobs}
+            senders = {
+                endpoint: await stack.enter_async_context(endpoint.opened())
+                for endpoint in {job.endpoint for job in jobs}
             }
             workers = [asyncio.create_task(work()) for _ in range(self._pace.workers)]
             pending = set(workers)
@@ -176,28 +263,51 @@ class Runner(Generic[Subject]):
                 if isinstance(result, Exception):
                     raise result
 
-    async def _attempts(self, client: httpx2.AsyncClient, job: Job[Subject]) -> None:
+    async def _attempts(
+        self, send: Send, job: Job[Subject], interpret: Callable[[Job[Subject], Reply], Outcome]
+    ) -> None:
         pace, to = self._pace, job.endpoint
         for number in range(pace.retries + 1):
             if self._stopping(to):
                 return
-            reply = await call(client, to, job.body, pace.timeout)
-            attempt = self._interpret(job, reply)
-            fatal = attempt.fatal or reply.fatal
-            again = attempt.retry and reply.transient and number < pace.retries and not fatal
-            last = not (attempt.problem and again)
-            self._arrived.put((job, attempt, last))
+            reply = await send(job.body, pace.timeout)
+            outcome = interpret(job, reply)
+            self._charge(job, reply)
+            failure = outcome.failure
+            problem = failure and (outcome.problem or reply.problem(failure))
+            again = reply.transient and not job.repeats(failure) and number < pace.retries
+            self._arrived.put((job, outcome, problem, last := not (failure and again)))
             if last:
-                missed = attempt.problem and attempt.retry
+                missed = failure not in (None, "unclear", "refused")
                 self._misses[to] = self._misses.get(to, 0) + 1 if missed else 0
+                fatal = failure and (reply.fatal or failure == "model-changed")
                 if fatal or self._misses[to] >= _HOPELESS:
                     run = "" if fatal else f"{_HOPELESS} in a row failed, the last with: "
-                    self._given_up.setdefault(to, f"{run}{attempt.problem}")
+                    self._given_up.setdefault(to, f"{run}{problem}")
                 return
             pause = max(reply.retry_after, min(pace.backoff * 2 ** min(number, 20), 60))
             until = time.monotonic() + pause
             while time.monotonic() < until and not self._stopping(to):
                 await asyncio.sleep(_TICK)
 
-    def _stopping(self, endpoint: Endpoint) -> bool:
-        return endpoint in self._given_up or time.monotonic() >= self._stop_at
+    def _charge(self, job: Job[Subject], reply: Reply) -> None:
+        """Counts what a call took. A budget that the server gives no way to keep stops the run."""
+        usage = reply.said.usage or Usage()
+        if reply.said.usage:
+            self._charges.append(Charge(self._task, job.name, job.settings.model, job.round, usage))
+        self._cost += Decimal(usage.cost or 0)
+        self._tokens += (usage.input or 0) + (usage.output or 0)
+        budget, paid = self._pace.budget, reply.status == 200 and reply.said.failure != "no-reply"
+        for limit, spent, told, what in (
+            (budget and Decimal(str(budget)), self._cost, usage.cost, "cost"),
+            (self._pace.token_budget, self._tokens, usage.output, "tokens"),
+        ):
+            if limit and spent >= limit:
+                self._given_up.setdefault(None, f"the budget is spent ({what}: {spent:,})")
+            elif limit and paid and told is None:
+                cause = f"the server of {job.name} tells no {what}, so that budget cannot be kept"
+                self._given_up.setdefault(job.endpoint, cause)
+
+    def _stopping(self, endpoint: object) -> bool:
+        given_up = endpoint in self._given_up or None in self._given_up
+        return given_up or time.monotonic() >= self._stop_at

@@ -15,10 +15,21 @@ from foreseal.schemas.entries import Entries
 from foreseal.schemas.frozen import events
 from foreseal.schemas.frozen.changes import Exclude, Reinstate
 from foreseal.schemas.frozen.fields import Rules
-from foreseal.schemas.frozen.judging import Answer, Control, Judge, Rating, Reading
+from foreseal.schemas.frozen.judging import (
+    Answer,
+    Attempt,
+    Contestant,
+    Control,
+    Judge,
+    Rating,
+    Reading,
+    Usage,
+)
+from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.times import EARLIEST
 
 QuestionStatus = Literal["open", "closed", "unresolved", "resolved", "void"]
+Task = Literal["ask", "rate", "read"]
 
 
 class Wording(Struct, frozen=True, gc=False):
@@ -27,20 +38,42 @@ class Wording(Struct, frozen=True, gc=False):
     title: str
     criteria: str | None
     options: tuple[str, ...]
+    quantity: Quantity | None
+
+
+class Terms(Struct, frozen=True):
+    """A round as its events have fixed it, from the time that it was `recorded`."""
+
+    recorded: str
+    # Question → the hash of its context, if it has one.
+    contexts: dict[str, str | None]
+    contestants: dict[str, Contestant]
+
+
+class Charge(Struct, frozen=True, gc=False):
+    """What one call took. `name` is the contestant or judge, and `model` the one asked for."""
+
+    task: Task
+    name: str
+    model: str | None
+    round: str | None
+    usage: Usage
 
 
 class Judging(Struct):
     """The part of the state that a benchmark builds."""
 
+    rounds: dict[str, Terms] = field(default_factory=dict)
     answers: dict[int, Answer] = field(default_factory=dict)
-    # (question, forecaster) → the answer's index.
-    answered: dict[tuple[str, str], int] = field(default_factory=dict)
+    # (question, forecaster, round) → the answer's index.
+    answered: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
     # Answer's index → its question then, so that no later title can tell a judge the outcome.
     wordings: dict[int, Wording] = field(default_factory=dict)
     # Answer's index → its author's family then, so that no correction changes a judge's request.
     families: dict[int, str | None] = field(default_factory=dict)
     # (answer's index, question) → the reading that stands, with its latest correction's time.
     readings: dict[tuple[int, str], Reading] = field(default_factory=dict)
+    reread: set[tuple[int, str]] = field(default_factory=set)
 
     judges: dict[str, Judge] = field(default_factory=dict)
     retired: set[str] = field(default_factory=set)
@@ -50,6 +83,18 @@ class Judging(Struct):
     # (judge, control) → its rating.
     controls: dict[tuple[str, Control], Rating] = field(default_factory=dict)
     failures: list[Rating] = field(default_factory=list)
+    # The judges that have given marks or a reading, and so are fixed.
+    fixed: set[str] = field(default_factory=set)
+    attempts: list[Attempt] = field(default_factory=list)
+    charges: list[Charge] = field(default_factory=list)
+
+    def context(self, answer: Answer | Attempt) -> str | None:
+        """The hash of the context that a contestant was given, if any."""
+        return self.rounds[answer.round].contexts[answer.question] if answer.round else None
+
+    def has_answered(self, forecaster: str, round: str) -> bool:
+        """Whether a forecaster has any answer in a round."""
+        return any((id, forecaster, round) in self.answered for id in self.rounds[round].contexts)
 
     def refused(self, index: int) -> bool:
         """Whether an answer is a refusal. A reading on its own question has the last word."""

@@ -50,8 +50,8 @@ CHANGES = {
     ),
     "a new length for a judge's reasons": (
         "schemas/frozen/prompts.py",
-        "    None: _reply_schema(reasons_limit=600),\n",
-        "    None: _reply_schema(reasons_limit=600),\n    99: _reply_schema(reasons_limit=900),\n",
+        "2: _SECOND}",
+        "2: _SECOND, 99: msgspec.structs.replace(_SECOND, schema=_reply_schema(900))}",
     ),
 }
 

@@ -74,9 +74,22 @@ ANSWERS = ImportKind(
     required=("question", "forecaster", "text"),
     optional=("made", "refused", "language", "family"),
     value="text",
+    extra=("round", "context"),
+)
+CONTEXTS = ImportKind("contexts", ("question", "context"), value="context", across=())
+READINGS = ImportKind(
+    "readings",
+    ("question", "forecaster"),
+    ("option", "probability", "winner", "refusal", "no_call", "quote"),
+    across=(),
+    extra=("round", "on"),
 )
 RATINGS = ImportKind(
-    "ratings", ("question", "forecaster", "judge", *AXES), ("control",), value="specificity"
+    "ratings",
+    ("question", "forecaster", "judge", *AXES),
+    ("control",),
+    value="specificity",
+    extra=("round",),
 )
 
 # One file, and so one mapping, may hold all three.
@@ -96,7 +109,15 @@ Value = str | int | float | bool
 
 
 _SHIPPED = files(__package__) / "mappings"
-_SECTIONS = ("questions", "forecasters", "forecasts", "resolutions", "answers", "ratings")
+_SECTIONS = (
+    "questions",
+    "forecasters",
+    "forecasts",
+    "resolutions",
+    "answers",
+    "ratings",
+    "readings",
+)
 
 
 class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -144,6 +165,7 @@ class Mapping(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     answers: "Mapping | None" = None
     ratings: "Mapping | None" = None
     forecasters: "Mapping | None" = None
+    readings: "Mapping | None" = None
 
     @property
     def options_in_header(self) -> bool:

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from msgspec import Struct
 
-from foreseal.ledger.admission import clock, custody, judging, questions, tournament
+from foreseal.ledger.admission import answers, clock, custody, judging, questions, tournament
 from foreseal.ledger.admission.entries import columns, entry_faults
 from foreseal.ledger.admission.fold import Inadmissible
 from foreseal.ledger.admission.hidden import Matched, Openings, matched
@@ -27,7 +27,8 @@ from foreseal.schemas.frozen.events import (
 from foreseal.schemas.frozen.times import micros, micros_column
 from foreseal.schemas.state import State
 
-_FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
+_FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | clock.FOLDS
+_FOLDS |= answers.FOLDS | judging.FOLDS
 _NONE = Openings()
 _ENTRY_TYPES = {Forecast, Withdrawal}
 # `admit` names each optional field of a forecast, so that none goes unchecked.

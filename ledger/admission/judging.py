@@ -1,54 +1,56 @@
-"""Admits answers and what judges and readers make of them."""
+"""Admits judges, their ratings, readings and failed attempts."""
 
-import msgspec
+from itertools import pairwise
+
 from msgspec import structs
 
+from foreseal.ledger.admission.answers import check_settings, failed_asking
 from foreseal.ledger.admission.entries import probability_faults
 from foreseal.ledger.admission.fold import (
     Fold,
-    Inadmissible,
     known_question,
     require,
     require_forecaster,
     require_option,
-    require_past,
 )
-from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import Correction, Question
 from foreseal.schemas.frozen.judging import (
-    Answer,
+    Attempt,
     Judge,
     Rating,
     Reading,
     ReplaceRating,
     ReplaceReading,
     RetireJudge,
-    Settings,
+    Usage,
 )
-from foreseal.schemas.state import State, Wording
+from foreseal.schemas.state import Charge, State, Task
 
 
-def wording_of(question: Question) -> Wording:
-    """What a model is shown of a question."""
-    return Wording(question.title or question.id, question.criteria, question.options)
-
-
-def _answer(state: State, index: int, answer: Answer) -> None:
-    question = known_question(state, answer.question)
-    require_forecaster(state, answer.forecaster)
-    require_past("made", answer.made, answer.recorded)
-    require(answer.length or answer.refused, "only a refusal may be empty")
-    if answer.asked:
-        _check_settings(answer.asked.settings)
-    key = answer.question, answer.forecaster
+def _attempt(state: State, _: int, attempt: Attempt) -> None:
+    known_question(state, attempt.question)
+    require_forecaster(state, attempt.forecaster)
+    _require_status(attempt)
     require(
-        key not in state.judging.answered,
-        f"{answer.forecaster!r} has already answered question {answer.question!r}",
+        (attempt.asked is None) != (attempt.reader is None)
+        and (attempt.reader is None) == (attempt.answer is None),
+        "an attempt has asked, or else a reader and an answer",
     )
-    state.judging.answers[index] = answer
-    state.judging.families[index] = state.forecasters[answer.forecaster].family
-    state.judging.answered[key] = index
-    state.judging.wordings[index] = wording_of(question)
+    if attempt.reader is not None and attempt.answer is not None:
+        _require_author(state, attempt.answer, attempt.forecaster)
+        require(attempt.round is None, "a reader's attempt has no round")
+        _known_judge(state, attempt.reader)
+        _charge_judge(state, "read", attempt.reader, attempt.answer, attempt.usage)
+    else:
+        failed_asking(state, attempt)
+    state.judging.attempts.append(attempt)
+
+
+def _charge_judge(state: State, task: Task, name: str, answer: int, usage: Usage | None) -> None:
+    if usage:
+        method, round = state.judging.judges[name].method, state.judging.answers[answer].round
+        model = method.settings.model if method else None
+        state.judging.charges.append(Charge(task, name, model, round, usage))
 
 
 def _read(state: State, _: int, reading: Reading) -> None:
@@ -67,22 +69,21 @@ def _replace_reading(state: State, _: int, correction: Correction) -> None:
         f"answer {change.answer} has not been read for question {change.question!r}",
     )
     _keep_reading(state, Reading(correction.recorded, *structs.astuple(change)))
+    state.judging.reread.add((change.answer, change.question))
 
 
 def _keep_reading(state: State, reading: Reading) -> None:
-    answer = state.judging.answers.get(reading.answer)
-    require(
-        answer and answer.forecaster == reading.forecaster,
-        f"event {reading.answer} is not an answer by {reading.forecaster!r}",
-    )
+    _require_author(state, reading.answer, reading.forecaster)
     question, call = known_question(state, reading.question), reading.call
     require(
-        bool(call.ppb) + bool(call.winner) + call.refusal <= 1,
-        "a call has at most one of probabilities, a winner and a refusal",
+        bool(call.ppb) + bool(call.quantiles) + bool(call.winner) + call.refusal <= 1,
+        "a call has at most one of probabilities, quantiles, a winner and a refusal",
     )
     require(call.ppb or not call.rest, "only a call with probabilities has a rest")
     require((call.quote is None) == (call.at is None), "a quote and its place go together")
-    require(call.quote or not (call.ppb or call.winner), "a call must quote the answer")
+    figures = call.ppb or call.quantiles
+    require(call.quote or not (figures or call.winner), "a call must quote the answer")
+    require(not call.stated or (figures and not call.reader), "a stated call has figures alone")
     require((call.reader is None) == (call.reply is None), "a reader and its reply go together")
     if call.reader is not None:
         _known_judge(state, call.reader)
@@ -91,13 +92,29 @@ def _keep_reading(state: State, reading: Reading) -> None:
     if call.ppb:
         for _, cause in probability_faults([call.ppb], len(question.options)):
             require(False, cause)
+    if call.quantiles:
+        _check_quantiles(question, call.quantiles)
     state.judging.readings[reading.answer, reading.question] = reading
+    if call.reader is not None:
+        state.judging.fixed.add(call.reader)
+        _charge_judge(state, "read", call.reader, reading.answer, call.usage)
+
+
+def _check_quantiles(question: Question, values: tuple[str, ...]) -> None:
+    quantity = question.quantity
+    require(quantity and len(quantity.levels) == len(values), "a call has a value for each level")
+    assert quantity
+    least, most = quantity.bounds
+    require(
+        all(a <= b for a, b in pairwise([least, *map(quantity.number, values), most])),
+        "a quantile is misspelt, out of bounds, or lower than the one before it",
+    )
 
 
 def _register(state: State, _: int, judge: Judge) -> None:
-    require(judge.name not in state.judging.judges, f"judge {judge.name!r} is already registered")
+    require(judge.name not in state.judging.fixed, f"judge {judge.name!r} has rated, and is fixed")
     if judge.method:
-        _check_settings(judge.method.settings)
+        check_settings(judge.method.settings)
     state.judging.judges[judge.name] = judge
 
 
@@ -112,10 +129,7 @@ def _rate(state: State, _: int, rating: Rating) -> None:
     judging, judge = state.judging, _known_judge(state, rating.judge)
     _require_answer(state, rating)
     require((rating.marks is None) != (rating.failure is None), "a rating has marks or a failure")
-    require(
-        (rating.status is None) != (rating.failure == "status"),
-        'a status goes with the failure "status", and with nothing else',
-    )
+    _require_status(rating)
     if judge.method:
         require(rating.request, f"a rating by {judge.name!r} must hold the hash of its request")
         require(
@@ -129,9 +143,12 @@ def _rate(state: State, _: int, rating: Rating) -> None:
         not judging.rating_of(rating.answer, rating.judge, rating.control),
         f"{judge.name!r} has already rated this, and the first rating stands",
     )
+    _charge_judge(state, "rate", rating.judge, rating.answer, rating.usage)
     if rating.failure:
         judging.failures.append(rating)
-    elif rating.control:
+        return
+    judging.fixed.add(rating.judge)
+    if rating.control:
         judging.controls[rating.judge, rating.control] = rating
     else:
         judging.ratings[rating.answer, rating.judge] = rating
@@ -150,9 +167,25 @@ def _replace_rating(state: State, _: int, correction: Correction) -> None:
 
 
 def _require_answer(state: State, rating: Rating | ReplaceRating) -> None:
+    answer = state.judging.answers.get(rating.answer)
     require(
-        state.judging.answered.get((rating.question, rating.forecaster)) == rating.answer,
+        answer and (answer.question, answer.forecaster) == (rating.question, rating.forecaster),
         f"event {rating.answer} is not the answer of {rating.forecaster!r} to {rating.question!r}",
+    )
+
+
+def _require_author(state: State, index: int, forecaster: str) -> None:
+    answer = state.judging.answers.get(index)
+    require(
+        answer and answer.forecaster == forecaster,
+        f"event {index} is not an answer by {forecaster!r}",
+    )
+
+
+def _require_status(event: Rating | Attempt) -> None:
+    require(
+        (event.status is None) != (event.failure == "status"),
+        'a status goes with the failure "status", and with nothing else',
     )
 
 
@@ -161,16 +194,8 @@ def _known_judge(state: State, name: str) -> Judge:
     return state.judging.judges[name]
 
 
-def _check_settings(settings: Settings) -> None:
-    if settings.extra is not None:
-        try:
-            msgspec.json.decode(settings.extra, type=dict[str, msgspec.Raw])
-        except UNREADABLE:
-            raise Inadmissible("extra is not a JSON object") from None
-
-
 FOLDS: dict[type, Fold] = {
-    Answer: _answer,
+    Attempt: _attempt,
     Reading: _read,
     ReplaceReading: _replace_reading,
     Judge: _register,

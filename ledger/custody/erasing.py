@@ -16,7 +16,7 @@ from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.changes import AmendForecaster
 from foreseal.schemas.frozen.events import Erasure, Forecaster, named_in, subject_of
 from foreseal.schemas.frozen.fields import Text
-from foreseal.schemas.frozen.judging import Answer
+from foreseal.schemas.frozen.judging import Answer, Attempt
 from foreseal.schemas.state import State
 
 # With the longest reason, this many hashes fit on an event's line.
@@ -128,12 +128,16 @@ def _words(history: History) -> dict[str, str]:
 
 
 def _authors(history: History) -> dict[str, str]:
-    """Who wrote each rationale, answer and name, by its hash."""
+    """Who wrote each rationale, answer, thought and name, by its hash."""
     entries, names = history.entries, list(history.state.forecasters)
     rows = np.flatnonzero(np.isin(entries.index, list(history.text_hashes.values())))
     by = dict(zip(entries.index[rows].tolist(), entries.forecaster[rows].tolist(), strict=True))
     rationales = {h: names[by[at]] for h, at in history.text_hashes.items() if at in by}
-    answers = {a.text: a.forecaster for a in history.state.judging.answers.values()}
+    answers = {
+        digest: answer.forecaster
+        for answer in history.state.judging.answers.values()
+        for digest in filter(None, (answer.text, answer.thought))
+    }
     named = {
         digest: str(named_in(event, Forecaster))
         for _, event in history.folded
@@ -172,7 +176,29 @@ def _hashes(
     }
     whole |= answers
     whole |= {index for index, event in history.folded if named_in(event, Answer) in answers}
-    return texts | {digest for digest, index in holders.items() if index in whole}
+    texts |= {digest for digest, index in holders.items() if index in whole}
+    return texts | _sent_and_received(history, words, texts)
+
+
+def _sent_and_received(history: History, words: dict[str, str], gone: set[str]) -> set[str]:
+    """The copies that asking made: of a context or template, and of an answer or thought."""
+    judging = history.state.judging
+    contexts = [h for terms in judging.rounds.values() for h in terms.contexts.values() if h]
+    said = {words[h] for h in contexts if h in gone and h in words}
+    found = {h for h in contexts if h in gone or words.get(h) in said}
+    calls: list[Answer | Attempt] = [*judging.answers.values(), *judging.attempts]
+    for call in calls:
+        if not call.asked:
+            continue
+        terms = judging.rounds[call.round].contestants[call.forecaster] if call.round else None
+        if judging.context(call) in found or (terms and gone.intersection(terms.text_hashes())):
+            found.update(call.asked.text_hashes())
+        answer = judging.answers.get(
+            judging.answered.get((call.question, call.forecaster, call.round), -1)
+        )
+        if isinstance(call, Attempt) and answer and gone & {answer.text, answer.thought}:
+            found.update(call.text_hashes())
+    return found
 
 
 def _record(draft: Draft, hashes: list[str], forecasters: list[str], reason: str) -> None:

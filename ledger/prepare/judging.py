@@ -19,10 +19,13 @@ from foreseal.intake.numbers import parse_mark
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
+from foreseal.ledger.prepare.readings import add_stated, find_answer
+from foreseal.ledger.prepare.rounds import add_round, check_by_hand, check_context, round_name
 from foreseal.ledger.prepare.timing import timing
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.fields import MAX_TEXT
 from foreseal.schemas.frozen.judging import AXES, CONTROLS, Answer, Judge, Marks, Rating
+from foreseal.schemas.frozen.replies import parted
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.results.events import Appended
 from foreseal.scoring.frozen.counting import answer_entries
@@ -36,39 +39,67 @@ def add_answers(
     late: bool = False,
     id_case: IdCase = "refuse",
 ) -> Appended:
-    """Drafts the answers, by row, that the ledger does not have. A new forecaster is a model."""
+    """Drafts the answers, by row, that the ledger does not have, and the calls that they state.
+
+    A new forecaster is a model, and a new round is one that is held outside Foreseal.
+    """
     state = draft.state
     matcher = NameMatcher(draft, [offer.forecaster for offer in offered.values()], id_case)
     families = {n: state.forecasters[n].family for n in matcher.ids if n in state.forecasters}
-    # (question, forecaster) → the answer's position among those offered, and the answer.
-    fresh: dict[tuple[str, str], tuple[int, GivenAnswer]] = {}
+    # (question, forecaster, round) → the answer's position among those offered, and the answer.
+    fresh: dict[tuple[str, str, str | None], tuple[int, GivenAnswer]] = {}
+    spellings: dict[str, str] = {}
+    # Round → question → context, where the round does not have that question yet.
+    posed: dict[str, dict[str, str]] = {}
     for at, (row, given) in enumerate(offered.items()):
         with review.row(row):
             if problem := matcher.problems.get(at):
                 raise Refused(problem.cause, code=problem.code)
             offer = _checked(draft, given, matcher.ids[at])
-            key = offer.question, offer.forecaster
-            if _is_new(draft, offer, fresh.get(key)):
-                if draft.brings_back(offer.text, offer.forecaster, given.forecaster):
+            if name := offer.round:
+                offer = structs.replace(offer, round=spellings.setdefault(loose(name), name))
+            key = offer.question, offer.forecaster, offer.round
+            if _is_new(draft, offer, given.text, fresh.get(key)):
+                names = offer.forecaster, given.forecaster
+                if any(draft.brings_back(t, *names) for t in (offer.text, offer.thought) if t):
                     raise Refused(
                         "the answer holds words or an address that were erased", code="erased"
                     )
                 check_family(offer.forecaster, offer.family, families.get(key[1], offer.family))
+                if offer.round and not offer.asked:
+                    _pose(draft, offer.round, offer, posed)
                 families.setdefault(offer.forecaster, offer.family)
                 fresh[key] = at, offer
     rejected = review.conclude()
 
     positions = [at for at, _ in fresh.values()]
-    newcomers, first = (
-        matcher.enrol(positions, lambda at: Traits("model", families.get(matcher.ids[at]))),
-        state.size,
-    )
+    newcomers = matcher.enrol(positions, lambda at: Traits("model", families.get(matcher.ids[at])))
+    for name, contexts in posed.items():
+        add_round(draft, name, contexts)
+    first = state.size
     draft.add([_event(draft, offer, matcher.ids[at]) for at, offer in fresh.values()])
     entries = answer_entries(state, list(range(first, state.size)))
     lates, tally = timing(draft, entries, np.array(list(offered))[positions], review, late=late)
     counts = tally if fresh else None
     duplicates = len(offered.keys() - rejected.keys()) - len(fresh)
-    return Appended(first, len(fresh), duplicates, newcomers, (), lates, counts, rejected)
+    read = add_stated(draft, {at: o.text for at, (_, o) in enumerate(fresh.values(), first)})
+    notices = (f"Read by code: {plural(read, 'stated call')}.",) * bool(read)
+    return Appended(
+        first, len(fresh), duplicates, newcomers, (), lates, counts, rejected, notices=notices
+    )
+
+
+def _pose(draft: Draft, round: str, offer: GivenAnswer, posed: dict[str, dict[str, str]]) -> None:
+    """Notes the question of an answer by hand, if its round lacks that."""
+    check_by_hand(draft.state, round, offer.question, offer.forecaster)
+    if offer.context:
+        check_context(draft, round, offer.question, offer.context)
+    terms = draft.state.judging.rounds.get(round)
+    if not (terms and offer.question in terms.contexts):
+        known = posed.get(round, {}).get(offer.question, "")
+        if known and offer.context not in ("", known):
+            raise Refused("an earlier row gives this question another context", code="conflict")
+        posed.setdefault(round, {})[offer.question] = known or offer.context
 
 
 def check_family(name: str, given: str | None, known: str | None) -> None:
@@ -81,20 +112,14 @@ def check_family(name: str, given: str | None, known: str | None) -> None:
         )
 
 
-def find_answer(draft: Draft, question: str, forecaster: str) -> int:
-    """The index of a forecaster's answer to a question."""
-    state = draft.state
-    key = find_question(state, question).id, draft.forecaster(forecaster)
-    if key not in state.judging.answered:
-        raise Refused(
-            f"{key[1]!r} has not answered {key[0]!r}; record the answer first", code="unknown-name"
-        )
-    return state.judging.answered[key]
-
-
 def _checked(draft: Draft, offer: GivenAnswer, forecaster: str) -> GivenAnswer:
-    if not checked_text(offer.text, "answer") and not offer.refused:
-        raise Refused("the answer is empty; if the contestant declined, mark it as refused")
+    checked_text(offer.text, "answer")
+    text, thought = (offer.text, offer.thought) if offer.asked else parted(offer.text)
+    if not text.strip() and not offer.refused:
+        cause = "all thought" if thought else "empty"
+        raise Refused(f"the answer is {cause}; if the contestant declined, mark it as refused")
+    if offer.context and not offer.round:
+        raise Refused("a context belongs to a round; name one, or add --ignore context")
     if len(offer.text) > MAX_TEXT:
         raise Refused(f"the answer has more than {MAX_TEXT:,} characters", code="too-large")
     if offer.made > draft.now:
@@ -105,19 +130,25 @@ def _checked(draft: Draft, offer: GivenAnswer, forecaster: str) -> GivenAnswer:
         offer,
         question=find_question(draft.state, offer.question).id,
         forecaster=forecaster,
+        text=text,
+        thought=thought,
+        round=round_name(draft.state, offer.round) if offer.round else None,
         language=checked_id(offer.language, "language") if offer.language else None,
         family=checked_id(offer.family, "family") if offer.family else None,
     )
 
 
-def _is_new(draft: Draft, offer: GivenAnswer, earlier: tuple[int, GivenAnswer] | None) -> bool:
+def _is_new(
+    draft: Draft, offer: GivenAnswer, whole: str, earlier: tuple[int, GivenAnswer] | None
+) -> bool:
+    """An answer of an earlier release may be kept `whole`, with its thought."""
     judging = draft.state.judging
-    index = judging.answered.get((offer.question, offer.forecaster))
+    index = judging.answered.get((offer.question, offer.forecaster, offer.round))
     if index is not None:
         known = judging.answers[index]
-        text = draft.stored.text(known.text)
+        text, forms = draft.stored.text(known.text), (offer.text, whole)
         # An erased text must not come back with the next import of the same file.
-        same = known.length == len(offer.text) if text is None else text == offer.text
+        same = known.length in map(len, forms) if text is None else text in forms
         same &= known.refused == offer.refused
     elif earlier:
         same = (earlier[1].text, earlier[1].refused) == (offer.text, offer.refused)
@@ -126,7 +157,8 @@ def _is_new(draft: Draft, offer: GivenAnswer, earlier: tuple[int, GivenAnswer] |
     if not same:
         raise Refused(
             f"{offer.forecaster!r} already has a different answer to {offer.question!r}; the first "
-            "stands, so that nobody picks the best of several runs",
+            "stands, so that nobody picks the best of several runs. A later answer needs a "
+            "new round",
             code="conflict",
         )
     return False
@@ -143,6 +175,9 @@ def _event(draft: Draft, offer: GivenAnswer, forecaster: str) -> Answer:
         refused=offer.refused,
         language=offer.language,
         asked=offer.asked,
+        round=offer.round,
+        thought=draft.keep_text(offer.thought) if offer.thought else None,
+        usage=offer.usage,
     )
 
 
@@ -179,7 +214,7 @@ def add_ratings(
 
 
 def _rating(draft: Draft, cells: dict[str, str], new_judges: dict[str, str]) -> Rating:
-    index = find_answer(draft, cells["question"], cells["forecaster"])
+    index = find_answer(draft, cells["question"], cells["forecaster"], cells["round"].strip())
     answer, name = draft.state.judging.answers[index], checked_id(cells["judge"], "judge's name")
     judge = judge_named(draft.state, without_address(name, "judge's name"))
     if judge and judge.method:

@@ -1,6 +1,10 @@
 """Defines forecasters and changes what is said of them, from a command, a roster or a form."""
 
+import re
+from calendar import monthrange
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from msgspec import UNSET, structs
@@ -21,14 +25,25 @@ _RENAMED = "A change of display name."
 
 
 def checked(given: GivenForecaster) -> GivenForecaster:
-    """The name and family, tidied. An empty one stays empty, and so clears."""
+    """The name, family and cutoff, tidied. An empty one stays empty, and so clears."""
     name = given.name and (checked_text(given.name, "name") or "")
     if name and len(name) > MAX_ID:
         raise Refused(f"a name has at most {MAX_ID} characters", code="too-large")
     if name and addresses_in(name):
         raise Refused("a name is published; give one without an e-mail address", code="private")
     family = given.family and checked_id(given.family, "family")
-    return structs.replace(given, name=name, family=family)
+    return structs.replace(
+        given, name=name, family=family, cutoff=given.cutoff and _day(given.cutoff)
+    )
+
+
+def _day(cutoff: str | date) -> str:
+    """A month stands for its last day."""
+    with suppress(ValueError):
+        if found := re.fullmatch(r"([0-9]{4})-([0-9]{2})(?:-([0-9]{2}))?", str(cutoff).strip()):
+            year, month = int(found[1]), int(found[2])
+            return str(date(year, month, int(found[3] or monthrange(year, month)[1])))
+    raise Refused(f"the cutoff {str(cutoff)[:40]!r} is no date; write it as 2030-01-31 or 2030-01")
 
 
 def amendment(draft: Draft, id: str, given: GivenForecaster) -> AmendForecaster | None:
@@ -36,6 +51,8 @@ def amendment(draft: Draft, id: str, given: GivenForecaster) -> AmendForecaster 
     known, new = draft.state.forecasters[id], dict[str, Any]()
     if given.family is not None and (given.family or None) != known.family:
         new["family"] = given.family or None
+    if given.cutoff is not None and (given.cutoff or None) != known.cutoff:
+        new["cutoff"] = given.cutoff or None
     if given.unranked not in (None, known.unranked):
         new["unranked"] = given.unranked
     if given.name is not None and given.name != (draft.stored.text(known.name or "") or ""):
@@ -51,7 +68,8 @@ def settle(draft: Draft, people: Mapping[str, GivenForecaster]) -> Appended:
         if id not in known:
             traits = given.kind or "person", given.family or None, bool(given.outside_crowd)
             name = draft.keep_text(given.name) if given.name else None
-            events.append(Forecaster(draft.recorded, id, *traits, name, bool(given.unranked)))
+            rest = name, bool(given.unranked), str(given.cutoff or "") or None
+            events.append(Forecaster(draft.recorded, id, *traits, *rest))
         elif change := amendment(draft, id, GivenForecaster(name=given.name)):
             events.append(Correction(draft.recorded, change, _RENAMED))
     draft.add(events)
@@ -71,6 +89,7 @@ def require_same(draft: Draft, id: str, given: GivenForecaster) -> None:
         )
     if change := amendment(draft, id, structs.replace(given, name=None)):
         what = "whether they are ranked" if change.family is UNSET else "their family"
+        what = what if change.cutoff is UNSET else "their cutoff"
         raise Refused(
             f"{id!r} is already defined otherwise; `foreseal correct forecaster` changes {what}",
             code="conflict",

@@ -177,8 +177,11 @@ class Database:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Locks a folder. SQLite's file lock works everywhere, and dies with its process."""
+def locked(folder: Path, *, busy: str | None = None) -> Iterator[None]:
+    """Locks a folder. SQLite's file lock works everywhere, and dies with its process.
+
+    Given `busy`, it does not wait for another holder, and refuses in those words.
+    """
     if not os.access(folder, os.W_OK):
         raise Refused(
             f"{folder} must be a writable folder: what is signed is remembered there.",
@@ -187,11 +190,13 @@ def locked(folder: Path) -> Iterator[None]:
     path = folder / "lock"
     with ExitStack() as held:
         try:
-            lock = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
+            lock = sqlite3.connect(path, timeout=0 if busy else PATIENCE, isolation_level=None)
             held.enter_context(closing(lock))
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
+            if busy and error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise Refused(busy, code="conflict") from None
             raise Refused(
                 f"{path}: {error}. Mend that, then repeat the command.", code="storage"
             ) from None

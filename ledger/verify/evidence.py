@@ -128,6 +128,7 @@ def maintainers_word(
     yield "Each outcome, when it became known, who made each forecast, and that none was left out."
     if state.judging.answers:
         yield "That each answer and rating is from the model named, and how calls were read."
+        yield "That no model was also asked outside Foreseal, to choose among its answers."
     # A witness speaks only of what they were shown, up to the seal that they cosigned.
     if seals and any(line.checked for line in seals[-1].cosignatures):
         yield "That no other version of this log was shown to readers who ask for no witness."

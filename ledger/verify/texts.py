@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
+from msgspec import structs
+
 from foreseal.intake.calls import stated_numbers
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import MAX_FAULTS
@@ -10,9 +12,18 @@ from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.schemas.errors import Problem, Refused, plural, some
 from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.events import subject_of
-from foreseal.schemas.frozen.judging import Answer, Rating, Reading, ReplaceReading
+from foreseal.schemas.frozen.judging import (
+    Answer,
+    Judge,
+    JudgeMethod,
+    Rating,
+    Reading,
+    ReplaceReading,
+)
+from foreseal.schemas.frozen.replies import completion_in, prompt_was_cut
+from foreseal.schemas.frozen.stated import stated_call
 from foreseal.schemas.results.verification import Finding
-from foreseal.schemas.state import State
+from foreseal.schemas.state import Judging
 
 
 def check_texts(history: History) -> Finding:
@@ -39,7 +50,8 @@ def check_texts(history: History) -> Finding:
     if withheld := len(absent) - erased:
         found.unproved.append(f"The words of {plural(withheld, 'withheld text')}.")
     readings = history.state.judging.readings.values()
-    if unstated := [r.answer for r in readings if r.call.ppb and _unstated(history, r, present)]:
+    figures = [reading for reading in readings if reading.call.ppb or reading.call.quantiles]
+    if unstated := [r.answer for r in figures if _unstated(history, r, present)]:
         found.unproved.append(
             f"The figures of {plural(len(unstated), 'reading')}, which no published quote states "
             f"(answer {some(unstated)})."
@@ -50,6 +62,8 @@ def check_texts(history: History) -> Finding:
 def _unstated(history: History, reading: Reading, texts: Mapping[str, str]) -> bool:
     """Whether the reader's word is all that joins a call's probabilities to its answer."""
     call, text = reading.call, texts.get(history.state.judging.answers[reading.answer].text)
+    if call.stated:
+        return text is None
     if text is None or call.at is None or (quote := texts.get(call.quote or "")) is None:
         return True
     stated = {p for p, (a, b) in stated_numbers(text) if call.at <= a and b <= call.at + len(quote)}
@@ -58,66 +72,98 @@ def _unstated(history: History, reading: Reading, texts: Mapping[str, str]) -> b
 
 def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:
     """Where a benchmark's events and their texts disagree. What is absent is not checked."""
-    state = history.state
-    # Judge → the returned models of its ratings so far.
+    judging = history.state.judging
+    # Judge → its method at this point, and the returned models of its ratings so far.
+    methods: dict[str, JudgeMethod | None] = {}
     models: dict[str, set[str | None]] = {}
-    for index, event in history.folded if state.judging.answers else ():
+    # By answer and question, as they were before any correction.
+    readings = {(e.answer, e.question): e for _, e in history.folded if isinstance(e, Reading)}
+    for index, event in history.folded if judging.answers else ():
         subject = subject_of(event)
         cause = None
-        if isinstance(subject, Answer):
-            cause = _answer_fault(subject, texts)
+        if isinstance(subject, Judge):
+            methods[subject.name] = subject.method
+        elif isinstance(subject, Answer):
+            reading = readings.get((index, subject.question))
+            cause = _answer_fault(judging, subject, texts) or _unread(
+                judging, index, reading, texts
+            )
         elif isinstance(subject, Reading | ReplaceReading):
-            cause = _reading_fault(state, subject, texts)
-        elif isinstance(subject, Rating):
+            cause = _reading_fault(judging, subject, texts)
+        elif isinstance(subject, Rating) and (method := methods[subject.judge]):
             seen = models.setdefault(subject.judge, set())
-            cause = _request_fault(state, subject, texts) or _reply_fault(subject, seen, texts)
+            cause = _rating_fault(judging, method, subject, seen, texts)
             if subject.marks:
                 seen.add(subject.model)
         if cause:
             yield index, cause
 
 
-def _answer_fault(answer: Answer, texts: Mapping[str, str]) -> str | None:
+def _answer_fault(judging: Judging, answer: Answer, texts: Mapping[str, str]) -> str | None:
     text = texts.get(answer.text)
-    if text is None or len(text) == answer.length:
+    if text is not None and len(text) != answer.length:
+        return f"the answer has {len(text):,} characters, and its event says {answer.length:,}"
+    context = texts.get(judging.context(answer) or "")
+    sent = [texts.get(digest) for digest in answer.asked.text_hashes()] if answer.asked else []
+    if context and sent and all(each is not None and context not in each for each in sent):
+        return f"the prompt lacks the context that round {answer.round!r} gave this question"
+    return None
+
+
+def _unread(
+    judging: Judging, index: int, reading: Reading | None, texts: Mapping[str, str]
+) -> str | None:
+    """Nobody may choose, once the outcome is near, which of a round's stated calls will count."""
+    answer = judging.answers[index]
+    if not answer.round or (
+        reading and reading.call.stated and reading.recorded == answer.recorded
+    ):
         return None
-    return f"the answer has {len(text):,} characters, and its event says {answer.length:,}"
+    if stated_call(answer, texts.get(answer.text, ""), judging.wordings[index]):
+        return "the answer states a call, and that reading was not committed with it"
+    return None
 
 
 def _reading_fault(
-    state: State, reading: Reading | ReplaceReading, texts: Mapping[str, str]
+    judging: Judging, reading: Reading | ReplaceReading, texts: Mapping[str, str]
 ) -> str | None:
-    call = reading.call
-    text, quote = texts.get(state.judging.answers[reading.answer].text), texts.get(call.quote or "")
-    if text is None or quote is None or (quote and text.startswith(quote, call.at)):
+    call, answer = reading.call, judging.answers[reading.answer]
+    if (text := texts.get(answer.text)) is None:
+        return None
+    if call.stated:
+        found = stated_call(answer, text, judging.wordings[reading.answer])
+        same = found and found[0] == structs.replace(call, quote=None)
+        if not same or reading.question != answer.question:
+            return f"this is not the call that answer {reading.answer} states"
+    quote = texts.get(call.quote or "")
+    if quote is None or (quote and text.startswith(quote, call.at)):
         return None
     return f"the quoted words are not in answer {reading.answer} at character {call.at}"
 
 
-def _request_fault(state: State, rating: Rating, texts: Mapping[str, str]) -> str | None:
-    method = state.judging.judges[rating.judge].method
-    text = texts.get(state.judging.answers[rating.answer].text)
-    if method is None or text is None:
-        return None
+def _rating_fault(
+    judging: Judging,
+    method: JudgeMethod,
+    rating: Rating,
+    models: set[str | None],
+    texts: Mapping[str, str],
+) -> str | None:
     try:
-        body = prompts.rating_request(state, method, rating.answer, text, rating.control)
+        protocol = prompts.protocol_of(method)
     except Refused as refusal:
         return refusal.summary
-    if prompts.request_hash(body) == rating.request:
-        return None
-    return f"the request is not the one that judge {rating.judge!r} makes of this answer"
-
-
-def _reply_fault(rating: Rating, models: set[str | None], texts: Mapping[str, str]) -> str | None:
+    body = prompts.rating_request(judging, method, rating.answer, rating.control, texts.get)
+    if body and prompts.request_hash(body) != rating.request:
+        return f"the request is not the one that judge {rating.judge!r} makes of this answer"
     reply = texts.get(rating.reply or "")
     if reply is None or rating.failure == "status":
         return None
-    completion = prompts.completion_in(reply)
-    verdict = prompts.content_of(completion, prompts.RatingReply)
-    if not isinstance(verdict, prompts.RatingReply):
+    if rating.failure == "prompt-cut" and (not body or prompt_was_cut(completion_in(reply), body)):
+        return None
+    said = protocol.completion(reply)
+    if not isinstance(verdict := protocol.verdict(said), prompts.RatingReply):
         return f"the stored reply holds no rating ({verdict})" if rating.marks else None
-    assert completion is not None
-    if (completion.model, completion.fingerprint) != (rating.model, rating.fingerprint):
+    if (said.model, said.fingerprint) != (rating.model, rating.fingerprint):
         return "the stored reply names another model or fingerprint"
     if rating.marks is None:
         changed = rating.failure == "model-changed" and models and rating.model not in models

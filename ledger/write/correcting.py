@@ -13,7 +13,6 @@ import numpy as np
 from msgspec import UNSET, UnsetType, structs
 
 from foreseal.intake import names
-from foreseal.intake.calls import catch_all
 from foreseal.intake.given import checked_options
 from foreseal.intake.numbers import Number, parse_weight
 from foreseal.intake.quantities import ValueArg
@@ -32,6 +31,7 @@ from foreseal.schemas.frozen import changes
 from foreseal.schemas.frozen.events import Correction, Entry, Event
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Answer
+from foreseal.schemas.frozen.stated import catch_all
 from foreseal.schemas.frozen.times import EARLIEST, stamp
 from foreseal.schemas.results.boards import Corrected
 from foreseal.scoring.frozen.counting import apply_exclusion, exclusions

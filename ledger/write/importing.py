@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from msgspec import structs
 
 from foreseal.intake.files import mapping as mappings
-from foreseal.intake.files.answers import answers_in
+from foreseal.intake.files.answers import answers_in, readings_in
 from foreseal.intake.files.forecasts import forecasts_in
 from foreseal.intake.files.loading import Table, read_tables, tables_in
 from foreseal.intake.files.matching import question_numbers
@@ -25,6 +25,7 @@ from foreseal.ledger.prepare.forecasters import IdCase, is_erased
 from foreseal.ledger.prepare.forecasts import add_forecasts
 from foreseal.ledger.prepare.judging import add_answers, add_ratings
 from foreseal.ledger.prepare.questions import add_questions, add_resolutions
+from foreseal.ledger.prepare.readings import add_readings
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.read.boards import moves_under
 from foreseal.ledger.replay import replay
@@ -177,6 +178,7 @@ def import_answers(
     ledger: LedgerArg,
     files: Tables,
     *,
+    round: str | None = None,
     late: bool = False,
     id_case: IdCase = "refuse",
     **options: Unpack[ImportOptions],
@@ -187,16 +189,37 @@ def import_answers(
         offered, review = answers_in(rows, draft.state.rules)
         return add_answers(draft, offered, review, late=late, id_case=id_case)
 
-    return run_import(mappings.ANSWERS, take, ledger, files, **options)
+    return run_import(mappings.ANSWERS, take, ledger, files, **_in(round, "answers", options))
 
 
-def import_ratings(ledger: LedgerArg, files: Tables, **options: Unpack[ImportOptions]) -> Imported:
+def import_readings(
+    ledger: LedgerArg, files: Tables, *, round: str | None = None, **options: Unpack[ImportOptions]
+) -> Imported:
+    """Records the calls in answers as they were read elsewhere, by the rules of `reading`."""
+
+    def take(draft: Draft, rows: Rows) -> Appended:
+        return add_readings(draft, *readings_in(rows), imported=True)
+
+    return run_import(mappings.READINGS, take, ledger, files, **_in(round, "readings", options))
+
+
+def import_ratings(
+    ledger: LedgerArg, files: Tables, *, round: str | None = None, **options: Unpack[ImportOptions]
+) -> Imported:
     """Records ratings made elsewhere. A judge first met here is registered as an outside judge."""
 
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_ratings(draft, rows.records(), rows.review)
 
-    return run_import(mappings.RATINGS, take, ledger, files, **options)
+    return run_import(mappings.RATINGS, take, ledger, files, **_in(round, "ratings", options))
+
+
+def _in(round: str | None, kind: str, options: ImportOptions) -> ImportOptions:
+    """The options, with every row put in a round if one is given."""
+    if round is None:
+        return options
+    plan = mappings.mapping_for(kind, options.get("mapping"))
+    return options | {"mapping": structs.replace(plan, set=plan.set | {"round": round})}
 
 
 def run_import(

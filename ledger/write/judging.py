@@ -1,19 +1,19 @@
 """Records a benchmark by hand: answers, judges and readings, and the corrections to them."""
 
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import completed, contradicts, locate, locate_numbers
-from foreseal.intake.given import GivenAnswer, Probabilities, probability_cells
-from foreseal.intake.names import find_judge, find_option, find_question, judge_named
+from foreseal.intake.given import CallOptions, GivenAnswer, Probabilities
+from foreseal.intake.names import find_judge, judge_named
 from foreseal.intake.numbers import parse_mark
 from foreseal.intake.review import Review
 from foreseal.intake.times import TimeArg, parse_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase
-from foreseal.ledger.prepare.judging import add_answers, find_answer
+from foreseal.ledger.prepare.judging import add_answers
+from foreseal.ledger.prepare.readings import add_readings, find_answer, gist, given_reading
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.durable import PRIVATE, PRIVATE_FOLDER
 from foreseal.ledger.storage.keyring import home
@@ -35,6 +35,7 @@ def answer(
     forecaster: str,
     text: str,
     *,
+    round: str | None = None,
     made: TimeArg | None = None,
     refused: bool = False,
     language: str | None = None,
@@ -42,11 +43,13 @@ def answer(
     late: bool = False,
     id_case: IdCase = "refuse",
 ) -> Appended:
-    """Records an answer. A new forecaster is a model, of `family` if that is given."""
+    """Records an answer, and any call that it states. A new forecaster is a model of `family`."""
     with as_ledger(ledger).writing() as draft:
         rules = draft.state.rules
         instant = NOT_A_TIME if made is None else parse_time(made, "made", rules, draft.now)
-        offer = GivenAnswer(question, forecaster, text, instant, refused, language, family)
+        offer = GivenAnswer(
+            question, forecaster, text, instant, refused, language, family, round=round
+        )
         return add_answers(draft, {0: offer}, Review(), late=late, id_case=id_case)
 
 
@@ -61,25 +64,27 @@ class Definition(Struct, frozen=True):
 
 
 def register_judge(ledger: LedgerArg, judge: Definition, *, dry_run: bool = False) -> Appended:
-    """Fixes a judge, from `load_judge`, before it rates. Another prompt is another judge."""
+    """Registers a judge, from `load_judge`. Once it has rated, another prompt is another judge."""
     with as_ledger(ledger).writing(dry_run=dry_run) as draft:
         known, method = judge_named(draft.state, judge.name), judge.method
         # A judge keeps the protocol that it began with, whichever release reads its file.
-        if known and known.method and method:
+        fixed = known and known.name in draft.state.judging.fixed
+        if fixed and known and known.method and method:
             method = structs.replace(method, protocol=known.method.protocol)
         event = judging.Judge(draft.recorded, judge.name, judge.family, judge.invented, method)
-        if known and structs.replace(known, recorded=draft.recorded) != event:
+        same = bool(known and structs.replace(known, recorded=draft.recorded) == event)
+        if known and not same and (fixed or known.name != judge.name):
             raise Refused(
-                f"The judge {known.name!r} is already registered otherwise, and a judge is fixed. "
+                f"The judge {known.name!r} is already registered otherwise, and is fixed. "
                 "Give the new one another name; `foreseal correct judge` can retire the old.",
                 code="conflict",
             )
-        draft.add([] if known else [event])
+        draft.add([] if same else [event])
     if judge.method and not dry_run:
         path = key_variable_file(judge.name, judge.method)
         durable.make_folder(path.parent, mode=PRIVATE_FOLDER)
         durable.replace(path, (judge.key_env or "").encode(), mode=PRIVATE)
-    return Appended(draft.first, int(not known), duplicates=int(bool(known)))
+    return Appended(draft.first, int(not same), duplicates=int(same))
 
 
 def key_variable_file(name: str, method: judging.JudgeMethod) -> Path:
@@ -93,6 +98,7 @@ def correct_rating(
     forecaster: str,
     judge: str,
     *,
+    round: str | None = None,
     specificity: int | None = None,
     grounding: int | None = None,
     calibration: int | None = None,
@@ -106,7 +112,8 @@ def correct_rating(
         raise Refused("Say what to change: --specificity, --grounding or --calibration.")
 
     def change(draft: Draft) -> Change | None:
-        index, name = find_answer(draft, question, forecaster), find_judge(draft.state, judge).name
+        index = find_answer(draft, question, forecaster, round)
+        name = find_judge(draft.state, judge).name
         old = draft.state.judging.ratings.get((index, name))
         if not old or not old.marks:
             raise Refused(f"{name!r} has not rated this answer, so there is nothing to correct.")
@@ -130,20 +137,6 @@ def retire_judge(
     return correct(ledger, change, reason, dry_run, first=OVERALL)
 
 
-class CallOptions(TypedDict, total=False):
-    """What the answer says, where it gives no probabilities, and where it says it."""
-
-    winner: str | None
-    refusal: bool
-    # It neither calls the race nor refuses, as with "It depends".
-    no_call: bool
-    # The answer's words. Without them, the numbers or the winner's name must be in the answer.
-    quote: str | None
-    # The question that is called, if not the one that was answered.
-    on: str | None
-    percent: bool
-
-
 def reading(
     ledger: LedgerArg,
     question: str,
@@ -153,16 +146,8 @@ def reading(
 ) -> Appended:
     """Records the call in an answer. With probabilities, it is that forecaster's forecast."""
     with as_ledger(ledger).writing() as draft:
-        read, words = _read(draft, question, forecaster, probabilities, said)
-        if old := draft.state.judging.readings.get((read.answer, read.question)):
-            if _gist(old.call) != _gist(read.call):
-                raise Refused(
-                    "This answer has been read otherwise: see `foreseal correct reading`.",
-                    code="conflict",
-                )
-            return Appended(draft.first, 0, duplicates=1)
-        draft.add([structs.replace(read, call=_quoting(draft, read.call, words))])
-        return Appended(draft.first, 1)
+        given = question, forecaster, probabilities, said
+        return add_readings(draft, [(0, given)], Review(), imported=False)
 
 
 def correct_reading(
@@ -178,63 +163,13 @@ def correct_reading(
     """Replaces a reading. A dry run shows the board that it bears on."""
 
     def change(draft: Draft) -> Change | None:
-        read, words = _read(draft, question, forecaster, probabilities, said)
-        if not (old := draft.state.judging.readings.get((read.answer, read.question))):
+        read = given_reading(draft, question, forecaster, probabilities, said)
+        new = read.reading
+        if not (old := draft.state.judging.readings.get((new.answer, new.question))):
             raise Refused("This answer has not been read yet: see `foreseal reading`.")
-        if (_gist(old.call), old.call.at) == (_gist(read.call), read.call.at):
+        if (gist(old.call), old.call.at) == (gist(new.call), new.call.at):
             return None
-        call = _quoting(draft, read.call, words)
-        return judging.ReplaceReading(read.answer, read.question, read.forecaster, call)
+        call = read.kept(draft).call
+        return judging.ReplaceReading(new.answer, new.question, new.forecaster, call)
 
     return correct(ledger, change, reason, dry_run, first=OVERALL)
-
-
-def _read(
-    draft: Draft,
-    question: str,
-    forecaster: str,
-    probabilities: Probabilities | None,
-    said: CallOptions,
-) -> tuple[judging.Reading, str | None]:
-    """The reading without its quote, and the words to quote."""
-    winner, refusal, quote = said.get("winner"), said.get("refusal", False), said.get("quote")
-    if [probabilities is not None, bool(winner), refusal, said.get("no_call")].count(True) != 1:
-        raise Refused("Give exactly one of: probabilities, --winner, --refusal and --no-call.")
-    index = find_answer(draft, question, forecaster)
-    answer = draft.state.judging.answers[index]
-    race = find_question(draft.state, said.get("on") or answer.question)
-    if (text := draft.stored.text(answer.text)) is None:
-        raise Refused("The answer's text is erased or withheld, so it cannot be read.")
-    if race.quantity and race.quantity.levels and (winner or probabilities is not None):
-        raise Refused(f"{race.id!r} asks for quantiles. Record them with `foreseal forecast`.")
-    call, span = judging.Call(refusal=refusal), locate(text, quote) if quote else None
-    if probabilities is not None:
-        cells = probability_cells(race, probabilities, percent=said.get("percent", False))
-        ppb, rest = completed(race, cells)
-        named = {race.options[at]: value for at, value in cells.items()}
-        if span and contradicts(text, span, named, race.options):
-            raise Refused(
-                f"The quote {text[slice(*span)][:80]!r} states other figures, or options. Give its "
-                "figures for the options that it names, or quote only the words of the call.",
-                code="conflict",
-            )
-        call, span = (
-            judging.Call(ppb, rest=rest),
-            span or locate_numbers(text, list(cells.values())),
-        )
-    elif winner:
-        option = race.options[find_option(race, winner)]
-        if not span and option not in text:
-            raise Refused(f"The answer does not say {option!r}. Give its words with --quote.")
-        call, span = judging.Call(winner=option), span or locate(text, option)
-    call = structs.replace(call, at=span[0] if span else None)
-    words = text[slice(*span)] if span else None
-    return judging.Reading(draft.recorded, index, race.id, answer.forecaster, call), words
-
-
-def _quoting(draft: Draft, call: judging.Call, words: str | None) -> judging.Call:
-    return structs.replace(call, quote=words and draft.keep_text(words))
-
-
-def _gist(call: judging.Call) -> tuple[object, ...]:
-    return call.ppb, call.winner, call.refusal

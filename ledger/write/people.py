@@ -1,5 +1,6 @@
 """Defines forecasters, one or a roster, and corrects what is said of them."""
 
+from datetime import date
 from typing import Unpack
 
 from foreseal.intake.files.mapping import FORECASTERS
@@ -28,13 +29,16 @@ def forecaster(
     in_crowd: bool | None = None,
     ranked: bool | None = None,
     name: str | None = None,
+    cutoff: str | date | None = None,
     id_case: IdCase = "refuse",
 ) -> Appended:
     """Defines a forecaster, by default as a ranked person in the crowd, or names a known one.
 
     `name` is a display name. It is published with snapshots, and can be erased. "" clears it.
+    `cutoff` is the last day or month of a model's training data.
     """
-    given = people.checked(GivenForecaster(kind, family or None, _no(in_crowd), _no(ranked), name))
+    given = GivenForecaster(kind, family or None, _no(in_crowd), _no(ranked), name, cutoff or None)
+    given = people.checked(given)
     with as_ledger(ledger).writing() as draft:
         id = public_id(draft, checked_forecaster(id))
         if id not in draft.state.forecasters:
@@ -64,13 +68,14 @@ def correct_forecaster(
     *,
     family: str | None = None,
     ranked: bool | None = None,
+    cutoff: str | date | None = None,
     reason: str,
     dry_run: bool = False,
 ) -> Corrected:
-    """Changes a forecaster's family, which "" clears, or whether they are ranked."""
-    if family is None and ranked is None:
-        raise Refused("Say what to change: --family, --ranked or --unranked.")
-    given = people.checked(GivenForecaster(family=family, unranked=_no(ranked)))
+    """Changes a forecaster's family or cutoff, which "" clears, or whether they are ranked."""
+    if family is None and ranked is None and cutoff is None:
+        raise Refused("Say what to change: --family, --cutoff, --ranked or --unranked.")
+    given = people.checked(GivenForecaster(family=family, unranked=_no(ranked), cutoff=cutoff))
 
     def change(draft: Draft) -> Change | None:
         return people.amendment(draft, draft.forecaster(forecaster), given)

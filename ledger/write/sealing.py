@@ -17,6 +17,7 @@ from foreseal.ledger.evidence.attestations import EvidenceChecker
 from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.read.boards import method_notices, scores_of
+from foreseal.ledger.read.reasoning import unread_in
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.hosting import size_notices
@@ -52,6 +53,8 @@ class Sealed(Struct, frozen=True):
     # Forecasts that it hides until their close, and those on open questions that it shows.
     hidden: int = 0
     unhidden: int = 0
+    # Answers whose call is not read, so that this seal vouches for no figure of theirs.
+    unread: int = 0
 
 
 def seal(
@@ -106,7 +109,7 @@ def seal(
             )
 
     notices += _tracked_notices(ledger.path)
-    state = history.view(inputs=index, decisions=index).state
+    state = (record := history.view(inputs=index, decisions=index)).state
     withheld = history.withheld(index)
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
     notices += size_notices(folder)
@@ -138,6 +141,7 @@ def seal(
         notices,
         len(withheld),
         shown,
+        len({each.answer for each in unread_in(record).answers}),
     )
 
 

@@ -12,7 +12,6 @@ from foreseal.report.words.text import MISSING, figure
 from foreseal.report.words.wording import labeller
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
-from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.results.judging import Transcript, Transcripts, Unread
 
@@ -78,9 +77,14 @@ def unread_view(unread: Unread, limit: int | None = ROWS) -> View:
     """The answers that lack a reading."""
     if not unread.answers:
         return lines("No answer is waiting to be read.")
-    rows = ([str(a.answer), a.question, a.forecaster, a.on] for a in unread.answers[:limit])
+    rows = (
+        [str(a.answer), a.question, a.forecaster, a.on, a.round or ""]
+        for a in unread.answers[:limit]
+    )
+    heads = ["Event", "Question", "Forecaster", "Call wanted on"]
+    heads += ["Round"] * any(a.round for a in unread.answers)
     return lines(
-        table(["Event", "Question", "Forecaster", "Call wanted on"], rows, words=[1, 2, 3]),
+        table(heads, (row[: len(heads)] for row in rows), words=range(1, len(heads))),
         left_out(len(unread.answers), limit),
         line("`foreseal answers` shows the texts, and `foreseal reading` records a call.", "dim"),
     )
@@ -151,12 +155,33 @@ def _controls(board: ReasoningBoard) -> View:
     return table(["Control answers", *reasoning_wording.CONTROL_TITLES.values()], rows)
 
 
+def _indented(text: str, style: str = "") -> View:
+    body = lines(*(line(each, style) for each in text.expandtabs().splitlines()))
+    return Padding(body, (0, 0, 0, 4), expand=False)
+
+
 def _transcript(answer: Transcript) -> Iterator[View]:
     score = figure(answer.score, 1) if answer.state == "rated" else answer.state
-    yield line(f"{answer.forecaster} on {answer.question}: {score}", "bold")
-    yield line(f"Event {answer.answer}, recorded {brief(answer.recorded)}", "dim")
-    text = "(The text is erased or withheld.)" if answer.text is None else answer.text
-    yield Padding(lines(*text.expandtabs().splitlines()), (0, 0, 0, 4), expand=False)
+    round = f", round {answer.round}" if answer.round else ""
+    yield line(f"{answer.forecaster} on {answer.question}{round}: {score}", "bold")
+    yield line(reasoning_wording.provenance(answer), "dim")
+    context = None if answer.prompt else answer.context
+    asides = {
+        "System": answer.system,
+        "Prompt": answer.prompt,
+        "Context": context,
+        "Thought": answer.thought,
+    }
+    for title, aside in asides.items():
+        if aside:
+            yield from (line(f"{title}:", "dim"), _indented(aside, "dim"))
+    if any(asides.values()):
+        yield line("Answer:", "dim")
+    yield _indented("(The text is erased or withheld.)" if answer.text is None else answer.text)
+    if answer.cut:
+        yield line("The token limit cut this answer off.")
+    if answer.known_by_cutoff:
+        yield line(f"Flagged: the outcome was known by its training cutoff, {answer.cutoff}.")
     for opinion in answer.opinions:
         marks = ", ".join(f"{axis} {getattr(opinion, axis)}" for axis in AXES)
         footnotes = (

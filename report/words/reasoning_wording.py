@@ -7,8 +7,9 @@ from foreseal.report.words import wording
 from foreseal.report.words.text import figure
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.scores import VAGUE_LIMIT, JudgeRow, ReasoningRow, Tally
+from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.boards import ReasoningBoard
-from foreseal.schemas.results.judging import ReadCall
+from foreseal.schemas.results.judging import ReadCall, Spent, Transcript
 
 CONTROL_TITLES = {
     "empty": "Empty",
@@ -30,6 +31,7 @@ def reasoning_disclosures(board: ReasoningBoard, *, terminal: bool = True) -> li
     tally = Tally(**board.counting)
     uncounted = wording.uncounted(tally)
     sentences = [
+        _round(board, terminal),
         *_gaps(board, terminal),
         uncounted and f"Answers not counted: {uncounted}.",
         *(sentence for judge in board.judges for sentence in _about_judge(board, judge)),
@@ -56,7 +58,7 @@ def reasoning_limits(board: ReasoningBoard) -> list[str]:
         f"{plural(len(board.leaderboard), 'contestant')}. It is no general ranking.",
         f"Language: {languages or 'not stated'}. A model may do otherwise in another.",
         f"Judge family: {families or 'no judge yet'}. A judge may favour a style like its own.",
-        "One snapshot: each contestant answered once, on the date shown.",
+        f"One {'round' if board.round else 'snapshot'}: each contestant answered once.",
     ]
 
 
@@ -68,11 +70,48 @@ def entered(row: ReasoningRow) -> str:
 def call_words(call: ReadCall) -> str:
     """A call that was read, in words."""
     shares = ", ".join(f"{name} {100 * p:.4g}%" for name, p in call.probabilities.items())
+    shares = shares or ", ".join(f"{value} at level {at}" for at, value in call.quantiles.items())
     named = call.winner and f"{call.winner}, with no probability"
     said = shares + _RESTS.get(call.rest or "", "") or named
     said = said or ("a refusal" if call.refusal else "no call")
     late = " after the outcome was known" if call.after_outcome else ""
-    return f"{call.question}: {said}. Read by {call.reader or 'the maintainer'}{late}."
+    reader = "code" if call.stated else call.reader or "the maintainer"
+    aside = " Not scored, as the contestant's own forecast stands." * call.set_aside
+    return f"{call.question}: {said}. Read by {reader}{late}.{aside}"
+
+
+def provenance(answer: Transcript) -> str:
+    """When an answer was made, by which model, in what language and at what cost."""
+    made, recorded = brief(answer.made), brief(answer.recorded)
+    returned = answer.returned_model not in (None, answer.model)
+    facts = [
+        f"Event {answer.answer}",
+        f"made {made}",
+        answer.made[:16] != answer.recorded[:16] and f"recorded {recorded}",
+        answer.language and f"language {answer.language}",
+        answer.model
+        and f"model {answer.model}" + f" (returned {answer.returned_model})" * returned,
+        answer.output_tokens is not None
+        and f"{answer.input_tokens or 0:,} tokens in, {answer.output_tokens:,} out",
+        answer.cost is not None and f"cost {answer.cost:.6g}",
+    ]
+    return ", ".join(fact for fact in facts if fact)
+
+
+def spent_words(spent: Spent) -> str:
+    """What a model's calls took."""
+    cost = "" if spent.cost is None else f", cost {spent.cost:.6g}"
+    round = f" in {spent.round}" if spent.round else ""
+    return (
+        f"{spent.name}{round}: {plural(spent.calls, 'call')}, "
+        f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out{cost}."
+    )
+
+
+def _round(board: ReasoningBoard, terminal: bool) -> str | None:
+    others = tuple(name for name in reversed(board.rounds) if name != board.round)
+    more = f" Others{', for --round' * terminal}: {some(others)}." if others else ""
+    return board.round and f"Round: {board.round}.{more}"
 
 
 def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:

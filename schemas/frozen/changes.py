@@ -4,6 +4,7 @@ from msgspec import UNSET, UnsetType
 
 from foreseal.schemas.frozen.fields import (
     BaseChange,
+    Day,
     Id,
     Index,
     Option,
@@ -103,6 +104,7 @@ class AmendForecaster(BaseChange, frozen=True, tag="forecaster"):
     name: TextHash | UnsetType | None = UNSET
     family: Id | UnsetType | None = UNSET
     unranked: bool | UnsetType = UNSET
+    cutoff: Day | UnsetType | None = UNSET
 
     @property
     def only_name(self) -> bool:

@@ -9,6 +9,7 @@ from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.fields import (
     MAX_OPTIONS,
     BaseEvent,
+    Day,
     Id,
     Option,
     Ppb,
@@ -56,6 +57,8 @@ class Forecaster(BaseEvent, frozen=True):
     outside_crowd: bool = False
     name: TextHash | None = None
     unranked: bool = False
+    # The last day of a model's training data.
+    cutoff: Day | None = None
 
 
 class Question(BaseEvent, frozen=True):

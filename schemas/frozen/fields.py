@@ -32,6 +32,7 @@ Ppb = Annotated[
         extra_json_schema={"minimum": 0, "maximum": CERTAIN},
     ),
 ]
+Day = Annotated[str, Meta(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$", max_length=10)]
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID)]
 Option = Annotated[str, Meta(min_length=1)]
 Index = Annotated[int, Meta(ge=0, lt=1 << 40, description="An event's place in the log, from 0")]
@@ -48,7 +49,7 @@ Weight = Annotated[
 class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """An event, or a piece of one."""
 
-    # The fields that hold a TextHash, or a Part that does.
+    # The fields that hold a TextHash, or Parts that do.
     text_fields: ClassVar[tuple[str, ...]] = ()
 
     def text_hashes(self) -> Iterator[str]:
@@ -59,6 +60,8 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
                 yield from value.text_hashes()
             elif isinstance(value, str) and value:
                 yield value
+            elif isinstance(value, tuple):
+                yield from (digest for part in value for digest in part.text_hashes())
 
 
 class BaseEvent(Part, frozen=True, tag_field="type", tag=str.lower):

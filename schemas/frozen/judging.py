@@ -16,7 +16,9 @@ from foreseal.schemas.frozen.fields import (
     Sha256,
     TextHash,
     Time,
+    Weight,
 )
+from foreseal.schemas.frozen.quantities import Value
 
 Mark = Annotated[int, Meta(ge=0, le=100)]
 Characters = Annotated[int, Meta(ge=0, le=MAX_TEXT, description="Unicode code points")]
@@ -24,8 +26,12 @@ ResponseFormat = Literal["json_schema", "json_object", "none"]
 # Answers that nobody gave, rated to test the judge.
 Control = Literal["empty", "depends", "padded", "orders"]
 Failure = Literal[
-    "status", "timeout", "network", "no-reply", "empty", "cut", "invalid", "model-changed"
-]
+    "status", "timeout", "network", "no-reply", "empty", "cut", "invalid", "model-changed",
+    "broken", "refused", "prompt-cut", "unclear",
+]  # fmt: skip
+Status = Annotated[int, Meta(ge=100, le=999)]
+MAX_TOKENS = 1 << 40
+Tokens = Annotated[int, Meta(ge=0, lt=MAX_TOKENS)]
 
 CONTROLS: tuple[Control, ...] = get_args(Control)
 AXES = ("specificity", "grounding", "calibration")
@@ -41,22 +47,68 @@ class Settings(Part, frozen=True):
     extra: str | None = None
 
 
+class Usage(Part, frozen=True):
+    """What a server said that a call took. `cost` is in the server's own currency."""
+
+    input: Tokens | None = None
+    output: Tokens | None = None
+    cost: Weight | None = None
+
+
+class Posed(Part, frozen=True):
+    """A question of a round, and what contestants are told with it."""
+
+    text_fields = ("context",)
+
+    question: Id
+    context: TextHash | None = None
+
+
+class Contestant(Part, frozen=True):
+    """Who takes part in a round, with the templates of its messages.
+
+    One with no `settings` is asked outside Foreseal, and its answers are recorded by hand.
+    """
+
+    text_fields = ("prompt", "system")
+
+    forecaster: Id
+    settings: Settings | None = None
+    prompt: TextHash | None = None
+    system: TextHash | None = None
+    language: Id | None = None
+
+
+class Round(BaseEvent, frozen=True):
+    """Fixes who is asked what, before any call. Further events with its name continue it.
+
+    One with no contestants is held outside Foreseal, and anyone may answer in it.
+    """
+
+    text_fields = ("questions", "contestants")
+
+    name: Id
+    questions: tuple[Posed, ...] = ()
+    contestants: tuple[Contestant, ...] = ()
+
+
 class Asked(Part, frozen=True):
     """How Foreseal got an answer. `model`, `fingerprint` and `finish` are the server's words."""
 
-    text_fields = ("prompt",)
+    text_fields = ("prompt", "system")
 
     settings: Settings
     prompt: TextHash
     model: Id | None = None
     fingerprint: Id | None = None
     finish: Id | None = None
+    system: TextHash | None = None
 
 
 class Answer(BaseEvent, frozen=True):
-    """A forecaster's reply in words. There is one per forecaster and question."""
+    """A forecaster's reply in words. There is one per round, forecaster and question."""
 
-    text_fields = ("text", "asked")
+    text_fields = ("text", "asked", "thought")
 
     question: Id
     forecaster: Id
@@ -66,13 +118,35 @@ class Answer(BaseEvent, frozen=True):
     refused: bool = False
     language: Id | None = None
     asked: Asked | None = None
+    round: Id | None = None
+    thought: TextHash | None = None
+    usage: Usage | None = None
+
+
+class Attempt(BaseEvent, frozen=True):
+    """A call that gave nothing to record: as `asked` of a contestant, or to a `reader`."""
+
+    text_fields = ("asked", "reply")
+
+    question: Id
+    forecaster: Id
+    failure: Failure
+    status: Status | None = None
+    round: Id | None = None
+    asked: Asked | None = None
+    answer: Index | None = None
+    reader: Id | None = None
+    request: Sha256 | None = None
+    reply: TextHash | None = None
+    usage: Usage | None = None
 
 
 class Call(Part, frozen=True):
-    """What an answer says will happen: probabilities, a winner alone, a refusal, or nothing.
+    """What an answer says will happen: figures, a winner alone, a refusal, or nothing.
 
-    A `reader` is a judge; with none, the maintainer read it. `quote` starts at `at` in the answer.
-    `rest` says where the probability went that the answer gave to no option.
+    Code read one that is `stated`, a judge one with a `reader`, and the maintainer any other.
+    `quote` starts at `at` in the answer. `rest` says where the probability went that the answer
+    gave to no option. One that `yields` gives way to a forecast of the forecaster's own.
     """
 
     text_fields = ("quote", "reply")
@@ -85,6 +159,10 @@ class Call(Part, frozen=True):
     at: Characters | None = None
     reader: Id | None = None
     reply: TextHash | None = None
+    quantiles: tuple[Value, ...] = ()
+    stated: bool = False
+    yields: bool = False
+    usage: Usage | None = None
 
 
 class Reading(BaseEvent, frozen=True):
@@ -109,6 +187,7 @@ class JudgeMethod(Part, frozen=True):
     prompt: str
     rubric: str
     protocol: Annotated[int, Meta(ge=2)] | None = None
+    system: str | None = None
 
 
 class Judge(BaseEvent, frozen=True):
@@ -145,11 +224,12 @@ class Rating(BaseEvent, frozen=True):
     control: Control | None = None
     marks: Marks | None = None
     failure: Failure | None = None
-    status: Annotated[int, Meta(ge=100, le=999)] | None = None
+    status: Status | None = None
     request: Sha256 | None = None
     reply: TextHash | None = None
     model: Id | None = None
     fingerprint: Id | None = None
+    usage: Usage | None = None
 
 
 class ReplaceReading(BaseChange, frozen=True, tag="reading"):
@@ -180,5 +260,5 @@ class RetireJudge(BaseChange, frozen=True, tag="judge"):
     retired: bool
 
 
-JudgingEvent = Answer | Reading | Judge | Rating
+JudgingEvent = Round | Answer | Attempt | Reading | Judge | Rating
 JudgingChange = ReplaceReading | ReplaceRating | RetireJudge

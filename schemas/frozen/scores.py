@@ -16,6 +16,8 @@ SCORES_FORMAT = 1
 CROWD, POOLED = "(crowd)", "(pooled)"
 
 DEFAULT_CATEGORY = "(none)"
+# What the answers with no round are called, beside those with one.
+NO_ROUND = "(none)"
 # The figure that the board ranks by.
 OVERALL = "overall"
 # A judge that gives a vague control more than this is flagged.
@@ -148,6 +150,9 @@ class WireReasoningBoard(Wire, frozen=True):
     readings_after_outcome: int
     # The longest ever in force.
     grace: int | Literal["unlimited"]
+    # Where there are rounds: the one that this board is of, and all of them, earliest first.
+    round: str | None = None
+    rounds: tuple[str, ...] = ()
 
 
 class Offset(Wire, frozen=True):

@@ -1,10 +1,17 @@
 """What the commands of a benchmark give back, beside its board."""
 
-from msgspec import Struct
+from collections import defaultdict
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct, structs
 
 from foreseal.schemas.errors import Problem
+from foreseal.schemas.frozen.judging import Settings, Usage
 from foreseal.schemas.frozen.scores import AnswerState, JudgeMarks
 from foreseal.schemas.results.tabular import Tabular
+from foreseal.schemas.state import Charge, Task
 
 
 class Opinion(JudgeMarks, frozen=True):
@@ -14,7 +21,7 @@ class Opinion(JudgeMarks, frozen=True):
 
 
 class ReadCall(Struct, frozen=True, gc=False):
-    """A reading that stands. With no `reader`, the maintainer made it."""
+    """A reading that stands. It is by code if `stated`, else by `reader` or the maintainer."""
 
     question: str
     probabilities: dict[str, float]
@@ -24,6 +31,11 @@ class ReadCall(Struct, frozen=True, gc=False):
     quote: str | None
     reader: str | None
     after_outcome: bool
+    # Level → value.
+    quantiles: dict[str, str]
+    stated: bool
+    # Whether it gives way to a forecast of the forecaster's own, and so is not scored.
+    set_aside: bool
 
 
 class Transcript(Struct, frozen=True, gc=False):
@@ -40,6 +52,23 @@ class Transcript(Struct, frozen=True, gc=False):
     text: str | None
     opinions: tuple[Opinion, ...]
     calls: tuple[ReadCall, ...]
+    round: str | None
+    made: str
+    context: str | None
+    thought: str | None
+    # Where Foreseal asked: the messages, the model asked for, and the one that the server named.
+    system: str | None
+    prompt: str | None
+    model: str | None
+    returned_model: str | None
+    # Whether the token limit ended it.
+    cut: bool
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    # The end of the author's training data, and whether the outcome was known by then.
+    cutoff: str | None
+    known_by_cutoff: bool
 
 
 class Transcripts(Tabular, frozen=True):
@@ -56,6 +85,7 @@ class Uncalled(Struct, frozen=True, gc=False):
     question: str
     forecaster: str
     on: str
+    round: str | None
 
 
 class Unread(Tabular, frozen=True):
@@ -65,8 +95,70 @@ class Unread(Tabular, frozen=True):
     table = "answers"
 
 
-class Run(Struct, frozen=True):
-    """What asking, rating or reading did, or on a dry run would do."""
+class Served(Struct, frozen=True, gc=False):
+    """A model that answered under a contestant's name, with when it first did."""
+
+    settings: Settings
+    returned_model: str | None
+    round: str | None
+    since: str
+
+
+class ContestantRow(Struct, frozen=True):
+    """What stands beside a contestant's row of the reasoning board, and is not sealed."""
+
+    forecaster: str
+    # The 95% interval of its overall score, given enough questions.
+    low: float | None
+    high: float | None
+    # When its first and last answers on this board were made.
+    answered: str | None
+    last_answered: str | None
+    # How many of them the token limit ended.
+    cut: int
+    failed_attempts: int
+    cutoff: str | None
+    # The questions whose outcome was known by then.
+    known_by_cutoff: tuple[str, ...]
+    # Every model and setting that it has had, up to this round.
+    models: tuple[Served, ...]
+
+
+class Spent(Struct, frozen=True, gc=False):
+    """What the calls of one task, model and round took, as far as their servers said."""
+
+    task: Task
+    name: str
+    model: str | None
+    round: str | None
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+def totals(charges: Iterable[Charge]) -> tuple[Spent, ...]:
+    """Adds up charges by task, name, model and round."""
+    groups: dict[Any, list[Usage]] = defaultdict(list)
+    for charge in charges:
+        groups[structs.astuple(charge)[:-1]].append(charge.usage)
+    return tuple(
+        Spent(
+            task,
+            name,
+            model,
+            round,
+            len(each),
+            sum(usage.input or 0 for usage in each),
+            sum(usage.output or 0 for usage in each),
+            float(sum(costs)) if (costs := [Decimal(u.cost) for u in each if u.cost]) else None,
+        )
+        for (task, name, model, round), each in groups.items()
+    )
+
+
+class Run(Tabular, frozen=True):
+    """What asking, rating or reading did, or on a dry run would do. Its table is `spent`."""
 
     # The calls that were needed, retries aside, and how many of those ended in a record.
     planned: int
@@ -81,8 +173,14 @@ class Run(Struct, frozen=True):
     notices: tuple[str, ...] = ()
     # On a dry run: (URL, the exact body) of every call.
     requests: tuple[tuple[str, str], ...] = ()
+    spent: tuple[Spent, ...] = ()
+    table = "spent"
 
     @property
     def complete(self) -> bool:
         """Whether every call that was needed ended in a record."""
         return self.recorded == self.planned
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole result in plain types, with `complete`."""
+        return {"complete": self.complete, **super().to_dict()}

@@ -1,6 +1,7 @@
 """Which forecasts, answers and read calls count, from when, and under whose name."""
 
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -13,7 +14,7 @@ from foreseal.schemas.frozen.changes import Exclude, Reinstate
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.scores import Tally
-from foreseal.schemas.frozen.times import NEVER, NOT_A_TIME, SECOND, micros, micros_column
+from foreseal.schemas.frozen.times import DAY, NEVER, NOT_A_TIME, SECOND, micros, micros_column
 from foreseal.schemas.state import ClockReset, Record, State
 from foreseal.scoring.frozen.questions import Questions, questions_of
 
@@ -164,15 +165,45 @@ def _in_force(since: list[int], values: list[int], index: Ints) -> Ints:
 
 
 def count_forecasts(record: Record, questions: Questions) -> Counting:
-    """Every forecast and withdrawal of a record. A reading with probabilities is a forecast."""
+    """Every forecast and withdrawal of a record. A reading with figures is a forecast."""
     state, entries = record.state, record.entries
     effective = effective_times(state, entries)
-    if readings := [reading for reading in readings_of(record) if reading.call.ppb]:
-        read = _count_calls(state, questions, readings, [r.call.ppb for r in readings])
+    readings = [r for r in readings_of(record) if r.call.ppb or r.call.quantiles]
+    aside = set_aside(record, readings)
+    if readings := [r for r in readings if (r.answer, r.question) not in aside]:
+        read = _count_calls(state, questions, readings, [_figures(state, r) for r in readings])
         entries = Entries.join([entries, read.entries])
         order = np.argsort(entries.index, kind="stable")
         entries, effective = entries.take(order), np.append(effective, read.effective)[order]
     return _count_entries(state, questions, entries, effective)
+
+
+def set_aside(record: Record, readings: Sequence[Reading]) -> set[tuple[int, str]]:
+    """The answer and question of each reading that yields to a forecast of the forecaster's own.
+
+    That is one made with the answer or before it. For an answer in a round: in the day before it.
+    """
+    state, entries = record.state, record.entries
+    if not (len(entries) and (yielding := [r for r in readings if r.call.yields])):
+        return set()
+    who, what = state.forecaster_ids.numbers, state.question_ids.numbers
+    own = entries.take(np.isin(entries.forecaster, [who[r.forecaster] for r in yielding]))
+    own = own.take((own.kind == EntryKind.forecast) & ~excluded_events(state, own.index))
+    times = defaultdict(list)
+    for *key, time in np.column_stack([own.question, own.forecaster, own.made]).tolist():
+        times[tuple(key)].append(time)
+    return {
+        (r.answer, r.question)
+        for r in yielding
+        for time in times.get((what[r.question], who[r.forecaster]), ())
+        for answer in [state.judging.answers[r.answer]]
+        if 0 <= micros(answer.made) - time <= (DAY if answer.round else NEVER)
+    }
+
+
+def _figures(state: State, reading: Reading) -> Sequence[float]:
+    quantity = state.questions[reading.question].quantity
+    return reading.call.ppb or [quantity.number(v) for v in reading.call.quantiles if quantity]
 
 
 def count_winners(record: Record, questions: Questions) -> Counting:
@@ -225,15 +256,16 @@ def read_after_outcome(record: Record, among: Mask) -> int:
 
 
 def _count_calls(
-    state: State, questions: Questions, readings: list[Reading], ppb: Sequence[Sequence[int]]
+    state: State, questions: Questions, readings: list[Reading], figures: Sequence[Sequence[float]]
 ) -> Counting:
     answers = answer_entries(state, [reading.answer for reading in readings])
+    kind = np.float64 if any(reading.call.quantiles for reading in readings) else np.int32
     calls = structs.replace(
         answers,
         kind=np.full(len(readings), EntryKind.forecast, np.int8),
         question=np.array([state.question_ids.numbers[r.question] for r in readings], np.int32),
-        offsets=offsets_of(np.array([len(row) for row in ppb], np.int64)),
-        cells=np.array([value for row in ppb for value in row], np.int32),
+        offsets=offsets_of(np.array([len(row) for row in figures], np.int64)),
+        cells=np.array([value for row in figures for value in row], kind),
     )
     # A seal closes the past of the question that is called, as well as of the one answered.
     effective = np.maximum(effective_times(state, answers), effective_times(state, calls))

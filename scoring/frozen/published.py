@@ -27,7 +27,7 @@ def published_scores(tournament: Tournament) -> Scores:
         calendar=tuple(tournament.calendar),
         accuracy=table.board(),
         questions=_question_rows(tournament, table.pairs),
-        reasoning=method.reasoning_board(record, None) if answered else None,
+        reasoning=method.reasoning_board(record, None, None) if answered else None,
         numbers=method.numbers_board(tournament, None) if numbers.any() else None,
     )
 

@@ -10,6 +10,7 @@ from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.scores import (
     DEFAULT_CATEGORY,
+    NO_ROUND,
     AnswerRow,
     AnswerState,
     JudgeMarks,
@@ -31,12 +32,21 @@ from foreseal.scoring.frozen.panel import (
 from foreseal.scoring.frozen.questions import questions_of
 
 
-def reasoning_board(record: Record, among: Mask | None = None) -> WireReasoningBoard:
-    """The board on some of the questions. The panel and the contestants are those of them all."""
+def reasoning_board(
+    record: Record, among: Mask | None = None, round: str | None = None
+) -> WireReasoningBoard:
+    """The board of a round, by default the latest, on some of the questions.
+
+    The panel and the contestants are those of the whole round.
+    """
     state, judging = record.state, record.state.judging
     among = np.ones(len(state.questions), bool) if among is None else among
     counted = counting.count_answers(record, questions_of(record))
-    standing = _standing(state, counted)
+    names = [judging.answers[at].round or NO_ROUND for at in counted.entries.index.tolist()]
+    rounds = tuple(dict.fromkeys(names[row] for row in _as_made(counted, counted.counts)))
+    round = round or (rounds[-1] if rounds else None)
+    own = np.array([round in (name, None) for name in names], bool)
+    standing = _standing(state, counted, own)
     panel = [
         name
         for name in judging.judges
@@ -61,9 +71,11 @@ def reasoning_board(record: Record, among: Mask | None = None) -> WireReasoningB
         languages=dict(
             sorted(Counter(filter(None, (judging.answers[at].language for at in chosen))).items())
         ),
-        counting=structs.asdict(counted.tally(among[counted.entries.question])),
+        counting=structs.asdict(counted.tally(own & among[counted.entries.question])),
         readings_after_outcome=counting.read_after_outcome(record, among),
         grace=state.longest_grace,
+        round=None if {*rounds, round} <= {NO_ROUND, None} else round,
+        rounds=() if rounds == (NO_ROUND,) else rounds,
     )
 
 
@@ -71,13 +83,17 @@ def _question(state: State, answer: int) -> str:
     return state.judging.answers[answer].question
 
 
-def _standing(state: State, counted: counting.Counting) -> list[int]:
+def _as_made(counted: counting.Counting, chosen: Mask) -> list[int]:
+    rows = np.flatnonzero(chosen)
+    return list(rows[np.argsort(counted.entries.made[rows], kind="stable")].tolist())
+
+
+def _standing(state: State, counted: counting.Counting, own: Mask) -> list[int]:
     """The answers that count, by question. Of merged accounts' answers, the last made stands."""
     entries, names = counted.entries, list(state.forecasters)
-    rows = np.flatnonzero(counted.counts)
     latest = {
         (int(entries.question[row]), names[counted.account[row]]): int(entries.index[row])
-        for row in rows[np.argsort(entries.made[rows], kind="stable")].tolist()
+        for row in _as_made(counted, own & counted.counts)
     }
     return [latest[key] for key in sorted(latest)]
 

@@ -35,7 +35,7 @@ class ScoringMethod(Struct, frozen=True):
 
     number: int
     measures: Mapping[str, Measure]
-    reasoning_board: Callable[[Record, Mask | None], WireReasoningBoard]
+    reasoning_board: Callable[[Record, Mask | None, str | None], WireReasoningBoard]
     numbers_board: Callable[["Tournament", Mask | None], WireNumbersBoard]
     # What it is now known to get wrong. It completes "Scoring method 1 has a known fault: ".
     fault: str | None = None

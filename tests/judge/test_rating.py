@@ -11,7 +11,8 @@ from msgspec import structs
 import foreseal
 from foreseal.judge.definition import shipped
 from foreseal.schemas.frozen.judging import Marks
-from foreseal.schemas.frozen.prompts import fenced, masked
+from foreseal.schemas.frozen.masking import masked
+from foreseal.schemas.frozen.prompts import fenced
 from support import FORESEAL, by_name, day
 from support.model_server import GOOD, HANG, completion
 
@@ -44,7 +45,7 @@ def test_a_failure_is_no_score_and_loses_nothing_paid_for(answered, server, case
     assert foreseal.score_reasoning(answered).answers[2].state == "failed"
     assert [r.failure for r in foreseal.load(answered).state.judging.failures] == [failure]
 
-    assert foreseal.rate(answered, "j", **QUICK).recorded == 1
+    assert foreseal.rate(answered, "j", retry_failed=True, **QUICK).recorded == 1
     assert len(server.requests) == 4
     assert foreseal.verify(foreseal.seal(answered, "s").folder).ok
 
@@ -164,7 +165,7 @@ def test_verify_holds_a_rating_to_its_reply(answered, server, forgery, cause):
     foreseal.answer(answered, "q", "delta-4", "Oui, à 72\u202f%, soit 0,72. I am delta-4.")
     with answered.writing() as draft:
         judging = draft.state.judging
-        place = {"answer": judging.answered["q", "delta-4"], "forecaster": "delta-4"}
+        place = {"answer": judging.answered["q", "delta-4", None], "forecaster": "delta-4"}
         honest = next(iter(judging.ratings.values()))
         draft.add([structs.replace(honest, recorded=draft.recorded, **place, **forgery)])
     [problem] = foreseal.verify(answered.path).problems
