@@ -1,37 +1,45 @@
-"""How near `rate` comes to the ideal rate, against a loopback stand-in that takes 200 ms a call."""
+"""How near `ask` and `rate` come to the ideal rate, against a stand-in that takes 200 ms a call."""
 
 import sys
 import time
 
-import polars as pl
 from common import HERE, scratch
 
 import foreseal
-from foreseal import rate
+from foreseal import ask, rate
 
 sys.path.insert(0, str(HERE.parent / "tests"))
-from support.model_server import ModelServer
+from support.model_server import ModelServer, completion
 
 ANSWERS, MODELS, WORKERS, DELAY = 960, 20, 16, 0.2
 
 
+USAGE = {"prompt_tokens": 400, "completion_tokens": 300, "cost": 0.001}
+
+
+def timed(task, *words, **options):
+    start = time.perf_counter()
+    run = task(*words, **options, workers=WORKERS)
+    seconds, ideal = time.perf_counter() - start, ANSWERS * DELAY / WORKERS
+    assert run.recorded == ANSWERS
+    figures = f"{seconds:.2f} | {ideal:.2f} | {ideal / seconds:.1%}"
+    print(f"| {task.__name__} | {ANSWERS} | {WORKERS} | {figures} |")
+
+
 def main():
+    print("| Task | Calls | Workers | Seconds | Ideal | Share of the ideal rate |")
+    print("|---|--:|--:|--:|--:|--:|")
     with scratch(), ModelServer(DELAY) as server:
         ledger = foreseal.init("models.ledger", origin="example.org/benchmark")
-        pairs = [(f"q{n // MODELS}", f"model-{n % MODELS}") for n in range(ANSWERS)]
-        rows = pl.DataFrame(pairs, schema=["question", "forecaster"], orient="row")
-        for question in rows["question"].unique():
+        news = {f"q{n}": "An invented poll. " * 75 for n in range(ANSWERS // MODELS)}
+        for question in news:
             foreseal.question(ledger, question, opens="now")
-        foreseal.import_answers(ledger, rows.with_columns(text=pl.lit("An invented answer. " * 75)))
-        start = time.perf_counter()
-        run = rate(ledger, server.judge_file(), controls=False, workers=WORKERS)
-        seconds = time.perf_counter() - start
-    assert run.recorded == ANSWERS
-    ideal = ANSWERS * DELAY / WORKERS
-    print(
-        "| Ratings | Workers | Seconds | Ideal | Share of the ideal rate |\n|--:|--:|--:|--:|--:|"
-    )
-    print(f"| {ANSWERS} | {WORKERS} | {seconds:.2f} | {ideal:.2f} | {ideal / seconds:.1%} |")
+        models = [server.model(f"wren-{n}") for n in range(MODELS)]
+        answer = "An invented answer. " * 75 + "\nFORECAST: Yes = 70%"
+        server.default = completion(answer, usage=USAGE)
+        timed(ask, ledger, models, round="week-1", context=news)
+        server.default = completion(usage=USAGE)
+        timed(rate, ledger, server.judge_file(), controls=False)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def test_shell_examples_run_in_order(page):
     assert done.returncode == 0, done.stderr[-2000:]
 
 
-@pytest.mark.parametrize("page", ["python.md", "numbers.md"])
+@pytest.mark.parametrize("page", ["python.md", "numbers.md", "asking.md"])
 def test_the_python_examples_run(page):
     script = "".join(blocks(ROOT / "docs" / page, "python"))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
