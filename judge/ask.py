@@ -9,17 +9,15 @@ from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenAnswer
 from foreseal.intake.names import find_question
-from foreseal.intake.review import Review
 from foreseal.judge.client import Reply
 from foreseal.judge.contestants import Entrant, Models, entrants_of
 from foreseal.judge.rounds import Plan, last_asked, settled
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, only_run
+from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, only_run, record_all
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.judging import add_answers
 from foreseal.ledger.prepare.rounds import round_name
 from foreseal.ledger.read.boards import questions_among
 from foreseal.ledger.writer import LedgerArg, as_ledger
-from foreseal.schemas.errors import Refused
+from foreseal.schemas.errors import Refused, some
 from foreseal.schemas.frozen import prompts
 from foreseal.schemas.frozen.judging import Asked, Attempt, Failure
 from foreseal.schemas.frozen.replies import Completion, completion_in
@@ -91,6 +89,10 @@ def _wanted(
     is_open = [q.id for q in among if q.opens <= now and state.status(q.id, now) == "open"]
     shut, told = len(among) - len(is_open), _contexts(state, context)
     notices = [f"Not asked, questions that are not open: {shut:,}."] * bool(shut)
+    if context is not None and not any(told.values()):
+        raise Refused("The context is empty. Fill it in, or leave it out.")
+    if context is not None and (bare := [id for id in is_open if not told.get(id)]):
+        notices.append(f"No context was given for: {some(bare)}.")
     return Plan(entrants, {id: told.get(id, "") for id in is_open}, notices)
 
 
@@ -136,7 +138,8 @@ def _take_set_aside(draft: Draft, job: Job[_Asking]) -> bool:
     if not (reply and prompt):
         return False
     asking = structs.replace(job.subject, prompt=prompt, system=system)
-    _answer(asking, structs.replace(completion_in(reply), usage=None), draft)
+    said = structs.replace(completion_in(reply), usage=None)
+    record_all(draft, [partial(_answer, asking, said)])
     return True
 
 
@@ -167,23 +170,23 @@ def _asked(asking: _Asking, said: Completion, draft: Draft) -> Asked:
     return Asked(asking.entrant.settings, prompt, *labels, system or None)
 
 
-def _answer(asking: _Asking, said: Completion, draft: Draft) -> None:
+def _answer(asking: _Asking, said: Completion, draft: Draft) -> GivenAnswer | None:
     name = asking.entrant.name
     # An answer by hand may have got there first, and then it stands.
-    if (asking.question, name, asking.round) not in draft.state.judging.answered:
-        offer = GivenAnswer(
-            asking.question,
-            name,
-            said.content,
-            draft.now,
-            said.refused,
-            asking.entrant.language,
-            asked=_asked(asking, said, draft),
-            round=asking.round,
-            thought=said.thought,
-            usage=said.usage,
-        )
-        add_answers(draft, {0: offer}, Review())
+    if (asking.question, name, asking.round) in draft.state.judging.answered:
+        return None
+    return GivenAnswer(
+        asking.question,
+        name,
+        said.content,
+        draft.now,
+        said.refused,
+        asking.entrant.language,
+        asked=_asked(asking, said, draft),
+        round=asking.round,
+        thought=said.thought,
+        usage=said.usage,
+    )
 
 
 def _attempt(asking: _Asking, reply: Reply, failure: Failure, draft: Draft) -> None:

@@ -25,7 +25,7 @@ from foreseal.schemas.state import State
 JUDGE_PRESETS = ("deepseek", "llama-server")
 
 _File = TypeVar("_File")
-_RESERVED = {"model", "messages", "temperature", "max_tokens", "response_format", "stream", "n"}
+_RESERVED = {"model", "messages", "temperature", "max_tokens", "stream", "n"}
 _JUDGE_NEEDS = ("rubric", "question", "answer")
 # "none" leaves it out of the request, as TOML has no null.
 _Temperature = Annotated[float, Meta(ge=0, le=2)] | Literal["none"] | None
@@ -49,7 +49,9 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
         """The settings that enter the ledger, checked."""
         if not self.endpoint or not self.model:
             raise Refused(f"{self.name!r} needs both an endpoint and a model.")
-        if clash := _RESERVED.intersection(self.extra):
+        # A contestant may be held to a format, but a judge has a key for that.
+        reserved = _RESERVED | {"response_format"}.intersection(self.__struct_fields__)
+        if clash := reserved.intersection(self.extra):
             raise Refused(f"{self.name!r}: extra may not set {', '.join(sorted(clash))}.")
         heat, limit = self.temperature, self.max_completion_tokens
         extra = self.extra | ({"max_completion_tokens": limit} if limit else {})
@@ -119,8 +121,9 @@ def load(file: PathArg, kind: type[_File]) -> _File:
             f"{file}: {error.strerror}. Give a TOML file{presets}.", code="not-found"
         ) from None
     except (ValueError, msgspec.ValidationError) as error:
+        page = "judging" if kind is _JudgeFile else "asking"
         raise Refused(
-            f"{file}: {error}. docs/judging.md lists the keys. An API key never goes in the file: "
+            f"{file}: {error}. docs/{page}.md lists the keys. An API key never goes in the file: "
             "key_env names the environment variable that holds it.",
             code="bad-file",
         ) from None

@@ -19,8 +19,11 @@ from typing import Generic, TypedDict, TypeVar
 
 from msgspec import Struct
 
+from foreseal.intake.given import GivenAnswer
+from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.judging import add_answers
 from foreseal.ledger.prepare.rounds import find_round
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import locked
@@ -96,11 +99,17 @@ class Job(Struct, Generic[Subject], frozen=True):
 class Outcome(Struct, frozen=True):
     """What one attempt came to. With no `failure`, the job is done."""
 
-    # Adds the attempt's events to a commit.
-    record: Callable[[Draft], None]
+    # Adds the attempt's events to a commit, or gives the answer to add.
+    record: Callable[[Draft], GivenAnswer | None]
     failure: Failure | None = None
     # The failure in words, where the reply does not tell it.
     problem: str | None = None
+
+
+def record_all(draft: Draft, records: Sequence[Callable[[Draft], GivenAnswer | None]]) -> None:
+    """Drafts what some attempts came to. Answers cost far less together than one by one."""
+    if answers := [answer for record in records if (answer := record(draft))]:
+        add_answers(draft, dict(enumerate(answers)), Review())
 
 
 @contextmanager
@@ -201,8 +210,7 @@ class Runner(Generic[Subject]):
                     wait([calling], _COMMIT_EVERY)
                     if batch := [self._arrived.get() for _ in range(self._arrived.qsize())]:
                         with self._ledger.writing() as draft:
-                            for _, outcome, _, _ in batch:
-                                outcome.record(draft)
+                            record_all(draft, [outcome.record for _, outcome, _, _ in batch])
                     for job, _, problem, last in batch:
                         done, failed, ended = (
                             done + (not problem),

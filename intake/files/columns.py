@@ -10,6 +10,7 @@ import polars as pl
 from msgspec import Struct, structs
 
 from foreseal.intake.files.mapping import (
+    CONTEXTS,
     EVERYDAY,
     FORECASTS,
     NUMBERS,
@@ -251,11 +252,13 @@ def _check_columns(
     file = sheet.labels.file
     if missing := [name for name in kind.required if name not in found]:
         name = missing[0]
+        remedy = (
+            f"Say which it is with --column {name}=NAME, or give one value for all rows with "
+            f"--set {name}=VALUE." + " For a wide file, see --across." * (name == kind.value)
+        )
         raise Refused(
             f"{file} has no column {' or '.join(map(repr, missing))}. It has: "
-            f"{listed_header(sheet.header)}. Say which it is with --column {name}=NAME, or give "
-            f"one value for all rows with --set {name}=VALUE."
-            + (" For a wide file, see --across." if name == kind.value else ""),
+            f"{listed_header(sheet.header)}. {'Rename one.' if kind is CONTEXTS else remedy}",
             code="bad-file",
         )
     for name in kind.optional:

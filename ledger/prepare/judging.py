@@ -60,8 +60,9 @@ def add_answers(
                 offer = structs.replace(offer, round=spellings.setdefault(loose(name), name))
             key = offer.question, offer.forecaster, offer.round
             if _is_new(draft, offer, given.text, fresh.get(key)):
-                names = offer.forecaster, given.forecaster
-                if any(draft.brings_back(t, *names) for t in (offer.text, offer.thought) if t):
+                # A model that is asked again may well use the same words. They are no copy.
+                words = () if offer.asked else filter(None, (offer.text, offer.thought))
+                if any(draft.brings_back(w, offer.forecaster, given.forecaster) for w in words):
                     raise Refused(
                         "the answer holds words or an address that were erased", code="erased"
                     )

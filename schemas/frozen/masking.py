@@ -12,6 +12,7 @@ _EVERYDAY = {"base", "chat", "default", "local", "model", "models", "new", "open
 _NAME = r"[A-Z][\w-]*(?: [A-Z][\w-]*){0,2}"
 _AI = r"(?:AI|IA|LLM|assistant|chatbot|language model|modèle de langage)"
 _MADE = r"(?:made|built|created|developed|trained|conçue?|créée?|développée?|entraînée?)"
+_OF_ITSELF = re.compile(rf"{_AI}|I was|I am|ai été")
 _MAKER = re.compile(
     rf"\b((?i:(?:{_INTRODUCTION}[^.\n]{{0,60}}?\b{_AI},?|I was|I am|j['’]ai été) "
     rf"(?:{_MADE} (?:by|par)|from))) {_NAME}"
@@ -42,14 +43,18 @@ def blinded(text: str, name: str, family: str | None, models: Iterable[str], sho
     """
     names = [part for each in (name, family or "", *models) for part in each.split("/")]
     pieces = [found for part in names if (found := _PIECES.findall(part))]
-    stems = {first.casefold() for first, *_ in pieces if len(first) > 2 and first.isalpha()}
-    evidence = set(_PIECES.findall(shown.casefold())) | _EVERYDAY
-    text = _SELF.sub(rf"\1{MASK}", _MAKER.sub(rf"\1 {MASK}", masked(text, name, family)))
+    stems = {first.lower() for first, *_ in pieces if len(first) > 2 and first.isalpha()}
+    # Few answers speak of their author, and a bare word is far quicker to look for than a pattern.
+    lower = text.lower()
+    if any(first.lower() in lower for first, *_ in pieces):
+        text = masked(text, name, family)
+    if _OF_ITSELF.search(text):
+        text = _SELF.sub(rf"\1{MASK}", _MAKER.sub(rf"\1 {MASK}", text))
     tails = "|".join(sorted({piece for _, *rest in pieces for piece in rest}, reverse=True))
     tail = rf"(?:[-_. ]?(?:{tails}))" if tails else "(?!)"
-    for stem in sorted(stems):
+    for stem in sorted(stem for stem in stems if stem in lower):
         text = masked(text, stem, None)
-        if stem not in evidence:
+        if stem not in _EVERYDAY and stem not in _PIECES.findall(shown.lower()):
             spelt = re.compile(rf"(?<!\w)({stem}){tail}{{0,8}}(?![^\W\d_])", re.I)
             text = spelt.sub(lambda m: m[0] if m[0] == m[1].lower() else MASK, text)
     return text
