@@ -111,8 +111,9 @@ def add_answers():
             draft.add([Answer(now, question, n, now, keep(t), len(t)) for n, t in texts.items()])
             method, marks = draft.state.judging.judges["strict"].method, Marks(90, 60, 30)
             for at, name in about:
-                request = request_hash(rating_request(draft.state, method, at, texts[name], None))
-                rated = {"marks": marks, "request": request, "reply": keep(reply)}
+                kept = {draft.state.judging.answers[at].text: texts[name]}
+                body = rating_request(draft.state.judging, method, at, None, kept.get)
+                rated = {"marks": marks, "request": request_hash(body), "reply": keep(reply)}
                 draft.add([Rating(now, at, question, name, "strict", **rated)])
             calls = {n: replace(call, quote=keep(text[:4]), at=0) for n, text in texts.items()}
             draft.add([Reading(now, at, question, name, calls[name]) for at, name in about])
