@@ -74,7 +74,7 @@ def add_answers(
     rejected = review.conclude()
 
     positions = [at for at, _ in fresh.values()]
-    newcomers = matcher.enrol(positions, lambda at: Traits("model", families.get(matcher.ids[at])))
+    newcomers = matcher.define(positions, lambda at: Traits("model", families.get(matcher.ids[at])))
     for name, contexts in posed.items():
         add_round(draft, name, contexts)
     first = state.size

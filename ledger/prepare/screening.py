@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from math import nan
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenForecasts
 from foreseal.intake.names import email_in, tidy, unknown
@@ -15,7 +16,7 @@ from foreseal.ledger.admission.entries import cell_faults, quantile_shapes, row_
 from foreseal.ledger.prepare import duplicates, returning
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
-from foreseal.schemas.arrays import Ints, Mask
+from foreseal.schemas.arrays import Ints, Mask, offsets_of, ranges
 from foreseal.schemas.entries import UNOPENED, Entries, EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.events import Event, Forecast, ForecasterKind
@@ -174,28 +175,28 @@ def _says(
     return rationale in (None, text) or (erased and kept is not None and text is None)
 
 
-def faults(draft: Draft, given: GivenForecasts, policy: Policy) -> Iterator[tuple[int, str]]:
+def faults(
+    state: State, now: int, given: GivenForecasts, policy: Policy
+) -> Iterator[tuple[int, str]]:
     """Each row whose numbers or time cannot be taken, and why."""
     widths, forecast = np.diff(given.offsets), given.kind == EntryKind.forecast
-    if draft.state.added_options:
-        options = np.array([len(question.options) for question in draft.state.questions.values()])
+    if state.added_options:
+        options = np.array([len(question.options) for question in state.questions.values()])
         for row in np.flatnonzero(forecast & (widths < options[given.question])).tolist():
             yield row, "the question has gained an option; give a row for each, naming its option"
-    quantiles = quantile_shapes(draft.state)[given.question, 0] > 0
+    quantiles = quantile_shapes(state)[given.question, 0] > 0
     for row in np.flatnonzero(forecast & quantiles & (given.named < widths)).tolist():
         yield (
             row,
             f"only {given.named[row]} of the {widths[row]} levels have a value; give each one",
         )
-    yield from cell_faults(
-        draft.state, given.question, given.offsets, given.cells, widths, forecast
-    )
+    yield from cell_faults(state, given.question, given.offsets, given.cells, widths, forecast)
     if (forecast & ~quantiles).any():
         yield from _wrong_sums(given, forecast & ~quantiles, policy)
-    for row in np.flatnonzero(given.made > draft.now).tolist():
+    for row in np.flatnonzero(given.made > now).tolist():
         claimed = brief(stamp(int(given.made[row])))
         yield row, f"made ({claimed}) is in the future; check the date and the ledger's zone"
-    if draft.state.rules.archive:
+    if state.rules.archive:
         for row in np.flatnonzero(given.made == NOT_A_TIME).tolist():
             yield row, "an archive takes no forecast without a time; give it one as `made`"
 
@@ -235,6 +236,17 @@ def reject_strangers(draft: Draft, given: GivenForecasts, numbers: Ints, review:
         review.reject(row, f"{error.summary}; a withdrawal must follow a forecast", error.code)
 
 
+def reject_enrolled(state: State, numbers: Ints, new: Mask, review: Review) -> None:
+    """Rejects new rows for forecasters who have a key, since only they can sign one."""
+    rows = np.flatnonzero(new & (numbers >= 0) & (numbers < len(state.forecasters)))
+    ids = list(state.forecasters)
+    for row in rows[state.enrolled(numbers[rows], np.array(state.size))].tolist():
+        cause = f"{ids[numbers[row]]!r} has joined, and signs their own entries; they must send it"
+        review.reject(
+            row, f"{cause} themselves, from their page or with `foreseal submit`", "no-key"
+        )
+
+
 def out_of_range(state: State, entries: Entries) -> int:
     """How many quantile forecasts reach outside their question's range, as by a slip of scale."""
     if entries.cells.dtype.kind != "f":
@@ -247,3 +259,29 @@ def out_of_range(state: State, entries: Entries) -> int:
     low, high = np.array(ranges)[entries.question[rows]].T
     first, last = entries.cells[entries.offsets[rows]], entries.cells[entries.offsets[rows + 1] - 1]
     return int(((first < low) | (last > high)).sum())
+
+
+def as_offered(state: State, given: GivenForecasts) -> tuple[GivenForecasts, list[str]]:
+    """A file's rows without the last options, added out of others, that they could not name.
+
+    Those are the rows from before the correction, or all rows where the file knows nothing of the
+    option, as with a form that was never changed. They are then scored as earlier forecasts are.
+    """
+    starts, widths, notices = given.offsets[:-1], np.diff(given.offsets), []
+    for id, splits in state.splits.items():
+        options = state.questions[id].options
+        rows = np.flatnonzero(given.question == state.question_ids.numbers[id])
+        for option in takewhile(splits.__contains__, reversed(range(len(options)))):
+            source, added = splits[option]
+            rows = rows[widths[rows] == option + 1]
+            nothing = given.cells[starts[rows] + option] == 0
+            earlier = (given.made[rows] < added) & (given.made[rows] != NOT_A_TIME)
+            lacking = bool((nothing & (given.named[rows] <= option)).all())
+            widths[rows[nothing & (earlier | lacking)]] = option
+            if lacking and not earlier.all():
+                notices.append(
+                    f"The file lacks the option {options[option]!r} of {id!r}. If that occurs, its "
+                    f"forecasts are scored by what they give to {options[source]!r}."
+                )
+    cells = given.cells[ranges(starts, widths)]
+    return structs.replace(given, offsets=offsets_of(widths), cells=cells), notices

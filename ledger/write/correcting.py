@@ -67,7 +67,7 @@ def correct(
 def _consequences(draft: Draft, change: changes.Change) -> Iterator[str]:
     """What a correction means for the forecasts that are still to come."""
     if isinstance(change, changes.AddOption):
-        yield f"Add {change.option!r} to any form: a later forecast that omits it gives it 0."
+        yield f"Add {change.option!r} to any form, so that entrants can give it a share."
     closing = isinstance(change, changes.AmendQuestion) and change.closes is not UNSET
     if closing or isinstance(change, changes.Reopen):
         id, state = change.question, draft.state  # type: ignore[union-attr]
@@ -325,6 +325,11 @@ def _switch(
         raise Refused(
             f"{what} a {type_of(found)}. Only forecasts, withdrawals and answers can be excluded; "
             "`foreseal log` shows their indexes, and `foreseal correct --help` the other ways."
+        )
+    if event is None and getattr(found, "signature", None):
+        raise Refused(
+            f"Event {import_of} came through the server, and is no import: its commit may hold "
+            "other people's entries. Name one entry with --event, or a person with --forecaster."
         )
     change = (changes.Exclude if out else changes.Reinstate)(first, last, event is None)
     before = exclusions(state, np.arange(first, last + 1))

@@ -10,7 +10,7 @@ from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import DAY, to_datetime
-from foreseal.schemas.results.tabular import Tabular
+from foreseal.schemas.results.tabular import Tabular, with_names
 
 
 class Revised(Struct, frozen=True):
@@ -66,6 +66,13 @@ class Changed(Struct, frozen=True):
     # For an exclusion or a reinstatement: how many entries of each kind it covers.
     entries: dict[str, int] = field(default_factory=dict)
 
+    def flat(self) -> dict[str, Any]:
+        """In plain types, with the values `before` and `after` by name."""
+        plain: dict[str, Any] = to_builtins(self)
+        differences = plain.pop("differences")
+        sides = ("before", "after")
+        return plain | {side: {d["name"]: d[side] for d in differences} for side in sides}
+
 
 class Logged(Struct, frozen=True, gc=False):
     """An event with its index, and for a correction, what it changed."""
@@ -75,8 +82,9 @@ class Logged(Struct, frozen=True, gc=False):
     changed: Changed | None = None
 
     def flat(self) -> dict[str, Any]:
-        """The event in plain types, with its index."""
-        return {"index": self.index, **to_builtins(self.event)}
+        """The event in plain types, with its index and what it `changed`."""
+        changed = {"changed": self.changed.flat()} if self.changed else {}
+        return {"index": self.index, **to_builtins(self.event), **changed}
 
 
 class StandingForecast(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -115,10 +123,12 @@ class Standing(Tabular, frozen=True, omit_defaults=True):
     forecasts: tuple[StandingForecast, ...]
     crowd: tuple[float, ...] | None
     quantity: Quantity | None = None
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each forecaster, with a column for each option."""
-        return [
+        rows = [
             {
                 "forecaster": row.forecaster,
                 "index": row.index,
@@ -127,6 +137,7 @@ class Standing(Tabular, frozen=True, omit_defaults=True):
             }
             for row in self.forecasts
         ]
+        return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -147,6 +158,8 @@ class Explanation(Tabular, frozen=True, omit_defaults=True):
     final_half_brier: float | None
     forecasts: Tally
     quantity: Quantity | None = None
+    # Id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
 
     @property
     def occurred(self) -> int | None:

@@ -3,6 +3,7 @@
 import csv
 import os
 import zipfile
+from email.message import Message
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -181,12 +182,16 @@ def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkey
 
 
 def test_downloads_are_the_snapshot_and_the_board(worked, publish):
+    foreseal.forecaster(worked, "A", name="Ann")
     built = publish(worked)
     zipfile.ZipFile("site/downloads/snapshot.zip").extractall("unpacked")
     assert foreseal.verify("unpacked/snapshot", sha256=built.sha256)
     with Path("site/downloads/accuracy.csv").open() as file:
-        totals = [float(row["relative_brier_total"]) for row in csv.DictReader(file)]
-    assert totals == pytest.approx([0.293566, 0.046902, -0.908577], abs=1e-6)
+        rows = list(csv.DictReader(file))
+    totals = [float(row["relative_brier_total"]) for row in rows]
+    assert totals == pytest.approx([0.293566, 0.046902, -0.908577, 0], abs=1e-6)
+    people = [(row["forecaster"], row["name"]) for row in rows]
+    assert people == [("A", "Ann"), ("C", ""), ("B", ""), ("(crowd)", "")]
 
 
 def test_markup_stays_text_wherever_a_user_can_put_it(ledger, clock, add_answers, publish, read):
@@ -260,3 +265,40 @@ def test_long_lists_go_on_over_small_pages(ledger, clock, add_answers, publish, 
 def test_a_forecast_short_of_certainty_never_reads_as_certain():
     shown = [percent(p) for p in (0, 0.004, 0.005, 0.285, 0.995, 1, None)]
     assert shown == ["0%", "<1%", "1%", "29%", ">99%", "100%", "–"]
+
+
+def test_staff_are_labelled_and_the_front_page_says_why_nobody_is_ranked(worked, publish, read):
+    foreseal.forecaster(worked, "A", name="Ann")
+    for id in "AB":
+        foreseal.correct_forecaster(worked, id, ranked=False, reason="Staff")
+    foreseal.correct_rules(worked, min_questions=2, reason="Too few")
+    publish(worked, "some")
+    page = read("site/index.html")
+    assert {"Ann not ranked", "B not ranked", "C"} < {row[1] for row in page.rows}
+    assert "Nobody who competes for a rank has as many scored questions" in page.text
+    assert "Scored, but not ranked: Ann, B." in page.text and "Corrections3" in page.text
+    assert "Corrections made once an outcome was known: 3 of 3." in read("site/record.html").text
+    foreseal.correct_forecaster(worked, "C", ranked=False, reason="Staff")
+    publish(worked, "all")
+    text = read("site/index.html").text
+    assert "Everyone with a score takes part without a rank" in text and "as many" not in text
+
+
+def test_pages_say_how_to_get_foreseal(worked, publish, read, monkeypatch):
+    package = Message()
+    monkeypatch.setattr("foreseal.report.site.build.metadata", lambda _: package)
+    publish(worked)
+    assert "data.html#foreseal" in read("site/index.html").links
+    assert "names no public address" in read("site/data.html").text
+    package["Project-URL"] = "Source, https://example.org/foreseal"
+    foreseal.site("snapshots/final", "site")
+    assert "https://example.org/foreseal" in read("site/data.html").links
+
+
+def test_no_page_tells_a_reader_to_run_the_maintainers_commands(worked, add_answers, publish, read):
+    add_answers(worked, {"heron": "Yes, surely."})
+    foreseal.answer(worked, "q", "egret", "No, never.")
+    publish(worked)
+    for page in ("index", "reasoning", "method"):
+        text = read(f"site/{page}.html").text
+        assert "foreseal rate" not in text and "*" not in text, page
