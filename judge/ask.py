@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from foreseal.intake.given import GivenAnswer
 from foreseal.intake.names import find_question
 from foreseal.judge.client import Reply
-from foreseal.judge.contestants import Entrant, Models, entrants_of
+from foreseal.judge.contestants import Models, ReadyModel, ready_models
 from foreseal.judge.rounds import Plan, last_asked, settled
 from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, only_run, record_all
 from foreseal.ledger.prepare.draft import Draft
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 class _Asking(Struct, frozen=True):
     question: str
     round: str | None
-    entrant: Entrant
+    contestant: ReadyModel
     prompt: str
     system: str | None
     # An attempt that another model replied to, and that is not accepted yet.
@@ -58,12 +58,12 @@ def ask(
     """
     if context is not None and round is None:
         raise Refused("A context belongs to a round. Name one, as in --round week-1.")
-    ledger, entrants = as_ledger(ledger), entrants_of(models)
+    ledger, contestants = as_ledger(ledger), ready_models(models)
     runner = Runner[_Asking](ledger, "ask", pace, dry_run=dry_run)
     with only_run(ledger, "ask", dry_run=dry_run):
         with ledger.writing(dry_run=dry_run) as draft:
             round = None if round is None else round_name(draft.state, round)
-            wanted = _wanted(draft, entrants, context, questions, category)
+            wanted = _wanted(draft, contestants, context, questions, category)
             plan = settled(draft, round, wanted, accept_change=accept_model_change)
             jobs = _jobs(draft, round, plan, dry_run)
             if accept_model_change:
@@ -77,7 +77,7 @@ def ask(
 
 def _wanted(
     draft: Draft,
-    entrants: list[Entrant],
+    contestants: list[ReadyModel],
     context: "Table | Mapping[str, str] | None",
     questions: Sequence[str],
     category: str | None,
@@ -93,7 +93,7 @@ def _wanted(
         raise Refused("The context is empty. Fill it in, or leave it out.")
     if context is not None and (bare := [id for id in is_open if not told.get(id)]):
         notices.append(f"No context was given for: {some(bare)}.")
-    return Plan(entrants, {id: told.get(id, "") for id in is_open}, notices)
+    return Plan(contestants, {id: told.get(id, "") for id in is_open}, notices)
 
 
 def _contexts(state: State, given: "Table | Mapping[str, str] | None") -> dict[str, str]:
@@ -113,18 +113,21 @@ def _jobs(draft: Draft, round: str | None, plan: Plan, dry_run: bool) -> list[Jo
         for a in judging.attempts
         if a.asked and a.round == round
     }
-    called = [(e, e.settings, e.endpoint(dry_run=dry_run)) for e in plan.entrants if e.settings]
+    called = [(c, c.settings, c.endpoint(dry_run=dry_run)) for c in plan.contestants if c.settings]
     for id, context in plan.contexts.items():
-        for entrant, settings, endpoint in called:
-            if (id, entrant.name, round) not in judging.answered:
-                messages = entrant.messages(draft.state.questions[id], context, draft.recorded)
-                last = tried.get((id, entrant.name, settings))
+        for contestant, settings, endpoint in called:
+            if (id, contestant.name, round) not in judging.answered:
+                messages = contestant.messages(draft.state.questions[id], context, draft.recorded)
+                last = tried.get((id, contestant.name, settings))
                 aside = last if last and last.failure == "model-changed" else None
-                asking = _Asking(id, round, entrant, *messages, aside)
-                body, label = prompts.request_body(settings, *messages), f"{entrant.name} on {id}"
+                asking = _Asking(id, round, contestant, *messages, aside)
+                body, label = (
+                    prompts.request_body(settings, *messages),
+                    f"{contestant.name} on {id}",
+                )
                 failure = last.failure if last else None
                 jobs.append(
-                    Job(label, entrant.name, settings, endpoint, body, asking, failure, round)
+                    Job(label, contestant.name, settings, endpoint, body, asking, failure, round)
                 )
     return jobs
 
@@ -161,17 +164,17 @@ def _interpret(served: dict[str, str | None] | None, job: Job[_Asking], reply: R
 
 
 def _asked(asking: _Asking, said: Completion, draft: Draft) -> Asked:
-    assert asking.entrant.settings
+    assert asking.contestant.settings
     prompt, system = (
         draft.keep_text(asking.prompt),
         asking.system and draft.keep_text(asking.system),
     )
     labels = said.model, said.fingerprint, said.finish
-    return Asked(asking.entrant.settings, prompt, *labels, system or None)
+    return Asked(asking.contestant.settings, prompt, *labels, system or None)
 
 
 def _answer(asking: _Asking, said: Completion, draft: Draft) -> GivenAnswer | None:
-    name = asking.entrant.name
+    name = asking.contestant.name
     # An answer by hand may have got there first, and then it stands.
     if (asking.question, name, asking.round) in draft.state.judging.answered:
         return None
@@ -181,7 +184,7 @@ def _answer(asking: _Asking, said: Completion, draft: Draft) -> GivenAnswer | No
         said.content,
         draft.now,
         said.refused,
-        asking.entrant.language,
+        asking.contestant.language,
         asked=_asked(asking, said, draft),
         round=asking.round,
         thought=said.thought,
@@ -193,7 +196,7 @@ def _attempt(asking: _Asking, reply: Reply, failure: Failure, draft: Draft) -> N
     attempt = Attempt(
         draft.recorded,
         asking.question,
-        asking.entrant.name,
+        asking.contestant.name,
         failure,
         status=reply.status if failure == "status" else None,
         round=asking.round,

@@ -53,7 +53,7 @@ _One: TypeAlias = Model | Callable[[str], object]
 Models: TypeAlias = PathArg | _One | Iterable[_One] | Mapping[str, Callable[[str], object]]
 
 
-class Entrant(Struct, frozen=True):
+class ReadyModel(Struct, frozen=True):
     """A model, checked and with its templates chosen. With no `settings` it is never called."""
 
     name: str
@@ -87,7 +87,7 @@ class Entrant(Struct, frozen=True):
         return _filled(self.prompt, values), self.system and _filled(self.system, values)
 
 
-def entrants_of(models: Models) -> list[Entrant]:
+def ready_models(models: Models) -> list[ReadyModel]:
     """The contestants that a caller means."""
     if isinstance(models, str | PathLike):
         listed = load(models, _ModelsFile)
@@ -97,10 +97,10 @@ def entrants_of(models: Models) -> list[Entrant]:
         listed = _ModelsFile(
             list(map(_model, models if isinstance(models, Iterable) else [models]))
         )
-    entrants = [_entrant(model, listed) for model in listed.model]
-    if not 0 < len({loose(entrant.name) for entrant in entrants}) == len(entrants):
+    contestants = [_ready(model, listed) for model in listed.model]
+    if not 0 < len({loose(contestant.name) for contestant in contestants}) == len(contestants):
         raise Refused("Give one or more models, each with a name of its own.")
-    return entrants
+    return contestants
 
 
 def _model(given: _One) -> Model:
@@ -114,7 +114,7 @@ def _model(given: _One) -> Model:
     return Model(name, function=given)
 
 
-def _entrant(model: Model, listed: _ModelsFile) -> Entrant:
+def _ready(model: Model, listed: _ModelsFile) -> ReadyModel:
     if email_in(name := checked_id(model.name, "model's name")):
         raise Refused("A model's name is public for ever, so it may not be an e-mail address.")
     settings = None
@@ -145,7 +145,7 @@ def _entrant(model: Model, listed: _ModelsFile) -> Entrant:
     system = chosen(model.system, listed.system, "system message")
     if prompt:
         checked_prompt(re.sub(r"(?<=\w)\?\}", "}", f"{system}{prompt}"), ["question"], PLACEHOLDERS)
-    return Entrant(
+    return ReadyModel(
         name,
         checked_id(model.family, "family") if model.family else None,
         model.cutoff,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenForecaster
-from foreseal.judge.contestants import Entrant
+from foreseal.judge.contestants import ReadyModel
 from foreseal.ledger.prepare import people
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import NameMatcher, checked_forecaster
@@ -20,7 +20,7 @@ from foreseal.schemas.state import Judging
 class Plan(Struct, frozen=True):
     """Who is to be asked, the context of each question, and what was left out."""
 
-    entrants: list[Entrant]
+    contestants: list[ReadyModel]
     contexts: dict[str, str]
     notices: list[str]
 
@@ -39,9 +39,10 @@ def settled(draft: Draft, round: str | None, wanted: Plan, *, accept_change: boo
     if round and terms:
         return _resumed(draft, round, wanted, accept_change)
     if wanted.contexts:
-        _enter(draft, wanted.entrants, accept_change)
+        _refuse_changes(draft.state.judging, [] if accept_change else wanted.contestants)
+        _define(draft, wanted.contestants)
         if round:
-            add_round(draft, round, wanted.contexts, [_kept(draft, e) for e in wanted.entrants])
+            add_round(draft, round, wanted.contexts, [_kept(draft, c) for c in wanted.contestants])
     return wanted
 
 
@@ -50,16 +51,17 @@ def _resumed(draft: Draft, round: str, wanted: Plan, accept_change: bool) -> Pla
     terms = judging.rounds[round]
     if not terms.contestants:
         raise Refused(f"The answers of round {round!r} are recorded by hand. Name a new round.")
-    entrants = [entrant for entrant in wanted.entrants if entrant.name in terms.contestants]
-    changed = [e for e in entrants if not _same(draft, terms.contestants[e.name], e)]
-    if fixed := [e.name for e in changed if judging.has_answered(e.name, round)]:
+    contestants = [c for c in wanted.contestants if c.name in terms.contestants]
+    changed = [c for c in contestants if not _same(draft, terms.contestants[c.name], c)]
+    if fixed := [c.name for c in changed if judging.has_answered(c.name, round)]:
         raise Refused(
             f"Round {round!r} has fixed another model, prompt or setting for {some(fixed)}. Put "
             "those back to finish it, or start a new round.",
             code="conflict",
         )
-    _enter(draft, entrants, accept_change, checked=changed)
-    add_round(draft, round, {}, [_kept(draft, entrant) for entrant in changed])
+    _refuse_changes(judging, [] if accept_change else changed)
+    _define(draft, contestants)
+    add_round(draft, round, {}, [_kept(draft, contestant) for contestant in changed])
     texts = {
         id: draft.stored.text(digest) if digest else ""
         for id, digest in terms.contexts.items()
@@ -67,61 +69,61 @@ def _resumed(draft: Draft, round: str, wanted: Plan, accept_change: bool) -> Pla
     }
     left_out = {
         "late entrants, who can join a later round": [
-            e.name for e in wanted.entrants if e.name not in terms.contestants
+            c.name for c in wanted.contestants if c.name not in terms.contestants
         ],
         "questions that are not in this round": [id for id in wanted.contexts if id not in texts],
         "questions whose context is erased": [id for id, text in texts.items() if text is None],
     }
     notices = [f"Not asked, {why}: {some(names)}." for why, names in left_out.items() if names]
     contexts = {id: text for id, text in texts.items() if text is not None}
-    return Plan(entrants, contexts, wanted.notices + notices)
+    return Plan(contestants, contexts, wanted.notices + notices)
 
 
-def _same(draft: Draft, fixed: Contestant, entrant: Entrant) -> bool:
+def _same(draft: Draft, fixed: Contestant, contestant: ReadyModel) -> bool:
     """A template that was erased can no longer be compared."""
     templates = (
-        (fixed.prompt, entrant.prompt if entrant.settings else ""),
-        (fixed.system, entrant.system),
+        (fixed.prompt, contestant.prompt if contestant.settings else ""),
+        (fixed.system, contestant.system),
     )
-    return (fixed.settings, fixed.language) == (entrant.settings, entrant.language) and all(
+    return (fixed.settings, fixed.language) == (contestant.settings, contestant.language) and all(
         (draft.stored.text(digest) if digest else "") in (text or "", None)
         for digest, text in templates
     )
 
 
-def _kept(draft: Draft, entrant: Entrant) -> Contestant:
+def _kept(draft: Draft, contestant: ReadyModel) -> Contestant:
     prompt, system = (
-        draft.keep_text(text) if text and entrant.settings else None
-        for text in (entrant.prompt, entrant.system)
+        draft.keep_text(text) if text and contestant.settings else None
+        for text in (contestant.prompt, contestant.system)
     )
-    return Contestant(entrant.name, entrant.settings, prompt, system, entrant.language)
+    return Contestant(contestant.name, contestant.settings, prompt, system, contestant.language)
 
 
-def _enter(
-    draft: Draft,
-    entrants: Sequence[Entrant],
-    accept_change: bool,
-    checked: Sequence[Entrant] | None = None,
-) -> None:
-    """Defines newcomers, records training cutoffs, and refuses a change that is not accepted."""
-    known, earlier = draft.state.forecasters, last_asked(draft.state.judging)
-    for entrant in entrants if checked is None else checked:
-        asked = earlier.get(entrant.name)
-        if asked and entrant.settings not in (None, asked.settings) and not accept_change:
+def _refuse_changes(judging: Judging, contestants: Sequence[ReadyModel]) -> None:
+    earlier = last_asked(judging)
+    for each in contestants:
+        if (asked := earlier.get(each.name)) and each.settings not in (None, asked.settings):
             raise Refused(
-                f"{entrant.name!r} last answered with other settings "
-                f"({_differences(asked.settings, entrant.settings)}). Give the new model another "
+                f"{each.name!r} last answered with other settings "
+                f"({_differences(asked.settings, each.settings)}). Give the new model another "
                 "name, or add --accept-model-change, which the board will disclose.",
                 code="conflict",
             )
+
+
+def _define(draft: Draft, contestants: Sequence[ReadyModel]) -> None:
+    """Defines newcomers, and records the others' training cutoffs."""
+    known = draft.state.forecasters
     matcher, new = NameMatcher(draft, []), dict[str, GivenForecaster]()
-    for entrant in entrants:
-        name = entrant.name
-        given = people.checked(GivenForecaster("model", entrant.family, cutoff=entrant.cutoff))
+    for contestant in contestants:
+        name = contestant.name
+        given = people.checked(
+            GivenForecaster("model", contestant.family, cutoff=contestant.cutoff)
+        )
         if name not in known:
             new[matcher.spelling(checked_forecaster(name))] = given
             continue
-        check_family(name, entrant.family, known[name].family)
+        check_family(name, contestant.family, known[name].family)
         if change := people.amendment(draft, name, GivenForecaster(cutoff=given.cutoff)):
             draft.add([Correction(draft.recorded, change, "The cutoff that the model was given.")])
     people.settle(draft, new)

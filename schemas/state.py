@@ -41,7 +41,7 @@ class Wording(Struct, frozen=True, gc=False):
     quantity: Quantity | None
 
 
-class Terms(Struct, frozen=True):
+class RoundTerms(Struct, frozen=True):
     """A round as its events have fixed it, from the time that it was `recorded`."""
 
     recorded: str
@@ -63,7 +63,7 @@ class Charge(Struct, frozen=True, gc=False):
 class Judging(Struct):
     """The part of the state that a benchmark builds."""
 
-    rounds: dict[str, Terms] = field(default_factory=dict)
+    rounds: dict[str, RoundTerms] = field(default_factory=dict)
     answers: dict[int, Answer] = field(default_factory=dict)
     # (question, forecaster, round) → the answer's index.
     answered: dict[tuple[str, str, str | None], int] = field(default_factory=dict)

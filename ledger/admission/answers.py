@@ -19,7 +19,7 @@ from foreseal.schemas.frozen.judging import (
     Settings,
 )
 from foreseal.schemas.frozen.scores import NO_ROUND
-from foreseal.schemas.state import Charge, State, Terms, Wording
+from foreseal.schemas.state import Charge, RoundTerms, State, Wording
 
 
 def wording_of(question: Question) -> Wording:
@@ -30,7 +30,7 @@ def wording_of(question: Question) -> Wording:
 
 def _round(state: State, _: int, event: Round) -> None:
     require(event.name != NO_ROUND, f"no round may be called {NO_ROUND}")
-    terms = state.judging.rounds.get(event.name) or Terms(event.recorded, {}, {})
+    terms = state.judging.rounds.get(event.name) or RoundTerms(event.recorded, {}, {})
     contexts = {known_question(state, p.question).id: p.context for p in event.questions}
     contestants = {contestant.forecaster: contestant for contestant in event.contestants}
     require(
@@ -48,14 +48,14 @@ def _round(state: State, _: int, event: Round) -> None:
         require(bool(contestant.settings) == bool(contestant.prompt), "settings need a prompt")
         if contestant.settings:
             check_settings(contestant.settings)
-        # Terms that gave no answer may be mended.
+        # RoundTerms that gave no answer may be mended.
         require(
             not state.judging.has_answered(name, event.name)
             if name in terms.contestants
             else not later,
             f"the terms of {name!r} in round {event.name!r} are fixed",
         )
-    state.judging.rounds[event.name] = Terms(
+    state.judging.rounds[event.name] = RoundTerms(
         terms.recorded, terms.contexts | contexts, terms.contestants | contestants
     )
 
