@@ -3,6 +3,7 @@ from .entrant.client import Entrant as Entrant
 from .entrant.client import join as join
 from .intake.files.mapping import Mapping as Mapping
 from .judge.ask import ask as ask
+from .judge.contestants import Model as Model
 from .judge.definition import load_judge as load_judge
 from .judge.rate import rate as rate
 from .judge.read import read_calls as read_calls
@@ -67,6 +68,7 @@ from .ledger.write.importing import import_answers as import_answers
 from .ledger.write.importing import import_forecasts as import_forecasts
 from .ledger.write.importing import import_questions as import_questions
 from .ledger.write.importing import import_ratings as import_ratings
+from .ledger.write.importing import import_readings as import_readings
 from .ledger.write.importing import import_resolutions as import_resolutions
 from .ledger.write.inviting import Invitations as Invitations
 from .ledger.write.inviting import cancel_invitations as cancel_invitations
