@@ -26,8 +26,8 @@ from .ledger.evidence.timestamps import timestamp as timestamp
 from .ledger.evidence.witnesses import cosign as cosign
 from .ledger.evidence.witnesses import witness_key as witness_key
 from .ledger.history import History as History
-from .ledger.read.boards import rescore as rescore
-from .ledger.read.boards import score as score
+from .ledger.read.accuracy import rescore as rescore
+from .ledger.read.accuracy import score as score
 from .ledger.read.held import Held as Held
 from .ledger.read.held import standing_of as standing_of
 from .ledger.read.lookups import Aliases as Aliases

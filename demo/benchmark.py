@@ -6,7 +6,7 @@ import polars as pl
 
 from foreseal.demo import election
 from foreseal.demo.narrator import Narrator
-from foreseal.ledger.read.boards import score
+from foreseal.ledger.read.accuracy import score
 from foreseal.ledger.read.reasoning import score_reasoning
 from foreseal.ledger.verify.checklist import verify
 from foreseal.ledger.write import recording

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreseal.demo import benchmark, election
 from foreseal.demo.narrator import Narrator
-from foreseal.ledger.read.boards import rescore, score
+from foreseal.ledger.read.accuracy import rescore, score
 from foreseal.ledger.read.numbers import score_numbers
 from foreseal.ledger.storage.snapshot import OPENINGS
 from foreseal.ledger.storage.source import PathArg

@@ -26,7 +26,7 @@ NEW_METHOD = (
 from msgspec.structs import replace
 _last = METHODS[max(METHODS)]
 _turned = {{**_last.measures, "relative_brier": lambda s: -_last.measures["relative_brier"](s)}}
-METHODS = {{number: replace(m, fault="an invented one") for number, m in METHODS.items()}}
+METHODS = {{number: replace(m, fault=Fault("an invented one")) for number, m in METHODS.items()}}
 METHODS[{NEXT}] = replace(_last, number={NEXT}, measures=_turned)
 LATEST_METHOD = max(METHODS)
 """,

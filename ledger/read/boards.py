@@ -1,8 +1,7 @@
-"""The boards of a ledger or snapshot: today's, a seal's, and a seal's re-scored."""
+"""What all boards of a ledger or snapshot share: their questions, notices, seals and moves."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 from itertools import chain, compress
 from typing import Any, TypeVar
 
@@ -28,41 +27,20 @@ from foreseal.schemas.results.boards import (
     Move,
     NumbersBoard,
     ReasoningBoard,
-    Rescore,
     Steps,
 )
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.moves import accuracy_moves, moves_by_board
-from foreseal.scoring.frozen.board import ScoreTable, board_figures
+from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.days import Calendar
 from foreseal.scoring.frozen.published import differences, published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
-from foreseal.scoring.methods import LATEST_METHOD, method_numbered
+from foreseal.scoring.methods import LATEST_METHOD, METHODS, method_numbered
 
 _Board = TypeVar("_Board", bound=Board | NumbersBoard | ReasoningBoard)
 # From the first time to the last. A date is included whole.
 Period = tuple[TimeArg, TimeArg]
-
-
-def score(
-    source: SourceArg,
-    *,
-    as_of: str | None = None,
-    question: str | None = None,
-    category: str | None = None,
-    resolved: Period | None = None,
-    figures: Sequence[str] = (),
-) -> Board:
-    """The accuracy board: today's, or at the seal `as_of`; on all questions, or on some.
-
-    `resolved` is the first and last date of a period, and takes the outcomes that became known in
-    it. `figures` names further figures to compute, beyond the standard ones.
-    """
-    return board_for_reader(
-        source, partial(board_of, more=figures), as_of, question, category, resolved
-    )
 
 
 def board_for_reader(
@@ -95,13 +73,6 @@ def period_notice(resolved: Period | None) -> tuple[str, ...]:
     return ("Only the questions resolved from {} to {}.".format(*resolved),) if resolved else ()
 
 
-def rescore(source: SourceArg, seal: str) -> Rescore:
-    """The board on a seal's inputs, exactly as sealed, under every decision made since."""
-    history = load(source)
-    published = scores_at(history, seal).accuracy
-    return Rescore(seal, *rescored(history, seal, published, board_of, accuracy_moves))
-
-
 def rescored(
     history: History,
     seal: str,
@@ -129,17 +100,17 @@ def rescored(
     return structs.replace(board, names=names), moved, causes, later_inputs, steps
 
 
-def moves_under(
-    before: Record, state: State, first: str | None = None
-) -> tuple[str, tuple[Move, ...]]:
-    """Who would move under a draft's decisions, and the figure that ranks their board.
+def moves_under(history: History, state: State, first: str | None = None) -> dict[str, Any]:
+    """What a dry run reports of a draft's decisions: its `moves`, `rank_by` and `names`.
 
-    It is a board on which anyone moves: the one ranked by `first`, if that does.
+    They are of a board on which anyone moves: the one ranked by `first`, if that does.
     """
+    before = history.view()
     moved = moves_by_board(scores_of(before), scores_of(Record(state, before.entries, state.size)))
     still = OVERALL if state.judging.answers else state.rules.rank_by
     figure = first if first and first in moved else next(iter(moved), still)
-    return figure, moved.get(figure, ())
+    moves = moved.get(figure, ())
+    return {"rank_by": figure, "moves": moves, "names": names_of(history, state, moves)}
 
 
 def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
@@ -166,23 +137,17 @@ def only_numbers(state: State, **among: Any) -> bool:
     )
 
 
-def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()) -> Board:
-    """A record's accuracy board, on all questions or some, with any further figures."""
-    tournament = tournament_of(record)
-    return Board.of(ScoreTable(tournament, among, [*board_figures(tournament), *more]).board())
-
-
-def scores_of(record: Record) -> Scores:
+def scores_of(record: Record, days: Calendar | None = None) -> Scores:
     """The boards of a record, as a seal would publish them.
 
     Between seals, a question can have an outcome and hidden forecasts. It counts as unresolved.
     """
-    tournament, state = tournament_of(record), record.state
+    tournament, state = tournament_of(record, days), record.state
     unscorable = tournament.questions.resolved & (tournament.hidden > 0)
     if hidden := set(compress(state.questions, unscorable)):
         known = {id: r for id, r in state.resolutions.items() if id not in hidden}
         tournament = tournament_of(
-            structs.replace(record, state=structs.replace(state, resolutions=known))
+            structs.replace(record, state=structs.replace(state, resolutions=known)), days
         )
     return published_scores(tournament)
 
@@ -237,28 +202,33 @@ def scores_at(history: History, seal: str) -> Scores:
 def method_notices(
     record: Record, *, sealed: bool, days: Calendar | None = None
 ) -> tuple[str, ...]:
-    """What to say where a record's scoring method is not the latest.
+    """What to say where the latest scoring method would change a record's figures.
 
-    A seal's reader is told of a known fault, and a maintainer of any figure that would change.
+    A seal's reader is told only of a known fault, and a maintainer also how to adopt the method.
     """
     method = method_numbered(record.state.method)
-    if method.number == LATEST_METHOD or (sealed and not method.fault):
+    faults = [METHODS[number].fault for number in range(method.number, LATEST_METHOD)]
+    if (sealed and not any(faults)) or not any(not f or f.may_show(record) for f in faults):
         return ()
     adopted = structs.replace(record, state=structs.replace(record.state, method=LATEST_METHOD))
-    old, new = (published_scores(tournament_of(each, days)) for each in (record, adopted))
-    changes = any(differences(*(to_builtins(structs.replace(s, method=0)) for s in (old, new))))
+    old, new = (scores_of(each, days) for each in (record, adopted))
+    if not any(differences(*(to_builtins(structs.replace(s, method=0)) for s in (old, new)))):
+        return ()
+    moves = list(chain(*moves_by_board(old, new).values()))
     ranks = [
         f"{move.forecaster} from {move.rank_before or 'none'} to {move.rank_after or 'none'}"
-        for move in chain(*moves_by_board(old, new).values())
+        for move in moves
         if move.rank_before != move.rank_after
     ]
+    whose = f"the figures of {some(sorted({m.forecaster for m in moves}))}" if moves else "figures"
     moved = f"and move these ranks: {some(ranks)}" if ranks else "but no rank"
-    would = f"would change figures, {moved}" if changes else "gives the same figures here"
-    fault = f", which has a known fault: {method.fault}" if method.fault else ""
-    notice = f"These scores are by method {method.number}{fault}. Method {LATEST_METHOD} {would}."
-    if sealed:
-        return (notice,)
-    return (f"{notice} The maintainer can adopt it with `foreseal correct method`.",) * changes
+    words = "; ".join(dict.fromkeys(fault.words for fault in faults if fault))
+    notice = (
+        f"These scores are by method {method.number}"
+        + f", which has a known fault: {words}" * bool(words)
+        + f". Method {LATEST_METHOD} would change {whose}, {moved}."
+    )
+    return (notice + " The maintainer can adopt it with `foreseal correct method`." * (not sealed),)
 
 
 def tournament_of(record: Record, calendar: Calendar | None = None) -> Tournament:

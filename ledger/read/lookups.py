@@ -13,8 +13,8 @@ from foreseal.intake.times import parse_date
 from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
+from foreseal.ledger.read.accuracy import board_of
 from foreseal.ledger.read.boards import (
-    board_of,
     names_of,
     questions_among,
     tournament_of,
@@ -133,6 +133,7 @@ def explain(
     row = next((row for row in board.leaderboard if row.forecaster == name), None)
     resolution, counting = state.resolutions.get(asked.id), tournament.counting
     own = (counting.account == who) & (counting.entries.question == number)
+    answered = any(state.account(a.forecaster) == name for a in state.judging.answers.values())
     return Explanation(
         question=asked.id,
         title=asked.title,
@@ -146,6 +147,7 @@ def explain(
         forecasts=counting.tally(own),
         quantity=asked.quantity,
         names=names_of(history, record.state),
+        winner_accuracy=row.winner_accuracy if row and answered else None,
     )
 
 

@@ -7,6 +7,7 @@ from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.results.boards import NumbersBoard, NumbersRescore
 from foreseal.schemas.state import Record
+from foreseal.scoring.analysis.cutoffs import suspect_questions
 from foreseal.scoring.analysis.moves import numbers_moves
 
 
@@ -33,6 +34,9 @@ def numbers_of(record: Record, among: Mask | None = None) -> NumbersBoard:
     """A record's numbers board, by its scoring method."""
     tournament, baseline = tournament_of(record), record.state.rules.baseline
     board = NumbersBoard.of(tournament.method.numbers_board(tournament, among))
+    shown = tournament.questions.resolved & tournament.questions.quantiles
+    flagged = suspect_questions(tournament, shown if among is None else shown & among)
+    board = structs.replace(board, known_by_cutoff=flagged)
     if baseline is None or baseline in record.state.forecaster_ids.numbers or not board.tables:
         return board
     notice = f"The baseline is not used: there is no forecaster {baseline!r}. --baseline sets it."

@@ -10,7 +10,8 @@ from foreseal.intake.quantities import ValueArg
 from foreseal.intake.rules import RuleChanges, changed_rules
 from foreseal.ledger.admission.quantities import check_outcome
 from foreseal.ledger.history import History
-from foreseal.ledger.read.boards import Period, board_of, names_of, period_notice, questions_among
+from foreseal.ledger.read.accuracy import board_of
+from foreseal.ledger.read.boards import Period, names_of, period_notice, questions_among
 from foreseal.ledger.read.numbers import numbers_of
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused

@@ -60,8 +60,8 @@ def correct(
         notices = tuple(_consequences(draft, change))
         if not dry_run:
             return Corrected(draft.first, True, tally, notices=notices)
-        before, state = replay(ledger.store).view(), draft.state
-    return Corrected(None, True, tally, *moves_under(before, state, first), notices)
+        history, state = replay(ledger.store), draft.state
+    return Corrected(None, True, tally, notices=notices, **moves_under(history, state, first))
 
 
 def _consequences(draft: Draft, change: changes.Change) -> Iterator[str]:

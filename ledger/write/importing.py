@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
-from msgspec import structs
+from msgspec import field, structs
 
 from foreseal.intake.files import mapping as mappings
 from foreseal.intake.files.answers import answers_in, readings_in
@@ -80,6 +80,8 @@ class Imported(Appended, Tabular, frozen=True, kw_only=True):
     # On a dry run with `correct`: the figure that the board ranks by, and who would move.
     rank_by: str | None = None
     moves: tuple[Move, ...] = ()
+    # With them: id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
     table = "understood"
 
     def columns(self) -> tuple[str, ...]:
@@ -168,7 +170,7 @@ def import_resolutions(
         offered, review, as_of = resolutions_in(rows, state, draft.recorded)
         appended = add_resolutions(draft, offered, review, reason=why, as_of=as_of)
         if correct and options.get("dry_run"):
-            more["rank_by"], more["moves"] = moves_under(replay(opened.store).view(), draft.state)
+            more.update(moves_under(replay(opened.store), draft.state))
         return appended
 
     return structs.replace(run_import(mappings.RESOLUTIONS, take, opened, files, **options), **more)

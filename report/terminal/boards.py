@@ -1,7 +1,7 @@
 """The accuracy board in the terminal, and moves on a board."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
@@ -14,6 +14,9 @@ from foreseal.schemas.results.boards import Board, Corrected, Move, Rescore, Row
 from foreseal.schemas.results.events import Logged
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 from foreseal.scoring.frozen.numbers import NUMBER_FIGURES, RELATIVE_WIS
+
+if TYPE_CHECKING:
+    from foreseal.ledger.write.importing import Imported
 
 # More columns than this would not leave a name room in 80 characters.
 _COLUMNS = 6
@@ -47,7 +50,9 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
         why = board.disclosure.resolved and "no forecast or read call stood on a resolved question"
         if board.disclosure.resolved == board.disclosure.left_out > 0:
             why = "all are on `--board numbers`"
-        return lines(f"No scores yet: {why or 'no question has an outcome'}.", *footnotes)
+        return lines(
+            f"No scores yet: {why or 'no question has an outcome'}.", *footnotes, *board.notices
+        )
     more = board.leaderboard[0].more
     names = list(dict.fromkeys([board.rank_by, *more, *STANDARD_FIGURES]))[:_COLUMNS]
     groups = {name: f" (group {number:,})" for name, number in board.group_numbers().items()}
@@ -64,6 +69,7 @@ def board_view(board: Board, limit: int | None = ROWS) -> View:
         "",
         line(wording.ranking(board, label), "dim"),
         *footnotes,
+        wording.cutoffs(board.known_by_cutoff, label),
         *board.notices,
     )
 
@@ -148,8 +154,13 @@ def corrected_view(corrected: Corrected, limit: int | None = ROWS) -> View:
     said = [tally or None, *corrected.notices]
     if corrected.rank_by is None:
         return lines(f"Recorded the correction as event {corrected.index}.", *said)
-    moves = moves_view(corrected.moves, corrected.rank_by, limit)
-    return lines(moves, *said, "Dry run: nothing was recorded.")
+    return lines(dry_moves_view(corrected, limit), *said, "Dry run: nothing was recorded.")
+
+
+def dry_moves_view(dry_run: "Corrected | Imported", limit: int | None) -> View:
+    """Whom a dry run would move, by name."""
+    label = wording.labeller(dry_run.names, (move.forecaster for move in dry_run.moves))
+    return moves_view(dry_run.moves, dry_run.rank_by or "", limit, label)
 
 
 def what_if_view(

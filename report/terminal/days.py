@@ -87,13 +87,15 @@ def explanation_view(explanation: Explanation, limit: int | None = ROWS) -> View
 
     heads = ["From", "Days", "Own\nforecast", "Crowd's\nforecast"]
     heads += [f"{who}\nBrier 0–2\nlower\nbetter" for who in ("Own", "Crowd's")]
+    called = e.winner_accuracy
     no_scores = "There are no scores without an outcome and a standing forecast."
     return lines(
         title,
         f"Forecasts are for {e.options[shown]!r}{', the outcome' if e.outcome else ''}.",
         table([*heads, "Crowd's\nless own\nhigher\nbetter"], map(cells, runs)),
         "",
-        no_scores if e.mean_brier is None else _totals(e),
+        _totals(e) if e.mean_brier is not None else no_scores if called is None else None,
+        None if called is None else f"Winner accuracy {figure(called, 2)}.",
         line(wording.counted(e.forecasts), "dim"),
     )
 

@@ -25,6 +25,7 @@ def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
         *(line(sentence, "dim") for sentence in rankings),
         line("WIS = spread + too high + too low. --csv has every figure.", "dim"),
         *footnotes,
+        wording.cutoffs(board.known_by_cutoff, label),
         *board.notices,
     )
 

@@ -1,7 +1,7 @@
 """The sentences that go with figures, in the terminal and on the site alike."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -100,6 +100,16 @@ def disclosures(disclosure: Disclosure, label: Label, *, numbers: bool = False) 
         grace(disclosure),
     ]
     return [sentence for sentence in sentences if sentence]
+
+
+def cutoffs(flagged: Mapping[str, Sequence[str]], label: Label) -> str | None:
+    """Says whose scores may be memory, and on which questions."""
+    whose = [f"{label(id)} ({some(questions, 3)})" for id, questions in flagged.items()]
+    return (
+        f"Flagged, as the outcome was known by its training cutoff: {some(whose)}."
+        if whose
+        else None
+    )
 
 
 def ranking(board: Board, label: Label) -> str:

@@ -102,9 +102,9 @@ def understood_view(imported: "Imported", limit: int | None) -> "View":
     from foreseal.report.terminal.parts import lines, table
 
     if imported.rank_by:
-        from foreseal.report.terminal.boards import moves_view
+        from foreseal.report.terminal.boards import dry_moves_view
 
-        return lines(moves_view(imported.moves, imported.rank_by, limit), "")
+        return lines(dry_moves_view(imported, limit), "")
     heads = list(imported.understood[0])
     rows = ([cell[:_CELL] for cell in row.values()] for row in imported.understood)
     grid = table(heads, rows, words=range(len(heads)))

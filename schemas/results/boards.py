@@ -34,13 +34,15 @@ class Row(WireRow, frozen=True):
 
 
 class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
-    """The accuracy board. `notices` says where a newer scoring method would change it."""
+    """The accuracy board. `notices` has what else to know, such as a newer scoring method."""
 
     leaderboard: tuple[Row, ...]
     crowd: Row | None
     notices: tuple[str, ...] = ()
     # Id → display name. No seal has them, since they can be erased.
     names: dict[str, str] = field(default_factory=dict)
+    # Forecaster → the questions whose outcome was known by the end of its training data.
+    known_by_cutoff: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, board: WireBoard) -> Self:
@@ -56,7 +58,7 @@ class Board(WireBoard, Tabular, frozen=True, omit_defaults=True):
         rows = [row.flat() for row in self.leaderboard]
         if groups := self.group_numbers():
             rows = [{**row, "group": groups.get(row["forecaster"])} for row in rows]
-        return with_names(rows, self.names)
+        return with_names(_with_flags(rows, self.known_by_cutoff), self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns that every accuracy board has."""
@@ -74,6 +76,8 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
     notices: tuple[str, ...] = ()
     # Id → display name. No seal has them, since they can be erased.
     names: dict[str, str] = field(default_factory=dict)
+    # Forecaster → the questions whose outcome was known by the end of its training data.
+    known_by_cutoff: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, board: WireNumbersBoard) -> Self:
@@ -89,7 +93,7 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
             for table in self.tables
             for row in table.leaderboard
         ]
-        return with_names(rows, self.names)
+        return with_names(_with_flags(rows, self.known_by_cutoff), self.names)
 
     def columns(self) -> tuple[str, ...]:
         """The columns of `rows`."""
@@ -97,6 +101,15 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
 
 
 _TABLE_COLUMNS = ("category", "type", "unit", "scale")
+
+
+def _with_flags(
+    rows: list[dict[str, Any]], flagged: dict[str, tuple[str, ...]]
+) -> list[dict[str, Any]]:
+    """Adds a column that counts each forecaster's flagged questions, where there are any."""
+    if not flagged:
+        return rows
+    return [row | {"known_by_cutoff": len(flagged.get(row["forecaster"], ()))} for row in rows]
 
 
 class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=True):
@@ -232,4 +245,10 @@ class Corrected(Tabular, frozen=True):
     rank_by: str | None = None
     moves: tuple[Move, ...] = ()
     notices: tuple[str, ...] = ()
+    # On a dry run: id → display name, as on a board.
+    names: dict[str, str] = field(default_factory=dict)
     table = "moves"
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A row for each move."""
+        return with_names(super().rows(), self.names)

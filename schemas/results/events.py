@@ -160,6 +160,8 @@ class Explanation(Tabular, frozen=True, omit_defaults=True):
     quantity: Quantity | None = None
     # Id → display name, as on a board.
     names: dict[str, str] = field(default_factory=dict)
+    # For one who answers in words, since no day shows a named winner or a refusal.
+    winner_accuracy: float | None = None
 
     @property
     def occurred(self) -> int | None:

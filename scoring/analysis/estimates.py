@@ -22,7 +22,7 @@ from foreseal.scoring.frozen.numbers import (
     tables_of,
 )
 from foreseal.scoring.frozen.questions import NO_OUTCOME
-from foreseal.scoring.frozen.tournament import Tournament
+from foreseal.scoring.frozen.tournament import WINNER, Tournament
 
 RESAMPLES = 1000
 FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 100_000
@@ -30,7 +30,6 @@ FEWEST_RESAMPLES, MOST_RESAMPLES = 200, 100_000
 _USUAL_CELLS, _MOST_CELLS = 5_000_000, 100_000_000
 # Each costs a scoring of the questions that have so many other options.
 _OUTCOMES_TRIED = 12
-_WINNER = "winner_accuracy"
 
 
 def estimated_board(
@@ -103,7 +102,7 @@ def comparison(
         if bounded := name not in NUMBER_FIGURES:
             # Winners are not tried outcome by outcome, so either may have done better.
             tried = list(_under_other_outcomes(tournament, name, terms))
-            ways = zip(tried, tried[:1] + tried[:0:-1] if name == _WINNER else tried, strict=True)
+            ways = zip(tried, tried[:1] + tried[:0:-1] if name == WINNER else tried, strict=True)
             reach = _reach(np.concatenate([a[own], b[other], a[own] - b[other]]) for a, b in ways)
         else:
             reach = -unseen_miss(means), unseen_miss(means)
@@ -164,7 +163,7 @@ def _terms(table: ScoreTable, name: str) -> tuple[Terms, Callable[[Floats], list
 def _under_other_outcomes(tournament: Tournament, name: str, terms: Terms) -> Iterator[Floats]:
     """A figure's terms as they are, and then under each other outcome, or a spread of them."""
     yield terms.value
-    if name == _WINNER:
+    if name == WINNER:
         yield from (np.zeros(len(terms.value)), np.ones(len(terms.value)))
         return
     if name in NUMBER_FIGURES:

@@ -51,6 +51,17 @@ class Counting(Struct, frozen=True):
         counts: Mask = self.status == Status.counted
         return counts
 
+    def take(self, rows: Ints | Mask) -> "Counting":
+        """A copy of these rows."""
+        return Counting(self.entries.take(rows), *(c[rows] for c in structs.astuple(self)[1:]))
+
+    @staticmethod
+    def joined(*parts: "Counting") -> "Counting":
+        """The rows of all the parts, in log order."""
+        entries, *columns = zip(*map(structs.astuple, parts), strict=True)
+        whole = Counting(Entries.join(entries), *map(np.concatenate, columns))
+        return whole.take(np.argsort(whole.entries.index, kind="stable"))
+
     def tally(self, among: Mask | None = None) -> Tally:
         """How many of the entries count, withdrawals aside."""
         rows = slice(None) if among is None else among
@@ -177,7 +188,7 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
     readings = [r for r in readings_of(record) if r.call.ppb or r.call.quantiles]
     aside = set_aside(record, readings)
     if readings := [r for r in readings if (r.answer, r.question) not in aside]:
-        read = _count_calls(state, questions, readings, [_figures(state, r) for r in readings])
+        read = count_calls(state, questions, readings, [_figures(state, r) for r in readings])
         entries = Entries.join([entries, read.entries])
         order = np.argsort(entries.index, kind="stable")
         entries, effective = entries.take(order), np.append(effective, read.effective)[order]
@@ -220,7 +231,7 @@ def count_winners(record: Record, questions: Questions) -> Counting:
         [CERTAIN * (option == r.call.winner) for option in asked[r.question].options]
         for r in readings
     ]
-    return _count_calls(record.state, questions, readings, certainties)
+    return count_calls(record.state, questions, readings, certainties)
 
 
 def count_answers(record: Record, questions: Questions) -> Counting:
@@ -261,9 +272,10 @@ def read_after_outcome(record: Record, among: Mask) -> int:
     )
 
 
-def _count_calls(
+def count_calls(
     state: State, questions: Questions, readings: list[Reading], figures: Sequence[Sequence[float]]
 ) -> Counting:
+    """Readings in their answers' order, as forecasts with these figures."""
     answers = answer_entries(state, [reading.answer for reading in readings])
     kind = np.float64 if any(reading.call.quantiles for reading in readings) else np.int32
     calls = structs.replace(

@@ -14,7 +14,7 @@ from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.scores import WireNumbersBoard, WireReasoningBoard
 from foreseal.schemas.state import Record
-from foreseal.scoring.frozen.counting import Counting, count_forecasts, count_winners
+from foreseal.scoring.frozen.counting import Counting, count_forecasts
 from foreseal.scoring.frozen.days import Calendar, days_between
 from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, Measure
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
@@ -24,10 +24,19 @@ from foreseal.scoring.frozen.timelines import Timelines
 # Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
 DECIMALS = 14
 THREADS = 2
-_WINNER = "winner_accuracy"
+WINNER = "winner_accuracy"
 
 # Works out one block of questions. None where no forecast ever stood on them.
 Block = Callable[[], Timelines | None]
+
+
+class Fault(Struct, frozen=True):
+    """What a scoring method is now known to get wrong."""
+
+    # It completes "method 1, which has a known fault: ".
+    words: str
+    # A quick test, which is false only of a record to which the next method gives the same scores.
+    may_show: Callable[[Record], bool] = lambda _: True
 
 
 class ScoringMethod(Struct, frozen=True):
@@ -37,8 +46,9 @@ class ScoringMethod(Struct, frozen=True):
     measures: Mapping[str, Measure]
     reasoning_board: Callable[[Record, Mask | None, str | None], WireReasoningBoard]
     numbers_board: Callable[["Tournament", Mask | None], WireNumbersBoard]
-    # What it is now known to get wrong. It completes "Scoring method 1 has a known fault: ".
-    fault: str | None = None
+    # Puts what answers in words say into the winner accuracy of the chosen questions.
+    with_calls: Callable[["Tournament", Mask, "Pairs"], "Pairs"]
+    fault: Fault | None = None
 
 
 class Pairs(Struct, frozen=True):
@@ -106,14 +116,15 @@ class Tournament:
 
     def pairs(self, chosen: Mask, names: Iterable[str]) -> Pairs:
         """The scores on the chosen questions, which must all be scored ones."""
-        blocks = self._blocks(chosen, self.windows, self.counting)
         measures = {name: self.method.measures[name] for name in names}
-        pairs = _measure(blocks, measures)
-        winners = count_winners(self.record, self.questions)
-        if len(winners.entries) and _WINNER in measures:
-            blocks = self._blocks(chosen, self.windows, winners)
-            return self._with_named_winners(pairs, _measure(blocks, {_WINNER: measures[_WINNER]}))
+        pairs = self.measured(chosen, self.counting, measures)
+        if self.record.state.judging.answers and WINNER in measures:
+            return self.method.with_calls(self, chosen, pairs)
         return pairs
+
+    def measured(self, chosen: Mask, counting: Counting, measures: dict[str, Measure]) -> Pairs:
+        """Some measures of some entries, on the chosen questions."""
+        return _measure(self._blocks(chosen, self.windows, counting), measures)
 
     def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[Block]:
         def stand(find: Callable[[], Spells]) -> Timelines | None:
@@ -122,23 +133,6 @@ class Tournament:
             return Timelines(spells, self.questions, windows, self.rules, self.members)
 
         return [partial(stand, f) for f in spells_of(counting, self.questions, windows, chosen)]
-
-    def _with_named_winners(self, pairs: Pairs, named: Pairs) -> Pairs:
-        """A named winner fills in winner accuracy where no forecast gives it, and nothing else."""
-        real = named.forecaster != self.crowd
-        keys = np.append(self._keys(pairs), self._keys(named)[real])
-        distinct, row = np.unique(keys, return_inverse=True)
-        forecast_rows, named_rows = np.split(row, [len(pairs.question)])
-        values = {measure: np.full(len(distinct), np.nan) for measure in pairs.values}
-        values[_WINNER][named_rows] = named.values[_WINNER][real]
-        for measure, column in pairs.values.items():
-            present = ~np.isnan(column)
-            values[measure][forecast_rows[present]] = column[present]
-        question, forecaster = np.divmod(distinct, self.crowd + 1)
-        return Pairs(question, forecaster, values)
-
-    def _keys(self, pairs: Pairs) -> Ints:
-        return pairs.question.astype(np.int64) * (self.crowd + 1) + pairs.forecaster
 
 
 def _measure(blocks: list[Block], measures: dict[str, Measure]) -> Pairs:

@@ -164,3 +164,14 @@ def test_a_private_board_of_a_period(worked, clock, run):
     )
     with pytest.raises(foreseal.Refused, match="No outcome"):
         foreseal.score(worked, resolved=(day(1), day(2)))
+
+
+def test_a_dry_run_shows_whom_it_would_move_by_name(worked, run):
+    for id in "AB":
+        foreseal.forecaster(worked, id, name="Ann")
+    Path("outcomes.csv").write_text("question,outcome,known\nq,No,2026-03-08\n")
+    corrects = "correct", "resolution", worked.path, "q", "--outcome", "No"
+    for words in corrects, ("import", "resolutions", worked.path, "outcomes.csv", "--correct"):
+        words = *words, "--reason", "Invented", "--dry-run"
+        assert "Ann (B)" in run(*words).stdout
+        assert run(*words, "--json").json["names"] == {"A": "Ann", "B": "Ann"}

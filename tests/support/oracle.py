@@ -40,9 +40,10 @@ def mean(values):
 
 
 class Oracle:
-    """The inputs before one index, under the decisions before another."""
+    """The inputs before one index, under the decisions before another, by a scoring method."""
 
-    def __init__(self, events, inputs=None, decisions=None):
+    def __init__(self, events, inputs=None, decisions=None, method=2):
+        self.method = method
         self.questions, self.resolutions, self.merges, self.outside = {}, {}, {}, set()
         self.excluded, self.singled_out, self.barred, self.entries = set(), set(), set(), []
         self.answers, self.readings, self.sources = {}, {}, {}
@@ -73,18 +74,32 @@ class Oracle:
                 else:
                     self.entries.append(entry)
             grace = self.rules["grace"]
-        self.winners = []
+        self.winners, self.read, own = [], [], list(self.entries)
         for (index, question), call in sorted(self.readings.items()):
             if index in self.answers and self.questions[question]["asked"]:
-                answer, seals = self.answers[index]
-                effective = max(filter(None, [answer["effective"], seals.get(question)]))
-                entry = {**answer, "question": question, "effective": effective}
-                if "ppb" in call:
-                    self.entries.append({**entry, "ppb": call["ppb"]})
+                entry = self.answer_on(index, question)
+                entry["yields"] = any(self.gives_way(entry, forecast) for forecast in own)
+                self.read.append(entry)
+                if "ppb" in call and not (call.get("yields") and entry["yields"]):
+                    self.entries.append({**entry, "ppb": call["ppb"], "rest": call.get("rest")})
                 elif "winner" in call:
                     options = self.questions[question]["options"]
                     self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
         self.entries.sort(key=lambda entry: entry["index"])
+
+    def answer_on(self, index, question):
+        answer, seals = self.answers[index]
+        effective = max(filter(None, [answer["effective"], seals.get(question)]))
+        return {**answer, "question": question, "effective": effective}
+
+    def gives_way(self, read, forecast):
+        gap = instant(read["made"]) - instant(forecast["made"])
+        return (
+            forecast["type"] == "forecast"
+            and all(read[key] == forecast[key] for key in ("question", "forecaster"))
+            and forecast["index"] not in self.excluded
+            and timedelta(0) <= gap <= (timedelta(days=1) if "round" in read else timedelta.max)
+        )
 
     def correct(self, change, recorded):
         kind, question = change["kind"], change.get("question")
@@ -215,7 +230,39 @@ class Oracle:
                 )
                 if own["winner"] is None:
                     own["winner"] = named[self.outcome(question)]
+        if self.method > 1:
+            nothing = dict.fromkeys(["relative", "mean", "final", "winner"])
+            calls = [self.as_named(entry) for entry in self.entries]
+            calls += [entry for entry in self.winners if not entry["yields"]]
+            for name, p in self.standing(question, calls)[-1].items():
+                if name != CROWD:
+                    scores[name]["winner"] = self.winner(question, p)
+            for name in self.put_to(question):
+                own = scores.setdefault(name, dict(nothing))
+                own["winner"] = own["winner"] or 0
         return scores
+
+    def as_named(self, entry):
+        """The entry without what its reading left to Other, if it names a likely winner."""
+        if entry.get("rest") != "catch-all":
+            return entry
+        options = self.questions[entry["question"]]["options"]
+        named = [p * (option != "Other") for option, p in zip(options, entry["ppb"], strict=False)]
+        likely = Fraction(max(named), sum(entry["ppb"])) >= Fraction(1, len(named) + 1)
+        return {**entry, "ppb": named} if likely else entry
+
+    def put_to(self, race):
+        """Those with an answer that counts on a race, and was read or is a refusal."""
+        read = [e for e in self.read if e["question"] == race and self.status(e) == "counted"]
+        asked = {self.answers[entry["index"]][0]["question"] for entry in read}
+        asked = {race} | {question for question in asked if not self.questions[question]["options"]}
+        for index, (answer, _) in self.answers.items():
+            call = self.readings.get(
+                (index, answer["question"]), {"refusal": answer.get("refused")}
+            )
+            if answer["question"] in asked and call.get("refusal"):
+                read.append(self.answer_on(index, race))
+        return {self.account(e["forecaster"]) for e in read if self.status(e) == "counted"}
 
     def board(self, questions=None):
         """Forecaster → figures, with the crowd."""

@@ -68,9 +68,12 @@ class Play:
     def outcome(self, question):
         return self.dice.choice(self.options[question] * 3 + ["void"])
 
+    def names_of_options(self):
+        return list("abcd"[: self.dice.choice([2, 2, 3, 4])])
+
     def ask(self):
         name, dice = f"q{len(self.options)}", self.dice
-        options = list("abcd"[: dice.choice([2, 2, 3, 4])])
+        options = self.names_of_options()
         foreseal.question(
             self.ledger,
             name,
@@ -163,3 +166,55 @@ class Play:
             ]
         )
         call(self.ledger, *words, reason="invented", **options)
+
+
+def random_benchmark(seed, steps=90):
+    """A ledger that is mostly answers: in rounds, refused, and to a question with no options."""
+    return BenchmarkPlay(seed).play(steps)
+
+
+class BenchmarkPlay(Play):
+    """Has an option called Other, which takes what a reading leaves."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        foreseal.question(self.ledger, "essay", options=(), opens=self.near(-99, -99))
+
+    def names_of_options(self):
+        return [*self.dice.choice(["a", "ab", "abc"]), self.dice.choice(["Other", "Other", "z"])]
+
+    def forecast(self):
+        (super().forecast if self.dice.random() < 0.25 else self.answer)()
+
+    def answer(self):
+        dice = self.dice
+        question, name = dice.choice([self.question()] * 3 + ["essay"]), dice.choice(NAMES)
+        round, made = dice.choice([None, "one", "two"]), self.near(-dice.choice([0, 40]), 0)
+        refused = dice.random() < 0.25
+        appended = foreseal.answer(
+            self.ledger, question, name, ANSWER, made=made, late=True, round=round, refused=refused
+        )
+        self.entries += [appended.first] * appended.added
+        self.answers.append((question, name, round or "(none)"))
+        if not refused:
+            self.read()
+
+    def read(self):
+        if self.answers:
+            dice = self.dice
+            question, name, round = dice.choice(
+                [self.answers[-1]] * 2 + [dice.choice(self.answers)]
+            )
+            on = self.question() if question == "essay" or dice.random() < 0.2 else question
+            named = dice.sample(self.options[on], dice.choice([1, 1, 2]))
+            shares = dict.fromkeys(named, dice.choice([0.1, 0.25, 0.4]))
+            call = dice.choice(
+                [{"probabilities": shares}] * 3
+                + [{"winner": named[0]}] * 2
+                + [{"refusal": True}, {"no_call": True}]
+            )
+            call |= {"on": on, "quote": "I lean one way", "round": round}
+            try:
+                foreseal.reading(self.ledger, question, name, **call)
+            except foreseal.Refused:
+                foreseal.correct_reading(self.ledger, question, name, reason="invented", **call)
