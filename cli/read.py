@@ -184,6 +184,13 @@ _bootstrap = options.together(
     default="final",
     help="Final forecasts (the default), or all forecasts by their days standing.",
 )
+@click.option(
+    "--by",
+    type=click.Choice(["option", "confidence"]),
+    default="option",
+    help="Each option's probability (the default), or each call's: did 70% calls come true 70% of "
+    "the time?",
+)
 @click.option("--bins", default=10, help="How many bins of equal width. Default: 10.")
 @_scope
 @plot("the curves")
@@ -192,7 +199,7 @@ def calibration(source: Path, plot: Path | None, output: Output, **rest: Any) ->
     """Show whether the probabilities can be read literally.
 
     The chart is of everyone pooled, or of one --forecaster. A two-option question counts its first
-    option; any other counts each option against the rest.
+    option; any other counts each option against the rest. By confidence, each counts its favourite.
     """
     from foreseal.report.terminal.statistics import calibration_view
 

@@ -11,7 +11,13 @@ from foreseal.ledger.read.lookups import account_number, wanted_accounts
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.scores import CROWD
-from foreseal.schemas.results.statistics import Calibration, Comparison, Uncertainty, Weighting
+from foreseal.schemas.results.statistics import (
+    Calibration,
+    CalibrationBy,
+    Comparison,
+    Uncertainty,
+    Weighting,
+)
 from foreseal.schemas.state import State
 from foreseal.scoring.analysis.estimates import comparison, estimated_board
 from foreseal.scoring.analysis.levels import level_shares
@@ -27,32 +33,33 @@ def calibration(
     forecasters: Sequence[str] = (),
     weighting: Weighting = "final",
     bins: int = 10,
+    by: CalibrationBy = "option",
     as_of: str | None = None,
     category: str | None = None,
 ) -> Calibration:
     """How often forecasts came true: for each forecaster or those named, the crowd and the pool.
 
     `weighting` is "final" for the forecasts standing on each question's last day, or "days" for
-    every forecast, by the days that it stood.
+    every forecast, by the days that it stood. With `by="confidence"`, a forecast counts as one
+    call: its favourite, at the probability that it gave it.
     """
     if weighting not in get_args(Weighting):
         raise unknown("weighting", weighting, get_args(Weighting))
+    if by not in get_args(CalibrationBy):
+        raise unknown("kind of calibration", by, get_args(CalibrationBy))
     if not 1 <= bins <= MOST_BINS:
         raise Refused(f"Ask for 1 to {MOST_BINS} bins, not {bins:,}.")
     history = load(source)
     record = history.as_of(as_of)
     tournament, among = tournament_of(record), questions_among(record.state, category=category)
     wanted = wanted_accounts(history, record, forecasters)
-    found = reliabilities(tournament, among, wanted, weighting, bins)
+    found = reliabilities(tournament, among, wanted, weighting, bins, by)
     crowd, pooled = found.pop(tournament.crowd, None), found.pop(tournament.crowd + 1, None)
     rows = sorted(found.values(), key=lambda row: (-row.questions, row.forecaster))
-    levels, every = (
-        level_shares(tournament, among, wanted, weighting),
-        tournament.questions.resolved,
-    )
-    said = disclosure(tournament, among, every)
+    levels = level_shares(tournament, among, wanted, weighting) if by == "option" else ()
+    said = disclosure(tournament, among, tournament.questions.resolved)
     names = names_of(history, record.state)
-    return Calibration(weighting, tuple(rows), crowd, pooled, said, levels, names)
+    return Calibration(weighting, tuple(rows), crowd, pooled, said, levels, names, by)
 
 
 def uncertainty(

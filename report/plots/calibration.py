@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, drawing, people
-from foreseal.report.terminal.statistics import caveat
+from foreseal.report.plots.drawing import COLOURS, Chart, drawing, people
+from foreseal.report.terminal.statistics import basis, caveat
 from foreseal.report.words.text import figure
 from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import Refused, plural
@@ -20,7 +20,7 @@ from foreseal.schemas.results.statistics import Calibration, LevelShare, Reliabi
 _FORECASTERS = 10
 
 
-def plot_calibration(calibration: Calibration, path: PathArg) -> None:
+def plot_calibration(calibration: Calibration, path: PathArg | None = None) -> Chart:
     """Draws up to ten forecasters, those with the most questions, then the crowd and the pool.
 
     Where there are both probabilities and quantiles, their charts stand side by side.
@@ -30,14 +30,13 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
         shares.setdefault(share.forecaster, []).append(share)
     together = [shares.pop(name) for name in (CROWD, POOLED) if name in shares]
     each = sorted(shares.values(), key=lambda own: -_questions(own))
-    basis = "final {}" if c.weighting == "final" else "{} by days standing"
 
     parts: list[tuple[str, Callable[[Axes, Any, Label], None], list[Any]]] = []
     for noun, chart, real, rest in (
         ("forecasts", _reliability, c.forecasters, [*filter(None, [c.crowd, c.pooled])]),
         ("quantiles", _levels, each, together),
     ):
-        title = f"Calibration of {basis.format(noun)}"
+        title = f"Calibration of {basis(c, noun)}"
         if len(real) > _FORECASTERS:
             title += f" ({_FORECASTERS} of {len(real):,} forecasters)"
         if real or rest:
@@ -55,8 +54,11 @@ def plot_calibration(calibration: Calibration, path: PathArg) -> None:
         for side, across, (title, draw, panels) in zip(sides, columns, parts, strict=True):
             for at, whose in enumerate(panels, 1):
                 draw(axes := side.add_subplot(rows, across, at), whose, who)
+                if c.by == "confidence":
+                    axes.set(xlabel="Stated confidence", ylabel="Calls that came true")
             side.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
             side.suptitle(title)
+    return page
 
 
 def _reliability(axes: Axes, whose: Reliability, who: Label) -> None:

@@ -13,7 +13,7 @@ from foreseal.ledger.read.boards import names_of
 from foreseal.ledger.read.lookups import traces
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, Keys, drawing, label, people
+from foreseal.report.plots.drawing import COLOURS, Chart, Keys, drawing, label, people
 from foreseal.report.plots.fans import draw_bins, draw_fan, median_of, steps
 from foreseal.report.words.text import harmless
 from foreseal.schemas.errors import Refused
@@ -28,11 +28,11 @@ _CROWD = "The crowd"
 def plot_forecasts(
     source: SourceArg,
     question: str,
-    path: PathArg,
+    path: PathArg | None = None,
     *,
     forecasters: Sequence[str] = (),
     as_of: str | None = None,
-) -> None:
+) -> Chart:
     """Draws standing forecasts and the crowd over time: those named, or up to 100.
 
     For a number or date the lines are medians. Behind them is the whole forecast of the one
@@ -61,6 +61,7 @@ def plot_forecasts(
             across = 4 if max(map(len, names)) <= _SHORT else 2
             page.legend(marks, names, loc="outside lower center", ncols=min(len(keys), across))
         page.suptitle(fill(shorten(harmless(found.title or found.question), 160), 80))
+    return page
 
 
 def _option(axes: Axes, found: Traces, option: int) -> Keys:

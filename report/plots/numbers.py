@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.plots.drawing import COLOURS, drawing, label, people
+from foreseal.report.plots.drawing import COLOURS, Chart, drawing, label, people
 from foreseal.report.words.text import amount, harmless
 from foreseal.report.words.wording import Label
 from foreseal.schemas.errors import Refused, plural
@@ -24,7 +24,7 @@ _TABLES, _FORECASTERS = 6, 50
 _REACH = 10
 
 
-def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg) -> None:
+def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg | None = None) -> Chart:
     """Draws the three parts of each mean WIS, in the board's order: up to 6 tables of 50."""
     title = "Weighted interval score, in its three parts (lower is better)"
     numbers = board.board if isinstance(board, WhatIf) else board
@@ -47,6 +47,7 @@ def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg) -> None:
             _table(axes, table, who)
         page.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         page.suptitle(title)
+    return page
 
 
 def _rows(table: NumberTable) -> list[NumberRow]:

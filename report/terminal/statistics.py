@@ -24,6 +24,13 @@ def caveat(whose: statistics.Reliability) -> str | None:
     return f"Only {plural(whose.questions, 'question')}: chance alone can bend this curve."
 
 
+def basis(calibration: statistics.Calibration, noun: str = "forecasts") -> str:
+    """What a calibration is of."""
+    noun = "calls" if calibration.by == "confidence" else noun
+    words = f"final {noun}" if calibration.weighting == "final" else f"{noun} by days standing"
+    return words + ", by stated confidence" * (calibration.by == "confidence")
+
+
 def calibration_view(calibration: statistics.Calibration, limit: int | None = ROWS) -> View:
     """A table of calibration, under a chart of the one forecaster, or else of the pool."""
     c = calibration
@@ -32,9 +39,9 @@ def calibration_view(calibration: statistics.Calibration, limit: int | None = RO
     if c.pooled is None and c.levels:
         return lines(_levels_view(c.levels, limit, label), *footnotes)
     if c.pooled is None:
-        return lines("No calibration yet: no forecast stood on a resolved question.", *footnotes)
+        what = "forecast" if c.by == "option" else "call with a probability"
+        return lines(f"No calibration yet: no {what} stood on a resolved question.", *footnotes)
     charted = c.forecasters[0] if len(c.forecasters) == 1 else c.pooled
-    basis = "final forecasts" if c.weighting == "final" else "forecasts by days standing"
 
     def cells(row: statistics.Reliability) -> list[str]:
         split = row.brier, row.miscalibration, row.discrimination, row.uncertainty
@@ -46,7 +53,7 @@ def calibration_view(calibration: statistics.Calibration, limit: int | None = RO
     counted = "Count" if c.weighting == "final" else "Days"
     heads = ["Forecaster", "Qs", "Brier\n0–1", "Miscali-\nbration", "Discrimi-\nnation"]
     return lines(
-        line(f"Calibration of {label(charted.forecaster)}: {basis}", "bold"),
+        line(f"Calibration of {label(charted.forecaster)}: {basis(c)}", "bold"),
         table(["Said", counted, "Mean", "True", axis], map(_bin_cells, charted.bins)),
         line("│ mean forecast   ● share that came true   ─ its 95% interval", "dim"),
         caveat(charted),

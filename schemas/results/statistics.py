@@ -16,6 +16,8 @@ FEWEST_QUESTIONS = 10
 SMALL_SAMPLE = 50
 
 Weighting = Literal["final", "days"]
+# What is binned: each option's probability, or that of the option which a forecast calls.
+CalibrationBy = Literal["option", "confidence"]
 # "neither" and "unclear" both mean within chance. "unclear" is said of a small sample.
 Confidence = Literal["overconfident", "underconfident", "neither", "unclear"]
 
@@ -86,6 +88,7 @@ class Calibration(Tabular, frozen=True, omit_defaults=True):
     levels: tuple[LevelShare, ...] = ()
     # Id → display name, as on a board.
     names: dict[str, str] = field(default_factory=dict)
+    by: CalibrationBy = "option"
 
     def ids(self) -> set[str]:
         """Everyone who has a curve or a level."""

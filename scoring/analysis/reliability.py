@@ -4,6 +4,7 @@ The curves and the split of the Brier score follow Dimitriadis, Gneiting and Jor
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from statistics import NormalDist
 from typing import Self
@@ -23,8 +24,9 @@ from foreseal.schemas.arrays import (
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.board import nullable
-from foreseal.scoring.frozen.timelines import Timelines
+from foreseal.scoring.frozen.timelines import Timelines, winner
 from foreseal.scoring.frozen.tournament import Tournament
+from foreseal.scoring.frozen.winners import Leftovers, as_named, leftovers_of
 
 Z = NormalDist().inv_cdf((1 + statistics.LEVEL) / 2)
 # Probabilities are binned and tied as whole numbers of these parts, so that 0.7 is never 0.6999….
@@ -53,6 +55,15 @@ class Steps(Struct, frozen=True):
     observed: Floats
 
 
+class Said(Struct, frozen=True):
+    """Forecasts across, and the ways that each could turn out down."""
+
+    p: Floats
+    happened: Floats | Mask
+    # The way that each would move if it were surer.
+    surer: Floats
+
+
 class Sample(Struct, frozen=True):
     """Probabilities beside what happened, under the number of whoever gave them."""
 
@@ -75,10 +86,16 @@ class Sample(Struct, frozen=True):
 
 
 def reliabilities(
-    tournament: Tournament, among: Mask, wanted: Mask, weighting: statistics.Weighting, bins: int
+    tournament: Tournament,
+    among: Mask,
+    wanted: Mask,
+    weighting: statistics.Weighting,
+    bins: int,
+    by: statistics.CalibrationBy = "option",
 ) -> dict[int, statistics.Reliability]:
     """Calibration by number: of the `wanted`, the crowd, and one past it, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
+    said = partial(_calls, leftovers_of(tournament.record)) if by == "confidence" else _options
     for s in tournament.timelines(
         among & tournament.questions.scored & ~tournament.questions.quantiles
     ):
@@ -88,33 +105,47 @@ def reliabilities(
         real = spells[s.forecaster[spells] != tournament.crowd]
         for chosen, who in (own, s.forecaster[own]), (real, np.full(len(real), pool)):
             if len(chosen):
-                samples.append(_sample(s, chosen, who, weight[chosen], bins))
+                samples.append(
+                    _sample(said(s, chosen), s.question[chosen], who, weight[chosen], bins)
+                )
     if not samples:
         return {}
     return _summarised(Sample.joined(samples), [*tournament.names, CROWD, POOLED], bins)
 
 
-def _sample(s: Timelines, spells: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
-    """A two-option question gives its first option; any other, each option against the rest."""
-    p, question = s.p[:, spells], s.question[spells]
-    happened = np.arange(len(p))[:, None] == s.outcome[question]
+def _options(s: Timelines, spells: Ints) -> Said:
+    """Each option's probability. To be surer is to lie further from 1/K."""
+    p = s.p[:, spells]
+    return Said(p, np.arange(len(p))[:, None] == s.outcome[s.question[spells]], p - 1 / len(p))
+
+
+def _calls(leftovers: Leftovers, s: Timelines, spells: Ints) -> Said:
+    """The favourite's probability, against the rest. It comes true as in winner accuracy."""
+    p = as_named(leftovers, s, spells)
+    stated, hit = p.max(axis=0), winner(p, s.outcome[s.question[spells]])
+    return Said(np.array([stated, 1 - stated]), np.array([hit, 1 - hit]), np.array([[1.0], [0.0]]))
+
+
+def _sample(said: Said, question: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
+    """Of two ways it takes the first; of more, each against the rest."""
+    p, happened, surer = structs.astuple(said)
     starts = np.flatnonzero(opens := starts_of_runs(question, who))
     events = 1 if len(p) == 2 else len(p)
     parts = np.rint(p[:events] * _PARTS).astype(np.int64)
     weights = np.tile(weight, events)
     shared = weights
-    if len(starts) < len(spells):
+    if len(starts) < len(who):
         event = np.arange(events)[:, None] * len(starts) + np.cumsum(opens) - 1
         cell = (event * bins + _bin_of(parts, bins)).ravel()
         _, (cell,) = number_distinct(events * len(starts) * bins, cell)
         shared = sum_by(cell, weights)[cell]
 
     # Spiegelhalter's test, for any number of options: a calibrated forecast's errors do not lean
-    # the way that it leans from 1/K. Forecasts on one question share an outcome, so they add first.
+    # the way that it is surer. Forecasts on one question share an outcome, so they add first.
     def by_question(values: Floats) -> Floats:
-        return np.add.reduceat(values, starts, axis=-1) if len(starts) < len(spells) else values
+        return np.add.reduceat(values, starts, axis=-1) if len(starts) < len(who) else values
 
-    leans = weight * (p - 1 / len(p))
+    leans = weight * surer
     lean, mean = by_question(leans), by_question(weight * p) / by_question(weight)
     return Sample(
         who=np.tile(who, events),

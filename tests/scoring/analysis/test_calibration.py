@@ -94,3 +94,32 @@ def test_a_plots_format_is_in_its_name(worked, run):
         run("standing", "cup.ledger", "q", "--plot", name)
         assert Path(name).read_bytes().startswith(start)
     assert ".svg" in run("calibration", "cup.ledger", "--plot", "cup.ledger", status=1).stderr
+
+
+def test_calls_are_grouped_by_their_stated_confidence(ledger, run):
+    foreseal.question(ledger, "mayor", options=["Durand", "Martin", "Other"], opens="now")
+    foreseal.answer(ledger, "mayor", "heron", "Durand wins, 40%.")
+    foreseal.reading(ledger, "mayor", "heron", {"Durand": 0.4})
+    calls = [(0.7, "Yes"), (0.3, "No"), (0.3, "No"), (0.3, "Yes"), (0.5, "No")]
+    for at, (yes, _) in enumerate(calls):
+        foreseal.question(ledger, f"q{at}", opens="now")
+        foreseal.forecast(ledger, f"q{at}", "heron", yes)
+    ledger.clock.to(3)
+    foreseal.resolve(ledger, "mayor", "Durand", known="now")
+    for at, (_, outcome) in enumerate(calls):
+        foreseal.resolve(ledger, f"q{at}", outcome, known="now")
+    (heron,) = foreseal.calibration(ledger, by="confidence").forecasters
+    filled = [(b.mean_forecast, b.count, b.observed) for b in heron.bins if b.count]
+    assert filled == [(0.4, 1, 1), (0.5, 1, 0.5), (0.7, 4, 0.75)]
+    interval = binomtest(3, 4).proportion_ci(method="wilson")
+    assert (heron.bins[7].observed_low, heron.bins[7].observed_high) == pytest.approx(interval)
+    shown = run("calibration", ledger.path, "--by", "confidence", "--plot", "calls.svg").stdout
+    assert "final calls, by stated confidence" in shown
+    assert "Stated confidence" in Path("calls.svg").read_text("utf-8")
+
+
+def test_calls_that_fail_more_often_than_they_say_are_overconfident():
+    panel({"sure": [0.9, 0.1] * 20, "shy": [0.6] * 20 + [0.4] * 20}, [1] * 20 + [0] * 20)
+    rows = foreseal.calibration("panel.ledger", by="confidence").forecasters
+    words = {row.forecaster: row.confidence for row in rows}
+    assert words == {"sure": "overconfident", "shy": "underconfident"}
