@@ -19,6 +19,7 @@ from foreseal.report.words import wording
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.tabular import guarded
+from foreseal.scoring.analysis.cutoffs import suspect_questions
 from foreseal.scoring.frozen.board import disclosure
 
 Format = Literal["csv", "parquet", "sqlite"]
@@ -91,13 +92,19 @@ def _tables(source: SourceArg, as_of: str | None, daily: bool) -> tuple[Makers, 
     tournament, record = frames.tournament, frames.tournament.record
     names = ["questions", "forecasters", "forecasts", "corrections", "board", "scores", "crowd"]
     names += ["numbers_board", "numbers_scores"] * frames.has_quantiles
-    names += ["answers", "ratings"] * bool(record.state.judging.answers) + ["standing"] * daily
+    judging = record.state.judging
+    names += ["answers", "ratings"] * bool(judging.answers) + ["rounds"] * bool(judging.rounds)
+    names += ["attempts"] * bool(judging.answers or judging.attempts) + ["standing"] * daily
     about = [
         f"Exported from {record.inputs_before:,} events of {record.state.genesis.origin}.",
         "These tables are not signed. To check them, verify a snapshot and export it yourself.",
         # By id, which is what the tables are joined on.
         *wording.disclosures(disclosure(tournament, questions_among(record.state)), str),
     ]
+    if flagged := wording.cutoffs(
+        suspect_questions(tournament, tournament.questions.resolved), str
+    ):
+        about.append(flagged)
     if erased := len(history.state.erased):
         about.append(f"{_ERASED} {erased:,}.")
     frames.require_few_days(daily=daily)

@@ -1,6 +1,6 @@
 """A ledger's contents as tidy polars frames. A long table comes in pieces."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import tournament_of, windows_to_date
 from foreseal.ledger.read.changes import changes_at
 from foreseal.ledger.read.reasoning import transcripts
+from foreseal.report.export import benchmark
 from foreseal.report.export.quantities import as_text, rounded, what_is_asked
 from foreseal.report.words.events import describe_change
 from foreseal.schemas.arrays import Floats, Ints, offsets_of, ranges
@@ -18,7 +19,6 @@ from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Correction, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN, type_of
-from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.frozen.times import NEVER, micros_column
 from foreseal.schemas.results.boards import Board, NumbersBoard
@@ -92,7 +92,7 @@ class Frames:
     def forecasters(self) -> Pieces:
         """A row for each forecaster."""
         state, people = self._state, list(self._state.forecasters.values())
-        names = self._history.names()
+        names, cutoffs = self._history.names(), [person.cutoff for person in people]
         yield pl.DataFrame(
             {
                 "forecaster": self._names[:-1],
@@ -102,6 +102,7 @@ class Frames:
                 "scored_as": _strings([state.account(person.id) for person in people]),
                 "excluded": np.array([p.id in state.excluded_forecasters for p in people], bool),
                 "unranked": ~self.tournament.competing,
+                **({"cutoff": _strings(cutoffs).str.to_date("%F")} if any(cutoffs) else {}),
                 "name": _strings([names.get(person.id) for person in people]),
             }
         )
@@ -175,17 +176,25 @@ class Frames:
             yield piece.drop("crowd_size")
 
     def answers(self) -> Pieces:
-        """The answers of the reasoning board. An erased or withheld text is null."""
-        yield _table(_ANSWERS, [structs.asdict(answer) for answer in self._transcripts])
+        """The answers that count, in every round. An erased or withheld text is null."""
+        yield _table(benchmark.ANSWERS, map(structs.asdict, self._transcripts))
 
     def ratings(self) -> Pieces:
         """A row for each answer and judge."""
-        rows = [
+        rows = (
             structs.asdict(answer) | structs.asdict(opinion)
             for answer in self._transcripts
             for opinion in answer.opinions
-        ]
-        yield _table(_RATINGS, rows)
+        )
+        yield _table(benchmark.RATINGS, rows)
+
+    def rounds(self) -> Pieces:
+        """A row for each round and question, with its context."""
+        yield _table(benchmark.ROUNDS, benchmark.rounds(self._history, self._state))
+
+    def attempts(self) -> Pieces:
+        """A row for each call to a model, failed or not, with what it took."""
+        yield _table(benchmark.ATTEMPTS, benchmark.attempts(self._history, self._state))
 
     def corrections(self) -> Pieces:
         """A row for each correction, with the values that it changed as JSON objects."""
@@ -317,19 +326,17 @@ _NOT_FIGURES = {"rank": pl.Int64, "questions": pl.Int64} | dict.fromkeys(
     ("table", "category", "type", "unit", "scale", "forecaster"), pl.String
 )
 
-_ANSWER = {"question": pl.String, "forecaster": pl.String, "answer": pl.Int64}
-_ANSWERS = _ANSWER | {
-    "state": pl.String,
-    "score": pl.Float64,
-    "language": pl.String,
-    "text": pl.String,
-}
-_RATINGS = _ANSWER | {"judge": pl.String} | dict.fromkeys(AXES, pl.Int64)
-_RATINGS |= {"after_outcome": pl.Boolean, "corrected": pl.Boolean, "reasons": pl.String}
 
-
-def _table(schema: Mapping[str, Any], rows: list[dict[str, Any]]) -> pl.DataFrame:
-    return pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema)
+def _table(schema: Mapping[str, Any], rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
+    """The rows' values under a schema, with times and dates read from their text."""
+    listed = list(rows)
+    dated = {name: kind for name, kind in schema.items() if kind.is_temporal()}
+    columns = {name: [row.get(name) for row in listed] for name in schema}
+    frame = pl.DataFrame(columns, {**schema, **dict.fromkeys(dated, pl.String)})
+    return frame.with_columns(
+        pl.col(name).str.strptime(kind, "%F" if kind == pl.Date else "%+")
+        for name, kind in dated.items()
+    )
 
 
 def _strings(values: Sequence[str | None]) -> pl.Series:
