@@ -35,6 +35,7 @@ def scratch():
     """A working folder and a Foreseal home that are removed afterwards."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["FORESEAL_HOME"] = str(Path(folder, "home"))
+        os.environ["XDG_CACHE_HOME"] = str(Path(folder, "cache"))
         yield Path(folder)
 
 

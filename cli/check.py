@@ -224,6 +224,7 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
     help="A witness who must have cosigned the latest seal; repeat it.",
 )
 @click.option("--quorum", type=int, metavar="N", help="How many of them must. Default: all.")
+@options.flag("--fresh", help="Rely on none of this machine's earlier checks of the same bytes.")
 @prints_table
 def verify(source: Path, output: Output, **ties: Any) -> None:
     """Check a snapshot or ledger, and recompute its scores.

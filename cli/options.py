@@ -43,7 +43,14 @@ def writes_ledger(command: Command) -> Command:
     return opened
 
 
-source = click.argument("source", type=PATH)
+def _start_reading(context: click.Context, _: click.Parameter, source: Path) -> Path:
+    from foreseal.ledger.storage.early import hashing_early
+
+    context.with_resource(hashing_early(source))
+    return source
+
+
+source = click.argument("source", type=PATH, callback=_start_reading)
 as_of = click.option("--as-of", metavar="SEAL", help="Take everything as it was at this seal.")
 dry_run = flag("--dry-run", help="Show what would happen, and record nothing.")
 late = flag("--late", help="Go on where the time claimed is on an earlier day than it can count.")

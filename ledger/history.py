@@ -16,6 +16,7 @@ from foreseal.ledger.log.hashing import PAGE, Pages, leaf_hashes, root_of, split
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.notes import own_note
 from foreseal.ledger.log.tree import Tree
+from foreseal.ledger.storage.cache import Reuse
 from foreseal.ledger.storage.source import Source, opening_lines
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.entries import Entries
@@ -32,7 +33,13 @@ class History:
     """A replayed log. `load` returns one only if every check passed."""
 
     def __init__(
-        self, source: Source, note: bytes, state: State, admitted: Admitted, pages: Pages
+        self,
+        source: Source,
+        note: bytes,
+        state: State,
+        admitted: Admitted,
+        pages: Pages,
+        reuse: Reuse,
     ) -> None:
         self.source = source
         self.note = note
@@ -44,7 +51,7 @@ class History:
         self.text_hashes = admitted.texts
         # The indexes of the hidden forecasts, whether or not their openings are at hand.
         self.committed = admitted.committed
-        self.pages = pages
+        self.pages, self.reuse = pages, reuse
         self.tree = Tree(lambda first, n: root_of(pages.roots[first : first + n]), self._leaves)
 
     @property

@@ -1,34 +1,43 @@
 """The read: every line is decoded, admitted and hashed, and the root must be the one signed."""
 
-from collections.abc import Iterator
+import hashlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from foreseal.ledger.admission.admit import Admitted, admit, blank_state
+from foreseal.ledger.admission.admit import Admitted, admit_parted, blank_state, fold
 from foreseal.ledger.admission.clock import reset_faults
+from foreseal.ledger.admission.parting import Parted
 from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.log.hashing import root_of
+from foreseal.ledger.log.hashing import Hashed, Pages, root_of
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.log.offload import Hasher
-from foreseal.ledger.storage.openings import OpeningReader
+from foreseal.ledger.log.offload import Helpers
+from foreseal.ledger.storage import cache
+from foreseal.ledger.storage.cache import Cache, Reuse
+from foreseal.ledger.storage.decoding import MAX_FAULTS, Decoded, decoded
+from foreseal.ledger.storage.openings import OpeningCutter, read_openings
+from foreseal.ledger.storage.remembered import Remembered, cache_name, counts_in, recall, remember
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.entries import Entries
-from foreseal.schemas.errors import Code, Invalid, Problem, plural
-from foreseal.schemas.frozen.codec import decode_line, decode_lines
-from foreseal.schemas.frozen.events import Event, Genesis
+from foreseal.schemas.errors import Invalid, Problem, plural
+from foreseal.schemas.frozen.events import Folded, Genesis
 from foreseal.schemas.frozen.fields import MAX_EVENTS
 from foreseal.schemas.progress import advance
 from foreseal.schemas.state import State
 
 SourceArg = History | PathArg
-# Past this many bad lines, the rest of a log is not read.
-MAX_FAULTS = 1000
+# How many blocks may be decoded while the one before them is awaited.
+_AHEAD = 64
+# A block on its way: the log's size after it, its name in the cache, and its result.
+_Pending = tuple[int, str | None, Remembered | Future[Decoded]]
 UNOPENED = "its question has closed, and its opening is missing"
 
 
@@ -67,18 +76,11 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
         note = source.note()
         claimed = Checkpoint.claimed_by(note)
 
-    # Decode and admit each block, while another core hashes it.
     log, size = _Reader(source, problems), min(claimed.size, MAX_EVENTS) if claimed else MAX_EVENTS
-    with Hasher() as hasher:
-        for lines in source.blocks(size):
-            hasher.add(lines)
-            log.add(lines)
-            advance("Checking events", log.size, size)
-            if len(problems) >= MAX_FAULTS or log.size > MAX_EVENTS:
-                cause = f"the limit is {MAX_FAULTS:,} faults or {MAX_EVENTS:,} events"
-                place = source.place(log.size - 1)
-                return None, [*problems, Problem(f"reading stopped: {cause}", place, "wrong-root")]
-        admitted, pages = log.finish(), hasher.finish()
+    if not log.read(size):
+        cause = f"reading stopped: the limit is {MAX_FAULTS:,} faults or {MAX_EVENTS:,} events"
+        return None, [*problems, Problem(cause, source.place(log.size - 1), "wrong-root")]
+    admitted, pages = log.finish(), log.pages
 
     # The lines must lead to the checkpoint's root.
     root = root_of([*pages.roots, root_of(pages.tail)] if pages.tail else pages.roots)
@@ -104,7 +106,7 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
     if claimed:
         with _noting_signature(source, problems):
             Checkpoint.open(note, PublicKey.parse(log.state.keys[-1]))
-    return History(source, note, log.state, admitted, pages), problems
+    return History(source, note, log.state, admitted, pages, log.reuse), problems
 
 
 @contextmanager
@@ -116,68 +118,103 @@ def _noting_signature(source: Source, problems: list[Problem]) -> Iterator[None]
 
 
 class _Reader:
-    """Decodes and admits blocks of lines, and goes on past those that fail."""
+    """Takes a log's blocks in order, and goes on past lines that fail.
+
+    A block comes from the cache, or else is decoded on whichever core is free and then admitted.
+    """
 
     def __init__(self, source: Source, problems: list[Problem]) -> None:
         self.size = 0
         self.state: State | None = None
+        self.pages, self.reuse = Pages(), Reuse(Cache(source.path))
         self._runs: list[Admitted] = []
-        self._source = source
-        self._problems = problems
-        self._openings = OpeningReader(source, self._fail_at)
+        self._source, self._problems, self._openings = source, problems, OpeningCutter(source)
 
-    def add(self, lines: bytes) -> None:
-        if (events := decode_lines(lines)) is not None:
-            self._admit(events)
-            return
-        *whole, rest = lines.split(b"\n")
-        run: list[Event] = []
-        for index, line in enumerate(whole, self.size):
-            if len(self._problems) >= MAX_FAULTS:
-                break
-            event, cause = decode_line(line)
-            if cause:
-                self._fail(index, cause, "not-canonical")
-            if event:
-                run.append(event)
-            else:
-                self._admit(run)
-                run, self.size = [], index + 1
-        self._admit(run)
-        if rest:
-            cause = decode_line(rest)[1] or "the line does not end with a newline"
-            self._fail(self.size, cause, "not-canonical")
+    def read(self, size: int) -> bool:
+        """Reads a log that claims `size` events. False if it had to stop."""
+        ahead = deque[_Pending]()
+
+        def ready(most: int) -> bool:
+            found = ahead[0][2]
+            return len(ahead) > most or isinstance(found, Remembered) or found.done()
+
+        with Helpers(decoded, backlog=3) as helpers:
+            for block in chain(self._blocks(size, helpers), [None]):
+                ahead.extend([block] if block else [])
+                while ahead and ready(_AHEAD if block else 0):
+                    self._take(*ahead.popleft())
+                    advance("Checking events", self.size, size)
+                    if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
+                        return False
+        self.reuse.cache.trim()
+        return True
 
     def finish(self) -> Admitted:
+        """All that was admitted."""
+        if left := self._openings.next():
+            (found, _), fault = read_openings([left], self.size - 1)
+            self._fail([fault] if fault else [])
+            # A ledger may have gained events, and their openings, since its checkpoint was read.
+            if found and isinstance(self._source, Snapshot):
+                place = f"{left.name}, line {left.number}"
+                self._fail([Problem(f"there is no event {found[0].index}", place, "inadmissible")])
         runs, self._runs = self._runs, []
-        # A ledger may have gained events, and their openings, since its checkpoint was read.
-        if isinstance(self._source, Snapshot):
-            for opening in self._openings.first_left().found:
-                cause = f"there is no event {opening.index}"
-                self._fail_at(cause, self._openings.place(opening.index))
         folded = [item for run in runs for item in run.folded]
         texts = dict(chain.from_iterable(run.texts.items() for run in runs))
         committed = np.concatenate([np.empty(0, np.int64), *(run.committed for run in runs)])
-        return Admitted(
-            Entries.join([run.entries for run in runs]), folded, texts, {}, committed, {}
-        )
+        entries = Entries.join([run.entries for run in runs])
+        return Admitted(entries, folded, texts, {}, committed, {})
 
-    def _admit(self, events: list[Event]) -> None:
-        if self.size == 0 and events and isinstance(events[0], Genesis):
-            self.state = blank_state(events[0])
-        if self.state is not None and events:
-            self.state.size = self.size
-            openings = self._openings.before(self.size + len(events))
-            self._runs.append(admit(self.state, events, openings))
-            for index, cause in self._runs[-1].wrong_openings.items():
-                self._fail_at(cause, self._openings.place(index))
-            for index, cause in sorted(self._runs[-1].faults.items()):
-                self._fail(index, cause, "inadmissible")
-        self.size += len(events)
+    def _blocks(self, size: int, helpers: Helpers[Decoded]) -> Iterator[_Pending]:
+        first, log, counts = 0, b"", dict[str, int]()
+        for block in self._source.blocks(size):
+            if not first and block.length >= cache.WORTH_KEEPING:
+                log, counts = cache.release(), counts_in(self.reuse.cache)
+            # The key covers this release, and every byte of the log so far.
+            log = log and hashlib.sha256(log + block.digest).digest()
+            lines = b"" if log.hex() in counts else block.lines()
+            block.count = lines.count(b"\n") if lines else counts[log.hex()]
+            openings, stop = self._openings.between(first, first + block.count), first + block.count
+            name = cache_name(log.hex(), block.count, openings) if log else None
+            known = recall(self.reuse.cache, name) if name and not lines else None
+            self.reuse.ends += [(stop, log.hex())] * bool(log)
+            yield stop, name, known or helpers.call(lines or block.lines(), first, openings)
+            first = stop
 
-    def _fail(self, index: int, cause: str, code: Code) -> None:
-        self._fail_at(cause, self._source.place(index), code)
+    def _take(self, size: int, name: str | None, found: Remembered | Future[Decoded]) -> None:
+        if isinstance(found, Remembered):
+            self._begin(found.admitted.folded)
+            assert self.state
+            for index, event in found.admitted.folded:
+                fold(self.state, index, event)
+            self.state.size, self.state.recorded = size, found.recorded
+            self._runs.append(found.admitted)
+            self.pages.add(found.hashes)
+            self.reuse.events += size - self.size
+        else:
+            hashes = self._admit(found.result())
+            if name and self.state and size > self.size and not self._problems:
+                remember(
+                    self.reuse.cache, name, Remembered(self._runs[-1], hashes, self.state.recorded)
+                )
+        self.size = size
 
-    def _fail_at(self, cause: str, place: str, code: Code = "inadmissible") -> None:
-        if len(self._problems) < MAX_FAULTS:
-            self._problems.append(Problem(cause, place, code))
+    def _admit(self, block: Decoded) -> Hashed:
+        self._fail(block.wrong_openings)
+        for found in block.found:
+            if not isinstance(found, Parted):
+                self._fail([Problem(found[1], self._source.place(found[0]), "not-canonical")])
+                continue
+            self._begin(found.others)
+            if self.state:
+                self._runs.append(admitted := admit_parted(self.state, found))
+                faults = sorted(admitted.faults.items())
+                self._fail(Problem(c, self._source.place(at), "inadmissible") for at, c in faults)
+        return self.pages.add(block.hashes)
+
+    def _begin(self, folded: Folded) -> None:
+        if folded and folded[0][0] == 0 and isinstance(genesis := folded[0][1], Genesis):
+            self.state = blank_state(genesis)
+
+    def _fail(self, problems: Iterable[Problem]) -> None:
+        self._problems.extend(islice(problems, max(MAX_FAULTS - len(self._problems), 0)))

@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 def own_folders(tmp_path, monkeypatch):
     """Each test has a working folder and a Foreseal home of its own."""
     monkeypatch.setenv("FORESEAL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("COLUMNS", "80")
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")

@@ -1,10 +1,8 @@
 """`admit`: the one gate that every append and every replay goes through."""
 
 from collections.abc import Sequence
-from operator import attrgetter
-from typing import cast
+from itertools import chain
 
-import numpy as np
 from msgspec import Struct
 
 from foreseal.ledger.admission import (
@@ -16,38 +14,20 @@ from foreseal.ledger.admission import (
     questions,
     tournament,
 )
-from foreseal.ledger.admission.entries import columns, entry_faults
+from foreseal.ledger.admission.entries import entry_faults, numbered
 from foreseal.ledger.admission.fold import Inadmissible
-from foreseal.ledger.admission.hidden import Matched, Openings, as_signed, matched
+from foreseal.ledger.admission.hidden import Openings, rule_faults
+from foreseal.ledger.admission.parting import Parted, parted
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.entries import Entries, EntryKind
+from foreseal.schemas.entries import Entries
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.frozen.events import (
-    Entry,
-    Event,
-    Folded,
-    Forecast,
-    Genesis,
-    Rotation,
-    Withdrawal,
-    subject_of,
-)
-from foreseal.schemas.frozen.times import micros, micros_column
+from foreseal.schemas.frozen.events import Event, Folded, Genesis, Rotation, subject_of
+from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.state import State
 
 _FOLDS = questions.FOLDS | tournament.FOLDS | custody.FOLDS | judging.FOLDS | clock.FOLDS
 _FOLDS |= enrolment.FOLDS | answers.FOLDS
 _NONE = Openings()
-_ENTRY_TYPES = {Forecast, Withdrawal}
-# `admit` names each optional field of a forecast, so that none goes unchecked.
-assert Forecast.__struct_fields__[5:] == (
-    "rationale",
-    "untimed",
-    "quantiles",
-    "decimals",
-    "commitment",
-    "signature",
-)
 
 
 class Admitted(Struct, frozen=True):
@@ -75,70 +55,32 @@ def admit(state: State, events: Sequence[Event], openings: Openings = _NONE) -> 
 
     However a log is cut into runs, the verdicts and the state are the same.
     """
-    first = state.size
-    index = np.arange(first, first + len(events))
-    times = recorded = micros_column([event.recorded for event in events])
-    faults: dict[int, str] = {}
+    return admit_parted(state, parted(events, state.size, openings))
+
+
+def admit_parted(state: State, run: Parted) -> Admitted:
+    """`admit`, for events that have been taken apart already."""
+    faults, texts = dict[int, str](), dict(run.texts)
     folded: Folded = []
-    texts: dict[str, int] = {}
-    kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
-    # Most runs are plain forecasts throughout, and one quick pass shows it.
-    odd = [
-        e
-        for e in events
-        if type(e) is not Forecast
-        or e.rationale
-        or e.untimed
-        or e.quantiles
-        or e.decimals
-        or e.signature
-    ]
-    quantiles = any(type(e) is Forecast and (e.quantiles or e.decimals) for e in odd)
-    signed = any(getattr(e, "signature", None) for e in odd)
-    if [e for e in odd if type(e) is not Forecast or e.rationale or e.untimed]:
-        others = []
-        for at, event in enumerate(events, first):
-            if type(event) is Forecast or type(event) is Withdrawal:
-                if type(event) is Withdrawal:
-                    kind[at - first] = EntryKind.withdrawal
-                if event.untimed:
-                    untimed[at - first] = True
-                if event.rationale:
-                    texts[event.rationale] = at
-                continue
-            others.append(at - first)
-            if cause := fold(state, at, event):
-                faults.setdefault(at, cause)
-                continue
-            folded.append((at, event))
-            if event.text_fields:
-                texts |= dict.fromkeys(event.text_hashes(), at)
-        if others:
-            events = [event for event in events if type(event) in _ENTRY_TYPES]
-            kept = np.delete(np.arange(len(index)), others)
-            index, kind, untimed, recorded = index[kept], kind[kept], untimed[kept], recorded[kept]
-
-    rows = cast(Sequence[Entry], events)
-    hidden = Matched(rows, index[:0], {}, {})
-    if openings.found or any(map(attrgetter("commitment"), rows)):
-        hidden = matched(
-            state, rows, index, as_signed(openings, rows, index) if signed else openings
-        )
-        faults |= hidden.faults
-        quantiles = quantiles or bool([o for o in openings.found if o.quantiles or o.decimals])
-    entries = columns(
-        state, rows, hidden.values, index, kind, untimed, recorded, quantiles=quantiles
-    )
-    unopened = entries.hidden & np.isin(index, hidden.committed) if len(hidden.committed) else None
-    for position, cause in entry_faults(state, rows, hidden.values, entries, unopened):
-        faults.setdefault(int(index[position]), cause)
-    if signed or state.enrolments:
-        for position, cause in enrolment.signing_faults(state, rows, entries):
-            faults.setdefault(int(index[position]), cause)
-
-    faults |= reversed(list(clock.order_faults(state, first, times)))
-    state.size = first + len(times)
-    return Admitted(entries, folded, texts, faults, hidden.committed, hidden.wrong)
+    for at, event in run.others:
+        if cause := fold(state, at, event):
+            faults[at] = cause
+            continue
+        folded.append((at, event))
+        if event.text_fields:
+            texts |= {digest: max(at, texts.get(digest, at)) for digest in event.text_hashes()}
+    faults |= run.faults
+    if len(run.committed):
+        faults |= rule_faults(state, run.committed)
+    entries = numbered(state, run)
+    found = entry_faults(state, run, entries)
+    if state.enrolments or run.signed.any():
+        found = chain(found, enrolment.signing_faults(state, run, entries))
+    for row, cause in found:
+        faults.setdefault(int(entries.index[row]), cause)
+    faults |= reversed(list(clock.order_faults(state, run.first, run.times)))
+    state.size = run.first + len(run.times)
+    return Admitted(entries, folded, texts, faults, run.committed, run.wrong_openings)
 
 
 def fold(state: State, index: int, event: Event) -> str | None:

@@ -12,12 +12,7 @@ from foreseal.ledger.admission.fold import (
 )
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import Question
-from foreseal.schemas.frozen.judging import (
-    Answer,
-    Attempt,
-    Round,
-    Settings,
-)
+from foreseal.schemas.frozen.judging import Answer, Attempt, Round, Settings
 from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.state import Charge, RoundTerms, State, Wording
 

@@ -3,16 +3,17 @@
 Whether a signature is good is checked when it is appended and by `verify`, not on every read.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from foreseal.ledger.admission.entries import UNKNOWN
 from foreseal.ledger.admission.fold import Fold, Inadmissible, require, require_forecaster
+from foreseal.ledger.admission.parting import Parted
 from foreseal.ledger.log.keys import entrant_point
 from foreseal.schemas.entries import Entries
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.frozen.events import Enrolment, Entry
+from foreseal.schemas.frozen.events import Enrolment
 from foreseal.schemas.state import State
 
 
@@ -28,19 +29,15 @@ def _enrol(state: State, index: int, enrolment: Enrolment) -> None:
     state.enrolled_at[state.forecaster_ids.numbers[name]] = state.enrolments[name][0][0]
 
 
-def signing_faults(
-    state: State, events: Sequence[Entry], entries: Entries
-) -> Iterator[tuple[int, str]]:
+def signing_faults(state: State, run: Parted, entries: Entries) -> Iterator[tuple[int, str]]:
     """The row and cause of each entry that lacks a signature, or has one with no key behind it."""
     rows = np.flatnonzero(entries.forecaster != UNKNOWN)
-    signed = np.array([event.signature is not None for event in events], bool)[rows]
     enrolled = state.enrolled(entries.forecaster[rows], entries.index[rows])
-    for row in rows[signed != enrolled].tolist():
-        name = events[row].forecaster
-        if events[row].signature:
-            yield row, f"the entry is signed, and {name!r} has enrolled no key"
+    for row in rows[run.signed[rows] != enrolled].tolist():
+        if run.signed[row]:
+            yield row, f"the entry is signed, and {run.forecasters[row]!r} has enrolled no key"
         else:
-            yield row, f"{name!r} has enrolled a key, and the entry is not signed"
+            yield row, f"{run.forecasters[row]!r} has enrolled a key, and the entry is not signed"
 
 
 FOLDS: dict[type, Fold] = {Enrolment: _enrol}

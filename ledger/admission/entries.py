@@ -4,83 +4,52 @@ They change nothing in the state, and the state remembers the index at which eac
 forecaster and option appeared. So entries can be checked together, after the events among them.
 """
 
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
-from operator import attrgetter, iadd, itemgetter
+from operator import itemgetter
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.ledger.admission.fold import BAD_TIME
+from foreseal.ledger.admission.parting import Parted, packed, ragged
 from foreseal.schemas.arrays import Cells, Floats, Ints, Mask, offsets_of, take_ragged
 from foreseal.schemas.entries import Entries, EntryKind
-from foreseal.schemas.frozen.events import Entry
 from foreseal.schemas.frozen.fields import CERTAIN
-from foreseal.schemas.frozen.openings import Opening
-from foreseal.schemas.frozen.quantities import MAX_VALUE, values_of
-from foreseal.schemas.frozen.times import NOT_A_TIME, micros_column
+from foreseal.schemas.frozen.quantities import MAX_VALUE
+from foreseal.schemas.frozen.times import NOT_A_TIME, stamp
 from foreseal.schemas.state import Numbering, State
 
 UNKNOWN = -1
 _INDEX_BITS = 40
 
 
-def columns(
-    state: State,
-    events: Sequence[Entry],
-    values: Sequence[Entry | Opening],
-    index: Ints,
-    kind: Ints,
-    untimed: Mask,
-    recorded: Ints,
-    *,
-    quantiles: bool,
-) -> Entries:
-    """Entries as columns, unchecked. A question or forecaster that the state lacks is UNKNOWN."""
-    offsets, cells = _with_quantiles(values) if quantiles else _ragged([e.ppb for e in values])
-    return Entries(
-        index=index,
-        kind=kind,
-        question=_numbers(state.question_ids, [event.question for event in events]),
-        forecaster=_numbers(state.forecaster_ids, [event.forecaster for event in events]),
-        made=micros_column([event.made for event in events]),
-        untimed=untimed,
-        recorded=recorded,
-        offsets=offsets,
-        cells=cells,
-    )
+def numbered(state: State, run: Parted) -> Entries:
+    """A run's entries, unchecked. A question or forecaster that the state lacks is UNKNOWN."""
+    question = _numbers(state.question_ids, run.questions)
+    forecaster = _numbers(state.forecaster_ids, run.forecasters)
+    return structs.replace(run.entries, question=question, forecaster=forecaster)
 
 
-def entry_faults(
-    state: State,
-    events: Sequence[Entry],
-    values: Sequence[Entry | Opening],
-    entries: Entries,
-    unopened: Mask | None,
-) -> Iterator[tuple[int, str]]:
+def entry_faults(state: State, run: Parted, entries: Entries) -> Iterator[tuple[int, str]]:
     """The row and cause of everything that the log may not hold."""
     asked = _defined_before(state.question_ids, entries.question, entries.index)
     for row in _rows(~asked):
-        yield row, f"there is no question {events[row].question!r}"
+        yield row, f"there is no question {run.questions[row]!r}"
     for row in _rows(~_defined_before(state.forecaster_ids, entries.forecaster, entries.index)):
-        yield row, f"there is no forecaster {events[row].forecaster!r}"
+        yield row, f"there is no forecaster {run.forecasters[row]!r}"
     for row in _rows(entries.made == NOT_A_TIME):
         yield row, f"made {BAD_TIME}"
     for row in _rows(entries.made > entries.recorded):
-        yield row, f"made ({events[row].made}) is later than the time of recording"
+        yield row, f"made ({stamp(int(entries.made[row]))}) is later than the time of recording"
     if asked.any():
         options, checked = _options_then(state, entries), entries.kind == EntryKind.forecast
-        checked = checked if unopened is None else checked & ~unopened
+        if len(run.committed):
+            checked &= ~(entries.hidden & np.isin(entries.index, run.committed))
         if entries.cells.dtype.kind == "f":
             levels = quantile_shapes(state)[entries.question, 0] > 0
-            # In a hub's log, no run needs a closer look.
-            sound = levels.all() and not any(map(attrgetter("ppb"), values))
-            for row, (event, asks) in enumerate(
-                () if sound else zip(values, levels.tolist(), strict=True)
-            ):
-                if event.ppb if asks else event.quantiles or event.decimals:
-                    yield row, f"the question takes {'quantiles' if asks else 'no quantiles'}"
+            for row in _rows(np.where(levels, run.with_ppb, run.with_quantiles)):
+                yield row, f"the question takes {'quantiles' if levels[row] else 'no quantiles'}"
         yield from cell_faults(
             state, entries.question, entries.offsets, entries.cells, options, checked
         )
@@ -131,7 +100,7 @@ def outside(what: str, least: float, most: float) -> str:
 
 def probability_faults(rows: Sequence[tuple[int, ...]], options: int) -> Iterator[tuple[int, str]]:
     """`ppb_faults` for rows of probabilities on one question."""
-    return ppb_faults(*_ragged(rows), np.full(len(rows), options))
+    return ppb_faults(*ragged(rows), np.full(len(rows), options))
 
 
 def row_sums(offsets: Ints, values: Ints) -> Ints:
@@ -178,32 +147,8 @@ def _defined_before(ids: Numbering, numbers: Ints, index: Ints) -> Mask:
 def _numbers(ids: Numbering, names: list[str]) -> Ints:
     if len(names) > 1:
         with suppress(KeyError):
-            return _packed(itemgetter(*names)(ids.numbers))
-    return _packed([ids.numbers.get(name, UNKNOWN) for name in names])
-
-
-def _ragged(
-    rows: Sequence[tuple[int, ...]], kind: str = "i", most: int = CERTAIN
-) -> tuple[Ints, Ints]:
-    flat: list[int] = reduce(iadd, rows, [])
-    try:
-        cells = _packed(flat, kind)
-    except struct.error:
-        cells = _packed([value if abs(value) <= most else most + 1 for value in flat], kind)
-    return offsets_of(_packed(list(map(len, rows)))), cells
-
-
-def _with_quantiles(events: Sequence[Entry | Opening]) -> tuple[Ints, Floats]:
-    """A whole number past the bound stays past it, whatever its decimals."""
-    offsets, integers = _ragged([e.quantiles or e.ppb for e in events], "q", MAX_VALUE)
-    cells = values_of(offsets, integers, _packed([event.decimals or 0 for event in events]))
-    cells[(integers > MAX_VALUE) | (integers < -MAX_VALUE)] = np.inf
-    return offsets, cells
-
-
-def _packed(values: Sequence[int], kind: str = "i") -> Ints:
-    # About twice as quick as np.array on a list of Python integers.
-    return np.frombuffer(struct.Struct(f"{len(values)}{kind}").pack(*values), kind)
+            return packed(itemgetter(*names)(ids.numbers))
+    return packed([ids.numbers.get(name, UNKNOWN) for name in names])
 
 
 def _rows(mask: Mask) -> list[int]:

@@ -31,15 +31,15 @@ class Matched(NamedTuple):
     wrong: dict[int, str]
 
 
-def as_signed(openings: Openings, events: Sequence[Entry], index: Ints) -> Openings:
-    """The same openings. Those of signed entries have the commitments that were signed."""
-    signed = {at for at, event in zip(index.tolist(), events, strict=True) if event.signature}
+def as_signed(openings: Openings, indexes: Ints) -> Openings:
+    """The same openings. Those at these indexes have the commitments that were signed."""
+    signed = set(indexes.tolist())
     own = iter(signed_commitments([o for o in openings.found if o.index in signed]))
     pairs = zip(*openings, strict=True)
     return Openings(openings.found, [next(own) if o.index in signed else c for o, c in pairs])
 
 
-def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openings) -> Matched:
+def matched(events: Sequence[Entry], index: Ints, openings: Openings) -> Matched:
     """Pairs entries with their openings. One that has none stands for itself, with no values."""
     promised, indexes = [event.commitment for event in events], index.tolist()
     committed = index[np.array(promised, bool)]
@@ -48,11 +48,6 @@ def matched(state: State, events: Sequence[Entry], index: Ints, openings: Openin
         both = (e.commitment and (e.ppb or e.quantiles or e.decimals) for e in events)
         cause = "a hidden forecast has no values in its line"
         faults = dict.fromkeys(compress(indexes, both), cause)
-    since, hiding = zip(
-        *((at, bool(r.reveal)) for at, r in state.past_rules or [(0, state.rules)]), strict=True
-    )
-    unruled = committed[~np.array(hiding)[np.searchsorted(since, committed) - 1]]
-    faults |= dict.fromkeys(unruled.tolist(), "a forecast is hidden only under the rule `reveal`")
 
     # Most runs are hidden and opened throughout.
     if promised == openings.commitments and _are_of(openings.found, events, indexes):
@@ -78,6 +73,15 @@ def _are_of(openings: Sequence[Opening], events: Sequence[Entry], indexes: list[
         or o.forecaster != event.forecaster
         or not (o.ppb or o.quantiles)
     ]
+
+
+def rule_faults(state: State, committed: Ints) -> dict[int, str]:
+    """By index: the hidden forecasts that came while the rules hid nothing."""
+    since, hiding = zip(
+        *((at, bool(r.reveal)) for at, r in state.past_rules or [(0, state.rules)]), strict=True
+    )
+    unruled = committed[~np.array(hiding)[np.searchsorted(since, committed) - 1]]
+    return dict.fromkeys(unruled.tolist(), "a forecast is hidden only under the rule `reveal`")
 
 
 def reveal(state: State, seal: int, recorded: str) -> None:

@@ -1,17 +1,12 @@
-"""RFC 6962 hashes of lines, in bulk.
-
-This file imports nothing but the standard library, because it is also the program that
-`offload.py` runs on a second core.
-"""
+"""RFC 6962 hashes of lines, in bulk."""
 
 import hashlib
-import sys
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 # A page is a complete subtree: the unit in which hashes are kept and lines are fetched.
 PAGE = 1024
 HASH_BYTES = 32
-LENGTH_BYTES = 8
 
 _LEAF = hashlib.sha256(b"\x00")
 _NODE = hashlib.sha256(b"\x01")
@@ -55,35 +50,40 @@ def split_hashes(joined: bytes) -> list[bytes]:
     return [joined[at : at + HASH_BYTES] for at in range(0, len(joined), HASH_BYTES)]
 
 
+class Hashed(NamedTuple):
+    """Some lines' hashes: the leaves up to a page's start, pages' roots, and the leaves left."""
+
+    head: bytes
+    roots: bytes
+    tail: bytes
+
+
+def hashed(lines: bytes, first: int) -> Hashed:
+    """The hashes of a log's lines from an index on. It needs nothing of the lines before."""
+    leaves = leaf_hashes(split_lines(lines))
+    start = min(-first % PAGE, len(leaves))
+    stop = len(leaves) - (len(leaves) - start) % PAGE
+    roots = [root_of(leaves[at : at + PAGE]) for at in range(start, stop, PAGE)]
+    return Hashed(b"".join(leaves[:start]), b"".join(roots), b"".join(leaves[stop:]))
+
+
 class Pages:
-    """Folds lines into the roots of full pages, and the leaves of the page that is filling."""
+    """The roots of a log's full pages, and the leaves of the page that is filling."""
 
     def __init__(self, tail: Iterable[bytes] = ()) -> None:
         self.roots: list[bytes] = []
-        self.tail = list(tail)
+        self._tail = b"".join(tail)
 
-    def add(self, lines: bytes) -> None:
-        """Takes the log's next lines."""
-        leaves = self.tail + leaf_hashes(split_lines(lines))
-        full = len(leaves) - len(leaves) % PAGE
-        self.roots += [root_of(leaves[at : at + PAGE]) for at in range(0, full, PAGE)]
-        self.tail = leaves[full:]
+    @property
+    def tail(self) -> list[bytes]:
+        """The leaves of the page that is filling."""
+        return split_hashes(self._tail)
 
-
-def frame(payload: bytes) -> bytes:
-    """The prefix that tells the other process how much follows."""
-    return len(payload).to_bytes(LENGTH_BYTES)
-
-
-def _serve() -> None:
-    """Reads framed tail leaves, then framed lines. Writes framed page roots, then tail leaves."""
-    read, write = sys.stdin.buffer.read, sys.stdout.buffer.write
-    pages = Pages(split_hashes(read(int.from_bytes(read(LENGTH_BYTES)))))
-    while prefix := read(LENGTH_BYTES):
-        pages.add(read(int.from_bytes(prefix)))
-    roots = b"".join(pages.roots)
-    write(frame(roots) + roots + b"".join(pages.tail))
-
-
-if __name__ == "__main__":
-    _serve()
+    def add(self, more: Hashed) -> Hashed:
+        """Takes the next lines' hashes. Gives them with the page that they fill as its root."""
+        leaves = self._tail + more.head
+        if len(leaves) == PAGE * HASH_BYTES:
+            more = Hashed(b"", root_of(split_hashes(leaves)) + more.roots, more.tail)
+        self.roots += split_hashes(more.roots)
+        self._tail = more.tail if more.roots else leaves + more.tail
+        return more

@@ -1,98 +1,146 @@
-"""Hashes a long stream of lines on a second core, while the caller decodes them.
+"""Runs pure functions on the machine's other cores, once there is enough work for that.
 
-The helper is a plain subprocess that runs `hashing.py`. Unlike multiprocessing, it does not import
-the caller's script again, so it needs no `__main__` guard and works from a notebook. The lines
-reach it through a pipe, so the bytes that are hashed are the bytes that were decoded.
+A helper is a plain subprocess. Unlike multiprocessing, it does not import the caller's script
+again, so it needs no `__main__` guard and works from a notebook. Its input comes through a pipe, so
+it works on the very bytes that the caller read.
 """
 
+import gc
 import os
-import subprocess
+import pickle
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self
+from importlib import import_module
+from typing import Any, Generic, Self, TypeVar
 
-from foreseal.ledger.log import hashing
-from foreseal.ledger.log.hashing import LENGTH_BYTES, Pages, frame, split_hashes
-from foreseal.schemas.errors import ForesealError
+from foreseal.ledger.log.hashing import HASH_BYTES, Hashed, Pages, hashed
+from foreseal.schemas.cores import CORES
 
-# Below this many bytes, hashing takes less time than starting a helper.
+Result = TypeVar("Result")
+# Each time that the caller has done this many bytes itself, one more helper starts.
 WORTH_A_HELPER = 2 << 20
-# How many blocks may wait for the helper. It bounds memory, and lets the caller run ahead.
-BACKLOG = 48
 
 
-class Hasher:
-    """`Pages`, with the work moved to a helper once there is enough of it."""
+class Helpers(Generic[Result]):
+    """Shares the calls of one function. The caller makes those for which no helper has room."""
 
-    def __init__(self, tail: Iterable[bytes] = ()) -> None:
-        self._pages = Pages(tail)
-        self._seen = 0
-        self._helper: subprocess.Popen[bytes] | None = None
-        self._feeder = ThreadPoolExecutor(1)
-        self._waiting: deque[Future[None]] = deque()
+    def __init__(self, function: Callable[..., Result], backlog: int) -> None:
+        """`backlog` is how many calls may wait for each helper."""
+        self._function, self._backlog = function, backlog
+        self._helpers: list[_Helper] = []
+        self._alone = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._helper:
-            self._helper.kill()
-        self._feeder.shutdown(cancel_futures=True)
-        if self._helper:
-            with suppress(OSError), self._helper:
-                pass
+        for helper in self._helpers:
+            helper.close()
 
-    def add(self, lines: bytes) -> None:
-        """Takes the log's next lines."""
-        if self._seen <= WORTH_A_HELPER < self._seen + len(lines):
-            self._helper = _start_helper()
-            if self._helper:
-                self._queue(b"".join(self._pages.tail))
-        self._seen += len(lines)
-        if self._helper:
-            self._queue(lines)
-        else:
-            self._pages.add(lines)
-
-    def finish(self) -> Pages:
-        """Waits for the hashes. No lines may be added afterwards."""
-        if self._helper:
-            self._feeder.shutdown()
-            reply, _ = self._helper.communicate()
-            if self._helper.returncode or not reply:
-                raise ForesealError("The process that hashes the log was stopped. Try again.")
-            split = LENGTH_BYTES + int.from_bytes(reply[:LENGTH_BYTES])
-            self._pages.roots += split_hashes(reply[LENGTH_BYTES:split])
-            self._pages.tail = split_hashes(reply[split:])
-            self._helper = None
-        return self._pages
-
-    def _queue(self, payload: bytes) -> None:
-        self._waiting.append(self._feeder.submit(self._send, payload))
-        if len(self._waiting) > BACKLOG:
-            self._waiting.popleft().result()
-
-    def _send(self, payload: bytes) -> None:
-        assert self._helper and self._helper.stdin
-        # A helper that has died shows in `finish`, by its exit status.
-        with suppress(OSError):
-            self._helper.stdin.writelines([frame(payload), payload])
+    def call(self, lines: bytes, *more: object) -> Future[Result]:
+        """The function's result for some lines, and any further arguments."""
+        free = (helper for helper in self._helpers if helper.ready and helper.load < self._backlog)
+        if helper := min(free, key=lambda helper: helper.load, default=None):
+            return helper.call((lines, *more))
+        self._alone += len(lines)
+        frozen = getattr(sys, "frozen", False) or not sys.executable
+        if self._alone > WORTH_A_HELPER and len(self._helpers) < CORES - 1 and not frozen:
+            self._alone = 0
+            with suppress(OSError):
+                self._helpers.append(_Helper(self._function))
+        done = Future[Result]()
+        done.set_result(self._function(lines, *more))
+        return done
 
 
-def _start_helper() -> "subprocess.Popen[bytes] | None":
-    """None where there is no second core, or no interpreter to run."""
-    if (os.cpu_count() or 1) < 2 or not sys.executable or getattr(sys, "frozen", False):
-        return None
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", hashing.__file__],
+class _Helper:
+    """One thread feeds the process and another empties it, so it never waits for its caller."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        import subprocess
+
+        self._function, self._calls = function, deque[Future[Any]]()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, function.__module__, function.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             pipesize=1 << 20,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
         )
-    except OSError:
-        return None
+        self._feeder, self._emptier = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._started = self._emptier.submit(_receive, self._process.stdout)
+
+    @property
+    def ready(self) -> bool:
+        return self._started.done() and not self._started.exception()
+
+    @property
+    def load(self) -> int:
+        while self._calls and self._calls[0].done():
+            self._calls.popleft()
+        return len(self._calls)
+
+    def call(self, arguments: tuple[object, ...]) -> Future[Any]:
+        self._feeder.submit(_send, self._process.stdin, arguments)
+        self._calls.append(self._emptier.submit(self._result, arguments))
+        return self._calls[-1]
+
+    def close(self) -> None:
+        self._process.kill()
+        for thread in (self._feeder, self._emptier):
+            thread.shutdown(cancel_futures=True)
+        with suppress(OSError), self._process:
+            pass
+
+    def _result(self, arguments: tuple[object, ...]) -> Any:
+        try:
+            return _receive(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            # The process has ended. If the function itself failed there, it does so again here.
+            return self._function(*arguments)
+
+
+def _send(pipe: Any, value: object) -> None:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    pipe.writelines([len(data).to_bytes(8), data])
+    pipe.flush()
+
+
+def _receive(pipe: Any) -> Any:
+    return pickle.loads(pipe.read(int.from_bytes(pipe.read(8))))
+
+
+class Hasher(Helpers[Hashed]):
+    """`Pages` for a stream of lines that is being written, hashed beside the writer."""
+
+    def __init__(self, tail: Iterable[bytes] = ()) -> None:
+        super().__init__(hashed, backlog=256)
+        self._size = len(leaves := b"".join(tail)) // HASH_BYTES
+        self._pages, self._waiting = Pages([leaves]), deque[Future[Hashed]]()
+
+    def add(self, lines: bytes) -> None:
+        """Takes the log's next lines."""
+        self._waiting.append(self.call(lines, self._size))
+        self._size += lines.count(b"\n")
+
+    def finish(self) -> Pages:
+        """Waits for the hashes."""
+        while self._waiting:
+            self._pages.add(self._waiting.popleft().result())
+        return self._pages
+
+
+def _serve(module: str, name: str) -> None:
+    function = getattr(import_module(module), name)
+    gc.set_threshold(200_000)
+    _send(sys.stdout.buffer, None)
+    while True:
+        _send(sys.stdout.buffer, function(*_receive(sys.stdin.buffer)))
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

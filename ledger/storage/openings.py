@@ -1,70 +1,101 @@
-"""Reads a source's openings in step with its log."""
+"""Cuts a source's openings where its log's blocks are cut, and reads one block's."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import takewhile
 from operator import lt
+from typing import NamedTuple
 
 from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.storage.source import Source
-from foreseal.schemas.frozen.openings import Opening, commitments, decode_openings
+from foreseal.schemas.errors import Problem
+from foreseal.schemas.frozen.openings import (
+    Opening,
+    commitments,
+    decode_openings,
+    index_of,
+    span_of,
+)
 
 
-class OpeningReader:
-    """Hands out openings a run of events at a time. `fail` hears the cause and place of a bad one.
+class Piece(NamedTuple):
+    """Lines of openings, with their file or row, and the number there of the first."""
 
-    Reading ends at the first that is unreadable or out of order, since no later one can be placed.
-    """
+    name: str
+    number: int
+    lines: bytes
 
-    def __init__(self, source: Source, fail: Callable[[str, str], None]) -> None:
-        self._blocks, self._fail = source.openings(), fail
-        self._found: list[Opening] = []
-        self._commitments: list[str] = []
-        self._last = -1
-        # For each block that is still of use: its file, its first line's number and its indexes.
-        self._places: list[tuple[str, int, list[int]]] = []
 
-    def before(self, stop: int) -> Openings:
-        """Those that are left of the events before an index."""
-        first = self._found[0].index if self._found else self._last + 1
-        self._places = [place for place in self._places if place[2][-1] >= first]
-        while self._last < stop - 1 and self._read():
-            pass
-        count = bisect_left(self._found, stop, key=lambda opening: opening.index)
-        taken = Openings(self._found[:count], self._commitments[:count])
-        del self._found[:count], self._commitments[:count]
+class OpeningCutter:
+    """Hands out openings a block of events at a time, by the indexes that their lines claim."""
+
+    def __init__(self, source: Source) -> None:
+        self._blocks, self._left = source.openings(), Piece("", 1, b"")
+
+    def between(self, first: int, stop: int) -> list[Piece]:
+        """The next lines, up to that of an index. It stops once they outnumber the events."""
+        taken, room = [], stop - first
+        while room >= 0 and (piece := self.next()):
+            name, number, lines = piece
+            end = len(lines)
+            if span_of(lines)[1] >= stop:
+                end = _start_of_first(lines, stop)
+            count = lines.count(b"\n", 0, end)
+            taken += [Piece(name, number, lines[:end])] * bool(end)
+            self._left, room = Piece(name, number + count, lines[end:]), room - max(count, 1)
+            if end < len(lines):
+                break
         return taken
 
-    def first_left(self) -> Openings:
-        """The first one that is left, if any is."""
-        while not self._found and self._read():
-            pass
-        return Openings(self._found[:1], self._commitments[:1])
+    def next(self) -> Piece | None:
+        """The next block of lines that has not been handed out, if there is one."""
+        if not self._left.lines:
+            name, lines = next(self._blocks, ("", b""))
+            self._left = Piece(name, self._left.number if name == self._left.name else 1, lines)
+        return self._left if self._left.lines else None
 
-    def place(self, index: int) -> str:
-        """Where a person would find an opening that was last handed out."""
-        name, line, indexes = next(place for place in self._places if place[2][-1] >= index)
-        return f"{name}, line {line + bisect_left(indexes, index)}"
 
-    def _read(self) -> bool:
-        (name, number), lines = next(self._blocks, (("", 0), b""))
-        if not lines:
-            return False
-        cause, found = "", decode_openings(lines)
-        if found is None:
+def _start_of_first(lines: bytes, index: int) -> int:
+    """Where the first line starts that claims this index or a later one, if they are in order."""
+
+    def start(at: int) -> int:
+        return lines.rfind(b"\n", 0, at) + 1
+
+    def claim(at: int) -> int:
+        return index_of(lines[at : at + 30])
+
+    return start(bisect_left(range(len(lines)), index, key=lambda at: claim(start(at))))
+
+
+def read_openings(pieces: Sequence[Piece], after: int) -> tuple[Openings, Problem | None]:
+    """The openings on some lines, up to any that is unreadable or out of order, and its fault."""
+    found, digests = list[Opening](), list[str]()
+    for name, number, lines in pieces:
+        cause, more = "", decode_openings(lines)
+        if more is None:
             each = map(decode_openings, (line + b"\n" for line in lines.split(b"\n")[:-1]))
-            found = [one[0] for one in takewhile(bool, each) if one]
+            more = [one[0] for one in takewhile(bool, each) if one]
             cause = "the line is not an opening in canonical form"
-        indexes = [opening.index for opening in found]
-        if not all(rising := list(map(lt, [self._last, *indexes], indexes))):
-            del found[rising.index(False) :], indexes[len(found) :]
+        indexes = [opening.index for opening in more]
+        if not all(
+            rising := list(map(lt, [found[-1].index if found else after, *indexes], indexes))
+        ):
+            del more[rising.index(False) :]
             cause = "the openings are not in the order of their events"
+        found += more
+        digests += commitments(lines)[: len(more)]
         if cause:
-            self._fail(cause, f"{name}, line {number + len(found)}")
-            self._blocks = iter(())
-        if found:
-            self._found += found
-            self._commitments += commitments(lines)[: len(found)]
-            self._places.append((name, number, indexes))
-            self._last = indexes[-1]
-        return True
+            return Openings(found, digests), Problem(
+                cause, f"{name}, line {number + len(more)}", "inadmissible"
+            )
+    return Openings(found, digests), None
+
+
+def place_of(pieces: Sequence[Piece], index: int) -> str:
+    """Where a person would find an opening that `read_openings` gave."""
+    return next(
+        f"{name}, line {at}"
+        for name, number, lines in pieces
+        for at, line in enumerate(lines.split(b"\n"), number)
+        if index_of(line) == index
+    )

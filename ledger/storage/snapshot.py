@@ -1,27 +1,25 @@
 """Reads a snapshot folder. It may come from anyone."""
 
 import hashlib
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO, Literal, Self
+from typing import Literal, Self
 
 import msgspec
-import numpy as np
 
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.notes import MAX_NOTE
-from foreseal.ledger.storage.source import BLOCK_BYTES, PathArg, Place
+from foreseal.ledger.storage.blocks import Block, blocks_of
+from foreseal.ledger.storage.folder import Folder
+from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Invalid, Problem, Refused
-from foreseal.schemas.frozen.codec import MAX_LINE, UNREADABLE
+from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.fields import MAX_TEXT, Text
 
 FILE_EVENTS = 65_536
@@ -98,22 +96,20 @@ def _in_files(parts: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         yield number, part
 
 
-class Snapshot:
+class Snapshot(Folder):
     """A snapshot folder. It is a `Source`, which says what its reading methods give."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path)
         if not any((path / name).exists() for name in (CHECKPOINT, SUMS, "events")):
             inside = sorted(str(found.parent) for found in path.glob(f"*/{SUMS}"))
             hint = f" Did you mean {' or '.join(inside[:5])}?" if inside else ""
             raise Invalid(f"{path} is not a snapshot: it has no checkpoint and no events.{hint}")
-        # Only `verify` looks at the files' own hashes, so only it pays for them.
-        self.hashing = False
         # What `blocks` has read: file → its SHA-256, and file → how many lines it has.
         self.digests: dict[str, str] = {}
         self.lengths: dict[str, int] = {}
-        # For each block: its first event's index, its file, its place in the file, and its length.
-        self._blocks: list[tuple[int, str, int, int]] = []
+        # Each block, after its first event's index.
+        self._blocks: list[tuple[int, Block]] = []
         self._firsts: dict[str, int] = {}
 
     @classmethod
@@ -131,37 +127,10 @@ class Snapshot:
         """Whether it commits to events that it does not show."""
         return self.has(EMBARGO) and not self.has("events")
 
-    @cached_property
-    def in_events(self) -> list[str]:
-        """All that the events folder shows, whether it belongs there or not."""
-        return self.files_in("events")
-
-    def files_in(self, folder: str) -> list[str]:
-        """All that one of the snapshot's folders shows, in order."""
-        if not self._stays_inside(folder):
-            raise Invalid(f"{self.path / folder} is a link that leads out of the snapshot.")
-        return sorted(f"{folder}/{path.name}" for path in (self.path / folder).glob("[!.]*"))
-
     @property
     def text_files(self) -> list[str]:
         """The files of texts that are present, in order."""
         return [*filter(self.has, [TEXTS]), *self.files_in(MORE_TEXTS)]
-
-    @cached_property
-    def event_files(self) -> list[str]:
-        """The event files that are present, in order."""
-        return [name for name in self.in_events if re.fullmatch(r"events/[0-9]{6}\.jsonl", name)]
-
-    def has(self, name: str) -> bool:
-        """Whether anything in the folder has this name."""
-        return os.path.lexists(self.path / name)
-
-    def read(self, name: str, limit: int) -> bytes:
-        """A file's bytes, unless it is too large or lies outside the folder."""
-        with self._open(name) as file:
-            if (self.path / name).stat().st_size > limit:
-                raise Invalid(f"the file is larger than the limit of {limit:,} bytes")
-            return file.read()
 
     def note(self) -> bytes:
         """The signed checkpoint."""
@@ -172,15 +141,7 @@ class Snapshot:
         with self.naming(CHECKPOINT):
             return Checkpoint.claimed_by(self.note())
 
-    @contextmanager
-    def naming(self, name: str) -> Iterator[None]:
-        """Puts a file's path before any fault that the block finds."""
-        try:
-            yield
-        except Invalid as error:
-            raise Invalid(f"{self.path / name}: {error.summary}.", code=error.code) from None
-
-    def blocks(self, size: int) -> Iterator[bytes]:
+    def blocks(self, size: int) -> Iterator[Block]:
         """The log's lines in blocks. It notes each file's hash and length on the way."""
         if self.embargoed:
             raise Refused(
@@ -190,47 +151,32 @@ class Snapshot:
                 code="embargoed",
             )
         self._blocks, index = [], 0
-        # Hashing needs no interpreter lock, so a thread does it while the caller decodes.
-        with ThreadPoolExecutor(1) as beside:
-            for name in self.event_files:
-                digest, self._firsts[name] = hashlib.sha256(), index
-                for offset, lines in self._blocks_in(name):
-                    hashed = beside.submit(digest.update, lines if self.hashing else b"")
-                    self._blocks.append((index, name, offset, len(lines)))
-                    index += int(np.count_nonzero(np.frombuffer(lines, np.uint8) == _NEWLINE))
-                    yield lines
-                    hashed.result()
-                self.digests[name] = digest.hexdigest()
-                self.lengths[name] = index - self._firsts[name]
-
-    def _blocks_in(self, name: str) -> Iterator[tuple[int, bytes]]:
-        """Whole lines, with their place in the file. It ends at a line that has no end."""
-        with self._open_named(name) as file:
-            while lines := file.read(BLOCK_BYTES):
-                if not lines.endswith(b"\n"):
-                    lines += file.readline(MAX_LINE + 1)
-                yield file.tell() - len(lines), lines
-                if not lines.endswith(b"\n"):
-                    break
+        self.digests = dict.fromkeys(self.event_files, hashlib.sha256().hexdigest())
+        self.lengths = dict.fromkeys(self.event_files, 0)
+        for block in blocks_of(self.path, self.parts()):
+            self._firsts[block.part] = index - self.lengths[block.part]
+            self._blocks.append((index, block))
+            yield block
+            index += block.count
+            self.digests[block.part] = block.digest.hex()
+            self.lengths[block.part] += block.count
 
     def page(self, number: int) -> bytes:
         """The lines of one page, from where `blocks` found them."""
         first, lines = number * PAGE, []
         at = self._block_of(first)
         skip = first - self._blocks[at][0]
-        for index, name, offset, length in self._blocks[at:]:
+        for index, block in self._blocks[at : at + PAGE]:
             if index >= first + PAGE:
                 break
-            with self._open_named(name) as file:
-                file.seek(offset)
-                lines += split_lines(file.read(length))
+            lines += split_lines(block.again())
         return b"\n".join([*lines[skip : skip + PAGE], b""])
 
     def place(self, index: int) -> str:
         """The file and line of an event."""
         if not self._blocks:
             return event_file(0)
-        name = self._blocks[self._block_of(index)][1]
+        name = self._blocks[self._block_of(index)][1].part
         return f"{name}, line {index - self._firsts[name] + 1}"
 
     def place_of(self, part: Literal["events", "note"]) -> str:
@@ -249,13 +195,10 @@ class Snapshot:
                     if not line.endswith(b"\n"):
                         break
 
-    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
+    def openings(self, first: int = 0) -> Iterator[tuple[str, bytes]]:
         """Every block of openings."""
         for name in self.files_in(OPENINGS):
-            number = 1
-            for _, lines in self._blocks_in(name):
-                yield (name, number), lines
-                number += lines.count(b"\n")
+            yield from ((name, lines) for lines, _ in self.blocks_in(name))
 
     def scores(self, seal: str) -> bytes | None:
         """The bytes of scores.json, whichever seal they are of."""
@@ -278,22 +221,6 @@ class Snapshot:
 
     def _block_of(self, index: int) -> int:
         return max(bisect_right(self._blocks, index, key=lambda block: block[0]) - 1, 0)
-
-    def _stays_inside(self, name: str) -> bool:
-        # Unlike Path.resolve, realpath does not raise on a loop of links.
-        return Path(os.path.realpath(self.path / name)).is_relative_to(os.path.realpath(self.path))
-
-    def _open_named(self, name: str) -> BinaryIO:
-        with self.naming(name):
-            return self._open(name)
-
-    def _open(self, name: str) -> BinaryIO:
-        path = self.path / name
-        if not self._stays_inside(name):
-            raise Invalid("the file is a link that leads out of the snapshot")
-        if not path.is_file():
-            raise Invalid(f"the file is {'not a plain file' if path.exists() else 'missing'}")
-        return path.open("rb")
 
 
 def _text(line: bytes, place: str) -> Text | Problem:

@@ -6,16 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Protocol
 
+from foreseal.ledger.storage.blocks import Block
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.openings import index_of, span_of
 
 PathArg = str | PathLike[str]
-# A file or a table's row, and the number of a line in it.
-Place = tuple[str, int]
-
-# Lines are handled about this many bytes at a time, which keeps few of their objects alive.
-BLOCK_BYTES = 1 << 20
 
 
 class Source(Protocol):
@@ -30,7 +26,7 @@ class Source(Protocol):
     def note(self) -> bytes:
         """The signed checkpoint."""
 
-    def blocks(self, size: int) -> Iterator[bytes]:
+    def blocks(self, size: int) -> Iterator[Block]:
         """The log's lines in order, in blocks of whole lines. The checkpoint claims `size`."""
 
     def page(self, number: int) -> bytes:
@@ -45,8 +41,8 @@ class Source(Protocol):
     def texts(self) -> Iterable[tuple[str, Text | Problem]]:
         """Each text that is present, with its place, or why it cannot be read."""
 
-    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
-        """Blocks of the lines of openings. It may pass over those of events before `first`."""
+    def openings(self, first: int = 0) -> Iterator[tuple[str, bytes]]:
+        """Blocks of openings, after their file or row. It may pass over those before `first`."""
 
     def scores(self, seal: str) -> bytes | None:
         """Bytes that may be the scores that a seal published."""

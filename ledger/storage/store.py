@@ -10,14 +10,13 @@ import numpy as np
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import PAGE, leaf_hashes, root_of, split_lines
 from foreseal.ledger.log.tree import Tree
-from foreseal.ledger.storage.database import Database
-from foreseal.ledger.storage.source import BLOCK_BYTES, Place
+from foreseal.ledger.storage.chunks import Chunks
 from foreseal.schemas.arrays import stable_order, starts_of_runs
 from foreseal.schemas.entries import STREAM, Streams
 from foreseal.schemas.errors import Invalid, Problem
 from foreseal.schemas.frozen.codec import decode_line
 from foreseal.schemas.frozen.events import Event
-from foreseal.schemas.frozen.fields import MAX_EVENTS, Text, text_hash
+from foreseal.schemas.frozen.fields import Text, text_hash
 
 
 class Invited(NamedTuple):
@@ -28,7 +27,7 @@ class Invited(NamedTuple):
     expires: int
 
 
-class Store(Database):
+class Store(Chunks):
     """A ledger file: the log, what lies beside it, and the indexes that are derived from it."""
 
     embargoed = False
@@ -54,12 +53,6 @@ class Store(Database):
         """Stores the checkpoint. With no mac, the next write rebuilds the indexes."""
         self.run("INSERT OR REPLACE INTO head (id, checkpoint, tag) VALUES (0, ?, ?)", note, mac)
 
-    def page(self, number: int, stop: int = MAX_EVENTS) -> bytes:
-        """The lines of one page, from the chunks that start before `stop`."""
-        sql = "SELECT CAST(lines AS BLOB) FROM chunks WHERE first >= ? AND first < ? ORDER BY first"
-        rows = self.run(sql, number * PAGE, min((number + 1) * PAGE, stop))
-        return b"".join([lines or b"" for (lines,) in rows])
-
     def event(self, index: int) -> Event | None:
         """What the file says an event is, if it can be read."""
         return next(self.events([index]))
@@ -71,19 +64,6 @@ class Store(Database):
             lines = split_lines(self.page(page, max(wanted) + 1))
             for index in wanted:
                 yield decode_line(lines[index % PAGE])[0] if index % PAGE < len(lines) else None
-
-    def blocks(self, size: int) -> Iterator[bytes]:
-        """The first `size` lines, some pages at a time."""
-        held: list[bytes] = []
-        for first in range(0, size, PAGE):
-            if not (lines := self.page(first // PAGE, size)):
-                break
-            held.append(lines)
-            if sum(map(len, held)) >= BLOCK_BYTES:
-                yield b"".join(held)
-                held = []
-        if held:
-            yield b"".join(held)
 
     def chunks(self) -> Iterator[tuple[int, int, bytes]]:
         """Every stored chunk, with the index and the number of lines that it claims."""
@@ -153,7 +133,7 @@ class Store(Database):
             map(msgspec.structs.astuple, texts),
         )
 
-    def openings(self, first: int = 0) -> Iterator[tuple[Place, bytes]]:
+    def openings(self, first: int = 0) -> Iterator[tuple[str, bytes]]:
         """Blocks of openings, from the one that could hold an index."""
         if self.layout() < 2:
             return
@@ -163,7 +143,7 @@ class Store(Database):
         while rows := self.run(f"{sql} ORDER BY first LIMIT 16", after):
             for row, lines in rows:
                 if lines:
-                    yield (f"{self.path}, table openings, row {row}", 1), lines
+                    yield f"{self.path}, table openings, row {row}", lines
             after = rows[-1][0] + 1
 
     def add_openings(self, blocks: Sequence[tuple[int, bytes]], *, afresh: bool = False) -> None:

@@ -14,6 +14,7 @@ from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import typed_key
 from foreseal.ledger.read.boards import questions_among
 from foreseal.ledger.replay import audit, source_at
+from foreseal.ledger.storage.cache import afresh
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
@@ -58,6 +59,7 @@ def verify(
     timestamp_root: PathArg | None = None,
     witnesses: Iterable[str] = (),
     quorum: int | None = None,
+    fresh: bool = False,
 ) -> Verification:
     """Checks a snapshot or ledger, and recomputes its scores. A failure is reported, not raised.
 
@@ -66,6 +68,9 @@ def verify(
 
     With `timestamp_root`, a certificate, some seal must have a token that chains to it. Of the
     `witnesses`, by key, `quorum` (default all) must have cosigned the latest seal.
+
+    Every byte is hashed. Of bytes that this machine has checked before, the result is taken from
+    its cache, unless `fresh` is given.
     """
     ties = Ties(
         None if key is None else str(typed_key(key, "--key")),
@@ -76,7 +81,8 @@ def verify(
     checker = EvidenceChecker(witnesses, timestamp_root)
     quorum, found = evidence.quorum_of(checker, quorum), _Checklist(source_at(source))
     verify_it = _verify_embargoed if found.source.embargoed else _verify_whole
-    return verify_it(found, ties, checker, quorum)
+    with afresh(fresh):
+        return verify_it(found, ties, checker, quorum)
 
 
 class _Checklist(dict[str, Finding]):
@@ -113,9 +119,7 @@ def _verify_whole(
     found: _Checklist, ties: Ties, checker: EvidenceChecker, quorum: int
 ) -> Verification:
     source, history, seal_hash = found.source, None, None
-    if isinstance(source, Snapshot):
-        source.hashing = True
-    elif (changed := check_definitions(source)).faults:
+    if isinstance(source, Store) and (changed := check_definitions(source)).faults:
         found["files"] = changed
         return found.result()
     with found.reading_for("files"):
@@ -164,6 +168,11 @@ def _verify_whole(
     claims = with_hidden(claims_of(tournament, history.folded, seals), history, tournament)
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
     signed = f"The log's key signed {plural(state.size, 'event')}; {whose}."
+    if reused := history.reuse.events:
+        found["admission"].notices.append(
+            f"For {plural(reused, 'event')}, whose bytes this machine had checked before, it "
+            "relied on that work. --fresh does it all again."
+        )
     unproved = [sentence for finding in found.values() for sentence in finding.unproved]
     proved = list(evidence.proved(claims, seals, signed=signed))
     if state.enrolments:
@@ -180,6 +189,7 @@ def _verify_whole(
         claims=claims,
         disclosure=disclosure(tournament, questions_among(state)),
         seals=seals,
+        reused=reused,
         proved=tuple(proved),
         maintainers_word=(
             *evidence.maintainers_word(history, claims, seals),

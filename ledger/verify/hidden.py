@@ -7,7 +7,8 @@ from msgspec import structs
 
 from foreseal.ledger.admission.hidden import revealed_at
 from foreseal.ledger.history import History, lacking
-from foreseal.ledger.replay import MAX_FAULTS, UNOPENED
+from foreseal.ledger.replay import UNOPENED
+from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.times import NEVER

@@ -13,7 +13,7 @@ import msgspec
 from foreseal.intake.zones import calendar_between
 from foreseal.ledger.history import History
 from foreseal.ledger.read.boards import method_notices, tournament_of
-from foreseal.ledger.replay import MAX_FAULTS
+from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import SCORES, Snapshot
 from foreseal.ledger.storage.source import Source
 from foreseal.schemas.errors import Invalid, Refused, plural, some

@@ -13,7 +13,7 @@ from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
-from foreseal.ledger.replay import MAX_FAULTS
+from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.schemas.arrays import Ints, starts_of_runs
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural, some

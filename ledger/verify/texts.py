@@ -7,7 +7,7 @@ from msgspec import structs
 
 from foreseal.intake.calls import stated_numbers
 from foreseal.ledger.history import History
-from foreseal.ledger.replay import MAX_FAULTS
+from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.schemas.errors import Problem, Refused, plural, some
 from foreseal.schemas.frozen import prompts

@@ -7,9 +7,9 @@ from typing import get_args
 import msgspec
 
 from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.fields import MAX_LINE
 
 EVENT_TYPES = tuple(str(kind.__struct_config__.tag) for kind in get_args(Event))
-MAX_LINE = 65_535
 TOO_LONG = f"the line is longer than {MAX_LINE:,} bytes"
 
 # What decoding JSON can raise.

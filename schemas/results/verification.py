@@ -148,6 +148,8 @@ class Verification(Tabular, frozen=True):
     # In plain words.
     proved: tuple[str, ...] = ()
     maintainers_word: tuple[str, ...] = ()
+    # For how many events it relied on this machine's earlier check of the same bytes.
+    reused: int = 0
 
     @property
     def ok(self) -> bool:

@@ -10,11 +10,12 @@ import numpy as np
 from msgspec import Struct, structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
+from foreseal.schemas.cores import CORES
 from foreseal.schemas.frozen.scores import CROWD, Disclosure, WireBoard, WireRow
 from foreseal.scoring.frozen.counting import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
 from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, STANDARD_FIGURES, Figure, figure_named
-from foreseal.scoring.frozen.tournament import THREADS, Tournament
+from foreseal.scoring.frozen.tournament import Tournament
 
 TIE_DECIMALS = 9
 PUBLISHED_DECIMALS = 12
@@ -115,7 +116,7 @@ class ScoreTable:
     def board(self) -> WireBoard:
         """The accuracy board. The table must have the figures of `board_figures`."""
         rules, figures = self.tournament.rules, self.figures
-        with ThreadPoolExecutor(THREADS) as pool:
+        with ThreadPoolExecutor(CORES) as pool:
             totals = pool.map(lambda name: self.terms(name).combined(), figures)
             numbers, names, ranks = self.ranking(rules.rank_by, self.terms(rules.rank_by))
             shown = {n: nullable(total[numbers]) for n, total in zip(figures, totals, strict=True)}

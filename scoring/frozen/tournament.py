@@ -11,6 +11,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.cores import CORES
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.scores import WireNumbersBoard, WireReasoningBoard
 from foreseal.schemas.state import Record
@@ -23,7 +24,6 @@ from foreseal.scoring.frozen.timelines import Timelines
 
 # Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
 DECIMALS = 14
-THREADS = 2
 _WINNER = "winner_accuracy"
 
 # Works out one block of questions. None where no forecast ever stood on them.
@@ -161,7 +161,7 @@ def pairs_of(
 ) -> Pairs:
     """Works out and joins blocks, each of which gives its questions, forecasters and measures."""
     # Blocks share nothing and keep their order, so threads change no byte of the result.
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         parts = list(filter(None, (pool.map if len(blocks) > 1 else map)(call, blocks)))
     # Each column is let go as it is joined, so that only one is ever held twice.
     question, forecaster, *values = (

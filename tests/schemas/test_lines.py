@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreseal.schemas.frozen import times
-from foreseal.schemas.frozen.codec import MAX_LINE, decode_line, decode_lines, encode_lines
+from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
 from foreseal.schemas.frozen.events import Resolution
+from foreseal.schemas.frozen.fields import MAX_LINE
 from support import ROOT
 from support.generated import generated
 

@@ -5,7 +5,6 @@ import re
 import pytest
 
 import foreseal
-from foreseal.ledger.storage import snapshot
 
 FILE = "openings/000000.jsonl"
 
@@ -52,7 +51,7 @@ def test_a_wrong_opening_fails_at_its_place_in_blocks_of_any_size(contest, name,
     assert verdict.status == "failed"
     assert found[0][0] in str(verdict)
     for size in (1, 200, 500, 900):
-        monkeypatch.setattr(snapshot, "BLOCK_BYTES", size)
+        monkeypatch.setattr("foreseal.ledger.storage.blocks.BLOCK_BYTES", size)
         assert problems(folder) == found
 
 
@@ -67,7 +66,7 @@ def test_a_good_snapshot_has_one_verdict_in_blocks_of_any_size(contest, monkeypa
     for folder in [*folders, foreseal.seal(contest, "two").folder]:
         verdicts = []
         for size in (1 << 20, 1, 200, 500, 900):
-            monkeypatch.setattr(snapshot, "BLOCK_BYTES", size)
+            monkeypatch.setattr("foreseal.ledger.storage.blocks.BLOCK_BYTES", size)
             verdicts.append(foreseal.verify(folder))
         assert all(verdicts)
         assert verdicts == verdicts[:1] * 5

@@ -1,0 +1,121 @@
+"""What this machine has worked out from logs before, under the SHA-256 of all that it rests on.
+
+The cache is the user's own, and can be deleted at any moment. Whatever is missing, damaged or from
+another release is worked out again. It never holds a text or an address.
+"""
+
+import hashlib
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, cached_property
+from pathlib import Path
+
+from foreseal.ledger.storage import durable
+
+MAX_BYTES = 2 << 30
+# Less than this much of a log is quicker to read than to look up.
+WORTH_KEEPING = 1 << 17
+_CHECK_BYTES = 32
+_trusted = ContextVar("trusted", default=True)
+
+
+@contextmanager
+def afresh(fresh: bool = True) -> Iterator[None]:
+    """Within the block, nothing is taken from the cache."""
+    token = _trusted.set(not fresh)
+    try:
+        yield
+    finally:
+        _trusted.reset(token)
+
+
+@cache
+def release() -> bytes:
+    """A hash of the code that reads a log, with which every key starts."""
+    root = Path(__file__).absolute().parents[2]
+    sources = sorted(path for name in ("ledger", "schemas") for path in (root / name).rglob("*.py"))
+    # A package that has lost its sources cannot tell its releases apart.
+    return hashlib.sha256(
+        b"\0".join(map(Path.read_bytes, sources)) or secrets.token_bytes()
+    ).digest()
+
+
+def cache_folder() -> Path:
+    """Where the cache is kept."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("foreseal", appauthor=False)
+
+
+class Cache:
+    """Values under names, for one reading of a source. It fails in silence: it only saves time."""
+
+    def __init__(self, source: Path) -> None:
+        self._source, self._trusted, self._grown = source, _trusted.get(), False
+
+    @cached_property
+    def _folder(self) -> Path | None:
+        """None unless it is the user's alone, and so came with no snapshot or ledger."""
+        with suppress(OSError):
+            (folder := cache_folder()).mkdir(durable.PRIVATE_FOLDER, parents=True, exist_ok=True)
+            found = folder.stat()
+            own = os.name != "posix" or (found.st_uid, stat.S_IMODE(found.st_mode)) == (
+                os.getuid(),
+                durable.PRIVATE_FOLDER,
+            )
+            if own and not folder.resolve().is_relative_to(self._source.resolve()):
+                return folder
+        return None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names that had values when it was first asked."""
+        with suppress(OSError):
+            return os.listdir(self._folder) if self._trusted and self._folder else []  # noqa: PTH208
+        return []
+
+    def get(self, name: str) -> memoryview | None:
+        """The value that was put under a name, if it is whole."""
+        if self._trusted and self._folder:
+            with suppress(OSError):
+                data = memoryview((path := self._folder / name).read_bytes())
+                if _check(name, value := data[_CHECK_BYTES:]) == data[:_CHECK_BYTES]:
+                    os.utime(path)
+                    return value
+        return None
+
+    def put(self, name: str, value: bytes) -> None:
+        """Keeps a value. A reader checks it, so a write that is cut or mingled does no harm."""
+        if self._folder:
+            self._grown = True
+            with suppress(OSError), (self._folder / name).open("wb") as file:
+                file.writelines([_check(name, value), value])
+
+    def trim(self) -> None:
+        """Deletes what was used longest ago, until the rest is within the bound."""
+        with suppress(OSError):
+            files = [(f.stat(), f.path) for f in os.scandir(self._folder)] if self._grown else []
+            room = MAX_BYTES
+            for found, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
+                # So that there are never too many to list.
+                if (room := room - max(found.st_size, MAX_BYTES >> 15)) < 0:
+                    Path(path).unlink(missing_ok=True)
+
+
+def _check(name: str, value: bytes | memoryview) -> bytes:
+    running = hashlib.sha256(f"{name}\n".encode())
+    running.update(value)
+    return running.digest()
+
+
+class Reuse:
+    """What one replay took from the cache, and under which keys later checks of it can be kept."""
+
+    def __init__(self, cache: Cache) -> None:
+        self.cache, self.events = cache, 0
+        # For each block: the log's size after it, and a key for the log up to there.
+        self.ends: list[tuple[int, str]] = []

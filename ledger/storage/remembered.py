@@ -1,0 +1,101 @@
+"""A block that was admitted without fault, as the cache keeps it."""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct, structs
+from numpy.typing import NDArray
+
+from foreseal.ledger.admission.admit import Admitted
+from foreseal.ledger.log.hashing import Hashed
+from foreseal.ledger.storage.cache import Cache
+from foreseal.ledger.storage.openings import Piece
+from foreseal.schemas.entries import Entries
+from foreseal.schemas.frozen.events import Event
+
+
+class Remembered(NamedTuple):
+    """All that a block gives a replay. `recorded` is the log's time after it."""
+
+    admitted: Admitted
+    hashes: Hashed
+    recorded: int
+
+
+class _Column(Struct, array_like=True):
+    """A column. One that rises by even steps, as most do, has only its first value in `data`."""
+
+    dtype: str
+    length: int
+    step: int | None
+    data: memoryview
+
+
+class _Kept(Struct, array_like=True):
+    columns: list[_Column]
+    folded: list[tuple[int, Event]]
+    texts: dict[str, int]
+    hashes: tuple[bytes, bytes, bytes]
+    recorded: int
+
+
+_NAMED = re.compile(r"([0-9a-f]{64})-([0-9]+)-[0-9a-f]{8}")
+_decoder = msgspec.msgpack.Decoder(_Kept)
+
+
+def cache_name(log: str, count: int, openings: Sequence[Piece]) -> str:
+    """A block's name in the cache: by the log up to its end, its lines and its openings."""
+    running = hashlib.sha256()
+    for piece in openings:
+        running.update(piece.lines)
+    return f"{_start(log, count)}-{running.hexdigest()}"
+
+
+def counts_in(cache: Cache) -> dict[str, int]:
+    """For the key of each log that the cache knows, how many lines its last block has."""
+    found = filter(None, map(_NAMED.match, cache.names))
+    return {m[1]: int(m[2]) for m in found if m[0] == _start(m[1], int(m[2]))}
+
+
+def _start(log: str, count: int) -> str:
+    """The count is used before any value is read, so it has check digits of its own."""
+    return f"{log}-{count}-{zlib.crc32(f'{log}-{count}'.encode()):08x}"
+
+
+def remember(cache: Cache, name: str, block: Remembered) -> None:
+    """Keeps a block."""
+    admitted = block.admitted
+    columns = list(map(_packed, (admitted.committed, *structs.astuple(admitted.entries))))
+    kept = _Kept(columns, admitted.folded, admitted.texts, block.hashes, block.recorded)
+    cache.put(name, msgspec.msgpack.encode(kept))
+
+
+def recall(cache: Cache, name: str) -> Remembered | None:
+    """The block that was kept under a name, if it is still there and whole."""
+    if (data := cache.get(name)) is None:
+        return None
+    kept = _decoder.decode(data)
+    committed, *columns = map(_unpacked, kept.columns)
+    admitted = Admitted(Entries(*columns), kept.folded, kept.texts, {}, committed, {})
+    return Remembered(admitted, Hashed(*kept.hashes), kept.recorded)
+
+
+def _packed(column: NDArray[Any]) -> _Column:
+    steps = np.diff(column) if column.dtype.kind != "f" else column[:0]
+    even = len(steps) and (steps == steps[0]).all() and (column.dtype != bool or not steps[0])
+    data = np.ascontiguousarray(column[:1] if even else column).view(np.uint8).data
+    return _Column(column.dtype.str, len(column), int(steps[0]) if even else None, data)
+
+
+def _unpacked(column: _Column) -> NDArray[Any]:
+    values: NDArray[Any] = np.frombuffer(column.data, column.dtype)
+    if column.step:
+        start = int(values[0])
+        stop = start + column.step * column.length
+        return np.arange(start, stop, column.step, dtype=values.dtype)
+    return values if column.step is None else np.broadcast_to(values, column.length)

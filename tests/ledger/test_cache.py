@@ -1,0 +1,205 @@
+"""A read that takes blocks from the cache gives the very bytes that a cold one does."""
+
+import os
+import random
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgspec
+import pytest
+
+import foreseal
+from foreseal.ledger.log import offload
+from foreseal.ledger.storage import blocks, cache
+from foreseal.ledger.storage.cache import afresh, cache_folder
+from foreseal.ledger.storage.early import hashing_early
+from support import day
+from support.entrants import Desk
+from support.forging import EVENTS
+from support.tournaments import NAMES, Play
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1500)
+    monkeypatch.setattr(cache, "WORTH_KEEPING", 0)
+
+
+def everything(source):
+    """All that a replay gives, as bytes, and how many events it took from the cache."""
+    history = foreseal.load(source)
+    columns = [*msgspec.structs.astuple(history.entries), history.committed]
+    verdict = foreseal.verify(source).to_dict()
+    verdict["notices"] = [n for n in verdict["notices"] if "--fresh" not in n]
+    found = [
+        [(column.dtype.str, column.tobytes()) for column in columns],
+        [history.folded, history.text_hashes, history.pages.roots, history.pages.tail],
+        [history.state.size, history.state.recorded, history.state.questions],
+        [foreseal.score(history), foreseal.log(history).to_dict(), verdict | {"reused": 0}],
+    ]
+    return msgspec.msgpack.encode(found), history.reuse.events
+
+
+def cold(source):
+    with afresh(), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", os.devnull)
+        found, reused = everything(source)
+    assert not reused
+    return found
+
+
+class Signing(Play):
+    """Also has entrants who sign, numbers, and erasures."""
+
+    def __init__(self, seed, **rules):
+        super().__init__(seed, **rules)
+        self.desk = Desk(self.ledger)
+        foreseal.question(self.ledger, "n", opens="now", type="number")
+        self.sign()
+
+    def correct(self):
+        self.dice.choice([super().correct] * 2 + [self.sign, self.erase])()
+
+    def sign(self):
+        values = {"quantiles": sorted(self.dice.sample(range(99), 3)), "decimals": 1}
+        self.desk.send(self.dice.choice(["eve", "fay"]), "n", values, why="Invented.")
+
+    def erase(self):
+        foreseal.erase(self.ledger, forecaster=self.dice.choice(NAMES), reason="invented")
+
+
+@pytest.mark.parametrize(("seed", "reveal"), [(0, "close"), (1, "seal"), (2, "close")])
+def test_a_growing_log_reads_the_same_warm_as_cold(seed, reveal):
+    play, reused = Signing(seed, reveal=reveal), 0
+    for week in range(3):
+        play.play(25)
+        if week == 1:
+            foreseal.resolve(play.ledger, "n", 4, known="now")
+        for source in (foreseal.seal(play.ledger, f"week-{week}").folder, play.ledger.path):
+            (first, old), (second, whole) = everything(source), everything(source)
+            assert first == second == cold(source)
+            assert whole == foreseal.load(source).state.size
+            reused += old * (source != play.ledger.path)
+    assert reused
+
+
+@pytest.fixture
+def folder(clock):
+    """A snapshot of several blocks, with openings, whose every block is in the cache."""
+    ledger = foreseal.init("cup.ledger", origin="example.org/cup", clock=clock)
+    foreseal.question(ledger, "q", opens=day(1))
+    rows = "".join(f"q,user{n},0.{n + 10},private words {n}\n" for n in range(40))
+    Path("rows.csv").write_text(f"question,forecaster,probability,rationale\n{rows}")
+    foreseal.import_forecasts(ledger, "rows.csv")
+    clock.to(3)
+    foreseal.resolve(ledger, "q", "Yes", known=day(2))
+    made = foreseal.seal(ledger, "one").folder
+    shutil.rmtree(cache_folder())
+    assert not foreseal.verify(made).reused
+    return made
+
+
+def test_the_verdict_says_when_it_relied_on_the_cache(folder, run):
+    assert "For 84 events" in run("verify", folder).stdout
+    assert not run("verify", folder, "--fresh", "--json").json["reused"]
+    assert not any(b"private words" in path.read_bytes() for path in cache_folder().iterdir())
+    assert cache_folder().stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("name", [EVENTS, "openings/000000.jsonl"])
+def test_a_changed_byte_is_caught_though_size_and_date_are_the_same(folder, name):
+    path, dice = folder / name, random.Random(0)
+    data, before = path.read_bytes(), path.stat()
+    for at in dice.sample(range(len(data)), 25):
+        path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        verdict = foreseal.verify(folder)
+        assert verdict.status == "failed"
+        assert verdict == foreseal.verify(folder, fresh=True)
+
+
+def test_bytes_that_change_after_they_were_hashed_are_not_used(folder):
+    shutil.rmtree(cache_folder())
+    with hashing_early(folder):
+        hashed = list(blocks._started[folder].blocks())
+        (folder / EVENTS).write_bytes((folder / EVENTS).read_bytes().replace(b"user1", b"user9"))
+    with pytest.raises(foreseal.Invalid, match="changed while"):
+        [block.lines() for block in hashed]
+    assert not blocks._started
+
+
+def test_a_damaged_cache_gives_the_cold_path(folder):
+    expected, dice = cold(folder), random.Random(0)
+
+    def flipped(path, _):
+        data = bytearray(path.read_bytes())
+        data[dice.randrange(len(data))] ^= 1
+        path.write_bytes(data)
+
+    def miscounted(path, _):
+        key, count, rest = path.name.split("-", 2)
+        path.rename(path.with_name(f"{key}-{int(count) + 1}-{rest}"))
+
+    for damage in [
+        flipped,
+        miscounted,
+        lambda path, _: path.write_bytes(path.read_bytes()[:-1]),
+        lambda path, _: path.write_bytes(b""),
+        lambda path, other: shutil.copyfile(other, path),
+        lambda path, _: (path.unlink(), path.mkdir()),
+    ]:
+        shutil.rmtree(cache_folder())
+        size = foreseal.load(folder).state.size
+        damage(*dice.sample(sorted(cache_folder().iterdir()), 2))
+        found, reused = everything(folder)
+        assert found == expected
+        assert 0 < reused < size
+
+
+def test_another_release_or_a_folder_that_is_not_private_is_not_used(folder, monkeypatch):
+    cache_folder().chmod(0o755)
+    assert not foreseal.verify(folder).reused
+    cache_folder().chmod(0o700)
+    shutil.copytree(cache_folder(), folder / ".cache/foreseal")
+    with monkeypatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder.absolute() / ".cache"))
+        assert not foreseal.verify(folder).reused
+    assert foreseal.verify(folder).reused
+    monkeypatch.setattr(cache, "release", lambda: b"another")
+    assert not foreseal.verify(folder).reused
+
+
+def test_readers_who_write_and_delete_the_cache_at_once_agree(folder):
+    def read(number):
+        if number % 3 == 0:
+            shutil.rmtree(cache_folder(), ignore_errors=True)
+        return everything(folder)[0]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(read, range(12))) == {cold(folder)}
+
+
+def test_the_cache_keeps_within_its_bound(folder, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 4000)
+    assert foreseal.verify(folder, fresh=True)
+    assert 0 < sum(path.stat().st_size for path in cache_folder().iterdir()) <= 4000
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_helpers_give_the_same_as_one_process(folder, monkeypatch, dies):
+    expected, start, calls = cold(folder), offload._Helper.__init__, []
+
+    def started(helper, function):
+        start(helper, function)
+        helper._started.result()
+        calls.append(helper._calls)
+        if dies:
+            helper._process.kill()
+
+    monkeypatch.setattr(offload._Helper, "__init__", started)
+    monkeypatch.setattr(offload._Helper, "load", 0)
+    monkeypatch.setattr(offload, "WORTH_A_HELPER", 0)
+    monkeypatch.setattr(offload, "CORES", 2)
+    assert cold(folder) == expected
+    assert calls[0]
