@@ -53,6 +53,7 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 )
 @options.flag("--addresses", help="Add e-mail addresses, from a ledger file. Keep it private.")
 @board
+@click.option("--round", metavar="NAME", help="Of the reasoning board. Default: the latest.")
 @click.option("--figure", "figures", multiple=True, help="Show a further figure too.")
 @click.option("--without", multiple=True, metavar="ID", help="What if this forecaster is left out?")
 @click.option(
@@ -76,6 +77,7 @@ def score(
     figures: tuple[str, ...],
     plot: Path | None,
     addresses: bool,
+    round: str | None,
     **supposed: Any,
 ) -> None:
     """Show the leaderboard.
@@ -93,6 +95,8 @@ def score(
             result, view = foreseal.with_addresses(history, result), partial(private_view, view)
         output.show(result, view)
 
+    if round and board != "reasoning":
+        raise click.UsageError("--round is for the reasoning board. Give --board reasoning.")
     if board == "reasoning":
         from foreseal.report.terminal.reasoning import reasoning_view
 
@@ -100,7 +104,7 @@ def score(
             raise click.UsageError("--figure and the what-if options are for the accuracy board.")
         if plot:
             raise click.UsageError(_PLOT_NUMBERS)
-        show(foreseal.score_reasoning(history, **view), reasoning_view)
+        show(foreseal.score_reasoning(history, round=round, **view), reasoning_view)
         return
     from foreseal.report.terminal.boards import board_view, what_if_view
     from foreseal.report.terminal.numbers import numbers_view

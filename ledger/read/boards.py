@@ -20,7 +20,7 @@ from foreseal.schemas.arrays import Mask
 from foreseal.schemas.errors import Invalid, Refused, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
-from foreseal.schemas.frozen.judging import Answer
+from foreseal.schemas.frozen.judging import Answer, Attempt, Round
 from foreseal.schemas.frozen.scores import OVERALL, Scores, table_name
 from foreseal.schemas.frozen.times import NEVER, stamp
 from foreseal.schemas.results.boards import (
@@ -146,7 +146,7 @@ def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:
     """The decisions that a re-score takes in, and how many later inputs it leaves out."""
     index, _ = history.seal(seal)
     since = history.folded_between(index, history.state.size)
-    no_cause = (Answer, Forecaster, Question, Seal, EvidenceEvent)
+    no_cause = (Round, Answer, Attempt, Forecaster, Question, Seal, EvidenceEvent)
     later_entries = len(history.entries) - len(history.entries.before(index))
     return (
         with_changes(history, (Logged(*e) for e in since if not isinstance(e[1], no_cause))),

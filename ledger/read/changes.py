@@ -79,7 +79,8 @@ def _facts(state: State, subject: Event | changes.Change) -> dict[str, Any]:
         case changes.AmendForecaster():
             # An earlier name is left out: it may be one that its bearer wants forgotten.
             forecaster = state.forecasters[subject.forecaster]
-            return {"family": forecaster.family, "ranked": "no" if forecaster.unranked else "yes"}
+            ranked = "no" if forecaster.unranked else "yes"
+            return {"family": forecaster.family, "cutoff": forecaster.cutoff, "ranked": ranked}
         case changes.AdoptMethod():
             return {"method": state.method}
         case judging.ReplaceRating():

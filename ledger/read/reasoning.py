@@ -26,7 +26,7 @@ from foreseal.schemas.frozen.scores import AnswerRow, WireReasoningBoard
 from foreseal.schemas.results import judging as results
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.contestants import suspect_answers
+from foreseal.scoring.analysis.contestants import contestant_rows, suspect_answers
 from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of, set_aside
 from foreseal.scoring.methods import method_numbered
@@ -61,7 +61,11 @@ def _reasoning_of(
     record: Record, among: Mask | None = None, round: str | None = None
 ) -> ReasoningBoard:
     board = _sealable(record, among, round)
-    return ReasoningBoard.of(board)
+    contestants, spent = (
+        contestant_rows(record, board),
+        results.totals(record.state.judging.charges),
+    )
+    return structs.replace(ReasoningBoard.of(board), contestants=contestants, spent=spent)
 
 
 def _sealable(record: Record, among: Mask | None, round: str | None) -> WireReasoningBoard:

@@ -14,6 +14,7 @@ from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.results.judging import Transcript, Transcripts, Unread
+from foreseal.schemas.results.statistics import LEVEL
 
 # More columns than these would not leave a name room in 80 characters.
 _CATEGORIES_BESIDE = 2
@@ -27,10 +28,13 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
         line(sentence, "dim") for sentence in reasoning_wording.reasoning_disclosures(board)
     ]
     if not board.leaderboard:
-        return lines("No answer counts yet: see `foreseal ask` and `import answers`.", *footnotes)
-    tables = [leaderboard_view(board, limit), *_categories(board, limit), _races(board, limit)]
+        nothing = "No answer counts yet: see `foreseal ask` and `import answers`."
+        return lines(nothing, *_spent(board, limit), *footnotes)
+    tables = [leaderboard_view(board, limit), *_intervals(board, limit)]
+    tables += [*_categories(board, limit), _races(board, limit)]
     if any(judge.controls for judge in board.panel):
         tables.append(_controls(board))
+    tables += _spent(board, limit)
     return lines(
         *chain.from_iterable((view, "") for view in tables),
         line(
@@ -47,14 +51,15 @@ def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
     """The reasoning board's ranking alone."""
     beside = board.categories if 1 < len(board.categories) <= _CATEGORIES_BESIDE else ()
     label = labeller(board.names, (row.forecaster for row in board.leaderboard))
+    answered = {own.forecaster: reasoning_wording.answered(own) for own in board.contestants}
 
     def cells(row: ReasoningRow) -> list[str]:
         scores = [row.overall, *map(row.categories.get, beside), *(getattr(row, a) for a in AXES)]
-        dates = reasoning_wording.entered(row).replace(" to ", " ")
+        dates = answered[row.forecaster].replace(" to ", " ")
         return [rank_cell(row.rank), label(row.forecaster), *(figure(s, 1) for s in scores), dates]
 
     axes = "Spec.", "Grnd.", "Calib."
-    heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Entered"]
+    heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Answered"]
     grid = table(heads, map(cells, board.leaderboard[:limit]), words=[1, len(heads) - 1])
     grid.columns[-1].width = len("2030-01-31")
     return lines(grid, left_out(len(board.leaderboard), limit))
@@ -92,6 +97,31 @@ def unread_view(unread: Unread, limit: int | None = ROWS) -> View:
 
 def _head(name: str) -> str:
     return "\n".join(name[at : at + _HEAD] for at in range(0, len(name), _HEAD))
+
+
+def _intervals(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
+    overall = {row.forecaster: row.overall for row in board.leaderboard}
+    if rows := [
+        [own.forecaster, *(figure(s, 1) for s in (own.low, overall[own.forecaster], own.high))]
+        for own in board.contestants
+        if own.low is not None
+    ]:
+        yield table([f"{LEVEL:.0%} interval", "From", "Overall", "To"], rows[:limit])
+
+
+def _spent(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
+    """Those of this board's round come first."""
+    if rows := [
+        [
+            f"{each.task} {each.name}",
+            each.round or "",
+            *(f"{number:,}" for number in (each.calls, each.input_tokens, each.output_tokens)),
+            MISSING if each.cost is None else f"{each.cost:.6g}",
+        ]
+        for each in sorted(board.spent, key=lambda each: each.round != board.round)
+    ]:
+        heads = ["Spent", "Round", "Calls", "Tokens in", "Tokens out", "Cost"]
+        yield lines(table(heads, rows[:limit], words=[0, 1]), left_out(len(rows), limit))
 
 
 def _categories(board: ReasoningBoard, limit: int | None) -> Iterator[View]:

@@ -41,9 +41,9 @@ def covered(changed: Changed, label: Label) -> str:
 
 def call_words(call: Call) -> str:
     """What an answer was read as saying, and who read it."""
-    shares = " ".join(f"{part / CERTAIN:g}" for part in call.ppb)
+    shares = " ".join(f"{part / CERTAIN:g}" for part in call.ppb) or " ".join(call.quantiles)
     said = shares or call.winner or ("refusal" if call.refusal else "no call")
-    return f"{said}, read by {call.reader or 'the maintainer'}"
+    return f"{said}, read by {'code' if call.stated else call.reader or 'the maintainer'}"
 
 
 def _value(name: str, value: Any, label: Label) -> str:

@@ -11,7 +11,7 @@ from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.changes import call_words, covered, differences, labelled
 from foreseal.report.words.text import harmless
 from foreseal.report.words.wording import Label
-from foreseal.schemas.errors import plural
+from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
 from foreseal.schemas.frozen.quantities import Quantity
@@ -99,7 +99,15 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
             return f"{event.name}, under embargo" if event.embargo else event.name
         case judging.Answer():
             size = "refused" if event.refused else plural(event.length, "character")
-            return f"{event.forecaster} on {event.question}: {size}{_made(event)}"
+            return f"{event.forecaster} on {event.question}: {size}{_in_round(event)}{_made(event)}"
+        case judging.Round():
+            models = [contestant.forecaster for contestant in event.contestants]
+            posed = event.questions and plural(len(event.questions), "question")
+            return f"{event.name}: {' for '.join(filter(None, [posed or '', some(models)]))}"
+        case judging.Attempt():
+            whose = f"{event.reader} reading " * bool(event.reader) + event.forecaster
+            failure = f"failed ({event.status or event.failure})"
+            return f"{whose} on {event.question}: {failure}{_in_round(event)}"
         case judging.Reading():
             return _reading(event)
         case judging.Judge():
@@ -197,6 +205,8 @@ def _amended(change: changes.AmendForecaster) -> Iterator[str]:
         yield "has a new display name" if change.name else "has no display name"
     if change.family is not UNSET:
         yield f"is of the family {change.family}" if change.family else "has no family"
+    if change.cutoff is not UNSET:
+        yield f"has the training cutoff {change.cutoff}" if change.cutoff else "has no cutoff"
     if change.unranked is not UNSET:
         yield "is not ranked" if change.unranked else "is ranked"
 
@@ -208,6 +218,10 @@ def _outcome(resolution: events.Resolution | changes.ReplaceResolution) -> str:
 
 def _answer(about: judging.Rating | judging.ReplaceRating) -> str:
     return f"{about.forecaster} on {about.question}"
+
+
+def _in_round(event: judging.Answer | judging.Attempt) -> str:
+    return f", in {event.round}" if event.round else ""
 
 
 def _marks(marks: judging.Marks) -> str:

@@ -1,7 +1,9 @@
 """The sentences that go with the reasoning board, in the terminal and on the site alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
+
+from msgspec import structs
 
 from foreseal.report.words import wording
 from foreseal.report.words.text import figure
@@ -9,7 +11,7 @@ from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.scores import VAGUE_LIMIT, JudgeRow, ReasoningRow, Tally
 from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.boards import ReasoningBoard
-from foreseal.schemas.results.judging import ReadCall, Spent, Transcript
+from foreseal.schemas.results.judging import ContestantRow, ReadCall, Served, Spent, Transcript
 
 CONTROL_TITLES = {
     "empty": "Empty",
@@ -33,6 +35,7 @@ def reasoning_disclosures(board: ReasoningBoard, *, terminal: bool = True) -> li
     sentences = [
         _round(board, terminal),
         *_gaps(board, terminal),
+        *_about_contestants(board),
         uncounted and f"Answers not counted: {uncounted}.",
         *(sentence for judge in board.judges for sentence in _about_judge(board, judge)),
         *_unknown_families(board),
@@ -65,6 +68,12 @@ def reasoning_limits(board: ReasoningBoard) -> list[str]:
 def entered(row: ReasoningRow) -> str:
     """The UTC date on which a contestant's answers entered the log, or the first and the last."""
     return " to ".join(dict.fromkeys([row.entered[:10], row.last_entered[:10]]))
+
+
+def answered(row: ContestantRow) -> str:
+    """The UTC date on which a contestant answered, or the first and the last."""
+    times = filter(None, [row.answered, row.last_answered])
+    return " to ".join(dict.fromkeys(time[:10] for time in times))
 
 
 def call_words(call: ReadCall) -> str:
@@ -132,6 +141,42 @@ def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
     if board.answers and not board.panel:
         how = ": see `foreseal rate` and `foreseal import ratings`" * terminal
         yield f"No judge has rated yet{how}."
+
+
+def _about_contestants(board: ReasoningBoard) -> Iterator[str]:
+    rows = {row.forecaster: row for row in board.leaderboard}
+
+    def those(what: str, detail: Callable[[ContestantRow], object]) -> str:
+        found = [f"{c.forecaster} ({said})" for c in board.contestants if (said := detail(c))]
+        return f"{what}: {some(found)}." if found else ""
+
+    def late(own: ContestantRow) -> str | None:
+        row = rows.get(own.forecaster)
+        return entered(row) if row and answered(own) not in ("", entered(row)) else None
+
+    yield those("Entered the log later than answered", late)
+    yield those("Answers cut off by the token limit", lambda own: own.cut)
+    yield those("Failed attempts to get an answer", lambda own: own.failed_attempts)
+    for own in board.contestants:
+        if own.known_by_cutoff:
+            yield (
+                f"Flagged: the outcome of {some(own.known_by_cutoff)} was known by the training "
+                f"cutoff of {own.forecaster}, {own.cutoff}."
+            )
+        if len(own.models) > 1:
+            served = "; then ".join(_served(each, own.models) for each in own.models)
+            yield f"The model or settings behind {own.forecaster} changed: {served}."
+
+
+def _served(served: Served, among: Sequence[Served]) -> str:
+    """A model, with those of its settings that differ among these."""
+    own, settings = structs.asdict(served.settings), [each.settings for each in among]
+    differing = [name for name in own if len({getattr(each, name) for each in settings}) > 1]
+    details = [f"{name} {own[name] or 'not set'}" for name in differing if name != "model"]
+    if served.returned_model not in (None, own["model"]):
+        details.insert(0, f"returned {served.returned_model}")
+    since = f"from {served.round or served.since[:10]}"
+    return f"{own['model']} ({', '.join([*details, since])})"
 
 
 def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:

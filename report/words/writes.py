@@ -127,7 +127,7 @@ def plan_words(run: Run, *, every: bool) -> list[str]:
     said = []
     for url, body in run.requests if every else run.requests[:1]:
         settings = json.loads(body)
-        prompt = settings.pop("messages")[0]["content"]
+        prompt = "\n\n".join(message["content"] for message in settings.pop("messages"))
         said += [f"POST {url}", json.dumps(settings, ensure_ascii=False), "", prompt, ""]
     total = f"Dry run: it would make {plural(run.planned, 'call')}. Nothing was sent or recorded."
     return [*said, *run.notices, total]

@@ -109,7 +109,7 @@ class AmendForecaster(BaseChange, frozen=True, tag="forecaster"):
     @property
     def only_name(self) -> bool:
         """Whether it leaves every board's figures and ranks alone."""
-        return self.family is self.unranked is UNSET
+        return self.family is self.unranked is self.cutoff is UNSET
 
 
 class Merge(BaseChange, frozen=True, tag="merge"):

@@ -15,6 +15,7 @@ from foreseal.schemas.frozen.scores import (
     WireRow,
 )
 from foreseal.schemas.results.events import Logged
+from foreseal.schemas.results.judging import ContestantRow, Spent
 from foreseal.schemas.results.tabular import Tabular, with_names
 
 
@@ -106,6 +107,10 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
     # Id → display name. No seal has them, since they can be erased.
     names: dict[str, str] = field(default_factory=dict)
 
+    contestants: tuple[ContestantRow, ...] = ()
+    # What the calls of every round took.
+    spent: tuple[Spent, ...] = ()
+
     @classmethod
     def of(cls, board: WireReasoningBoard) -> Self:
         """The result for a board that scoring gave."""
@@ -119,8 +124,11 @@ class ReasoningBoard(WireReasoningBoard, Tabular, frozen=True, omit_defaults=Tru
     def rows(self) -> list[dict[str, Any]]:
         """A row for each contestant, with a column for each category."""
         rows = [structs.asdict(row) for row in self.leaderboard]
+        beside = {row.forecaster: row for row in self.contestants}
         for row in rows:
             row |= {f"category({name})": score for name, score in row.pop("categories").items()}
+            if own := beside.get(row["forecaster"]):
+                row |= {"low": own.low, "high": own.high, "round": self.round}
         return with_names(rows, self.names)
 
     def columns(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import sem, spearmanr, t
 
 import foreseal
 from foreseal.ledger.write.judging import Definition, retire_judge
@@ -67,3 +67,41 @@ def test_a_corrected_rating_is_rescored_on_the_sealed_answers(answered):
     again = foreseal.rescore_reasoning(answered, "s")
     assert [(m.forecaster, m.after) for m in again.moves] == [("beta-2", 65), ("alpha-1", 60)]
     assert "late" not in by_name(again.board)
+
+
+def test_an_interval_needs_ten_questions_and_holds_students(ledger):
+    marks = {f"q{at}": 35 + at * 7 % 31 for at in range(40)}
+    foreseal.import_questions(
+        ledger, pl.DataFrame({"question": list(marks), "opens": "2026-03-01"})
+    )
+    foreseal.import_answers(
+        ledger, pl.DataFrame({"question": list(marks), "forecaster": "a", "text": "Yes."})
+    )
+    give(ledger, *((id, "a", "j", mark) for id, mark in marks.items()))
+    [own], scores = foreseal.score_reasoning(ledger).contestants, list(marks.values())
+    low, high = t.interval(0.95, 39, np.mean(scores), sem(scores))
+    assert low - 2 < own.low <= low
+    assert high <= own.high < high + 2
+    assert foreseal.score_reasoning(ledger, question="q1").contestants[0].low is None
+
+
+def test_the_board_tells_of_dates_cutoffs_and_changed_models(server, run):
+    ledger = foreseal.init("a.ledger", origin="example.org/a", archive=True)
+    for id, known in {"early": "2025-06-30", "late": "2025-07-01"}.items():
+        foreseal.question(ledger, id, opens="2025-01-01")
+        foreseal.answer(ledger, id, "otter", "Yes.", made="2025-02-03")
+        foreseal.resolve(ledger, id, "Yes", known=known)
+    foreseal.correct_forecaster(ledger, "otter", cutoff="2025-06", reason="invented")
+    foreseal.question(ledger, "open", opens="2025-01-01")
+    foreseal.ask(ledger, server.model(), round="1")
+    foreseal.ask(ledger, server.model(temperature=1), round="2", accept_model_change=True)
+
+    def shown(*words):
+        return " ".join(run("score", ledger.path, "--board", "reasoning", *words).stdout.split())
+
+    assert "then wader (returned stand-in, temperature 1, from 2)" in shown()
+    assert "changed" not in shown("--round", "1")
+    earliest = shown("--round", "(none)")
+    assert "2025-02-03" in earliest
+    assert "the outcome of early was known by the training cutoff of otter" in earliest
+    assert [a.known_by_cutoff for a in foreseal.transcripts(ledger).answers] == [True] + [False] * 3
