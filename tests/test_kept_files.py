@@ -15,6 +15,7 @@ from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
+ROUNDS = ROOT / "snapshots/rounds"
 
 
 def key_of(folder):
@@ -43,7 +44,9 @@ def test_the_kept_snapshots_have_every_event_and_verify():
     verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
     assert verification, verification.problems
     assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = [row for k in (EVERY, CLOCK, REGATTA) for row in foreseal.log(k / "final").rows()]
+    rows = [
+        row for k in (EVERY, CLOCK, REGATTA, ROUNDS) for row in foreseal.log(k / "final").rows()
+    ]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
     assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
@@ -55,6 +58,17 @@ def test_the_kept_numbers_and_hidden_forecasts_verify():
     assert found.sha256 == "4721f92a43a02a7e1a29d42bd8b63d911dc577d87b1fa7292ea5ee12236ae52e"
     assert found.claims.hidden == 3
     assert foreseal.verify(REGATTA / "hidden", key=key_of(REGATTA)).claims.hidden == 18
+
+
+def test_the_kept_rounds_verify():
+    found = foreseal.verify(ROUNDS / "final", key=key_of(ROUNDS))
+    assert found, found.problems
+    assert found.sha256 == "a5e0bcaa47d7c67430e27a7d774c646f2b99a88f5aa318b1108fe6efa03c2861"
+    board = foreseal.score_reasoning(ROUNDS / "final", round="week-1")
+    assert [(row.forecaster, row.overall) for row in board.leaderboard] == [
+        ("otter", 70),
+        ("heron-2", None),
+    ]
 
 
 def test_the_kept_ledger_opens_whole(kept_ledger):
