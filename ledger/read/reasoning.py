@@ -29,6 +29,7 @@ from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.contestants import contestant_rows, suspect_answers
 from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of, set_aside
+from foreseal.scoring.frozen.questions import questions_of
 from foreseal.scoring.methods import method_numbered
 
 
@@ -96,8 +97,8 @@ def transcripts(
         name = state.account(history.forecaster(forecaster, state))
         rows = [row for row in rows if row.forecaster == name]
     texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
-    calls, aside = defaultdict(list), set_aside(record, readings := readings_of(record))
-    for reading in readings:
+    calls, aside = defaultdict(list), set_aside(record, questions_of(record))
+    for reading in readings_of(record):
         key = reading.answer, reading.question
         calls[reading.answer].append(_call(state, reading, texts, key in aside))
     suspect = suspect_answers(state)

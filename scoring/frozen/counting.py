@@ -175,7 +175,7 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
     state, entries = record.state, record.entries
     effective = effective_times(state, entries)
     readings = [r for r in readings_of(record) if r.call.ppb or r.call.quantiles]
-    aside = set_aside(record, readings)
+    aside = set_aside(record, questions)
     if readings := [r for r in readings if (r.answer, r.question) not in aside]:
         read = _count_calls(state, questions, readings, [_figures(state, r) for r in readings])
         entries = Entries.join([entries, read.entries])
@@ -184,26 +184,30 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
     return _count_entries(state, questions, entries, effective)
 
 
-def set_aside(record: Record, readings: Sequence[Reading]) -> set[tuple[int, str]]:
-    """The answer and question of each reading that yields to a forecast of the forecaster's own.
+def set_aside(record: Record, questions: Questions) -> set[tuple[int, str]]:
+    """The answer and question of each reading that yields to a forecast of the account's own.
 
-    That is one made with the answer or before it. For an answer in a round: in the day before it.
+    That is one that counts, and took effect no later. In a round: at most a day earlier.
     """
     state, entries = record.state, record.entries
-    if not (len(entries) and (yielding := [r for r in readings if r.call.yields])):
+    if not (len(entries) and (readings := [r for r in readings_of(record) if r.call.yields])):
         return set()
-    who, what = state.forecaster_ids.numbers, state.question_ids.numbers
-    own = entries.take(np.isin(entries.forecaster, [who[r.forecaster] for r in yielding]))
-    own = own.take((own.kind == EntryKind.forecast) & ~excluded_events(state, own.index))
+    calls = _count_calls(state, questions, readings, [()] * len(readings))
+    own = _count_entries(state, questions, entries, effective_times(state, entries))
+    rows = own.counts & (entries.kind == EntryKind.forecast) & np.isin(own.account, calls.account)
+
+    def streams(of: Counting, rows: Mask | slice) -> list[list[int]]:
+        columns = of.entries.question[rows], of.account[rows], of.effective[rows]
+        return list(np.column_stack(columns).tolist())
+
     times = defaultdict(list)
-    for *key, time in np.column_stack([own.question, own.forecaster, own.made]).tolist():
-        times[tuple(key)].append(time)
+    for question, account, time in streams(own, rows):
+        times[question, account].append(time)
     return {
         (r.answer, r.question)
-        for r in yielding
-        for time in times.get((what[r.question], who[r.forecaster]), ())
-        for answer in [state.judging.answers[r.answer]]
-        if 0 <= micros(answer.made) - time <= (DAY if answer.round else NEVER)
+        for r, (question, account, time) in zip(readings, streams(calls, slice(None)), strict=True)
+        for reach in [DAY if state.judging.answers[r.answer].round else NEVER]
+        if any(0 <= time - earlier <= reach for earlier in times[question, account])
     }
 
 

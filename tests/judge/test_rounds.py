@@ -231,6 +231,14 @@ def test_a_reading_yields_to_the_models_own_forecast(ledger, clock, round, days,
     assert foreseal.transcripts(snapshot).answers[0].calls[0].set_aside == (stands == 0.65)
 
 
+def test_a_forecast_backdated_after_the_outcome_sets_no_reading_aside(ledger, clock):
+    foreseal.answer(ledger, "q", "m", '{"probability": 0.2}')
+    clock.to(3)
+    foreseal.resolve(ledger, "q", "Yes", known=day(2))
+    foreseal.forecast(ledger, "q", "m", 0.99, made=day(1), late=True)
+    assert by_name(foreseal.score(ledger))["m"].mean_brier == 1.28
+
+
 def test_a_call_read_after_the_outcome_was_not_sealed_before_it(answered, clock):
     foreseal.reading(answered, "q", "alpha-1", "72%")
     foreseal.seal(answered, "s")

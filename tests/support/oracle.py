@@ -74,17 +74,28 @@ class Oracle:
                     self.entries.append(entry)
             grace = self.rules["grace"]
         self.winners = []
+        own = [e for e in self.entries if e["type"] == "forecast" and self.status(e) == "counted"]
         for (index, question), call in sorted(self.readings.items()):
             if index in self.answers and self.questions[question]["asked"]:
                 answer, seals = self.answers[index]
                 effective = max(filter(None, [answer["effective"], seals.get(question)]))
                 entry = {**answer, "question": question, "effective": effective}
+                if call.get("yields") and any(self.precedes(e, entry) for e in own):
+                    continue
                 if "ppb" in call:
                     self.entries.append({**entry, "ppb": call["ppb"]})
                 elif "winner" in call:
                     options = self.questions[question]["options"]
                     self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
         self.entries.sort(key=lambda entry: entry["index"])
+
+    def precedes(self, forecast, call):
+        """Whether a forecast of an account's own sets its read call aside."""
+        streams = {(e["question"], self.account(e["forecaster"])) for e in (forecast, call)}
+        reach = timedelta(days=1) if "round" in call else timedelta.max
+        return (
+            len(streams) == 1 and timedelta() <= call["effective"] - forecast["effective"] <= reach
+        )
 
     def correct(self, change, recorded):
         kind, question = change["kind"], change.get("question")
