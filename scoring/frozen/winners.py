@@ -6,7 +6,6 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
-from msgspec import structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.frozen.changes import RespellOption
@@ -18,8 +17,8 @@ from foreseal.scoring.frozen.counting import (
     Counting,
     count_calls,
     count_winners,
+    preceded,
     readings_of,
-    set_aside,
 )
 from foreseal.scoring.frozen.timelines import Timelines, winner
 from foreseal.scoring.frozen.tournament import WINNER, Pairs, Tournament
@@ -89,8 +88,8 @@ def _calls(tournament: Tournament) -> Counting:
     """
     record, counting = tournament.record, tournament.counting
     state, every = record.state, readings_of(record)
-    readings = [structs.replace(r, call=Call(yields=True)) for r in every if r.call.winner]
-    aside = set_aside(record, readings)
+    readings = [reading for reading in every if reading.call.winner is not None]
+    aside = preceded(record, tournament.questions, readings)
     stays = np.array([(r.answer, r.question) not in aside for r in readings], bool)
     read = [state.forecaster_ids.numbers[state.account(r.forecaster)] for r in every]
     return Counting.joined(

@@ -74,11 +74,12 @@ class Oracle:
                 else:
                     self.entries.append(entry)
             grace = self.rules["grace"]
-        self.winners, self.read, own = [], [], list(self.entries)
+        self.winners, self.read = [], []
+        own = [e for e in self.entries if e["type"] == "forecast" and self.status(e) == "counted"]
         for (index, question), call in sorted(self.readings.items()):
             if index in self.answers and self.questions[question]["asked"]:
                 entry = self.answer_on(index, question)
-                entry["yields"] = any(self.gives_way(entry, forecast) for forecast in own)
+                entry["yields"] = any(self.precedes(forecast, entry) for forecast in own)
                 self.read.append(entry)
                 if "ppb" in call and not (call.get("yields") and entry["yields"]):
                     self.entries.append({**entry, "ppb": call["ppb"], "rest": call.get("rest")})
@@ -92,13 +93,12 @@ class Oracle:
         effective = max(filter(None, [answer["effective"], seals.get(question)]))
         return {**answer, "question": question, "effective": effective}
 
-    def gives_way(self, read, forecast):
-        gap = instant(read["made"]) - instant(forecast["made"])
+    def precedes(self, forecast, call):
+        """Whether a forecast of an account's own sets its read call aside."""
+        streams = {(e["question"], self.account(e["forecaster"])) for e in (forecast, call)}
+        reach = timedelta(days=1) if "round" in call else timedelta.max
         return (
-            forecast["type"] == "forecast"
-            and all(read[key] == forecast[key] for key in ("question", "forecaster"))
-            and forecast["index"] not in self.excluded
-            and timedelta(0) <= gap <= (timedelta(days=1) if "round" in read else timedelta.max)
+            len(streams) == 1 and timedelta() <= call["effective"] - forecast["effective"] <= reach
         )
 
     def correct(self, change, recorded):
