@@ -15,7 +15,7 @@ from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
-ROUNDS = ROOT / "snapshots/rounds"
+ROUNDS, METHODS = ROOT / "snapshots/rounds", ROOT / "snapshots/methods"
 
 
 def key_of(folder):
@@ -69,6 +69,21 @@ def test_the_kept_rounds_verify():
         ("otter", 70),
         ("heron-2", None),
     ]
+
+
+def test_each_kept_method_gives_the_figures_that_it_sealed():
+    old = foreseal.verify(METHODS / "first", key=key_of(METHODS))
+    new = foreseal.verify(METHODS / "second", key=key_of(METHODS), since=METHODS / "first")
+    assert old and new and new.notices == old.notices
+    assert new.sha256 == "34804923f86014e6ba9b07dfdca0a4509569bf827f7cca2f72ca617b334d9902"
+    assert "heron from 2 to 1, otter from 1 to 2, wren from none to 4" in old.notices[0]
+    for seal, figures in {
+        "first": {"otter": 1, "ada": 0.5, "heron": 0.5},
+        "second": {"heron": 1, "ada": 0.5, "otter": 0.5, "wren": 0},
+    }.items():
+        board = foreseal.score(METHODS / "second", as_of=seal)
+        assert {row.forecaster: row.winner_accuracy for row in board.leaderboard} == figures
+    assert "foreseal correct method" in foreseal.score(METHODS / "first").notices[0]
 
 
 def test_the_kept_ledger_opens_whole(kept_ledger):

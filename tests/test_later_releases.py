@@ -81,7 +81,8 @@ def release(file, old, new):
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_kept_files_verify_after(change):
     later = release(*CHANGES[change])
-    for source in ("election/corrected", "every-event/final", "every-event/kept.ledger"):
+    kept = "election/corrected", "every-event/final", "every-event/kept.ledger", "methods/second"
+    for source in kept:
         key = (KEPT / source).with_name("key.txt").read_text().strip()
         assert later("verify", KEPT / source, "--key", key, "--json")["status"] == "verified"
 

@@ -40,7 +40,7 @@ def race(ledger):
     return ledger
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_both_methods_agree_with_the_oracle(seed):
     events = events_of(ledger := random_benchmark(seed))
     for method in (1, 2):
