@@ -1,7 +1,9 @@
 """Decides, one by one, which of the entries that entrants sent a commit takes."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import structs
@@ -125,16 +127,10 @@ class _Screen:
 
     def earlier(self, entry: Entry) -> int | None:
         """The index of this very entry, if the log has it."""
-        stream, made = self._stream(entry), micros(entry.made)
-        # A correction of the clock moves the times by which the entries before it are indexed.
-        moved = self._state.clock_resets[-1].index if self._state.clock_resets else 0
-        if stream and (moved or made <= stream[-1].made):
-            for row in stream:
-                if row.made == made or (row.index < moved and row.made < made):
-                    found = self._draft.stored.event(row.index)
-                    if found and structs.replace(found, recorded=entry.recorded) == entry:
-                        return row.index
-        return None
+        index = self._with_same_time(entry)
+        found = None if index is None else self._draft.stored.event(index)
+        same = found and structs.replace(found, recorded=entry.recorded) == entry
+        return index if same else None
 
     def check_alone(self, sent: Submission, found: Spelt) -> None:
         """Refuses an entry that its forecaster did not sign, or that does not fit its question."""
@@ -146,16 +142,14 @@ class _Screen:
     def take(self, found: Spelt) -> None:
         """Refuses an entry that cannot follow those before it, or else counts it among them."""
         entry, text = found.entry, found.text
-        stream, key, made = (
-            self._stream(entry),
-            (entry.forecaster, entry.question),
-            micros(entry.made),
-        )
+        key, made = (entry.forecaster, entry.question), micros(entry.made)
+        stream = self._stream(entry)
         last = self._made.get(key, stream[-1].made if stream else None)
-        if last is not None and made <= last:
+        # A clock that was set back reaches its times again, and `verify` fails a repeated one.
+        if last is not None and (made <= last or self._with_same_time(entry) is not None):
             raise Refused(
-                "You have sent a later entry on this question since this one was signed. If you "
-                "still mean this one, sign it anew.",
+                "You have sent an entry on this question that was signed as late as this one, or "
+                "later. If you still mean this one, sign it anew.",
                 code="conflict",
             )
         if last is None and isinstance(entry, Withdrawal):
@@ -167,6 +161,27 @@ class _Screen:
         self._spend(entry.forecaster)
         self._made[key] = made
         self._texts.update(entry.text_hashes())
+
+    def _with_same_time(self, entry: Entry) -> int | None:
+        """The index of the signed entry in this one's stream that has the same `made`, if any."""
+        stream, keys = self._stream(entry), self._state.enrolments.get(entry.forecaster)
+        if not (stream and keys):
+            return None
+        # `made` rises from the first enrolment on, and afresh from each correction of the clock.
+        starts = [max(keys[0][0], reset.index) for reset in self._state.clock_resets]
+        cuts = [bisect_left(stream, (index,)) for index in (keys[0][0], *starts)]
+        made = micros(entry.made)
+        for start, stop in pairwise([*cuts, len(stream)]):
+            at = bisect_left(stream, made, start, stop, key=self._as_signed)
+            if at < stop and self._as_signed(stream[at]) == made:
+                return stream[at].index
+        return None
+
+    def _as_signed(self, row: Sent.Row) -> int:
+        """An entry's own `made`. A correction of the clock moves the one by which it is indexed."""
+        moved = any(reset.first <= row.index < reset.index for reset in self._state.clock_resets)
+        found = self._draft.stored.event(row.index) if moved else None
+        return micros(found.made) if isinstance(found, Entry) else row.made
 
     def _stream(self, entry: Entry) -> list[Sent.Row]:
         who = self._state.forecaster_ids.numbers.get(entry.forecaster)

@@ -109,6 +109,7 @@ def signing_of(tournament: Tournament) -> Signing:
         "merged": scored & merged,
         "read": scored & joined & read & ~merged,
         "excluded": resolved & signed & (counting.status == Status.excluded),
+        "late": resolved & signed & (counting.status >= Status.after_known),
         "under_later_keys": scored & signed & (e.index > since[e.forecaster]),
         "corrected_since": scored & signed & (e.index < corrected[e.question]),
     }
@@ -122,8 +123,8 @@ def signing_of(tournament: Tournament) -> Signing:
 def signing_proved(signing: Signing, scored: int) -> str:
     """What the signatures prove."""
     return (
-        f"{signing.signed:,} of {plural(scored, 'scored forecast')} are signed by the key that "
-        "their forecaster enrolled, on the question as it then stood."
+        f"{signing.signed:,} of {plural(scored, 'scored forecast')} are signed by the key "
+        "enrolled for their forecaster, on the question as it then stood."
     )
 
 
@@ -138,6 +139,7 @@ def signing_unproved(signing: Signing) -> Iterator[str]:
         (signing.merged, "Scored together with an entrant's, by a merge of accounts"),
         (signing.read, "Unsigned, and read from an entrant's answer"),
         (signing.excluded, "Signed, and excluded by a correction"),
+        (signing.late, "Signed, and left out as late by the maintainer's times"),
         (signing.corrected_since, "Signed before a correction to the question"),
     ):
         if count:

@@ -1,11 +1,13 @@
 """Records what entrants send, many at a time, and gives each its receipt once it is durable."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from foreseal.ledger.evidence.receipts import Issuer
+from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.sent import Sent
 from foreseal.ledger.prepare.submissions import add_submissions
 from foreseal.ledger.prepare.timing import statuses_of
@@ -13,6 +15,7 @@ from foreseal.ledger.storage.store import Store
 from foreseal.ledger.write.inviting import check_application, enrol, name_of
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Invalid, Refused
+from foreseal.schemas.frozen.events import Entry
 from foreseal.schemas.frozen.times import micros
 from foreseal.schemas.messages import Application, Enrolled, EntryStatus, Recorded, Submission
 from foreseal.schemas.state import State
@@ -54,44 +57,35 @@ class Reception:
     def __init__(self, ledger: Ledger, spend: Callable[[str], None]) -> None:
         """`spend` is told whose entry is about to be taken, and may refuse it."""
         self._ledger, self._spend = ledger, spend
-        self._known: Latest | None = None
-        self.take([])
+        with ledger.writing() as draft:
+            sent = Sent(ledger.store, draft.state)
+        self.latest = Latest(ledger.store, ledger.head.note, ledger.head.state, sent)
 
     def take(self, sendings: Sequence[Sending]) -> list[Outcome]:
         """Commits all that is sound together. If it raises, nothing may be acknowledged."""
-        store, known, self._known = self._ledger.store, self._known, None
+        store = self._ledger.store
+        applications = {at: s for at, s in enumerate(sendings) if isinstance(s, Application)}
+        submissions = {at: s for at, s in enumerate(sendings) if isinstance(s, Submission)}
         with self._ledger.writing() as draft:
-            unchanged = known and known.note == store.note()
-            sent = known.sent if known and unchanged else Sent(store, draft.state)
-            indexes: dict[int, int | Refused] = {}
-            for at, each in enumerate(sendings):
-                if isinstance(each, Application):
-                    try:
-                        check_application(draft, store, each)
-                    except Refused as refusal:
-                        indexes[at] = refusal
-                    else:
-                        indexes[at] = enrol(draft, store, each)
-            offered = {at: s for at, s in enumerate(sendings) if isinstance(s, Submission)}
-            indexes |= add_submissions(draft, offered, sent, self._spend)
-        head = self._ledger.head
-        now, state = Latest(store, head.note, head.state, sent), head.state
+            sent = self._sent_in(draft.state)
+            indexes = {at: _enrolled(draft, store, each) for at, each in applications.items()}
+            indexes |= add_submissions(draft, submissions, sent, self._spend)
+        state = self._ledger.head.state
 
         entries, new = [], set()
-        for at, submission in offered.items():
+        for at, submission in submissions.items():
             if isinstance(index := indexes[at], int):
                 question = state.question_ids.numbers[submission.question]
                 who = state.forecaster_ids.numbers[submission.forecaster]
                 stream = sent.by(who).setdefault(question, [])
-                if not stream or stream[-1].index < index:
+                if (place := bisect_left(stream, (index,))) == len(stream):
                     stream.append(Sent.Row(index, micros(submission.made), draft.now))
                     new.add(at)
-                row = next(row for row in reversed(stream) if row.index == index)
-                entries.append((index, question, who, row.effective))
-        self.latest = self._known = now
+                entries.append((index, question, who, stream[place].effective))
+        self.latest = latest = Latest(store, self._ledger.head.note, state, sent)
 
-        receipts = now.receipts([index for index in indexes.values() if isinstance(index, int)])
-        statuses = now.statuses(entries)
+        receipts = latest.receipts([index for index in indexes.values() if isinstance(index, int)])
+        statuses = latest.statuses(entries)
 
         def outcome(at: int, sending: Sending) -> Outcome:
             if isinstance(index := indexes[at], Refused):
@@ -102,3 +96,21 @@ class Reception:
             return Enrolled(id, name_of(store, state, id), receipts[index])
 
         return [outcome(at, sending) for at, sending in enumerate(sendings)]
+
+    def _sent_in(self, state: State) -> Sent:
+        """The entries in memory, read again only if another writer has added or moved some."""
+        store, _, known, sent = self.latest
+        added = store.events(range(known.size, state.size))
+        moved = len(state.clock_resets) != len(known.clock_resets)
+        if moved or state.size < known.size or any(isinstance(e, Entry | None) for e in added):
+            return Sent(store, state)
+        return sent
+
+
+def _enrolled(draft: Draft, store: Store, application: Application) -> int | Refused:
+    """The index of an application's enrolment, or why it has none."""
+    try:
+        check_application(draft, store, application)
+    except Refused as refusal:
+        return refusal
+    return enrol(draft, store, application)

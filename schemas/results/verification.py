@@ -102,6 +102,7 @@ class Signing(Struct, frozen=True):
     merged: int
     read: int
     excluded: int
+    late: int
     corrected_since: int
     # The forecasters who were given another key, and the scored entries that such keys signed.
     replaced_keys: tuple[str, ...]

@@ -122,6 +122,7 @@ def test_the_verdict_counts_each_way_round_signing(ledger, clock, desk):
         "merged": 1,
         "read": 1,
         "excluded": 1,
+        "late": 0,
         "corrected_since": 1,
         "replaced_keys": ("rekeyed",),
         "under_later_keys": 1,
@@ -192,3 +193,43 @@ def test_entrants_go_on_after_a_clock_ran_ahead_and_nothing_comes_twice(ledger, 
     folder = sealed(ledger, clock)
     assert foreseal.verify(folder)
     assert by_name(foreseal.score(folder))["ada"].final_half_brier == pytest.approx(0.01)
+
+
+def test_a_time_that_a_corrected_clock_reaches_again_cannot_spoil_the_log(ledger, clock, desk):
+    signer, ahead = desk.join("ada"), []
+    for hour in range(5):
+        clock.to(3, hour)
+        desk.take(body := desk.body("ada", "q", 0.1))
+        ahead.append(body)
+    clock.to(2)
+    foreseal.correct_clock(ledger, **WHY)
+    clock.to(4)
+    lines = desk.lines("q")
+    others = [signer.submission(lines, body["made"], yes(0.9), hide=False) for body in ahead]
+    assert [getattr(each, "code", None) for each in desk.take(*others)] == ["conflict"] * 5
+    assert [each.new for each in desk.take(*ahead)] == [False] * 5
+    assert foreseal.verify(ledger)
+
+
+def test_entries_are_indexed_again_only_after_a_command_that_adds_some(ledger, desk):
+    first = desk.send("ada", "q", 0.1)
+    sent = desk.reception.latest.sent
+    foreseal.question(ledger, "r", opens=day(1))
+    desk.send("bo", "r", 0.2)
+    assert desk.reception.latest.sent is sent
+    other = Desk(foreseal.Ledger(ledger.path, clock=ledger.clock))
+    (there,) = other.take(body := desk.body("ada", "q", 0.3))
+    (here,) = desk.take(body)
+    assert (here.index, here.new) == (there.index, False)
+    assert here.index > first
+    assert foreseal.verify(ledger)
+
+
+def test_the_verdict_counts_signed_entries_that_an_earlier_close_cut_off(ledger, clock, desk):
+    desk.send("ada", "q", 0.1)
+    clock.to(3)
+    desk.send("ada", "q", 0.9)
+    foreseal.correct_question(ledger, "q", closes=day(2), **WHY)
+    verification = foreseal.verify(sealed(ledger, clock))
+    assert (verification.claims.signing.signed, verification.claims.signing.late) == (1, 1)
+    assert "left out as late" in " ".join(verification.maintainers_word)
