@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import msgspec
 from msgspec import structs
@@ -46,7 +47,7 @@ _UNAVAILABLE = (
     "The server cannot do that just now. Send the same again later: nothing is recorded twice. "
     "If it goes on, tell the organiser."
 )
-_RECEIPT_COST = 10
+_READ_COST = _RECEIPT_COST = 10
 _MINUTE = 60 * SECOND
 _log = logging.getLogger("foreseal")
 
@@ -64,6 +65,7 @@ class Api:
         self._failures = Allowance(
             limits.failures_a_minute, 60, "Too many requests from your address have failed."
         )
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._last_fault = "", 0
 
     async def contest(self, _: Request, __: None) -> messages.Contest:
@@ -94,14 +96,21 @@ class Api:
 
     async def entries(self, request: Request, chosen: messages.Selection) -> messages.OwnEntries:
         """The entries of whoever signed the request."""
-        latest, now, query = await self.queue.latest(), self._now(), request.scope["query_string"]
-        signed = [request.headers.get(name, "") for name in ("authorization", "host")]
-        target = "v1/entries" + f"?{query.decode('latin-1')}" * bool(query)
-        forecaster = reading.reader(latest.state, signed[0], signed[1], target, now)
-        self._reading.require(forecaster)
-        self._reading.use(forecaster, _RECEIPT_COST)
-        own = await asyncio.to_thread(reading.own_entries, latest, forecaster, chosen, now)
-        self._reading.use(forecaster, len(own.entries) * (_RECEIPT_COST if chosen.receipts else 1))
+        # The signature must be fresh on arrival, however long a command then holds the request up.
+        arrived, query = self._now(), request.scope["query_string"].decode("latin-1")
+        latest = await self.queue.latest()
+        authorization, host = (request.headers.get(name, "") for name in ("authorization", "host"))
+        target = f"v1/entries?{query}" if query else "v1/entries"
+        forecaster = reading.reader(latest.state, authorization, host, target, arrived)
+        # One at a time, or an entrant could overrun their allowance, and take every thread.
+        async with self._turns.setdefault(forecaster, asyncio.Lock()):
+            self._reading.require(forecaster)
+            self._reading.use(forecaster, _READ_COST)
+            own = await asyncio.to_thread(
+                reading.own_entries, latest, forecaster, chosen, self._now()
+            )
+            each = _RECEIPT_COST if chosen.receipts else 1
+            self._reading.use(forecaster, len(own.entries) * each)
         page, site = forecaster_page(forecaster), self._site.shows(latest.state)
         return structs.replace(
             own, page=f"site/{page}" if site and (site / page).exists() else None
@@ -144,9 +153,10 @@ class Api:
         try:
             if operation.method == "GET":
                 return msgspec.convert(dict(request.query_params), operation.takes, strict=False)
-            body = b""
+            body = bytearray()
             async for part in request.stream():
-                if len(body := body + part) > self._limits.body:
+                body += part
+                if len(body) > self._limits.body:
                     raise Refused(
                         f"A request has at most {self._limits.body:,} bytes. Send less.",
                         code="too-large",

@@ -14,7 +14,7 @@ from foreseal.schemas.errors import Refused
 class Limits(Struct, frozen=True, kw_only=True):
     """The server's limits. Each is far above what an entrant needs."""
 
-    # Bytes of a request's body, and of its head.
+    # Bytes of a request's body, and of its headers.
     body: int = 262_144
     head: int = 32_768
     # Seconds for a request to arrive, for a reply to be taken, and for a connection to lie idle.

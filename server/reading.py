@@ -1,5 +1,6 @@
 """What the server tells: to anyone the contest and its open questions, to an entrant their own."""
 
+from bisect import bisect_left
 from itertools import groupby
 
 from foreseal.ledger.log.hashing import PAGE
@@ -84,21 +85,9 @@ def reader(state: State, authorization: str, host: str, target: str, now: int) -
 def own_entries(latest: Latest, forecaster: str, chosen: Selection, now: int) -> OwnEntries:
     """Some of one forecaster's entries, with their openings and rationales."""
     state, store, time = latest.state, latest.store, stamp(now)
-    who, ids = state.forecaster_ids.numbers[forecaster], list(state.questions)
-    # The writer may be adding to these meanwhile.
-    rows = [
-        (row.index, number, who, row.effective, row.made)
-        for number, stream in list(latest.sent.by(who).items())
-        for row in list(stream)
-        if row.index < state.size and chosen.question in ("", ids[number])
-    ]
-    statuses = latest.statuses([row[:4] for row in rows])
-    if chosen.latest:
-        rows = [row for row in rows if statuses[row[0]] == "counted"]
-        last = {row[1]: row for row in sorted(rows, key=lambda row: (*row[3:], row[0]))}
-        rows = [row for number, row in last.items() if state.status(ids[number], time) == "open"]
-    rows = sorted(row for row in rows if row[0] > chosen.after)
-    indexes = [row[0] for row in rows[:ENTRIES_AT_ONCE]]
+    found = _selected(latest, forecaster, chosen, time)
+    rows = found[:ENTRIES_AT_ONCE]
+    indexes, statuses = [row[0] for row in rows], latest.statuses(rows)
     receipts, openings = latest.receipts(indexes if chosen.receipts else []), dict[int, bytes]()
     for _, near in groupby(indexes, lambda index: index // PAGE):
         openings |= opening_lines(store, list(near))
@@ -115,4 +104,32 @@ def own_entries(latest: Latest, forecaster: str, chosen: Selection, now: int) ->
         asked[event.question] = None
     questions = tuple(_posed(state, id, time) for id in asked)
     name = name_of(store, state, forecaster)
-    return OwnEntries(forecaster, name, tuple(entries), questions, len(rows) > len(indexes))
+    return OwnEntries(forecaster, name, tuple(entries), questions, len(found) > len(rows))
+
+
+def _selected(
+    latest: Latest, forecaster: str, chosen: Selection, time: str
+) -> list[tuple[int, int, int, int]]:
+    """The chosen entries as `statuses` takes them, at least to one past what a reply holds."""
+    state, ids, found = latest.state, list(latest.state.questions), []
+    who, streams = state.forecaster_ids.numbers[forecaster], []
+    # The writer may be adding questions and entries to these meanwhile.
+    for number, stream in list(latest.sent.by(who).items()):
+        if number < len(ids) and chosen.question in ("", ids[number]):
+            streams.append((number, stream, bisect_left(stream, (state.size,))))
+    if not chosen.latest:
+        for number, stream, stop in streams:
+            start = bisect_left(stream, (chosen.after + 1,))
+            some = stream[start : min(stop, start + ENTRIES_AT_ONCE + 1)]
+            found += [(row.index, number, who, row.effective) for row in some]
+        return sorted(found)
+    rows = sorted(
+        (row.effective, row.made, row.index, number)
+        for number, stream, stop in streams
+        if state.status(ids[number], time) == "open"
+        for row in stream[:stop]
+    )
+    found = [(index, number, who, effective) for effective, _, index, number in rows]
+    statuses = latest.statuses(found)
+    last = {row[1]: row for row in found if statuses[row[0]] == "counted"}
+    return sorted(row for row in last.values() if row[0] > chosen.after)

@@ -22,6 +22,8 @@ from foreseal.server.site import LatestSite
 
 PORT = 8420
 _USUAL = Limits()
+# The bytes that are parsed between two looks at the size of a request's headers.
+_STEP = 4096
 _log = logging.getLogger("foreseal")
 
 
@@ -104,14 +106,15 @@ def _stopping(server: uvicorn.Server, stop: threading.Event | None) -> Iterator[
 class _Impatient(HttpToolsProtocol):
     """A connection has a deadline whenever it is the client that is being waited for.
 
-    Uvicorn itself waits for ever for a request that has begun, and takes a head of any size.
+    Uvicorn itself waits for ever for a request that has begun, and takes headers of any size.
     """
 
     limits: Limits
     _deadline: asyncio.TimerHandle | None = None
-    # Whether a request has begun and not ended, and the bytes of its head so far, until that ends.
-    _arriving = False
-    _head: int | None = 0
+    # Whether a request has begun and not ended, and whether its head is complete.
+    _arriving = _headed = False
+    # Its bytes so far that are not of its body, which more headers may follow.
+    _head = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -122,25 +125,31 @@ class _Impatient(HttpToolsProtocol):
         self._wait(False)
 
     def data_received(self, data: bytes | memoryview) -> None:
-        super().data_received(data)
-        if self._arriving and self._head is not None:
-            self._head += len(data)
+        for start in range(0, len(data), _STEP):
+            if self.transport.is_closing():
+                return
+            self._head += len(part := data[start : start + _STEP])
+            super().data_received(part)
             if self._head > self.limits.head:
-                cause = f"A request's head has at most {self.limits.head:,} bytes. Send less."
+                cause = f"A request's headers have at most {self.limits.head:,} bytes. Send less."
                 self._end(Refused(cause, code="too-large"))
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._arriving, self._head = True, 0
+        self._arriving, self._headed = True, False
         self._wait()
 
     def on_headers_complete(self) -> None:
-        self._head = None
+        self._headed = True
         super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._head -= len(body)
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
-        self._arriving = False
+        self._arriving, self._head = False, 0
         self._wait(self.cycle.response_complete)
 
     def on_response_complete(self) -> None:
@@ -164,7 +173,7 @@ class _Impatient(HttpToolsProtocol):
         )
 
     def _end(self, error: Refused | None = None) -> None:
-        unanswered = self._arriving and (self._head is not None or not self.cycle.response_started)
+        unanswered = self._arriving and not (self._headed and self.cycle.response_started)
         if unanswered and not self.transport.is_closing():
             cause = f"The request did not arrive within {self.limits.patience:g} seconds."
             response = refusal(error or Refused(f"{cause} Send it again.", code="too-slow"))

@@ -44,6 +44,7 @@ class LatestSite:
         old, self._built_from = self.folder, wanted
         if process.returncode:
             self.seal = self.folder = None
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
             _log.warning(
                 "The site of %r is not shown. %s", seal, said.decode(errors="replace").strip()
             )

@@ -7,17 +7,20 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import httpx2
 import jsonschema
 import pytest
+from msgspec import structs
 
 import foreseal
 from foreseal.ledger.storage.database import locked
+from foreseal.schemas.frozen.times import from_datetime, stamp
+from foreseal.server import reading
 from support import ROOT
-from support.entrants import Signer, link_for, secret_in, serving, until, yes
+from support.entrants import Desk, Signer, link_for, secret_in, serving, until, yes
 
 WHY = {"reason": "Invented."}
 PLANTED = {"ppb": [123_456_789, 876_543_211]}
@@ -315,6 +318,50 @@ def test_large_slow_and_idle_requests_are_ended(live, web):
     assert json.loads(body.partition(b"\r\n\r\n")[2])["code"] == "too-slow"
 
 
+def test_headers_count_however_they_arrive(web):
+    assert web.http.get("v1/contest", headers={"x": "x" * 30_000}).is_success
+    refused(web.http.get("v1/contest", headers={"x": "x" * 40_000}), 413, "too-large")
+    with socket.create_connection(("127.0.0.1", web.http.base_url.port), 10) as connection:
+        start = b"POST /v1/entries HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n"
+        connection.sendall(start + b"\r\n1\r\n{\r\n0\r\n" + b"X: x\r\n" * 7000 + b"\r\n")
+        assert connection.recv(10_000).split()[1] == b"413"
+
+
+@pytest.mark.parametrize("limits", [foreseal.Limits(reading_a_minute=1000)])
+def test_reads_that_come_together_do_not_overrun_the_allowance(live, web, monkeypatch):
+    monkeypatch.setattr("foreseal.server.limits.time", type("Still", (), {"time": lambda: 0}))
+    ada, own_entries = web.join("ada"), reading.own_entries
+    web.send(web.body(ada, "rain", yes(0.5))).raise_for_status()
+
+    def long_and_slow(*given):
+        time.sleep(0.5)
+        return structs.replace(own := own_entries(*given), entries=own.entries * 500)
+
+    monkeypatch.setattr(reading, "own_entries", long_and_slow)
+    headers = ada.authorization(web.now(), web.http.base_url.netloc.decode(), "v1/entries")
+    with ThreadPoolExecutor(12) as pool:
+        replies = pool.map(lambda _: web.http.get("v1/entries", headers=headers), range(12))
+        assert sorted(reply.status_code for reply in replies) == [200] * 2 + [429] * 10
+
+
+def test_a_read_does_not_go_stale_while_it_waits_for_a_command(ledger, clock):
+    ada = Desk(ledger).join("ada")
+    with serving(ledger) as address, ThreadPoolExecutor(1) as pool:
+        headers = ada.authorization(
+            stamp(from_datetime(clock())), address.split("/")[2], "v1/entries"
+        )
+        with locked(ledger.keyring.folder):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr("foreseal.ledger.writer.locked", nullcontext)
+                foreseal.question(ledger, "r", opens=clock())
+            reply = pool.submit(
+                httpx2.get, f"{address}v1/entries", headers=headers, trust_env=False
+            )
+            time.sleep(0.7)
+            clock.to(1, 1)
+        assert reply.result().is_success, reply.result().text
+
+
 def test_the_latest_seals_site_is_served_and_an_erasure_takes_it_down(live, web):
     foreseal.forecaster(live, "ada", name="Ada Planted")
     ada = web.join("ada")
@@ -332,7 +379,9 @@ def test_the_latest_seals_site_is_served_and_an_erasure_takes_it_down(live, web)
     assert "Ada Planted" not in until(lambda: (r := web.http.get(page)).is_success and r.text)
 
 
-def test_a_site_that_shows_open_forecasts_is_not_served(caplog):
+def test_a_site_that_shows_open_forecasts_is_not_served(caplog, monkeypatch):
+    Path("scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(Path("scratch").absolute()))
     plain = foreseal.init("plain.ledger", origin="example.org/plain", reveal="seal")
     foreseal.question(plain, "rain", opens="2026-01-01")
     foreseal.forecast(plain, "rain", "ada", 0.5)
@@ -340,3 +389,4 @@ def test_a_site_that_shows_open_forecasts_is_not_served(caplog):
     with serving(plain) as address:
         until(lambda: "rivals could read" in caplog.text)
         refused(httpx2.get(f"{address}site/", trust_env=False), 404, "not-found")
+        assert not list(Path("scratch").rglob("*.html"))
