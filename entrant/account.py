@@ -1,6 +1,7 @@
 """All that an entrant's key signs: joining, entries and reads. It checks and saves each receipt."""
 
 import secrets
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from threading import Lock
@@ -13,20 +14,22 @@ from nacl.signing import SigningKey
 from foreseal.entrant import keys
 from foreseal.entrant.connection import Connection
 from foreseal.entrant.entries import Said, questions_from
-from foreseal.intake.links import Link
 from foreseal.ledger.evidence.receipts import Receipt, file_stem, with_opening, write_receipt
 from foreseal.ledger.log.keys import to_base64
 from foreseal.ledger.log.signing import join_message, read_message, terms_of
 from foreseal.ledger.prepare.submissions import spelt, terms_in
 from foreseal.ledger.storage import durable
 from foreseal.schemas import messages
-from foreseal.schemas.errors import Invalid
+from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.codec import line_of
 from foreseal.schemas.frozen.events import Enrolment, Entry, Question
 from foreseal.schemas.frozen.fields import SALT_BYTES
 from foreseal.schemas.frozen.openings import encode_openings, opened
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State
+
+# Seconds between tries, while the allowance for reading is used up.
+_PAUSE = 5
 
 
 class Logged(NamedTuple):
@@ -47,17 +50,18 @@ class Logged(NamedTuple):
 
 
 class Account:
-    """The key in a personal link, at its contest's server."""
+    """An entrant's key at its contest's server: one kept for an address, or a personal link's."""
 
-    def __init__(self, link: Link) -> None:
-        self.server, self.folder = (
-            Connection(link.base, link.log),
-            keys.folder_of(link.base) / "receipts",
-        )
-        self._key = SigningKey(bytes.fromhex(link.key or ""))
+    def __init__(self, address: str, forecaster: str | None) -> None:
+        links = keys.kept(address)
+        self.server = Connection(next(iter(links)).base, (link.log for link in links))
+        own = {link: name for link, name in links.items() if self.server.has_had(link.log)}
+        self.link = keys.chosen(own, forecaster)
+        self._key = SigningKey(bytes.fromhex(self.link.key or ""))
         self._public = to_base64(bytes(self._key.verify_key))
         self._terms = terms_of([line_of(self.server.genesis)])
-        self._id, self._made, self._turn = "", 0, Lock()
+        self.folder = keys.folder_of(self.link.base, self._terms) / "receipts"
+        self._id, self._saving = "", Lock()
 
     @property
     def forecaster(self) -> str:
@@ -76,21 +80,27 @@ class Account:
         self._id = held.event.forecaster
         self._save(held)
 
+    def keep_key(self) -> None:
+        """Saves the key on this machine, if it is the one in force."""
+        keys.keep(self.link, self._terms, self.forecaster)
+
     def open_questions(self) -> State:
         """The open questions, by the lines that a signature will be tied to."""
         return self._state_of(self.server.ask("v1/questions", messages.Questions).questions)
 
     def send(self, said: Said, state: State) -> Logged:
         """Signs an entry on its question as `state` has it, and sends it."""
-        with self._turn:
-            self._made = made = max(self.server.now(), self._made + 1)
         withdraw, why = not (said.ppb or said.quantiles), said.rationale
+        about = said.question, self.forecaster, stamp(self.server.now())
+        hide = self.server.contest.hides and not withdraw
         sent = messages.Submission(
-            *(said.question, self.forecaster, stamp(made), terms_in(state, said.question), ""),
-            *(said.ppb, said.quantiles, said.decimals),
-            salt=secrets.token_hex(SALT_BYTES)
-            if self.server.contest.hides and not withdraw
-            else None,
+            *about,
+            terms=terms_in(state, said.question),
+            signature="",
+            ppb=said.ppb,
+            quantiles=said.quantiles,
+            decimals=said.decimals,
+            salt=secrets.token_hex(SALT_BYTES) if hide else None,
             rationale=messages.Rationale(secrets.token_hex(SALT_BYTES), why) if why else None,
             withdraw=withdraw,
         )
@@ -112,16 +122,14 @@ class Account:
     def entries(self, chosen: messages.Selection) -> Iterator[Logged]:
         """Some of the account's entries, in log order."""
         while True:
-            own = self._read(chosen)
+            own = self._read_patiently(chosen)
             asked = self._state_of(own.questions).questions
             for each in own.entries:
                 event, held = self.server.event(each.line), None
                 line = f"{each.opening}\n".encode() if each.opening else None
                 if each.receipt:
-                    if ((held := self.server.receipt(each.receipt)).index, held.event) != (
-                        each.index,
-                        event,
-                    ):
+                    held = self.server.receipt(each.receipt)
+                    if (held.index, held.event) != (each.index, event):
                         raise self._wrong_receipt()
                     self._save(held := with_opening(held, line))
                 entry = opened(event, line) if line else event
@@ -139,7 +147,7 @@ class Account:
         return self.folder / f"{file_stem(self.forecaster)}-{index}.tlog-proof"
 
     def _save(self, held: Receipt) -> None:
-        with self._turn:
+        with self._saving:
             durable.make_folder(self.folder, mode=durable.PRIVATE_FOLDER)
             write_receipt(held, self.receipt_path(held.index))
 
@@ -150,13 +158,24 @@ class Account:
         versions = ([*map(self.server.event, posed.lines)] for posed in questions)
         return questions_from(self.server.genesis, versions)
 
+    def _read_patiently(self, chosen: messages.Selection) -> messages.OwnEntries:
+        """Waits for the next minute's allowance, since a long history takes more than one."""
+        for _ in range(60 // _PAUSE + 1):
+            try:
+                return self._read(chosen)
+            except Refused as refusal:
+                if refusal.code != "too-many":
+                    raise
+            time.sleep(_PAUSE)
+        return self._read(chosen)
+
     def _read(self, chosen: messages.Selection) -> messages.OwnEntries:
         query = {
             name: "true" if value is True else value for name, value in to_builtins(chosen).items()
         }
-        target, time = f"v1/entries?{urlencode(query)}".rstrip("?"), stamp(self.server.now())
-        signature = self._sign(read_message(self._terms, time, self.server.host, target))
-        header = f"Foreseal {self._public} {time} {signature}"
+        target, now = f"v1/entries?{urlencode(query)}".rstrip("?"), stamp(self.server.now())
+        signature = self._sign(read_message(self._terms, now, self.server.host, target))
+        header = f"Foreseal {self._public} {now} {signature}"
         own = self.server.ask(target, messages.OwnEntries, signed=header)
         self._id = self._id or own.forecaster
         return own

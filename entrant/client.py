@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -41,7 +42,7 @@ def join(link: str, *, name: str | None = None) -> "Entrant":
     entrant = Entrant(str(personal))
     if found.secret:
         entrant._account.enrol(found.secret, name)
-    keys.keep(personal, entrant.forecaster)
+    entrant._account.keep_key()
     return entrant
 
 
@@ -53,8 +54,9 @@ class Entrant:
     """
 
     def __init__(self, address: str, *, forecaster: str | None = None) -> None:
-        self._account = Account(link := keys.find(address, forecaster))
-        self.address, self.personal_link, self.folder = link.base, str(link), self._account.folder
+        self._account = account = Account(address, forecaster)
+        self.address, self.personal_link = account.link.base, str(account.link)
+        self.folder = account.folder
         self._questions: State | None = None
 
     def __enter__(self) -> Self:
@@ -97,7 +99,7 @@ class Entrant:
         normalise: bool = False,
         receipt: PathArg | None = None,
     ) -> SentEntries:
-        """Sends a forecast, given as to `foreseal.forecast`, unless the same one stands.
+        """Sends a forecast, given as to `foreseal.forecast`, unless the same one stands, signed.
 
         `receipt` is a file for a second copy of its receipt.
         """
@@ -136,8 +138,12 @@ class Entrant:
         return self._questions
 
     def _open(self, typed: str) -> tuple[State, Question]:
-        state = self._questions
-        state = state if state and typed in state.questions else self._fetch()
+        """A question as it was last read. One that is new since then changes no other's wording."""
+        if self._questions:
+            with suppress(Refused):
+                return self._questions, find_question(self._questions, typed)
+        state = self._account.open_questions()
+        self._questions = self._questions or state
         return state, find_question(state, typed, "only an open question takes forecasts")
 
     def _standing(self, question: str = "", *, receipts: bool = False) -> dict[str, Logged]:
@@ -166,21 +172,16 @@ class Entrant:
         """Each entry as the log has it, and whether it is new there."""
         account, only = self._account, entries[0].question if len(entries) == 1 else ""
         standing = self._standing(only)
-        same = {
-            said.question
-            for said in entries
-            if said.question in standing and standing[said.question].said == said
-        }
+        signed = {own.said for own in standing.values() if own.entry.signature}
+        same = {said.question for said in entries if said in signed}
         if not all(account.receipt_path(standing[id].at).exists() for id in same):
             standing = self._standing(only, receipts=True)
 
         def send(said: Said) -> tuple[Logged, bool] | Refused:
+            if said.question in same:
+                return standing[said.question], False
             try:
-                return (
-                    (standing[said.question], False)
-                    if said.question in same
-                    else (account.send(said, state), True)
-                )
+                return account.send(said, state), True
             except Refused as refusal:
                 return refusal
 
@@ -192,30 +193,28 @@ class Entrant:
                 advance("Sending forecasts", done, len(entries))
                 if not isinstance(result, Refused):
                     sent.append(result)
-                    continue
-                if result.code == "changed":
-                    account.server.refresh()
-                if only:
+                elif only:
                     raise result
-                problems.append(result.at(said.question))
+                else:
+                    problems.append(result.at(said.question))
         finally:
             pool.shutdown(cancel_futures=True)
         if problems:
-            told = f"The log has {len(sent):,} of {plural(len(entries), 'row')}, and not these:"
+            told = (
+                f"The log has {len(sent):,} of {plural(len(entries), 'forecast')}, and not these:"
+            )
             raise ForesealError(told, problems, "bad-rows")
         return sent
 
     def _result(self, found: Sequence[tuple[Logged, bool]]) -> SentEntries:
         rows = (
             SentEntry(
-                *(
-                    at,
-                    entry.question,
-                    asked.title,
-                    entry.recorded,
-                    status,
-                    said_words(entry, asked),
-                ),
+                index=at,
+                question=entry.question,
+                title=asked.title,
+                recorded=entry.recorded,
+                status=status,
+                said=said_words(entry, asked),
                 probabilities=tuple(share / CERTAIN for share in entry.ppb),
                 quantiles=tuple(whole / 10 ** (entry.decimals or 0) for whole in entry.quantiles),
                 rationale=rationale,

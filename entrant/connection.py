@@ -1,6 +1,7 @@
 """Talks to a contest's server, and believes of it only what the log's key bears out."""
 
 import time
+from collections.abc import Iterable
 from typing import TypeVar
 
 import httpx2
@@ -27,14 +28,17 @@ _FRESH = 30
 
 
 class Connection:
-    """A server whose log has the key that an invitation named. Threads may share it."""
+    """A server whose log has a key that an invitation named. Threads may share it."""
 
-    def __init__(self, base: str, log_key: str) -> None:
+    def __init__(self, base: str, log_keys: Iterable[str]) -> None:
         self.base, self.host = base, httpx2.URL(base).netloc.decode()
-        self._pinned = str(typed_key(log_key, "The link's key"))
+        self._pinned, self._retired = list(log_keys), 0
         local = is_loopback(httpx2.URL(base).host)
         self._http = httpx2.Client(base_url=base, timeout=_PATIENCE, trust_env=not local)
         self.refresh()
+        self._pinned = [key for key in self._pinned if self.has_had(key)]
+        # A receipt by a key that was already replaced would prove nothing against the log.
+        self._retired = len(self._keys) - 1
 
     def close(self) -> None:
         """Closes its connections."""
@@ -44,7 +48,8 @@ class Connection:
         """Fetches the contest: its keys, each authorised by the one before, and its time."""
         contest, fetched = self.ask("v1/contest", Contest), time.monotonic()
         chain = [(each.index, self.event(each.line)) for each in contest.keys]
-        if self._pinned not in (keys := keys_of(chain)):
+        keys = keys_of(chain)
+        if not any(_spelt(key) in keys for key in self._pinned):
             raise Invalid(
                 f"{self.base} serves another log than the one that invited you. Nothing was sent. "
                 "Ask the organiser.",
@@ -52,14 +57,20 @@ class Connection:
             )
         genesis = chain[0][1]
         assert isinstance(genesis, Genesis)
-        self.contest, self.genesis, self._keys, self._fetched = contest, genesis, keys, fetched
+        self.contest, self.genesis, self._keys = contest, genesis, keys
+        self._dated = micros(contest.now), fetched
+
+    def has_had(self, log_key: str) -> bool:
+        """Whether the key in a link is one of this log's."""
+        return _spelt(log_key) in self._keys
 
     def now(self) -> int:
         """An instant that the server's clock has reached."""
-        if time.monotonic() - self._fetched > _FRESH:
+        if time.monotonic() - self._dated[1] > _FRESH:
             self.refresh()
+        then, fetched = self._dated
         # This machine's clock may run a little faster than the server's.
-        return micros(self.contest.now) + int((time.monotonic() - self._fetched) * 990_000)
+        return then + int((time.monotonic() - fetched) * 990_000)
 
     def event(self, line: str) -> Event:
         """The event on a line that the server sent."""
@@ -71,10 +82,10 @@ class Connection:
     def receipt(self, text: str) -> Receipt:
         """A receipt that the log's key signed, even if that key is newer than this connection."""
         try:
-            return open_receipts(text.encode(), self._keys)[0]
+            return open_receipts(text.encode(), self._keys[self._retired :])[0]
         except Invalid:
             self.refresh()
-            return open_receipts(text.encode(), self._keys)[0]
+            return open_receipts(text.encode(), self._keys[self._retired :])[0]
 
     def ask(
         self, target: str, reply: type[Reply], body: Request | None = None, signed: str = ""
@@ -105,4 +116,11 @@ class Connection:
                 "does. Check the address, or try again later.",
                 code="outside",
             ) from None
+        # What is signed next must have the rules and the time as they now are.
+        if refusal.code in ("changed", "clock") and (body or signed):
+            self.refresh()
         raise Refused(refusal.message, code=refusal.code)
+
+
+def _spelt(log_key: str) -> str:
+    return str(typed_key(log_key, "The link's key"))

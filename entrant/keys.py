@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import structs
@@ -13,9 +14,10 @@ from foreseal.ledger.storage.keyring import home
 from foreseal.schemas.errors import Refused, some
 
 
-def folder_of(base: str) -> Path:
-    """Where this machine keeps what belongs to the contest at an address."""
-    return home() / "contests" / f"{file_stem(base.partition('//')[2].rstrip('/'))}-{_short(base)}"
+def folder_of(base: str, log: str = "") -> Path:
+    """Where this machine keeps what belongs to an address, or to one log that was served there."""
+    address = file_stem(base.partition("//")[2].rstrip("/"))
+    return home() / "contests" / f"{address}-{_short(base)}" / log[:12]
 
 
 def key_for(invitation: Link) -> Link:
@@ -25,35 +27,45 @@ def key_for(invitation: Link) -> Link:
     return parse_link(path.read_text("utf-8"))
 
 
-def keep(link: Link, forecaster: str) -> Path:
-    """Saves a key in force as a forecaster's, in place of any that it replaced."""
-    path = folder_of(link.base) / f"{file_stem(forecaster)}-{_short(forecaster)}.link"
+def keep(link: Link, log: str, forecaster: str) -> None:
+    """Saves a key in force as a forecaster's in a log, in place of any that it replaced."""
+    path = folder_of(link.base, log) / f"{file_stem(forecaster)}-{_short(forecaster)}.link"
     _save(path, f"{link}\n{forecaster}\n")
-    return path
 
 
-def find(address: str, forecaster: str | None) -> Link:
-    """The key that is kept for a contest's address, or the one in a personal link."""
+def kept(address: str) -> dict[Link, str]:
+    """The keys that are kept for an address, and whose each is; or the one in a personal link."""
     if "#" in address:
         if (link := parse_link(address)).key is None:
             raise Refused("That is an invitation. Take it up first: `foreseal join LINK`.")
-        return link
+        return {link: ""}
     base = base_address(address)
-    files = (path.read_text("utf-8").partition("\n") for path in folder_of(base).glob("*.link"))
-    kept = {name.strip(): link for link, _, name in files}
-    if not kept or forecaster not in (None, *kept):
-        who = f" for {forecaster!r}" if forecaster else ""
+    files = (path.read_text("utf-8").partition("\n") for path in folder_of(base).glob("*/*.link"))
+    if not (found := {parse_link(link): name.strip() for link, _, name in files}):
+        raise _no_key(f"at {base}")
+    return found
+
+
+def chosen(links: Mapping[Link, str], forecaster: str | None) -> Link:
+    """A forecaster's key among some, or the only one."""
+    found = [link for link, name in links.items() if forecaster in (None, name) or not name]
+    if not found:
+        raise _no_key(f"for {forecaster!r} in this contest")
+    if len(found) > 1:
         raise Refused(
-            f"This machine has no key{who} at {base}. Give your invitation or your personal link "
-            "to `foreseal join`.",
-            code="no-key",
-        )
-    if forecaster is None and len(kept) > 1:
-        raise Refused(
-            f"This machine has keys for {some(sorted(kept))}. Choose one: --forecaster ID.",
+            f"This machine has keys for {some(sorted(links.values()))}. Choose one: "
+            "--forecaster ID.",
             code="ambiguous",
         )
-    return parse_link(kept[forecaster or next(iter(kept))])
+    return found[0]
+
+
+def _no_key(which: str) -> Refused:
+    return Refused(
+        f"This machine has no key {which}. Give your invitation or your personal link to "
+        "`foreseal join`.",
+        code="no-key",
+    )
 
 
 def _pending(invitation: Link) -> Path:

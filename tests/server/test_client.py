@@ -3,7 +3,10 @@
 import re
 import socket
 import subprocess
+import time
+from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -12,7 +15,7 @@ import foreseal
 from foreseal.entrant.connection import Connection
 from foreseal.ledger.storage.keyring import home
 from support import FORESEAL, ROOT, program
-from support.entrants import link_for, until
+from support.entrants import link_for, serving, until
 
 WHY = {"reason": "Invented."}
 
@@ -64,10 +67,14 @@ def test_the_commands_from_invitation_to_verdict(live, address, run):
     )
     run("resolve", live.path, "rain", "Yes", "--known", "now")
     run("seal", live.path, "one")
-    receipts = [*home().glob("contests/*/receipts/*.tlog-proof")]
+    receipts = [*home().glob("contests/*/*/receipts/*.tlog-proof")]
     assert len(receipts) == 5
     assert foreseal.verify("snapshots/one", receipts=receipts).claims.signing.signed == 1
-    assert {path.stat().st_mode & 0o077 for path in home().glob("contests/*/*")} == {0}
+    assert not [
+        p
+        for p in home().glob("contests/**/*")
+        if p.stat().st_mode & 0o077 and p.parent.name != "receipts"
+    ]
 
 
 def test_a_file_is_sent_whole_or_not_at_all_and_again_adds_nothing(live, ada, run):
@@ -89,7 +96,7 @@ def test_a_file_is_sent_whole_or_not_at_all_and_again_adds_nothing(live, ada, ru
         ada.submit_files("two.csv")
     foreseal.resolve(live, "mayor", "Ames", known="now")
     Path("mine.csv").write_text(rows.format(30).replace("60", "70").replace("yes", "no"))
-    with pytest.raises(foreseal.ForesealError, match=r"1 of 2 rows.*\s+mayor: Too late"):
+    with pytest.raises(foreseal.ForesealError, match=r"1 of 2 forecasts.*\s+mayor: Too late"):
         ada.submit_files("mine.csv", percent=True)
 
 
@@ -101,6 +108,70 @@ def test_a_forecast_is_signed_on_the_wording_that_was_read(live, ada):
         ada.submit("mayor", [1, 0, 0])
     assert ada.questions().questions[1].options == ("Bell", "Ames", "Other")
     assert ada.submit("mayor", {"Ames": 1}).entries[0].probabilities == (0, 1, 0)
+
+
+def test_a_new_question_or_another_spelling_changes_no_wording_that_was_read(live, ada):
+    ada.questions()
+    foreseal.respell_option(live, "mayor", "Ames", to="Cruz", **WHY)
+    foreseal.question(live, "snow", opens="2026-01-01")
+    assert ada.submit("snow", 0.1).entries[0].new
+    for typed in ("mayor", "Mayor"):
+        with pytest.raises(foreseal.Refused, match="another wording"):
+            ada.submit(typed, [1, 0, 0])
+
+
+def test_a_forecast_that_the_organiser_entered_can_be_signed(live, address):
+    foreseal.forecast(live, "rain", "ada", 0.4)
+    with foreseal.join(link_for(live, "ada", address)) as ada:
+        sent = [ada.submit("rain", 0.4).entries[0] for _ in range(2)]
+    assert [(each.signed, each.new) for each in sent] == [(True, True), (True, False)]
+
+
+def test_two_contests_at_one_address_keep_their_own_keys_and_receipts():
+    port, seasons = 0, [foreseal.init(f"{n}.ledger", origin="example.org/cup") for n in range(2)]
+    for joined, season in enumerate(seasons * 2):
+        with serving(season, port=port) as address:
+            port = httpx2.URL(address).port
+            if joined < 2:
+                foreseal.question(season, "rain", opens="2026-01-01")
+                with foreseal.join(link_for(season, "ada", address)):
+                    pass
+            with foreseal.Entrant(address) as ada:
+                (sent,) = ada.submit("rain", joined / 10).entries
+        assert foreseal.check_receipt(sent.receipt, key=foreseal.public_key(season))
+
+
+@pytest.mark.parametrize("limits", [foreseal.Limits(reading_a_minute=60)])
+def test_a_history_longer_than_the_allowance_is_read_whole(live, ada, monkeypatch):
+    still = SimpleNamespace(now=0, time=lambda: still.now)
+    monkeypatch.setattr("foreseal.server.limits.time", still)
+    for share in range(1, 7):
+        still.now += 60
+        ada.submit("rain", share / 10)
+    monkeypatch.setattr("foreseal.server.reading.ENTRIES_AT_ONCE", 2)
+    monkeypatch.setattr("time.sleep", lambda seconds: setattr(still, "now", still.now + seconds))
+    assert len(ada.history().entries) == 6
+
+
+def test_a_client_goes_on_after_the_servers_clock_is_corrected(ledger, clock):
+    ticking, start = foreseal.Ledger(ledger.path), time.monotonic()
+    ticking.clock = lambda: clock() + timedelta(seconds=time.monotonic() - start)
+    with serving(ticking) as address, foreseal.join(link_for(ticking, "ada", address)):
+        clock.to(3)
+        with foreseal.Entrant(address) as ada:
+            ada.submit("q", 0.1)
+            clock.to(2)
+            foreseal.correct_clock(ticking, **WHY)
+            with pytest.raises(foreseal.Refused, match="server's time"):
+                ada.submit("q", 0.2)
+            assert ada.submit("q", 0.2).entries[0].new
+
+
+def test_a_receipt_by_a_key_that_was_retired_is_not_believed(live, ada):
+    old = Path(ada.submit("rain", 0.4).entries[0].receipt).read_text()
+    foreseal.rotate_key(live)
+    with foreseal.Entrant(ada.address) as later, pytest.raises(foreseal.Invalid, match="key"):
+        later._account.server.receipt(old)
 
 
 def test_a_personal_link_serves_another_machine_across_a_rotation(live, ada, become_stranger):

@@ -24,9 +24,9 @@ NOWHERE = "http://127.0.0.1:9/"
 
 @contextmanager
 def serving(ledger, **settings):
-    """Serves a ledger from a thread, on any free port, and yields its address."""
+    """Serves a ledger from a thread, by default on any free port, and yields its address."""
     stop, started = threading.Event(), queue.Queue()
-    settings |= {"port": 0, "on_start": started.put, "stop": stop}
+    settings = {"port": 0, "on_start": started.put, "stop": stop} | settings
     thread = threading.Thread(target=foreseal.serve, args=[ledger], kwargs=settings)
     thread.start()
     try:
