@@ -117,8 +117,11 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
         raise click.UsageError(
             "Give QUESTION with its values or --withdraw, or --file, or --history."
         )
-    if (receipt and not question) or (rest["rationale"] and not rest["probabilities"]):
-        raise click.UsageError("--receipt and --rationale go with one forecast.")
+    of_a_forecast = rest["rationale"] or rest["cdf"]
+    if (receipt and not question) or (of_a_forecast and not rest["probabilities"]):
+        raise click.UsageError("--receipt, --rationale and --cdf go with one forecast.")
+    if not files and mapping != [foreseal.Mapping(percent=percent or None)]:
+        raise click.UsageError("The options from --mapping on go with --file.")
     record.require_new(receipt)
     with foreseal.Entrant(base, forecaster=forecaster) as me:
         if not ways:
@@ -134,11 +137,12 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
                 else me.submit(percent=percent, **rest)
             )
     if output.json or output.csv:
-        return output.write(sent)
+        output.write(sent)
+        return notify(*sent.notices)
     say(*sent_words(sent, None if output.all else ROWS), *[sent_count(sent)] * (not history))
-    return notify(
-        f"The receipts are checked, and in {me.folder}." if sent.entries else "You have none."
-    )
+    nothing = "You have no entries." if history else "There was no forecast to send."
+    told = f"The receipts are checked, and in {me.folder}." if sent.entries else nothing
+    return notify(*sent.notices, told)
 
 
 COMMANDS: list[click.Command] = [invite, serve, join, submit]

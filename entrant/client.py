@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from msgspec import structs
+
 from foreseal.entrant import keys
 from foreseal.entrant.account import Account, Logged
 from foreseal.entrant.entries import Said, checked_entries
@@ -123,9 +125,9 @@ class Entrant:
         from foreseal.entrant.files import forecasts_from
 
         state, now = self._questions or self._fetch(), self._account.server.now()
-        rows = forecasts_from(files, state, now, mapping, percent=percent)
-        said = checked_entries(state, *rows, now, Policy(normalise, imported=True))
-        return self._result(self._send(state, said))
+        rows, review, notices = forecasts_from(files, state, now, mapping, percent=percent)
+        said = checked_entries(state, rows, review, now, Policy(normalise, imported=True))
+        return structs.replace(self._result(self._send(state, said)), notices=tuple(notices))
 
     def history(self) -> SentEntries:
         """All that the log has under this forecaster's id. It saves any receipt that is lacking."""

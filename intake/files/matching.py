@@ -64,7 +64,7 @@ def _reworded(text: str, title: str) -> bool:
     return re.findall(r"\d+", text) == re.findall(r"\d+", title)
 
 
-def no_question(state: State, typed: str, seems_known: bool, *, hint: bool) -> str:
+def no_question(state: State, typed: str, seems_known: bool, remedy: str, *, hint: bool) -> str:
     """Why a text is no question, and the way out that is safe for it."""
     cause = f"there is no question {typed[:200]!r}"
     if seems_known:
@@ -78,7 +78,7 @@ def no_question(state: State, typed: str, seems_known: bool, *, hint: bool) -> s
     except Refused as refusal:
         cause = re.sub("; `foreseal question`.*", "", refusal.summary)
     skip = "" if "did you mean" in cause else ", or add --skip-unknown to leave out its rows"
-    return f"{cause}; import its definition first{skip}"
+    return f"{cause}; {remedy}{skip}"
 
 
 def starred(state: State, texts: list[str]) -> list[list[str]]:

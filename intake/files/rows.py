@@ -95,6 +95,8 @@ class Rows(Struct):
     spare: list[dict[str, pl.Series]]
     # The questions whose rows were left out, since the ledger does not have them.
     skipped: tuple[str, ...] = ()
+    # What to do about a row whose question is not known.
+    unknown_remedy: str = "import its definition first"
     review: Review = field(default_factory=Review)
     # The first rows as they were understood. A kind may put better ones here.
     understood: list[dict[str, str]] = field(default_factory=list)
@@ -251,7 +253,7 @@ class Rows(Struct):
         for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
             if code not in causes:
                 causes[code] = no_question(
-                    state, texts[code], near[code], hint=len(causes) < _HINTS
+                    state, texts[code], near[code], self.unknown_remedy, hint=len(causes) < _HINTS
                 )
             self.review.reject(row, causes[code], "unknown-name")
         return numbers

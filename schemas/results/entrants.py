@@ -49,8 +49,9 @@ class SentEntry(Struct, frozen=True):
 
 
 class SentEntries(Tabular, frozen=True):
-    """Entries that are in the log."""
+    """Entries that are in the log. `notices` say what of a file was passed over."""
 
     forecaster: str
     entries: tuple[SentEntry, ...]
+    notices: tuple[str, ...] = ()
     table = "entries"

@@ -100,6 +100,17 @@ def test_a_file_is_sent_whole_or_not_at_all_and_again_adds_nothing(live, ada, ru
         ada.submit_files("mine.csv", percent=True)
 
 
+def test_nothing_of_a_file_or_a_command_is_passed_over_in_silence(ada, run):
+    Path("mine.csv").write_text("question,probability,mood\nrain,0.3,Glum\nsnow,0.2,Glad\n")
+    words = ["submit", ada.address, "--file", "mine.csv"]
+    assert "only an open question" in run(*words, status=1).stderr
+    told = run(*words, "--skip-unknown").stderr
+    assert "not used: mood" in told
+    assert "no open question: snow" in told
+    assert "one forecast" in run(*words, "--cdf", status=2).stderr
+    assert "--file" in run(*words[:2], "rain", "0.1", "--set", "rationale=So", status=2).stderr
+
+
 def test_a_forecast_is_signed_on_the_wording_that_was_read(live, ada):
     ada.questions()
     for old, new in [("Ames", "X"), ("Bell", "Ames"), ("X", "Bell")]:
