@@ -122,7 +122,9 @@ class Api:
         async def answer(request: Request) -> Response:
             address = network_of(request.scope["client"][0])
             try:
-                self._failures.require(address)
+                # A neighbour's failures must not keep a signed forecast from its close.
+                if operation.takes in (messages.Secret, messages.Application):
+                    self._failures.require(address)
                 given = await self._given(request, operation)
                 result = await operation.run(self, request, given)
             except Exception as error:

@@ -119,3 +119,17 @@ class Reuse:
         self.cache, self.events = cache, 0
         # For each block: the log's size after it, and a key for the log up to there.
         self.ends: list[tuple[int, str]] = []
+
+    def passed(self, check: str) -> int:
+        """How many of the log's first events have passed a check on this machine."""
+        known = set(self.cache.names)
+        for size, key in reversed(self.ends):
+            if (name := f"{key}-{check}") in known and self.cache.get(name) is not None:
+                self.events = max(self.events, size)
+                return size
+        return 0
+
+    def mark_passed(self, check: str) -> None:
+        """Notes that the whole log has passed a check. Its last block may yet grow."""
+        for _, key in self.ends[-2:]:
+            self.cache.put(f"{key}-{check}", b"")

@@ -6,8 +6,9 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Self, cast
+from urllib.parse import quote
 
 from foreseal.ledger.storage import durable, layouts
 from foreseal.ledger.storage.durable import PRIVATE
@@ -36,7 +37,7 @@ class Database:
     def __init__(self, path: Path, *, name: Path | None = None) -> None:
         """Opens a file that exists. Messages call it `name`, if that is given."""
         self.path = name or path
-        self._uri, self._threads = f"{path.absolute().as_uri()}?mode=rw", threading.local()
+        self._uri, self._threads = uri_of(path.absolute()), threading.local()
 
     @property
     def _db(self) -> sqlite3.Connection:
@@ -203,11 +204,21 @@ def locked(folder: Path, *, busy: str | None = None) -> Iterator[None]:
         yield
 
 
+def uri_of(path: PurePath) -> str:
+    """An absolute path as SQLite opens it. It takes no host, so a network path's is in the path."""
+    text = path.as_posix()
+    return f"file://{quote(os.fsencode(text if text.startswith('/') else f'/{text}'))}?mode=rw"
+
+
 def _explained(path: Path, error: sqlite3.Error) -> ForesealError:
     kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
     if kind == "SQLITE_NOTADB":
         cause = f"{path} is not a Foreseal ledger, or a snapshot's unpacked folder."
         return Invalid(cause, code="bad-file")
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_READONLY_DBMOVED":
+        return Refused(
+            f"{path} was moved or replaced while it was open. Start again.", code="storage"
+        )
     remedy = {
         "SQLITE_FULL": "Free some disk space, then repeat the command.",
         "SQLITE_IOERR": "Check the disk and its free space, then repeat the command.",

@@ -1,6 +1,5 @@
 """Checks what entrants signed, and names every way in which a score could get round it."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
 from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.schemas.arrays import Ints, starts_of_runs
+from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.codec import line_of
@@ -23,6 +23,7 @@ from foreseal.schemas.results.verification import Finding, Signing
 from foreseal.scoring.frozen.counting import Status
 from foreseal.scoring.frozen.tournament import Tournament
 
+_CHECK = "signatures"
 _FORGED = "its forecaster's key did not sign this entry, on this question as it then stood"
 _REPLAYED = "it repeats a signed entry, or was signed before one that precedes it in the log"
 
@@ -31,7 +32,9 @@ def check_signatures(history: History) -> Finding:
     """Every signature must hold, and each forecaster's must come once and in the order signed."""
     entries, state = history.entries, history.state
     rows = np.flatnonzero(state.enrolled(entries.forecaster, entries.index))
-    faults = [(index, _FORGED) for index in _forged(history, rows)]
+    unchecked = rows[entries.index[rows] >= history.reuse.passed(_CHECK)]
+    if not (faults := [(index, _FORGED) for index in _forged(history, unchecked)]):
+        history.reuse.mark_passed(_CHECK)
     faults += [(index, _REPLAYED) for index in _replayed(history, rows).tolist()]
     places = [(cause, history.source.place(at)) for at, cause in sorted(faults)[:MAX_FAULTS]]
     return Finding(plural(len(rows), "signature"), faults=places)
@@ -64,7 +67,7 @@ def _forged(history: History, rows: Ints) -> Iterator[int]:
 
     pages = np.split(rows, np.flatnonzero(starts_of_runs(entries.index[rows] // PAGE)))[1:]
     # The library lets go of the interpreter's lock, so threads use every core.
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(CORES)
     try:
         for done, forged in enumerate(pool.map(check, pages), 1):
             yield from forged

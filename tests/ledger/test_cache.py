@@ -14,6 +14,7 @@ from foreseal.ledger.log import offload
 from foreseal.ledger.storage import blocks, cache
 from foreseal.ledger.storage.cache import afresh, cache_folder
 from foreseal.ledger.storage.early import hashing_early
+from foreseal.ledger.verify import signatures
 from support import day
 from support.entrants import Desk
 from support.forging import EVENTS
@@ -203,3 +204,19 @@ def test_helpers_give_the_same_as_one_process(folder, monkeypatch, dies):
     monkeypatch.setattr(offload, "CORES", 2)
     assert cold(folder) == expected
     assert calls[0]
+
+
+def test_signatures_are_checked_once_and_a_forged_one_is_never_passed(ledger, monkeypatch):
+    desk, checked, is_signed = Desk(ledger), [], signatures.is_signed
+    for share in range(30):
+        desk.send("ada", "q", share / 100)
+    monkeypatch.setattr(signatures, "is_signed", lambda *_: False)
+    assert not any(foreseal.verify(foreseal.seal(ledger, "one").folder) for _ in range(2))
+    monkeypatch.setattr(signatures, "is_signed", lambda *w: checked.append(w) or is_signed(*w))
+    assert foreseal.verify("snapshots/one")
+    desk.send("ada", "q", 0.5)
+    assert foreseal.verify(folder := foreseal.seal(ledger, "two").folder)
+    assert 31 <= len(checked) < 40
+    checked.clear()
+    assert foreseal.verify(folder, fresh=True)
+    assert len(checked) == 31

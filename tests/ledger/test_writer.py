@@ -1,6 +1,9 @@
 """A write prepares, which may refuse, and only then appends."""
 
 import re
+import shutil
+import sqlite3
+from pathlib import Path, PureWindowsPath
 from typing import get_args
 
 import pytest
@@ -8,6 +11,7 @@ from msgspec import structs
 
 import foreseal
 from foreseal.ledger import writer
+from foreseal.ledger.storage.database import uri_of
 from foreseal.schemas.errors import Code
 from foreseal.schemas.frozen.events import Forecast, Forecaster
 from support import ROOT
@@ -76,3 +80,14 @@ def test_a_refusal_has_a_code(worked, code, request_):
 def test_the_manual_explains_every_code():
     page = (ROOT / "docs/python.md").read_text("utf-8")
     assert set(get_args(Code)) <= set(re.findall(r"`([a-z-]+)`", page))
+
+
+@pytest.mark.parametrize("path", [r"\\server\share\my cup?.ledger", r"C:\cup.ledger"])
+def test_sqlite_takes_a_windows_path_as_a_file_and_not_as_a_host(path):
+    with pytest.raises(sqlite3.OperationalError, match="unable to open"):
+        sqlite3.connect(uri_of(PureWindowsPath(path)), uri=True)
+
+
+def test_a_path_with_two_slashes_and_odd_signs_opens(ledger):
+    copy = Path(shutil.copy(ledger, "a #1?%41é.ledger")).absolute()
+    assert foreseal.verify(f"/{copy}")

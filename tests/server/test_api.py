@@ -293,6 +293,9 @@ def test_allowances(live, web, monkeypatch):
 
     assert [guess(f"2001:db8::{n}") for n in range(4)] == [403, 403, 403, 429]
     assert guess("192.0.2.1") == 403
+    neighbour = {"X-Forwarded-For": "2001:db8::9"}
+    body = web.body(bo, "rain", yes(0.6))
+    assert web.http.post("v1/entries", json=body, headers=neighbour).is_success
 
 
 @pytest.mark.parametrize("limits", [foreseal.Limits(patience=0.5)])
