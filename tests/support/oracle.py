@@ -230,7 +230,7 @@ class Oracle:
                 )
                 if own["winner"] is None:
                     own["winner"] = named[self.outcome(question)]
-        if self.method > 1:
+        if self.method > 1 and self.questions[question]["options"]:
             nothing = dict.fromkeys(["relative", "mean", "final", "winner"])
             calls = [self.as_named(entry) for entry in self.entries]
             calls += [entry for entry in self.winners if not entry["yields"]]
