@@ -127,19 +127,24 @@ def signing_proved(signing: Signing, scored: int) -> str:
     )
 
 
+def ways_round(signing: Signing) -> list[tuple[int, str]]:
+    """How many entries went each way round a signature, and that way in words."""
+    return [
+        (signing.before_enrolment, "Unsigned, from before their forecaster enrolled"),
+        (signing.merged, "Scored together with an entrant's, by a merge of accounts"),
+        (signing.read, "Unsigned, and read from an entrant's answer"),
+        (signing.excluded, "Signed, and excluded by a correction"),
+        (signing.corrected_since, "Signed before a correction to the question"),
+    ]
+
+
 def signing_unproved(signing: Signing) -> Iterator[str]:
     """What they leave to the maintainer's word."""
     yield (
         f"That each of {plural(signing.enrolled, 'entrant')} holds the key enrolled for them, and "
         "that all that they sent is here. An entrant can check both with their receipts."
     )
-    for count, which in (
-        (signing.before_enrolment, "Unsigned, from before their forecaster enrolled"),
-        (signing.merged, "Scored together with an entrant's, by a merge of accounts"),
-        (signing.read, "Unsigned, and read from an entrant's answer"),
-        (signing.excluded, "Signed, and excluded by a correction"),
-        (signing.corrected_since, "Signed before a correction to the question"),
-    ):
+    for count, which in ways_round(signing):
         if count:
             yield f"{which}: {_entries(count)}."
     if signing.replaced_keys:

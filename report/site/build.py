@@ -16,6 +16,7 @@ from foreseal.ledger.replay import SourceArg
 from foreseal.ledger.storage.hosting import size_notices
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
+from foreseal.ledger.verify.signatures import ways_round
 from foreseal.report.site import charts, fans, numbers, words
 from foreseal.report.site.categories import categories_of
 from foreseal.report.site.corrections import bearing_on, corrections_of
@@ -23,6 +24,7 @@ from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
 from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
+from foreseal.report.site.signing import enrolments_of, replacements
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
@@ -74,6 +76,7 @@ _SHARED = {
     "reasoning_wording": reasoning_wording,
     "some": some,
     "unchecked": unchecked,
+    "ways_round": ways_round,
     "wording": wording,
 }
 _NAME, _TITLE = 60, 160
@@ -129,6 +132,8 @@ def site(
             "seal_hashes": seal_hashes(history),
             "corrections": corrections_of(history, moves),
             "erasures": [item for item in history.folded if isinstance(item[1], Erasure)],
+            "enrolments": (enrolments := enrolments_of(history)),
+            "replacements": replacements(enrolments),
             "rotations": [item for item in history.folded if isinstance(item[1], Rotation)],
             "downloads": write_downloads(folder, data),
             "known": known_to_verify_page(),

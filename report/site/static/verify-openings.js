@@ -2,7 +2,7 @@
 "use strict";
 
 const Openings = (() => {
-  const { HASHES_AT_ONCE, Failure, NotChecked, need, count, decode, parseObject, hexHash, splitLines } = Proofs;
+  const { HASHES_AT_ONCE, Failure, NotChecked, need, count, utf8, decode, parseObject, hexHash, splitLines } = Proofs;
   const CERTAIN = 1e9;
   const MAX_VALUE = 1e15;
   const MAX_DECIMALS = 60;
@@ -21,6 +21,9 @@ const Openings = (() => {
     need(isSound && JSON.stringify(opening) === written, `${where} is not an opening, as the format spells one.`);
     return opening;
   }
+
+  /** What an event commits to. Whoever signed one could not know its index, and put 0. */
+  const commitmentTo = (opening, isSigned) => hexHash(utf8(JSON.stringify(isSigned ? { ...opening, index: 0 } : opening)));
 
   /** Why values do not fit a question, as it was when they were recorded. Nothing if they do. */
   function misfit({ ppb, quantiles, decimals }, { width, fewest, quantity }) {
@@ -71,7 +74,7 @@ const Openings = (() => {
       const { type, question, forecaster, commitment, change } = event;
       const amend = (id, fields) => this.#questions.has(id) && this.#questions.set(id, { ...this.#questions.get(id), ...fields });
       if (type === "forecast") {
-        if (commitment) this.#unopened.set(index, { question, forecaster, commitment, asked: this.#questions.get(question) ?? {} });
+        if (commitment) this.#unopened.set(index, { question, forecaster, commitment, isSigned: Boolean(event.signature), asked: this.#questions.get(question) ?? {} });
         return;
       }
       this.#hides ||= Boolean((event.rules ?? change?.rules)?.reveal);
@@ -102,7 +105,7 @@ const Openings = (() => {
           const end = this.#read.findIndex(({ opening }, at) => at === HASHES_AT_ONCE || opening.index >= stop);
           if (end === 0) return;
           const run = this.#read.splice(0, end < 0 ? this.#read.length : end);
-          const hashes = await Promise.all(run.map(({ line }) => hexHash(line)));
+          const hashes = await Promise.all(run.map(({ opening }) => commitmentTo(opening, this.#unopened.get(opening.index)?.isSigned)));
           run.forEach((read, at) => this.#match(read, hashes[at]));
         }
       } catch (error) {
@@ -133,7 +136,7 @@ const Openings = (() => {
           const opening = parse(line, where);
           need(opening.index > this.#last, `${where} is not in the order of the events.`);
           this.#last = opening.index;
-          return { line, where, opening };
+          return { where, opening };
         });
       }
       return this.#read.length > 0;
@@ -165,5 +168,5 @@ const Openings = (() => {
     }
   }
 
-  return { Checker };
+  return { CERTAIN, MAX_VALUE, MAX_DECIMALS, DAYS, commitmentTo, Checker };
 })();

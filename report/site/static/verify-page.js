@@ -3,12 +3,14 @@
 
 (() => {
   const { Failure, NotChecked, need, expect, count, listed } = Proofs;
+  const { element, verdict } = Elements;
   const CHECKS = {
     files: "The files",
     root: "The events",
     signature: "The signature",
     texts: "The texts",
     openings: "The hidden forecasts",
+    entrants: "The entrants’ signatures",
     scores: "The scores file",
     identity: "The log you meant",
     boards: "The boards",
@@ -20,21 +22,6 @@
 
   const field = (id) => document.getElementById(id);
   const known = JSON.parse(field("against").dataset.known);
-
-  /** Characters that could hide or reorder the words around them are spelled out. */
-  const harmless = (text) => text.replace(/(?![\u200c\u200d])[\p{Cc}\p{Cf}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);
-
-  function element(tag, className, ...children) {
-    const made = Object.assign(document.createElement(tag), { className });
-    made.append(...children.map((child) => (child instanceof Node ? child : harmless(String(child)))));
-    return made;
-  }
-
-  const sentence = (className, word, words) => element("p", className, element("b", "", word), ` ${words}`);
-
-  /** `limits` are `[word, words]` pairs. They stand inside the verdict, to be read with it. */
-  const verdict = (state, word, words, ...limits) =>
-    element("div", `verdict ${state}`, sentence("", word, words), ...limits.map((limit) => sentence("limit", ...limit)));
 
   const checklist = (checks) =>
     element("ol", "checks", ...checks.map(({ name, state, detail }) =>
@@ -58,6 +45,14 @@
     ].filter(Boolean).join("; ");
   }
 
+  function notShownBySignatures({ unsigned, replaced }) {
+    return [
+      "that each entrant holds the key enrolled for them, or that all that they sent is here and counts",
+      replaced && `who holds the ${count(replaced, "key")} that the maintainer enrolled in place of another`,
+      unsigned && `who made the ${count(unsigned, "unsigned entry").replace(/ys$/, "ies")}, of forecasters who had no key`,
+    ].filter(Boolean).join("; ");
+  }
+
   async function snapshotResult(job) {
     const sources = chosen(job.signal);
     const { checks, log } = await Snapshots.check(sources.snapshot, job);
@@ -65,7 +60,10 @@
     const said = (...words) => [verdict(...words), checklist(checks)];
     if (first(checks, "bad")) {
       const isOtherLog = checks.every(({ name, state }) => (name === "identity") === (state === "bad"));
-      const cause = isOtherLog ? "is not the log that your key or hash names. If you pasted the right one, do not rely on this copy." : "is not as it was sealed. Do not rely on this copy.";
+      const isForged = checks.every(({ name, state }) => (name === "entrants") === (state === "bad"));
+      const cause = isOtherLog ? "is not the log that your key or hash names. If you pasted the right one, do not rely on this copy."
+        : isForged ? "is signed by its log’s key, but breaks the rules for what entrants sign. Do not rely on it."
+        : "is not as it was sealed. Do not rely on this copy.";
       return said("bad", "Failed.", `${subject} ${cause}`);
     }
     if (first(checks, "open")) return [verdict("open", "Not checked.", first(checks, "open").detail)];
@@ -79,12 +77,14 @@
       ["Not recomputed:", "whether the scores follow from the forecasts, and whether every event keeps the rules and agrees with its texts. Timestamps and witnesses were not checked."],
       ["Not compared:", `${notCompared(sources, log, skipped)}.`],
     ];
+    if (log.signatures.applies) limits.unshift(["Not shown by entrants’ signatures:", `${notShownBySignatures(log.signatures)}.`]);
     if (log.openings.hidden) limits.unshift(["Still hidden:", `the values of ${count(log.openings.hidden, "forecast")}, until the close. The seal fixes them.`]);
     if (!job.pin.key && !job.pin.hash) return said("open", UNTIED, PASTE, ...limits);
     const tie = log.pinnedSeal ? `extends the seal “${log.pinnedSeal.name}”, whose hash you gave, and is signed by that log’s key`
       : job.pin.key ? "is as it was sealed, in the log whose key you gave" : "is the one whose hash you gave";
     const shown = sources.site ? " The site’s boards and downloads agree with it." : "";
-    return said("good", "Verified.", `${subject} ${tie}. Its seal is “${log.last.name}”, of ${String(log.last.recorded).slice(0, 10)}.${shown}`, ...limits);
+    const signed = log.signatures.signed ? ` Entrants’ keys made ${count(log.signatures.signed, "signature")} in it, and none fails.` : "";
+    return said("good", "Verified.", `${subject} ${tie}. Its seal is “${log.last.name}”, of ${String(log.last.recorded).slice(0, 10)}.${signed}${shown}`, ...limits);
   }
 
   // A receipt

@@ -7,6 +7,7 @@ const Proofs = (() => {
   const MAX_NOTE = 100000;
   const MAX_SIGNATURES = 100;
   const NEWLINE = 0x0a;
+  const FIELD = 2n ** 255n - 19n;
 
   /** A check that was made, and did not pass. */
   class Failure extends Error {}
@@ -137,15 +138,17 @@ const Proofs = (() => {
   // Keys
 
   const isKeyName = (name) => /^[^\p{C}\p{Z}+]+$/u.test(name);
+  const littleEndian = (bytes) => BigInt(`0x${hex(bytes.slice().reverse())}`);
+  const yOf = (point) => littleEndian(point) & (2n ** 255n - 1n);
 
   /**
    * Points of order 1, 2 and 4 have y = 1, −1 and 0. Those of order 8 double to y = 0, which on
    * this curve means d·y⁴ + 2y² − 1 = 0, with d = −121665/121666.
    */
   function hasSmallOrder(point) {
-    const y = BigInt(`0x${hex(point.slice().reverse())}`) & (2n ** 255n - 1n);
+    const y = yOf(point);
     const eighth = 121666n * (2n * y * y - 1n) - 121665n * y ** 4n;
-    return (y * (y * y - 1n) * eighth) % (2n ** 255n - 19n) === 0n;
+    return (y * (y * y - 1n) * eighth) % FIELD === 0n;
   }
 
   async function parseKey(written, what) {
@@ -250,8 +253,8 @@ const Proofs = (() => {
   }
 
   return {
-    HASHES_AT_ONCE, Failure, NotChecked, need, expect, attempt, count, listed,
-    utf8, unhex, same, decode, parseObject, unbase64, hexHash, splitLines,
+    HASHES_AT_ONCE, FIELD, Failure, NotChecked, need, expect, attempt, count, listed,
+    utf8, hex, unhex, same, decode, parseObject, unbase64, hexHash, splitLines, littleEndian, yOf, hasSmallOrder,
     leaf, root, subtrees, follow, chainOfKeys, parsePin, parseCheckpoint, linesBy, checkSignature,
   };
 })();

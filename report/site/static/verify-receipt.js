@@ -2,11 +2,11 @@
 "use strict";
 
 const Receipts = (() => {
-  const { Failure, NotChecked, need, expect, count, utf8, same, decode, parseObject, unbase64, hexHash } = Proofs;
+  const { Failure, NotChecked, need, expect, count, utf8, same, decode, parseObject, unbase64 } = Proofs;
   const { leaf, follow, parseCheckpoint, linesBy, checkSignature } = Proofs;
+  const { MAX_DECIMALS, commitmentTo } = Openings;
   const HEADER = "c2sp.org/tlog-proof@v1";
   const MAX_PASTED = 400000;
-  const MAX_DECIMALS = 60;
   const HASH = "(?:[A-Za-z0-9+/] ?){43}=";
   const LAYOUT = new RegExp(`^ extra ([A-Za-z0-9+/= ]+?) index (\\d{1,15}) ((?:${HASH} )*)(.+?) (\\d{1,15}) (${HASH}) — (.+)$`);
   const CUT = "That receipt is cut short, or a character was lost. Copy it again, from its first line to the last that begins with a dash.";
@@ -71,8 +71,8 @@ const Receipts = (() => {
     }
     expect(given?.salt, "That is not an opening. Paste the one line of the file whose name ends in .opening, whole.");
     // Mail may wrap a line within a name, so the names are spelt as the event has them.
-    const line = JSON.stringify({ ...given, question: event.question, forecaster: event.forecaster });
-    const isOwn = bare(line) === bare(pasted) && given.index === index && (await hexHash(utf8(line))) === event.commitment;
+    const opening = { ...given, question: event.question, forecaster: event.forecaster };
+    const isOwn = bare(JSON.stringify(opening)) === bare(pasted) && given.index === index && (await commitmentTo(opening, event.signature)) === event.commitment;
     need(isOwn, `The opening is not the one that event ${index} commits to. It was changed, or belongs to another receipt.`);
     return given;
   }
@@ -147,11 +147,12 @@ const Receipts = (() => {
       ["Unit", values.length && (quantity ? quantity.unit : "Not known without the question. A date is in days since 1970.")],
       ["The values", event.commitment && hiding],
       ["Outcome", event.outcome === null ? "None: the question is void" : event.outcome],
+      ["Their key", event.type === "enrolment" && event.key],
       ["Reason", event.reason],
       ["Made", event.made && moment(event.made)],
       ["Recorded", `${moment(event.recorded)}, by the maintainer’s clock`],
     ].filter(([, words]) => words?.length);
   }
 
-  return { parse, inLetter, signerAmong, open, openingOf, isIn, describe };
+  return { HEADER, parse, inLetter, signerAmong, open, openingOf, isIn, percent, quantile, describe };
 })();

@@ -37,6 +37,7 @@ const Snapshots = (() => {
     log.genesis ??= event;
     log.last = event;
     log.openings.take(log.size, event);
+    log.signatures?.take(log.size, event);
     if (event.type === "rotation") log.rotations.push([log.size, event]);
     if (event.type === "erasure") [event.hashes].flat().forEach((hash) => log.erased.add(hash));
     if (event.type === "forecaster" && event.name) log.nameHashes.set(event.id, event.name);
@@ -90,7 +91,7 @@ const Snapshots = (() => {
     return hexHash(utf8(files.map(([file, { hash }]) => `${hash}  ${file}\n`).join("")));
   }
 
-  async function scanEvents(log, name, bytes, isLast, { known, pin }) {
+  async function scanEvents(log, name, bytes, isLast, { known, pin, progress }) {
     const lines = splitLines(bytes, name);
     const fits = lines.length === LINES_PER_FILE || (isLast && lines.length > 0 && lines.length < LINES_PER_FILE);
     need(fits, `${name} has the wrong number of lines, ${lines.length}.`);
@@ -113,6 +114,7 @@ const Snapshots = (() => {
       }
     }
     await log.openings.before(isLast ? Infinity : log.size);
+    await log.signatures?.settle(progress);
     log.roots.push(...(await subtrees(lines)));
     for (const wanted of log.wanted.values()) {
       const { index, size } = wanted;
@@ -135,6 +137,8 @@ const Snapshots = (() => {
   async function scan(source, job) {
     const log = {
       size: 0, roots: [], rotations: [], faults: [],
+      // A receipt's verdict says nothing of entrants' signatures, which are slow to check.
+      signatures: job.receipts.length ? undefined : new Signatures.Checker(),
       files: new Map(), nameHashes: new Map(), held: new Set(), erased: new Set(), rootAt: new Map(),
       wanted: new Map(job.receipts.map((receipt) => [receipt, { index: receipt.index, size: Number(receipt.checkpoint.size), asked: receipt.event.question }])),
     };
@@ -257,6 +261,7 @@ const Snapshots = (() => {
       return `${present} present, ${gone} erased, ${withheld} withheld.${found.size ? " Each that is present is the text that an event holds." : ""}`;
     });
     if (log.openings.applies) await run("openings", () => log.openings.finish(placeOf));
+    if (log.signatures?.applies) await run("entrants", () => log.signatures.finish(placeOf));
     await run("scores", async () => {
       need(log.last.type === "seal", "The last event is not a seal.");
       need(log.last.scores === log.files.get("scores.json").hash, "scores.json is not the file that was sealed.");
