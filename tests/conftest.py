@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 import foreseal
 from foreseal.cli.main import cli
 from support import Clock, day
+from support.browsers import browser, firefox  # noqa: F401
 
 settings.register_profile(
     "seeded",

@@ -39,7 +39,9 @@ async function proved({ contest, receipts }, entries) {
     fresh.push({ index, line: text, opening: entry.opening, rationale: entry.rationale, receipt: entry.receipt, key, lines: entry.question.lines });
   }
   await receipts.add(fresh);
-  return found;
+  // The server gives no later receipt for joining, and one under an older key would need a snapshot to check the file.
+  const keys = new Set(found.filter(({ question }) => question).map(({ key }) => key));
+  return found.filter(({ key }) => !keys.size || keys.has(key));
 }
 
 function inWords({ index, event, values, question, status }) {

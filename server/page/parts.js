@@ -12,7 +12,7 @@ export const newId = () => `part-${(ids += 1)}`;
 export function h(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
-  const made = Elements.element(tag, classes.join(" "), ...children.flat().filter(Boolean));
+  const made = Elements.element(tag, classes.join(" "), ...children.flat(Infinity).filter(Boolean));
   for (const [key, value] of Object.entries(attributes)) if (value !== undefined) made.setAttribute(key, value);
   return made;
 }

@@ -23,17 +23,9 @@ from foreseal.schemas.frozen.judging import (
     Settings,
 )
 from foreseal.schemas.frozen.prompts import rating_request, request_hash
-from support import day, program
+from support import day
 
 EIGHTY = Call((800_000_000, 200_000_000))
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 # Playwright's own waiting looks ever less often, which takes longer than the checks do.
 AWAIT_VERDICT = """async (form) => {
   const find = (part) => document.querySelector(`#${form} ${part}`);
@@ -170,15 +162,6 @@ def hiding(clock):
     clock.to(3)
     foreseal.resolve(made, "rain", "Yes", known=clock())
     return made
-
-
-@pytest.fixture(scope="package")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 class Silent(SimpleHTTPRequestHandler):

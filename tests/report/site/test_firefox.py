@@ -1,28 +1,18 @@
 """The site in Firefox, which Playwright cannot drive as Debian builds it. Marionette can."""
 
 import os
-import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from importlib.util import find_spec
 from pathlib import Path
-from time import monotonic, sleep
 
 import pytest
 
 import foreseal
-from support import program, require
+from support.browsers import wait_for
 
 pytestmark = pytest.mark.outside
 
-# It picks a free port, and looks up no host: the site is served on a loopback address.
-PREFERENCES = """
-user_pref("marionette.port", 0);
-user_pref("network.dns.disabled", true);
-user_pref("network.captive-portal-service.enabled", false);
-user_pref("network.connectivity-service.enabled", false);
-"""
 PHONE = 360
 # A window cannot be as narrow as a phone, and a frame can.
 WIDTH_IN_FRAME = """
@@ -31,34 +21,6 @@ const frame = Object.assign(document.createElement("iframe"), { src: path, width
 frame.onload = () => done(frame.contentDocument.documentElement.scrollWidth);
 document.body.replaceChildren(frame);
 """
-
-
-def wait_for(find):
-    deadline = monotonic() + 90
-    while not (found := find()):
-        assert monotonic() < deadline, "Firefox took too long"
-        sleep(0.05)
-    return found
-
-
-@pytest.fixture(scope="module")
-def firefox(tmp_path_factory):
-    command, profile = program("firefox-esr"), tmp_path_factory.mktemp("firefox")
-    require(find_spec("marionette_driver"), "needs the package marionette-driver")
-    from marionette_driver.marionette import Marionette
-
-    (profile / "user.js").write_text(PREFERENCES)
-    words = [command, "--headless", "--marionette", "--no-remote", "--profile", profile]
-    with subprocess.Popen(words, env={"HOME": str(profile)}) as process:
-        try:
-            told = profile / "MarionetteActivePort"
-            port = wait_for(lambda: told.exists() and told.read_text())
-            driver = Marionette("127.0.0.1", port=int(port))
-            driver.start_session()
-            yield driver
-            driver.delete_session()
-        finally:
-            process.terminate()
 
 
 @pytest.fixture
