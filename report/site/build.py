@@ -23,8 +23,8 @@ from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
-from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
 from foreseal.report.site.signing import enrolments_of, replacements
+from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording

@@ -23,6 +23,9 @@ export const label = ({ name, id }) => name ?? id;
 export const joined = () => held.all().filter(({ id }) => id);
 export const current = () => held.get(choices.get("account") ?? "");
 export const choose = ({ seed }) => choices.set("account", seed);
+
+/** The accounts of the same entrant, this one included. One at most has the key in force. */
+export const namesakes = ({ id, contest }) => joined().filter((other) => other.id === id && other.contest === contest);
 export const forget = ({ seed }) => held.remove(seed);
 
 /** The account whose request to join was sent and never answered, by this invitation or by any. */

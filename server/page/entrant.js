@@ -1,6 +1,6 @@
 // One entrant in the contest: the open questions, and what the log has of theirs.
 
-import { amend, receiptsOf, signerOf } from "./accounts.js";
+import { amend, namesakes, receiptsOf, signerOf } from "./accounts.js";
 import { call } from "./api.js";
 import { Contest } from "./contest.js";
 import { questionOf } from "./questions.js";
@@ -40,9 +40,11 @@ export class Entrant {
     this.receipts = receiptsOf(this.contest, this);
   }
 
-  /** Keeps the account in this browser, with what the server calls it. */
+  /** Keeps the account in this browser, as the one of this entrant's that works. */
   keep(fields) {
-    return amend(this.account, { id: this.id, name: this.name, contest: this.contest.id, ...fields });
+    const account = amend(this.account, { id: this.id, name: this.name, contest: this.contest.id, ...fields });
+    for (const each of namesakes(account)) amend(each, { replaced: each.seed !== account.seed });
+    return account;
   }
 
   /** The forecast that stands on an open question, if one does. */

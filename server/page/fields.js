@@ -14,9 +14,11 @@ function field(name, label, attributes, typed, after) {
   input.value = typed ?? "";
   const bar = after && h("div.bar");
   const row = h(name, h("label", { for: id }, label), h("div.box", input, after && h("span", { "aria-hidden": true }, after)), bar, remark);
-  function mark({ fault, note }) {
-    input.setAttribute("aria-invalid", Boolean(fault));
-    remark.classList.toggle("bad", Boolean(fault));
+  // 224 is typed by way of 2 and 22, so a fault of order is not shown in red until the field is left.
+  function mark({ fault, note, mayPass }) {
+    const isWrong = Boolean(fault) && !(mayPass && document.activeElement === input);
+    input.setAttribute("aria-invalid", isWrong);
+    remark.classList.toggle("bad", isWrong);
     tell(remark, fault ?? note);
   }
   return { row, input, bar, mark };
@@ -85,12 +87,13 @@ function quantileFields({ quantity }, typed) {
   const fields = levels.map((level, at) => field("div.field", label(level), kind, shown(typed[at])));
   const legend = isDate ? "When will it be?" : ["What will the number be?", unit && [" In ", h("bdi", unit), "."]].flat();
   const element = h("fieldset", h("legend", legend), range && h("p.hint", `The question’s range is ${rangeWords(quantity)}.`), fields.map(({ row }) => row));
+  element.addEventListener("focusout", read);
 
   function read() {
     const found = fields.map(({ input }) => readQuantile(input.value, quantity));
     let highest = -Infinity;
     for (const [at, each] of found.entries()) {
-      if (each.value < highest) each.fault = `This cannot be ${lower} than one that is listed before it.`;
+      if (each.value < highest) Object.assign(each, { fault: `This cannot be ${lower} than one that is listed before it.`, mayPass: true });
       if (each.value < low || each.value > high) each.note = "That is outside the question’s range. Check it before you send.";
       highest = Math.max(highest, each.value ?? highest);
       fields[at].mark(each);

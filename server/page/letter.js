@@ -45,7 +45,7 @@ async function proved({ contest, receipts }, entries) {
 }
 
 function inWords({ index, event, values, question, status }) {
-  const said = question ? `${question.title} — ${saidWords(question, values).join(" ")}` : "You joined.";
+  const said = question ? `${question.title} — ${saidWords(question, values)}` : "You joined.";
   return `${inert(`• ${said}`)}\n  Event ${index}, recorded ${moment(event.recorded)}.${UNCOUNTED[status] ? ` It does not count: ${UNCOUNTED[status]}.` : ""}`;
 }
 

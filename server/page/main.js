@@ -1,11 +1,11 @@
 // Opens the page: takes any link from the address, finds who is here, and shows the view that the address names.
 
-import { amend, choose, current, join, joined, label, unanswered } from "./accounts.js";
+import { amend, choose, current, join, joined, label, namesakes, unanswered } from "./accounts.js";
 import { Refusal, call } from "./api.js";
 import { Contest, OtherContest } from "./contest.js";
 import { Entrant } from "./entrant.js";
 import { isLink, parseLink } from "./links.js";
-import { button, fill, h, heading, questionAddress, tell, verdict } from "./parts.js";
+import { button, fill, h, heading, questionAddress, verdict } from "./parts.js";
 import { sendWaiting } from "./sending.js";
 import { archive, inThisTab } from "./storage.js";
 import { NOT_WHOLE, invitationView, otherPersonView, outsideView } from "./view-entering.js";
@@ -24,6 +24,7 @@ const page = { entrant: undefined, show, start, follow, renew, announce };
 let renewed = 0, lastQuestion;
 
 const askedFor = () => new URLSearchParams(location.hash.slice(1)).get("question");
+const linkTo = (address) => [...main.querySelectorAll("a.title")].find(({ href }) => href === address);
 const isList = () => !askedFor() && !VIEWS.has(location.hash);
 
 const scoreView = ({ entrant }) => [
@@ -51,17 +52,30 @@ function show(view) {
   for (const link of nav.children) link.ariaCurrent = link === section ? "page" : null;
   const title = main.querySelector("h1");
   document.title = `${clipped(title.textContent, 100)} · ${field("contest").textContent}`;
-  const cameFrom = lastQuestion && [...main.querySelectorAll("a.title")].find(({ hash }) => hash === new URL(questionAddress(lastQuestion), location).hash);
+  const cameFrom = lastQuestion && linkTo(new URL(questionAddress(lastQuestion), location).href);
   lastQuestion = id;
   scrollTo(0, 0);
   (cameFrom || title).focus({ preventScroll: !cameFrom });
 }
 
+/** If the list is on the screen and has changed, draws it again, and keeps the reader's place in it. */
+function redrawList() {
+  const [view, focused, top] = [isList() && h("div", listView(page)), document.activeElement, scrollY];
+  if (!view || view.textContent === main.textContent || focused.matches("input")) return;
+  const hadFocus = main.contains(focused);
+  fill(main, [...view.childNodes]);
+  scrollTo(0, top);
+  if (hadFocus) (linkTo(focused.href) ?? main.querySelector("h1")).focus({ preventScroll: true });
+}
+
 /** Tells what came of an entry whose question is not on the screen. */
 function announce({ id, title }, words) {
-  const told = verdict(...words);
+  const told = Object.assign(verdict(...words), { about: id });
   told.append(h("p.limit", h("a", { href: questionAddress(id), dir: "auto" }, clipped(title, 200))));
-  tell(news, told);
+  const earlier = [...news.children].find(({ about }) => about === id);
+  if (earlier?.textContent === told.textContent) return;
+  earlier?.remove();
+  news.append(told);
 }
 
 function showTrouble(error, account) {
@@ -72,6 +86,7 @@ function showTrouble(error, account) {
     return show([heading("The contest did not open"), h("p.dek", troubleWords(error)), h("p.actions", button("button", "Try again", () => start()))]);
   }
   inThisTab.remove("link");
+  call("v1/contest").then(entitle, () => {});
   const why = isShutOut ? "It stops working when you join again by a new invitation. Open your newer personal link. If you did not join again, tell the organiser at once." : error.message;
   const title = isShutOut ? "This personal link no longer works" : "This link does not work here";
   show(outsideView(page, { title, why, except: account, more: account?.id && h("section", h("h2", "Your receipts"), keptReceipts(account, error)) }));
@@ -97,27 +112,26 @@ async function renew() {
 
 /** Brings the list up to date. A form is left alone, since it is signed as it was shown. */
 async function freshen() {
-  if (!page.entrant || Math.abs(Date.now() - renewed) < STALE_AFTER || !(await renew())) return;
-  if (isList() && !document.activeElement.matches("input") && h("div", listView(page)).textContent !== main.textContent) show();
+  if (page.entrant && Math.abs(Date.now() - renewed) >= STALE_AFTER && (await renew())) redrawList();
 }
 
 async function retry() {
   const { entrant } = page;
   if (!entrant?.outbox.all().length) return;
   for (const { sent, entry, error } of await sendWaiting(entrant)) {
-    if ((error instanceof Refusal && !(await renew()) && !page.entrant) || page.entrant !== entrant) return;
-    const isWaiting = entrant.outbox.get(sent.id);
-    const [words, question] = [error && failureWords(error, isWaiting), entrant.questions.get(sent.id)];
+    if (error instanceof Refusal) await renew();
+    if (page.entrant !== entrant) return;
+    const [words, question] = [error && failureWords(error, entrant.outbox.get(sent.id)), entrant.questions.get(sent.id)];
     const isShown = askedFor() === sent.id && question && main.querySelector("form");
     if (isShown && entry && !entrant.drafts.get(sent.id)) show(recordedView(page, question, entry));
     else if (isShown && error instanceof Refusal) show(questionView(page, sent.id, words));
     else announce(sent, words ?? ["good", "Now recorded.", entry.status === "counted" ? "Your receipt was checked." : "It does not count: your history says why."]);
-    if (isList() && !isWaiting) show();
+    redrawList();
   }
 }
 
 function enter(entrant, fields) {
-  choose(entrant.keep({ replaced: false, ...fields }));
+  choose(entrant.keep(fields));
   for (const name of ["link", "name"]) inThisTab.remove(name);
   [page.entrant, renewed] = [entrant, Date.now()];
   entitle(entrant.contest);
@@ -140,11 +154,11 @@ async function openInvitation(link) {
   // They pressed Join, and the reply was lost. If it is refused, the invitation shows why.
   if (sent && (await join(contest, link, sent.name).catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error))))) return start("#link");
   try {
-    show(invitationView(page, contest, link, await call("v1/invitation", { body: JSON.stringify({ secret: link.secret }) })));
+    show(invitationView(page, contest, link, Boolean(own), await call("v1/invitation", { body: JSON.stringify({ secret: link.secret }) })));
   } catch (error) {
     // People come back by the e-mail that they joined from.
     if (!(own && error.code === "bad-invitation")) throw error;
-    choose(own);
+    choose(namesakes(own).find(({ replaced }) => !replaced) ?? own);
     await start("#questions");
   }
 }

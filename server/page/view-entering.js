@@ -1,6 +1,6 @@
 // The ways in: an invitation, a second person's link, and what to do without a link that works.
 
-import { join, joined, label } from "./accounts.js";
+import { join, label } from "./accounts.js";
 import { NoAnswer } from "./api.js";
 import { parseLink } from "./links.js";
 import { button, fill, h, heading, liveRegion, once, verdict } from "./parts.js";
@@ -10,7 +10,8 @@ import { troubleWords } from "./words.js";
 
 export const NOT_WHOLE = "That link is not whole. Copy all of it, with the long part after the # sign.";
 
-export function invitationView(page, contest, link, invitee) {
+/** `isUsedHere` if this browser has joined by this very link, which has places left. */
+export function invitationView(page, contest, link, isUsedHere, invitee) {
   const result = liveRegion();
   const name = invitee.asks_name && h("input", { id: "name", type: "text", maxlength: 200, autocomplete: "nickname", dir: "auto", "aria-describedby": "name-hint" });
   const submit = h("button.button", invitee.replaces_key ? "Join again" : "Join");
@@ -35,10 +36,13 @@ export function invitationView(page, contest, link, invitee) {
     await page.start("#link");
   }));
   const [whom, others] = [invitee.name ?? invitee.forecaster, switches(page)];
+  if (isUsedHere && others.length) {
+    return [heading("Welcome back"), h("p.dek", "This browser has already joined by this link."), h("p.actions", others), h("details", h("summary", "I am someone else"), form)];
+  }
   return [
     h("p.kicker", "An invitation", whom && [" for ", h("bdi", whom)]),
     heading(invitee.replaces_key ? "Welcome back" : "Say what you think will happen"),
-    h("p.dek", "You give each question your odds or your best guess, and are scored once the outcome is known. There is no password to make."),
+    !invitee.replaces_key && h("p.dek", "You give each question your odds or your best guess, and are scored once the outcome is known. There is no password to make."),
     others.length > 0 && h("div.caution", h("p", "This browser has already joined. You can go on as before, and leave this invitation unused."), h("p.actions", others)),
     invitee.replaces_key && h("p.caution", "You have joined before. Joining again keeps your forecasts, and gives you a new personal link. The old one stops working on every device, and the public record shows that it was replaced."),
     !name && h("p.about", "Your forecasts and score will be published under the name ", h("bdi", whom), "."),
@@ -68,7 +72,7 @@ export function outsideView(page, { title = "Open your link to forecast", why, e
     if (address && new URL(".", address).href !== BASE.href) return fill(result, verdict("open", "Not opened.", "That link is for another address. Paste it in the browser’s address bar."));
     await page.follow(link);
   }));
-  const others = joined().length ? switches(page, except) : [];
+  const others = switches(page, except);
   return [
     heading(title),
     h("p.dek", why ?? "This browser does not know you yet, or has forgotten you."),

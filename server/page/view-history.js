@@ -21,7 +21,7 @@ function row({ index, event, values, rationale, question, status, kept, missing 
   const by = event.signature ? "" : " The organiser entered it, before you joined.";
   return h("li",
     h("span.title", { tabindex: -1, dir: "auto" }, clipped(question.title.replace(/\s+/g, " "), 300)),
-    h("p", { dir: "auto" }, saidWords(question, values).join(" ")),
+    h("p", { dir: "auto" }, saidWords(question, values)),
     rationale && h("details", h("summary", "Your reasons"), verbatim("p", rationale)),
     UNCOUNTED[status] && h("p.bad", `It does not count: ${UNCOUNTED[status]}.`),
     missing && h("p.bad", "The server no longer lists this, though you have its receipt. Download your receipts, and tell the organiser."),

@@ -1,6 +1,6 @@
 // The personal link: saving it, being reminded to, and who else this browser holds a link for.
 
-import { amend, choose, forget, joined, label } from "./accounts.js";
+import { amend, choose, forget, joined, label, namesakes } from "./accounts.js";
 import { personalLink } from "./links.js";
 import { button, download, fill, h, heading, liveRegion, verdict } from "./parts.js";
 
@@ -18,8 +18,9 @@ export function linkView(page) {
   const { entrant } = page;
   const { account, contest } = entrant;
   const [link, result, others] = [personalLink(account), liveRegion(), switches(page, account)];
-  const box = Object.assign(h("textarea", { id: "personal", rows: 3, readonly: "", spellcheck: false }), { value: link });
+  const box = Object.assign(h("textarea", { id: "personal", rows: 2, readonly: "", spellcheck: false }), { value: link });
   box.addEventListener("focus", () => box.select());
+  box.addEventListener("copy", askIfSaved);
   const onward = h("p.actions");
   const toQuestions = (name, words) => h(`a.${name}`, { href: "#questions" }, words);
 
@@ -29,7 +30,18 @@ export function linkView(page) {
     fill(onward, toQuestions("button", "Go to the questions"));
   }
 
+  function confirm() {
+    amend(account, { saved: true });
+    location.hash = "#questions";
+  }
+
+  // A link that was only copied is not yet anywhere safe.
+  function askIfSaved() {
+    if (!account.saved) fill(onward, button("button", "I have saved it", confirm), toQuestions("button.plain", "Later"));
+  }
+
   async function copy() {
+    askIfSaved();
     try {
       await navigator.clipboard.writeText(link);
       fill(result, verdict("good", "Copied.", "Now paste it somewhere safe, such as your notes or a message to yourself."));
@@ -56,15 +68,12 @@ export function linkView(page) {
   async function remove() {
     await entrant.receipts.clear();
     for (const shelf of [entrant.drafts, entrant.outbox]) shelf.clear();
-    joined().filter(({ id, contest: its }) => id === entrant.id && its === contest.id).forEach(forget);
+    namesakes(account).forEach(forget);
     await page.start("#questions");
   }
 
-  const confirm = () => {
-    amend(account, { saved: true });
-    location.hash = "#questions";
-  };
-  fill(onward, account.saved ? toQuestions("button", "Go to the questions") : [button("button", "I have saved it", confirm), toQuestions("button.plain", "Later")]);
+  fill(onward, account.saved ? toQuestions("button", "Go to the questions") : toQuestions("button.plain", "Later"));
+  const saving = account.saved ? "button.plain" : "button";
   return [
     h("p.kicker", "You are in, as ", h("bdi", label(entrant))),
     heading(account.saved ? "Your personal link" : "Save your personal link"),
@@ -72,7 +81,7 @@ export function linkView(page) {
     h("p.about", "Anyone who has it can forecast as you, so show it to nobody, not even the organiser. If you lose it, ask them for a new invitation."),
     h("label.unseen", { for: "personal" }, "Your personal link"),
     box,
-    h("p.actions", button("button.plain", "Copy", copy, result), navigator.share && button("button.plain", "Send to myself", share, result), button("button.plain", "Download", save, result)),
+    h("p.actions", button(saving, "Copy", copy, result), navigator.share && button(saving, "Send to myself", share, result), button(saving, "Download", save, result)),
     result,
     onward,
     others.length > 0 && h("section", h("h2", "Others who use this browser"), h("p.actions", others)),

@@ -23,7 +23,7 @@ function row(entrant, question) {
   return h("li",
     titleLink(question),
     h("p.hint", timeLeft(question, entrant.contest.time), closes && ` · ${moment(closes)}`),
-    standing && h("p.good", "✓ ", h("bdi", clipped(saidWords(question, standing.values).slice(0, 2).join(" "), 140))),
+    standing && h("p.good", "✓ ", h("bdi", clipped(saidWords(question, standing.values), 140))),
     due && h("p", h("span.tag.due", due)),
   );
 }

@@ -6,19 +6,20 @@ import { button, fill, h, heading, liveRegion, once, questionAddress, tell, verb
 import { correctionsBy } from "./questions.js";
 import { meaning, send } from "./sending.js";
 import { reminder } from "./view-link.js";
-import { UNCOUNTED, correctionWords, moment, publicWords, saidWords, timeLeft, troubleWords } from "./words.js";
+import { UNCOUNTED, correctionWords, moment, publicWords, saidLines, saidWords, timeLeft, troubleWords } from "./words.js";
 
 const MAX_RATIONALE = 20000;
 const LONG_CRITERIA = 600;
 const KEPT = "What you typed is kept here.";
 const WAITING = ["open", "Not confirmed yet.", "It may or may not have arrived. This page keeps trying while it is open, and it cannot be recorded twice."];
 
-const sentences = (question, values) => saidWords(question, values).map((words) => h("p.said", { dir: "auto" }, words));
+const sentences = (question, values) => saidLines(question, values).map((words) => h("p.said", { dir: "auto" }, words));
 const toList = () => h("a.button.plain", { href: "#questions" }, "All questions");
 
 /** Why an entry was not recorded, or is not known to be, as the words of a verdict. */
 export function failureWords(error, isWaiting) {
-  if (error instanceof NoAnswer) return isWaiting ? [WAITING[0], WAITING[1], `${error.message} ${WAITING[2]}`] : ["open", "Not sent.", `${error.message} ${KEPT} Send it again when you can.`];
+  if (isWaiting && !(error instanceof Proofs.Failure)) return [WAITING[0], WAITING[1], `${troubleWords(error)} ${WAITING[2]}`];
+  if (error instanceof NoAnswer) return ["open", "Not sent.", `${error.message} ${KEPT} Send it again when you can.`];
   if (error.code === "changed") return ["open", "Not recorded.", `The organiser has changed the question or its rules. Read it again, check your answer, and send it anew. ${KEPT}`];
   if (error.code === "late") return ["bad", "Too late.", "The question has closed, so this was not recorded. Anything that you sent before stands."];
   if (error.code === "conflict") return ["open", "Not recorded.", `You sent a later answer from another device. If you mean this one, send it again. ${KEPT}`];
@@ -35,7 +36,7 @@ export function recordedView({ entrant, show }, question, { values, event, statu
   return [
     heading(values ? "Your forecast is in" : "Your forecast is withdrawn"),
     h("p.dek", { dir: "auto" }, question.title),
-    values ? h("div.preview", sentences(question, values)) : h("p", "It still counts for the time that it stood. You can forecast again until the close."),
+    values ? h("div.preview", sentences(question, values)) : h("p", "It stays on the record, and may still count for the days on which it stood. You can forecast again until the close."),
     told,
     !next && values && h("p", "You have answered every open question."),
     h("p.actions", next && h("a.button", { href: questionAddress(next) }, "Next question"), toList(), button("button.plain", values ? "Change it" : "Forecast again", () => show())),
@@ -137,6 +138,7 @@ export function questionView(page, id, told) {
     if (isStanding(means) && (await page.renew()) && entrant.standing(id)?.index === standing.index) {
       return fill(result, verdict("good", "Nothing to send.", "This is your forecast already."));
     }
+    keepDraft();
     await record(values, reasons);
   }));
   read();
@@ -152,11 +154,11 @@ export function questionView(page, id, told) {
     form,
     standing && h("section",
       h("h2", "Your forecast as it stands"),
-      h("p", { dir: "auto" }, saidWords(question, standing.values).join(" ")),
+      h("p", { dir: "auto" }, saidWords(question, standing.values)),
       h("p.hint", `Recorded ${moment(standing.event.recorded)}.`),
       draft && h("p.actions", discarding(page, id, "Discard my changes")),
       h("details", h("summary", "Withdraw it"),
-        h("p.about", "From now on you would have no forecast on this question. What you sent stays on the record, and counts for the time that it stood."),
+        h("p.about", "From now on you would have no forecast on this question. What you sent stays on the record, and may still count for the days on which it stood."),
         h("p.actions", button("button.plain", "Withdraw my forecast", () => record(), result))),
     ),
   ];

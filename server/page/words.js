@@ -42,10 +42,10 @@ export const rangeWords = (quantity) => withUnit(quantity.range.map((bound) => v
 /** An option's name. A bin's has its unit. */
 export const optionWords = ({ options, quantity }, at) => withUnit(options[at] ?? `Option ${at + 1}`, quantity ?? {});
 
-/** What values say, as sentences. With none, it is a withdrawal. */
-export function saidWords(question, values) {
+/** What values say, a line for each option or interval. With none, it is a withdrawal. */
+export function saidLines(question, values) {
   if (!values) return ["Withdrawn"];
-  if (values.ppb) return [values.ppb.map((share, at) => `${optionWords(question, at)}: ${percent(share)}`).join(" · ")];
+  if (values.ppb) return values.ppb.map((share, at) => `${optionWords(question, at)}: ${percent(share)}`);
   if (!values.quantiles) return ["Its numbers are hidden, and the server did not give them."];
   const { quantity } = question;
   const shown = values.quantiles.map((whole) => quantile(whole, values.decimals ?? 0, quantity));
@@ -53,6 +53,8 @@ export function saidWords(question, values) {
   const interval = (level, at) => `${percent(CERTAIN - 2 * level)} chance: between ${shown[at]} and ${withUnit(shown.at(-1 - at), quantity)}.`;
   return [`Best guess: ${withUnit(shown[middle], quantity)}.`, ...quantity.levels.slice(0, middle).map(interval).reverse()];
 }
+
+export const saidWords = (question, values) => saidLines(question, values).join(values?.ppb ? " · " : " ");
 
 export const publicWords = (question, what) =>
   question.hides

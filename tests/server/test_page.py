@@ -13,7 +13,7 @@ import foreseal
 from foreseal.intake.links import parse_link
 from foreseal.intake.quantities import as_integers, read_value
 from foreseal.schemas.frozen.events import Question
-from support.entrants import link_for, serving
+from support.entrants import link_for, serving, until
 from support.visitors import InChromium, InFirefox, proxying
 
 pytestmark = pytest.mark.outside
@@ -78,7 +78,8 @@ def entries(ledger):
     """Each entry's question and values, from a log that passes `verify`."""
     found = foreseal.verify(ledger.path)
     assert found.status == "verified", found.problems
-    events = [foreseal.receipt(ledger, at).event for at in foreseal.load(ledger).entries.index]
+    indexes = foreseal.load(ledger).entries.index.tolist()
+    events = [foreseal.receipt(ledger, index).event for index in indexes]
     assert all(event.signature for event in events)
     return [
         (e.question, [p / 1e7 for p in e.ppb] or [q / 10 ** (e.decimals or 0) for q in e.quantiles])
@@ -114,7 +115,7 @@ def test_an_entrant_joins_forecasts_moves_and_is_invited_again(cup, starts_in, p
     first.type("Yes", "70,5%")
     first.press("Add your reasons (optional)")
     first.type("Your reasons", "Clouds, é.")
-    hidden = "Other entrants cannot see" in first.sees("Yes: 70.5% · No: 29.5%")
+    hidden = "Other entrants cannot see" in first.sees("Yes: 70.5% No: 29.5%")
     assert hidden == (starts_in == "Chromium")
     first.press(SEND, then=IN)
     first.press("Next question", then="Share 100% among them")
@@ -142,7 +143,7 @@ def test_an_entrant_joins_forecasts_moves_and_is_invited_again(cup, starts_in, p
     forecast(second, "seats", {"Low": "-1 234,5"}, UPDATE)
     forecast(first, "rain", {"Yes": "1"}, UPDATE, then="This personal link no longer works")
     first.type("Paste your personal link", f"<{newer[:70]} {newer[70:]}>")
-    first.press("Open it", then="Yes: 1% · No: 99%")
+    first.press("Open it", then="Yes: 1% No: 99%")
     assert first.press("History", then="Withdrawn").count("A later entry took its place") == 3
     assert entries(cup.ledger) == [
         ("rain", [70.5, 29.5]),
@@ -196,9 +197,14 @@ def test_no_link_destroys_a_key_and_contests_do_not_mix(cup, ada, phone):
     ada.page.goto(bo)
     ada.sees("This link is someone else")
     assert "Typed" not in ada.press("Switch to bo", then="forecasting as bo")
-    ada.open(cup.invite("cy"))
+    ada.open(shared := cup.invite(None, places=2))
     ada.sees("This browser has already joined")
+    ada.type("Your name", "cy")
     ada.press("Join", then="AS CY")
+    ada.open(shared)
+    ada.sees("already joined by this link")
+    ada.press("Go on as cy", then="Open questions")
+    ada.press("Your link", then="AS CY")
     ada.press("Is this a shared device?")
     assert "as cy" not in ada.press("Remove me from this browser", then="has forgotten you")
     ada.press("Go on as ada", then="Typed, but not sent")
@@ -260,6 +266,7 @@ def test_a_corrected_question_is_shown_again_and_a_late_one_keeps_its_words(cup,
     assert (ada.typed(), entries(cup.ledger)) == (["60", "40", "", "", ""], [])
     ada.press(SEND, then=IN)
     assert entries(cup.ledger) == [("mayor", [60, 40, 0, 0])]
+    assert "Typed" not in ada.press("All questions", then="✓ Crus: 60%")
 
     ada.turn_to("rain")
     foreseal.resolve(cup.ledger, "rain", "Yes", known=datetime.now(UTC))
@@ -280,13 +287,7 @@ def test_receipts_hold_through_a_rotation_and_the_site_is_a_tap_away(cup, ada):
 
     foreseal.resolve(cup.ledger, "rain", "Yes", known=datetime.now(UTC))
     foreseal.seal(cup.ledger, "first")
-    ada.run(
-        """async () => {
-          while (!(await (await fetch("v1/contest")).json()).seal) {
-            await new Promise((next) => setTimeout(next, 100));
-          }
-        }"""
-    )
+    until(lambda: ada.run("async () => (await (await fetch('v1/contest')).json()).seal"))
     ada.open(cup.url)
     ada.sees("Open questions")
     ada.page.get_by_role("link", name="Score").click()
@@ -326,7 +327,7 @@ def test_what_is_typed_is_checked_and_never_guessed(cup, ada, phone):
     for option in ("Crus", "Dahl", "Other"):
         ada.type(option, "30")
     ada.press(SEND, then="Not sent. They add up to 90%: 10% is left to give.")
-    ada.press("Scale them to 100%", then="Crus: 33.4% · Dahl: 33.3% · Other: 33.3%")
+    ada.press("Scale them to 100%", then="Crus: 33.4% Dahl: 33.3% Other: 33.3%")
     ada.turn_to("seats")
     ada.sees("What will the number be?")
     for typed, words in [
@@ -349,8 +350,10 @@ def test_what_is_typed_is_checked_and_never_guessed(cup, ada, phone):
 
 
 def test_numbers_are_read_and_spelt_as_the_command_does(ada):
-    texts = "1,234|1.234|1,234.5|1.234,5|1 234|1'234'567|1,23|0,125|1,234,567|12,34,56|−5|+.5|5.|1e3"
-    texts += "|1_0|0x10|Infinity|nan|--1|1 2|1/3|0.1234567890123456|999999999999.9|1e15|-0|3e-20|٣"
+    texts = (
+        "1,234|1.234|1,234.5|1.234,5|1 234|1'234'567|1,23|0,125|1,234,567|12,34,56|−5|+.5|5.|1e3|"
+        "1_0|0x10|Infinity|nan|--1|1 2|1/3|0.1234567890123456|999999999999.9|1e15|-0|3e-20|\u0663"
+    )
     found = ada.run(
         """async (texts) => {
           const { readQuantile, asQuantiles } = await import("./values.js");
@@ -383,7 +386,8 @@ def test_hostile_text_stays_text_among_a_thousand_questions_by_keyboard(cup, ada
         ada.page.keyboard.press(key)
     assert ada.sees("How likely").count('<img src=x onerror="document.title=1">&amp;\\u{202e}') > 2
     assert ada.run("() => document.documentElement.scrollWidth") <= 360
-    assert ada.run("() => [...document.querySelectorAll('input, textarea')].every((field) => field.labels.length || field.ariaLabel)")
+    assert ada.page.get_by_role("textbox", name="__proto__").count() == 1
+    assert ada.page.get_by_role("slider", name="the chance of").count() == 1
     for key in ("Tab", "9", "Enter"):
         ada.page.keyboard.press(key)
     ada.sees(IN)

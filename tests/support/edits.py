@@ -290,6 +290,16 @@ def opening_edits():
             yield f"{field} {number}, committed to", partial(reopen, field=field, change=change)
 
 
+def rewrite(copy, change):
+    """Changes the events before the seal, and signs everything again, as a maintainer could."""
+    *events, seal = map(json.loads, copy.lines(EVENTS))
+    counted, before = b'"events": %d,', len(events)
+    change(events)
+    copy.files[SCORES] = copy.files[SCORES].replace(counted % before, counted % len(events))
+    copy.put(EVENTS, map(line_of, [*events, seal | {"scores": sha256(copy.files[SCORES])}]))
+    copy.sign()
+
+
 def edits(files):
     """(what was done, the steps)."""
     yield "nothing", []

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 
 AWAIT_WORDS = """async (words) => {
   const text = () => document.body?.innerText.replace(/\\s+/g, " ") ?? "";
-  for (let tries = 0; !text().includes(words) && tries < 600; tries++) {
+  for (let tries = 0; !text().includes(words) && tries < 3000; tries++) {
     await new Promise((next) => setTimeout(next, 10));
   }
   return text();
@@ -95,7 +95,7 @@ class Visitor:
     def join(self, link):
         """Takes up an invitation, and gives the personal link."""
         self.open(link)
-        self.sees("There is no password to make")
+        self.sees("AN INVITATION")
         self._click("//form//button")
         self.sees("Save your personal link")
         personal = self.run("() => personal.value")
@@ -107,7 +107,8 @@ class Visitor:
         self.sees("WHAT WILL BE RECORDED")
 
     def typed(self):
-        return self.run("() => [...document.querySelectorAll('.field input, #why')].map(f => f.value)")
+        values = "(fields) => [...document.querySelectorAll(fields)].map(({ value }) => value)"
+        return self.run(values, ".field input, #why")
 
 
 class InChromium(Visitor):

@@ -9,6 +9,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,15 +17,17 @@ import pytest
 import foreseal
 from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.storage.snapshot import SUMS
-from foreseal.schemas.frozen.events import Erasure, Genesis, Rotation, Seal
+from foreseal.schemas.frozen.events import Enrolment, Erasure, Genesis, Rotation, Seal
 from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.openings import Opening
 from support import ROOT, day
-from support.edits import Copy, edits, key_from, sha256
+from support.edits import Copy, edits, key_from, rewrite, sha256
+from support.entrants import Desk, Signer
 
 pytestmark = pytest.mark.outside
 
 KEPT = sorted(sums.parent for sums in ROOT.glob(f"snapshots/*/*/{SUMS}"))
+UNUSED = Signer("").public
 # Each is put in the page's own folder field, and the verdict is read off the page.
 CHECK_ALL = """async (cases) => {
   const [pin, folder, form] = ["pin", "folder", "snapshot"].map((id) => window[id]);
@@ -77,16 +80,27 @@ def by_command(files, pin, label):
     ]
 
 
-def hold_together(page, folder, key, seed):
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def case_of(copy, pin):
+    encoded = {name: base64.b64encode(data).decode() for name, data in copy.files.items()}
+    return {"files": encoded, "given": pin}
+
+
+def hold_together(page, folder, key, seed, only=""):
     """Puts the edits through both, and counts the pairs of verdicts.
 
     A log whose real key is not at hand has less to show, so it gets a third of them.
     """
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    files = files_in(folder)
     history, cases, verdicts = foreseal.load(folder), [], {}
     hashes = seal_hashes(history).values()
     for number, (label, steps) in enumerate(edits(files)):
+        if not re.match(only, label):
+            continue
         copy = Copy(files, key, f"{seed} {number}")
         if steps and str(key.public) != history.state.keys[-1] and copy.random.randrange(3):
             continue
@@ -97,8 +111,7 @@ def hold_together(page, folder, key, seed):
         pins = [*history.state.keys, *hashes, own, own, ""]
         pins += [] if steps else [str(copy.forger.public), "0" * 64]
         for pin in [copy.random.choice(pins)] if steps else dict.fromkeys(pins):
-            encoded = {name: base64.b64encode(data).decode() for name, data in copy.files.items()}
-            cases.append({"files": encoded, "given": pin})
+            cases.append(case_of(copy, pin))
             verdicts[f"{number}: {label}, with {pin!r}"] = by_command(copy.files, pin, label)
 
     pairs, said = Counter(), page.evaluate(CHECK_ALL, json.dumps(cases))
@@ -178,6 +191,118 @@ def test_they_agree_on_edits_of_hidden_forecasts(hiding, clock, publish, visit, 
     assert pairs["failed", "Failed."] >= 150
 
 
+def forgeries(desk, spare):
+    """By label: what a maintainer does to the events, and the page's words for it, if it is wrong.
+
+    `spare` has ada's replaced key.
+    The last three events are ada's forecast on `mayor`, her withdrawal, and bo's forecast on it.
+    """
+
+    def last(**fields):
+        def change(events):
+            events[-1] = {name: v for name, v in (events[-1] | fields).items() if v is not None}
+
+        return change
+
+    def put(at, type, **fields):
+        def change(events):
+            events.insert(
+                len(events) + at, {"type": type, "recorded": events[at - 1]["recorded"]} | fields
+            )
+
+        return change
+
+    def again(at):
+        return lambda events: events.append(events[at] | {"recorded": events[-1]["recorded"]})
+
+    def swap(events):
+        events[-3:-1] = (e | {"recorded": events[-2]["recorded"]} for e in events[-2:-4:-1])
+
+    def across_a_reset(events, repeat):
+        """Ada's forecast comes after her withdrawal and a correction of the clock."""
+        moved = events[-3] if repeat else events.pop(-3)
+        now = events[-1]["recorded"]
+        events[-1]["recorded"] = now.replace("2026", "2027")
+        change = {"kind": "clock", "first": len(events) - 1}
+        events.append({"type": "correction", "recorded": now, "change": change, "reason": "Fast"})
+        events.append(moved | {"recorded": now})
+
+    def reworded(at, **change):
+        return put(at, "correction", change=change, reason="A slip")
+
+    forged, repeated, key = "not signed by its forecaster", "repeats a signed", spare.public
+    by_spare = spare.submission(desk.lines("seats"), "2026-03-03T00:00:00.000000Z")
+    withdrawal = {name: by_spare[name] for name in ("question", "forecaster", "made", "signature")}
+    respelt = {"kind": "respell", "question": "mayor", "option": "Other", "to": "Dahl"}
+    return {
+        "nothing": (lambda _: None, None),
+        "other values": (last(commitment="0" * 64), forged),
+        "another time": (last(made="2026-03-01T00:00:00.000000Z"), forged),
+        "another question": (last(question="seats"), forged),
+        "another entrant": (last(forecaster="cy"), forged),
+        "no rationale": (last(rationale=None), forged),
+        "another's signature": (lambda e: e[-1].update(signature=e[-2]["signature"]), forged),
+        "a replaced key's": (put(0, "withdrawal", **withdrawal), forged),
+        "a key slipped in before": (put(-1, "enrolment", forecaster="bo", key=UNUSED), forged),
+        "a key after": (put(0, "enrolment", forecaster="bo", key=UNUSED), None),
+        "respelt before": (reworded(-1, **respelt), forged),
+        "respelt after": (reworded(0, **respelt), None),
+        "retitled before": (reworded(-1, kind="question", question="mayor", title="No"), forged),
+        "another retitled": (reworded(-1, kind="question", question="seats", title="No"), None),
+        "another genesis": (lambda events: events[0]["rules"].update(min_questions=2), forged),
+        "unsigned": (last(signature=None), "is not signed, though"),
+        "by one with no key": (last(forecaster="paper"), "has enrolled no key"),
+        "repeated at once": (again(-1), repeated),
+        "repeated later": (again(-3), repeated),
+        "reordered": (swap, repeated),
+        "older, across a reset": (partial(across_a_reset, repeat=False), None),
+        "repeated across a reset": (partial(across_a_reset, repeat=True), repeated),
+        "an old key again": (put(0, "enrolment", forecaster="bo", key=key), "has had before"),
+        "a small key": (put(0, "enrolment", forecaster="bo", key="A" * 43 + "="), "large order"),
+        "a stranger's key": (put(0, "enrolment", forecaster="x", key=UNUSED), "not defined"),
+    }
+
+
+def test_they_agree_on_edits_of_signed_entries(hiding, clock, publish, visit, become_stranger):
+    desk = Desk(hiding)
+    foreseal.question(hiding, "fog", opens=clock(), title='Fog, or "霧"?\u2028')
+    foreseal.forecast(hiding, "fog", "paper", 0.5)
+    desk.send("ada", "fog", 0.9, why="Damp")
+    foreseal.correct_question(hiding, "fog", criteria="At noon", reason="A slip")
+    desk.send("ada", "fog", 0.8)
+    desk.send("cy", "fog", 0.3)
+    foreseal.question(hiding, "boats", opens=clock(), type="number", closes=day(4))
+    desk.send("cy", "boats", {"quantiles": [5, 15, 25], "decimals": 1})
+    spare = desk.signers["ada"]
+    desk.join("ada")
+    desk.join("bo")
+    clock.to(5)
+    foreseal.resolve(hiding, "fog", "Yes", known=clock())
+    clock.to(6)
+    desk.send("ada", "mayor", 0.6)
+    desk.send("ada", "mayor")
+    desk.send("bo", "mayor", 0.5, why="A hunch")
+    cases = forgeries(desk, spare)
+    pin, (key,) = publish(hiding).key, hiding.keyring.private_keys()
+    become_stranger()
+
+    folder, page = Path("snapshots/final"), visit("verify.html")
+    copies = {label: Copy(files_in(folder), key, label) for label in cases}
+    for label, (change, _) in cases.items():
+        rewrite(copies[label], change)
+    said = page.evaluate(CHECK_ALL, json.dumps([case_of(copy, pin) for copy in copies.values()]))
+    for (label, (_, cause)), (word, whole) in zip(cases.items(), said, strict=True):
+        status, claimed = by_command(copies[label].files, pin, label)
+        assert status == ("failed" if cause else "verified"), (label, claimed)
+        assert word == ("Failed." if cause else "Verified."), (label, whole)
+        assert (cause or "keys made 7 signatures") in whole, (label, whole)
+    assert "who holds the 1 key that the maintainer enrolled in place of another" in said[0][1]
+    assert "who made the 10 unsigned entries" in said[0][1]
+    pairs = hold_together(page, folder, key, "signed", only="nothing|openings|events.*, sign$")
+    assert pairs["verified", "Verified."] >= 2
+    assert pairs["failed", "Failed."] >= 40
+
+
 def test_the_page_reads_every_field_that_bears_on_keys_seals_and_texts():
     """The page learns of new fields from the types, but not what they mean.
 
@@ -188,6 +313,7 @@ def test_the_page_reads_every_field_that_bears_on_keys_seals_and_texts():
         Rotation: "recorded key endorsement authorisation recovery_key",
         Seal: "recorded name scores method embargo",
         Erasure: "recorded hashes reason forecaster",
+        Enrolment: "recorded forecaster key",
         Text: "hash salt text",
         Opening: "index salt question forecaster ppb quantiles decimals",
     }
