@@ -40,8 +40,9 @@ def new_contest(name, **rules):
 
 
 @pytest.fixture
-def cup(request):
+def cup(request, monkeypatch):
     """A contest behind the proxy. `invite` gives a link to it."""
+    monkeypatch.setattr("foreseal.server.reading.ENTRIES_AT_ONCE", 3)
     ledger = new_contest("cup", **getattr(request, "param", {}))
     with serving(ledger, title="An invented cup") as address, proxying() as proxy:
         url = proxy.mount("cup", address)
@@ -300,7 +301,7 @@ def test_receipts_hold_through_a_rotation_and_the_site_is_a_tap_away(cup, ada):
     assert "90% level: 3.5" in said
 
 
-def test_a_false_receipt_is_not_believed(cup, ada):
+def test_a_false_receipt_is_not_believed_and_true_ones_outlast_the_key(cup, ada, phone):
     forecast(ada, "rain", {"Yes": "70"})
     earlier = foreseal.receipt(cup.ledger, foreseal.load(cup.ledger).state.size - 1).data.decode()
     foreign = foreseal.receipt(new_contest("other"), 1).data.decode()
@@ -320,6 +321,14 @@ def test_a_false_receipt_is_not_believed(cup, ada):
     ada.press(UPDATE, then=IN)
     assert len(entries(cup.ledger)) == 2
     ada.press("History", then="The server no longer lists this")
+
+    phone().join(cup.invite())
+    ada.page.reload()
+    ada.sees("This personal link no longer works")
+    letter = downloaded(ada, "Download my receipts")
+    joining, *sent = foreseal.check_receipts(letter, key=parse_link(ada.link).log)
+    assert joining.event.forecaster == "ada"
+    assert [held.event.ppb[0] for held in sent] == [700_000_000, 800_000_000]
 
 
 def test_what_is_typed_is_checked_and_never_guessed(cup, ada, phone):

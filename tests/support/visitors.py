@@ -15,6 +15,11 @@ AWAIT_WORDS = """async (words) => {
   return text();
 }"""
 
+GO_TO = """(hash) => hash === location.hash || new Promise((done) => {
+  addEventListener("hashchange", () => done(), { once: true });
+  location.hash = hash;
+})"""
+
 
 class Proxy(ThreadingHTTPServer):
     """Serves contests under paths of one loopback host.
@@ -103,7 +108,7 @@ class Visitor:
         return personal
 
     def turn_to(self, question):
-        self.run("(hash) => { location.hash = hash; }", f"question={quote(question)}")
+        self.run(GO_TO, f"#question={quote(question)}")
         self.sees("WHAT WILL BE RECORDED")
 
     def typed(self):
