@@ -102,6 +102,7 @@ class Signing(Struct, frozen=True):
     merged: int
     read: int
     excluded: int
+    late: int
     corrected_since: int
     # The forecasters who were given another key, and the scored entries that such keys signed.
     replaced_keys: tuple[str, ...]
@@ -148,6 +149,8 @@ class Verification(Tabular, frozen=True):
     # In plain words.
     proved: tuple[str, ...] = ()
     maintainers_word: tuple[str, ...] = ()
+    # For how many events it relied on this machine's earlier check of the same bytes.
+    reused: int = 0
 
     @property
     def ok(self) -> bool:
