@@ -1,5 +1,6 @@
 """Receipts: a forecaster's proof that an event is in the signed log, as a C2SP tlog-proof."""
 
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -60,7 +61,7 @@ def receipt(source: SourceArg, index: int) -> Receipt:
 
 def receipts(source: SourceArg, indexes: Iterable[int]) -> Iterator[Receipt]:
     """Receipts under one checkpoint, each one checked. Ascending order is quickest."""
-    issuer, indexes = Issuer.of(source), list(indexes)
+    issuer, indexes = Issuer.of(source), list(map(operator.index, indexes))
     openings = opening_lines(issuer.source, indexes)
     for index in indexes:
         if not 0 <= index < issuer.head.size:

@@ -148,3 +148,8 @@ def test_a_git_tag_commits_the_folder_alone(worked):
         sealed.sha256 in git("tag", "-n")
         and git("diff", "--cached", "--name-only") == ".gitignore\n"
     )
+
+
+def test_an_index_may_be_a_numpy_integer(worked):
+    index = foreseal.load(worked).entries.index[0]
+    assert foreseal.receipt(worked, index) == foreseal.receipt(worked, int(index))
