@@ -20,7 +20,7 @@ def journey(reveal):
     jobs = {"import": foreseal("import", "forecasts", ledger, "forecasts.csv")}
     foreseal("import", "resolutions", ledger, "resolutions.csv")
     jobs["seal"] = foreseal("seal", ledger, "final", "--out", folder)
-    jobs["verify"] = foreseal("verify", folder)
+    jobs["verify"] = foreseal("verify", folder, "--fresh")
     assert Path(folder, "openings").exists() == (reveal == "close")
     ledger.unlink()
     rmtree(folder)

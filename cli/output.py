@@ -40,7 +40,7 @@ class Output(NamedTuple):
         else:
             from foreseal.report.terminal.parts import ROWS, console
 
-            console().print(view(result, None if self.all else ROWS))
+            console().print(view(result, None if self.all else ROWS), crop=False)
 
     def write(self, result: Tabular) -> None:
         """Prints a result as JSON or CSV."""

@@ -18,7 +18,7 @@ class Narrator:
 
     def say(self, *views: View) -> None:
         """Prints paragraphs and tables."""
-        self._console.print(lines(*views))
+        self._console.print(lines(*views), crop=False)
 
     def verbatim(self, *texts: str) -> None:
         """Prints lines that are to be copied, and so must not be folded."""

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from foreseal.schemas.arrays import Cells, Ints, Mask, offsets_of, take_ragged
+from foreseal.schemas.arrays import Cells, Ints, Mask, take_ragged
 from foreseal.schemas.frozen.fields import CERTAIN, MAX_OPTIONS
 
 Fingerprints = NDArray[np.uint64]
@@ -100,7 +100,10 @@ class Entries(Struct, frozen=True):
             return np.concatenate([np.empty(0, dtype), *(getattr(part, name) for part in parts)])
 
         columns = {name: column(name, dtype) for name, dtype in _COLUMNS.items()}
-        offsets = offsets_of(column("widths", np.int64))
+        offsets, row = np.zeros(len(columns["index"]) + 1, np.int64), 0
+        for part in parts:
+            np.add(part.offsets[1:], offsets[row], out=offsets[row + 1 :][: len(part)])
+            row += len(part)
         return cls(**columns, offsets=offsets, cells=column("cells", np.int32))
 
 

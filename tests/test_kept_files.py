@@ -16,6 +16,7 @@ from support import ROOT
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
 ROUNDS, METHODS = ROOT / "snapshots/rounds", ROOT / "snapshots/methods"
+ENTRANTS = ROOT / "snapshots/entrants"
 
 
 def key_of(folder):
@@ -44,9 +45,7 @@ def test_the_kept_snapshots_have_every_event_and_verify():
     verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
     assert verification, verification.problems
     assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = [
-        row for k in (EVERY, CLOCK, REGATTA, ROUNDS) for row in foreseal.log(k / "final").rows()
-    ]
+    rows = [row for kept in ROOT.glob("snapshots/*/final") for row in foreseal.log(kept).rows()]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
     assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
@@ -104,3 +103,13 @@ def test_the_kept_ledger_can_be_written_to(kept_ledger):
     again, later = foreseal.seal(kept_ledger, "final"), foreseal.seal(kept_ledger, "later")
     assert (again.folder / "SHA256SUMS").read_bytes() == (EVERY / "final/SHA256SUMS").read_bytes()
     assert foreseal.verify(later.folder, key=key_of(EVERY), since=EVERY / "final")
+
+
+def test_the_kept_signed_entries_verify():
+    ties = {"key": key_of(ENTRANTS), "receipts": [ENTRANTS / "bo-13.tlog-proof"]}
+    found = foreseal.verify(ENTRANTS / "final", **ties)
+    assert found, found.problems
+    assert found.sha256 == "4bc889994faa9560fc018f480b917be90e7e219dd972dd5f415725e45bfb7a84"
+    assert (found.claims.signing.signed, found.claims.signing.replaced_keys) == (6, ("bo",))
+    assert foreseal.verify(ENTRANTS / "kept.ledger", since=ENTRANTS / "final", **ties)
+    assert len(foreseal.standing(ENTRANTS / "kept.ledger", "bridge").forecasts) == 1

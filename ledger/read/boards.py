@@ -22,18 +22,12 @@ from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, 
 from foreseal.schemas.frozen.judging import Answer, Attempt, Round
 from foreseal.schemas.frozen.scores import OVERALL, Scores, table_name
 from foreseal.schemas.frozen.times import NEVER, stamp
-from foreseal.schemas.results.boards import (
-    Board,
-    Move,
-    NumbersBoard,
-    ReasoningBoard,
-    Steps,
-)
+from foreseal.schemas.results.boards import Board, Move, NumbersBoard, ReasoningBoard, Steps
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.days import Calendar
-from foreseal.scoring.frozen.published import differences, published_scores
+from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
 from foreseal.scoring.methods import LATEST_METHOD, METHODS, method_numbered
@@ -193,10 +187,13 @@ def _resolved_in(state: State, period: Period) -> Mask:
 
 
 def scores_at(history: History, seal: str) -> Scores:
-    """What a seal published, where the source still has those bytes; else the same, recomputed."""
+    """What a seal published, where the source or the cache has it; else the same, recomputed."""
     with suppress(Invalid, *UNREADABLE):
-        return msgspec.json.decode(history.sealed_scores(seal) or b"", type=Scores)
-    return published_scores(tournament_of(history.as_of(seal)))
+        published = history.sealed_scores(seal) or history.reuse.file(history.seal(seal)[1].scores)
+        return msgspec.json.decode(published, type=Scores)
+    scores = published_scores(tournament_of(history.as_of(seal)))
+    history.reuse.keep_file(encode_scores(scores))
+    return scores
 
 
 def method_notices(

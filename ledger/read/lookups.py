@@ -6,7 +6,7 @@ from itertools import starmap
 from pathlib import Path
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.names import find_question, loose, unknown
 from foreseal.intake.times import parse_date
@@ -14,12 +14,7 @@ from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.history import History
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.read.accuracy import board_of
-from foreseal.ledger.read.boards import (
-    names_of,
-    questions_among,
-    tournament_of,
-    windows_to_date,
-)
+from foreseal.ledger.read.boards import names_of, questions_among, tournament_of, windows_to_date
 from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.ledger.storage.source import PathArg
@@ -41,6 +36,7 @@ from foreseal.scoring.frozen.tournament import Tournament
 
 # Days times options.
 MAX_EXPLAINED = 2_000_000
+_KINDS = EntryKind.__members__
 
 
 def traces(
@@ -129,7 +125,7 @@ def explain(
             "`foreseal standing --day` shows one day.",
             code="too-large",
         )
-    board = board_of(record, questions_among(state, asked.id))
+    board = board_of(tournament.record, questions_among(state, asked.id))
     row = next((row for row in board.leaderboard if row.forecaster == name), None)
     resolution, counting = state.resolutions.get(asked.id), tournament.counting
     own = (counting.account == who) & (counting.entries.question == number)
@@ -164,7 +160,7 @@ def log(
     state, entries = history.state, history.entries
     if type is not None and type not in EVENT_TYPES:
         raise unknown("event type", type, EVENT_TYPES)
-    wanted = np.isin(entries.kind, [kind for kind in EntryKind if type in (None, kind.name)])
+    wanted = np.full(len(entries), True) if type is None else entries.kind == _KINDS.get(type, -1)
     folded = [item for item in history.folded if type in (None, type_of(item[1]))]
     if question is not None:
         question = find_question(state, question).id
@@ -174,7 +170,9 @@ def log(
         name = history.forecaster(forecaster)
         wanted &= entries.forecaster == state.forecaster_ids.numbers[name]
         folded = [item for item in folded if named_in(item[1], Forecaster) == name]
-    index = np.sort(np.append(entries.index[wanted], [at for at, _ in folded])).astype(np.int64)
+    chosen = np.zeros(state.size, bool)
+    chosen[entries.index], chosen[[at for at, _ in folded]] = wanted, True
+    index = np.flatnonzero(chosen)
     shown = index if last is None else index[max(len(index) - last, 0) :]
     quantities = {id: asked.quantity for id, asked in state.questions.items() if asked.quantity}
     return Log(with_changes(history, _events_at(history, shown)), len(index), quantities)
@@ -222,7 +220,11 @@ def _timeline(
     record: Record, question: Question, until: int = 0
 ) -> tuple[Tournament, Windows, Timelines | None]:
     """One question's standing forecasts, if any stood, to the log's end or `until` if later."""
-    tournament, among = tournament_of(record), questions_among(record.state, question.id)
+    among, entries = questions_among(record.state, question.id), record.entries
+    # The last entry stays, whatever it is on, since it says how far the log has come.
+    own = entries.question == record.state.question_ids.numbers[question.id]
+    own[-1:] = True
+    tournament = tournament_of(structs.replace(record, entries=entries.take(np.flatnonzero(own))))
     windows = windows_to_date(tournament, among, until=until)
     return tournament, windows, next(tournament.timelines(among, windows=windows), None)
 

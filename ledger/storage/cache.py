@@ -133,3 +133,12 @@ class Reuse:
         """Notes that the whole log has passed a check. Its last block may yet grow."""
         for _, key in self.ends[-2:]:
             self.cache.put(f"{key}-{check}", b"")
+
+    def file(self, sha256: str) -> bytes:
+        """The file that was kept with this hash, or nothing."""
+        return bytes((self.cache.get(sha256) if self.ends else None) or b"")
+
+    def keep_file(self, data: bytes) -> None:
+        """Keeps a large log's scores under their hash, since later snapshots lack them."""
+        if self.ends and (name := hashlib.sha256(data).hexdigest()) not in self.cache.names:
+            self.cache.put(name, data)

@@ -85,6 +85,7 @@ def check_seal(
     try:
         if (published := history.sealed_scores(name, holder)) is None:
             raise Invalid("the scores are missing")
+        history.reuse.keep_file(published)
         tournament = tournament_of(history.as_of(name), _calendar(published))
         scores = published_scores(tournament)
         found = _differences(published, encode_scores(scores))

@@ -1,16 +1,19 @@
 """What all terminal output is built from. Users' text passes through `harmless`, never markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
-from rich import box
-from rich.console import Console, Group, RenderableType
-from rich.table import Table
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
 from foreseal.report.words.text import harmless
 
 # How many rows a table shows unless asked for all.
 ROWS = 40
+_GAP, _NARROWEST = "  ", 4
 
 View = RenderableType
 
@@ -30,20 +33,64 @@ def lines(*views: View | None) -> Group:
     return Group(*(line(v) if isinstance(v, str) else v for v in views if v is not None))
 
 
+class Grid:
+    """A table that lays itself out. Rich's takes a third of a second over a hundred rows."""
+
+    def __init__(self, heads: Sequence[str], rows: list[list[str]], words: Sequence[int]) -> None:
+        self._heads, self._rows, self._words = heads, rows, words
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        widths = self._widths(options.max_width)
+
+        def laid_out(row: Sequence[str], *, low: bool = False) -> Iterator[str]:
+            cells = [_folded(console, *each) for each in zip(row, widths, strict=True)]
+            height = max(map(len, cells))
+            cells = [[""] * (height - len(cell)) * low + cell for cell in cells]
+            for parts in zip_longest(*cells, fillvalue=""):
+                pads = (" " * (widths[at] - cell_len(part)) for at, part in enumerate(parts))
+                placed = (
+                    part + pad if at in self._words else pad + part
+                    for at, (part, pad) in enumerate(zip(parts, pads, strict=True))
+                )
+                yield _GAP.join(placed).rstrip() + "\n"
+
+        if self._heads:
+            yield Segment("".join(laid_out(self._heads, low=True)), Style(bold=True))
+            rule = "-" if options.ascii_only else "─"
+            yield Segment(rule * (sum(widths) + len(_GAP) * (len(widths) - 1)) + "\n")
+        yield from (Segment(text) for row in self._rows for text in laid_out(row))
+
+    def _widths(self, room: int) -> list[int]:
+        """Columns of words give way, the widest first, and split a word only as a last resort."""
+        columns = list(zip(*filter(None, [self._heads, *self._rows]), strict=True))
+
+        def widest(at: int, separator: str) -> int:
+            return max(cell_len(part) for cell in columns[at] for part in cell.split(separator))
+
+        widths = [min(widest(at, "\n"), room) for at in range(len(columns))]
+        room -= len(_GAP) * (len(widths) - 1)
+        figures = sum(width for at, width in enumerate(widths) if at not in self._words)
+        can_fit = figures + _NARROWEST * len(self._words) <= room
+        for whole in (True, not can_fit) if sum(widths) > room else ():
+            least = {at: widest(at, " ") if whole else _NARROWEST for at in self._words}
+            while sum(widths) > room and (wide := [at for at in least if widths[at] > least[at]]):
+                widths[max(wide, key=widths.__getitem__)] -= 1
+        return widths
+
+
+def _folded(console: Console, cell: str, width: int) -> list[str]:
+    parts = cell.split("\n")
+    if all(cell_len(part) <= width for part in parts):
+        return parts
+    return [part.plain.rstrip() for part in Text(cell).wrap(console, width, overflow="fold")]
+
+
 def table(
     heads: Sequence[str], rows: Iterable[Sequence[str]], *, words: Sequence[int] = (0,)
-) -> Table:
+) -> Grid:
     """A table. The columns in `words` are aligned left and may fold; the rest are never cut."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for at, head in enumerate(heads):
-        text = Text(harmless(head, keep="\n"))
-        if at in words:
-            grid.add_column(text, overflow="fold")
-        else:
-            grid.add_column(text, justify="right", no_wrap=True)
-    for row in rows:
-        grid.add_row(*map(line, row))
-    return grid
+    shown = [harmless(head, keep="\n") for head in heads]
+    return Grid(shown, [list(map(harmless, row)) for row in rows], words)
 
 
 def left_out(total: int, limit: int | None) -> str | None:

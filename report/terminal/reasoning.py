@@ -61,7 +61,6 @@ def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
     axes = "Spec.", "Grnd.", "Calib."
     heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Answered"]
     grid = table(heads, map(cells, board.leaderboard[:limit]), words=[1, len(heads) - 1])
-    grid.columns[-1].width = len("2030-01-31")
     return lines(grid, left_out(len(board.leaderboard), limit))
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
-from foreseal.report.terminal.parts import ROWS, View, line, lines
+from foreseal.report.terminal.parts import ROWS, View, line, lines, table
 from foreseal.report.words import wording
 from foreseal.schemas.errors import plural
 from foreseal.schemas.results.verification import Check, Verification
@@ -48,12 +47,8 @@ def verification_view(verification: Verification, limit: int | None = ROWS) -> V
 
 
 def _listed(title: str, sentences: Iterable[str | None]) -> list[View]:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for sentence in filter(None, sentences):
-        grid.add_row(" -", line(sentence))
-    return [line(f"{title}:", "bold"), grid]
+    rows = (("-", sentence) for sentence in sentences if sentence)
+    return [line(f"{title}:", "bold"), table((), rows, words=[1])]
 
 
 def _check(check: Check, limit: int | None) -> list[View]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foreseal.schemas.arrays import Ints, Mask, ranges
+from foreseal.schemas.arrays import Ints, Mask, number_distinct, ranges
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.results.events import Day, StandingForecast
 from foreseal.schemas.results.statistics import Span, Trace, Traces
@@ -59,7 +59,7 @@ def days_of(
 
     def forecasts(spells: Ints) -> list[tuple[float, ...] | None]:
         """The days of one spell share its tuple."""
-        stood = np.unique(spells[spells >= 0])
+        stood, _ = number_distinct(int(spells.max(initial=0)) + 1, spells[spells >= 0])
         rows = dict(zip(stood.tolist(), _vectors(s, stood), strict=True))
         return list(map(rows.get, spells.tolist()))
 

@@ -220,3 +220,13 @@ def test_signatures_are_checked_once_and_a_forged_one_is_never_passed(ledger, mo
     checked.clear()
     assert foreseal.verify(folder, fresh=True)
     assert len(checked) == 31
+
+
+def test_a_rescore_takes_the_earlier_board_that_was_checked(folder, monkeypatch):
+    foreseal.correct_resolution("cup.ledger", "q", outcome="No", reason="Invented.")
+    later = foreseal.seal("cup.ledger", "two").folder
+    with afresh():
+        expected = foreseal.rescore(later, "one")
+    monkeypatch.setattr("foreseal.ledger.read.boards.published_scores", None)
+    assert foreseal.rescore(later, "one") == expected
+    assert expected.moves
