@@ -3,11 +3,13 @@
 import polars as pl
 
 DAYS, SECONDS = 120, 86_400
-ids = {"question": pl.Categorical, "forecaster": pl.Categorical, "made": pl.Datetime("ms")}
+ids = {"question": pl.Categorical, "forecaster": pl.Categorical}
 outcomes = pl.read_csv("resolutions.csv", schema_overrides={"question": pl.Categorical})
 truth = outcomes.select(q=pl.col("question").to_physical(), y=pl.col("outcome").eq("Yes") * 1.0)
 
-second = (pl.col("made") - pl.datetime(2024, 1, 1)).dt.total_seconds()
+second = (
+    pl.col("made").str.to_datetime("%Y-%m-%dT%H:%M:%S") - pl.datetime(2024, 1, 1)
+).dt.total_seconds()
 q, who = (pl.col(name).to_physical().cast(pl.Int64) for name in ("question", "forecaster"))
 pair, p = pl.col("key") // 2**24, pl.col("probability")
 spells = (

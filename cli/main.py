@@ -87,4 +87,8 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    cli()
+    try:
+        cli()
+    finally:
+        # Nor need Python look for them once more, as it ends.
+        gc.freeze()

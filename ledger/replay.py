@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from foreseal.ledger.admission.clock import reset_faults
 from foreseal.ledger.admission.parting import Parted
 from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
-from foreseal.ledger.log.hashing import Hashed, Pages, root_of
+from foreseal.ledger.log.hashing import Hashed, Pages, hashed, root_of
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.offload import Helpers
 from foreseal.ledger.storage import cache
@@ -26,6 +27,7 @@ from foreseal.ledger.storage.remembered import Remembered, cache_name, counts_in
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
+from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import Entries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
@@ -36,8 +38,6 @@ from foreseal.schemas.state import State
 SourceArg = History | PathArg
 # How many blocks may be decoded while the one before them is awaited.
 _AHEAD = 64
-# A block on its way: the log's size after it, its name in the cache, and its result.
-_Pending = tuple[int, str | None, Remembered | Future[Decoded]]
 UNOPENED = "its question has closed, and its opening is missing"
 
 
@@ -117,6 +117,21 @@ def _noting_signature(source: Source, problems: list[Problem]) -> Iterator[None]
         problems.append(Problem(error.summary, source.place_of("note"), "bad-signature"))
 
 
+_Result = Remembered | tuple[Future[Hashed], Future[Decoded]]
+
+
+class _Pending(NamedTuple):
+    """A block on its way: the log's size after it, its name in the cache, and its results."""
+
+    size: int
+    name: str | None
+    found: _Result
+
+    @property
+    def ready(self) -> bool:
+        return isinstance(self.found, Remembered) or all(each.done() for each in self.found)
+
+
 class _Reader:
     """Takes a log's blocks in order, and goes on past lines that fail.
 
@@ -133,15 +148,12 @@ class _Reader:
     def read(self, size: int) -> bool:
         """Reads a log that claims `size` events. False if it had to stop."""
         ahead = deque[_Pending]()
-
-        def ready(most: int) -> bool:
-            found = ahead[0][2]
-            return len(ahead) > most or isinstance(found, Remembered) or found.done()
-
-        with Helpers(decoded, backlog=3) as helpers:
-            for block in chain(self._blocks(size, helpers), [None]):
+        # Hashing is half of the work, or a quarter where there are openings to decode too.
+        decoders = CORES - 1 if self._openings.next() else (CORES - 1) // 2
+        with Helpers(hashed, CORES // 2, 16) as hashing, Helpers(decoded, decoders, 3) as decoding:
+            for block in chain(self._blocks(size, hashing, decoding), [None]):
                 ahead.extend([block] if block else [])
-                while ahead and ready(_AHEAD if block else 0):
+                while ahead and (not block or ahead[0].ready or len(ahead) > _AHEAD):
                     self._take(*ahead.popleft())
                     advance("Checking events", self.size, size)
                     if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
@@ -165,10 +177,12 @@ class _Reader:
         entries = Entries.join([run.entries for run in runs])
         return Admitted(entries, folded, texts, {}, committed, {})
 
-    def _blocks(self, size: int, helpers: Helpers[Decoded]) -> Iterator[_Pending]:
+    def _blocks(
+        self, size: int, hashing: Helpers[Hashed], decoding: Helpers[Decoded]
+    ) -> Iterator[_Pending]:
         first, log, counts = 0, b"", dict[str, int]()
         for block in self._source.blocks(size):
-            if not first and block.length >= cache.WORTH_KEEPING:
+            if not first and block.length >= cache.WORTH_KEEPING and self.reuse.cache.usable:
                 log, counts = cache.release(), counts_in(self.reuse.cache)
             # The key covers this release, and every byte of the log so far.
             log = log and hashlib.sha256(log + block.digest).digest()
@@ -178,10 +192,16 @@ class _Reader:
             name = cache_name(log.hex(), block.count, openings) if log else None
             known = recall(self.reuse.cache, name) if name and not lines else None
             self.reuse.ends += [(stop, log.hex())] * bool(log)
-            yield stop, name, known or helpers.call(lines or block.lines(), first, openings)
+            if not known:
+                lines = lines or block.lines()
+            yield _Pending(
+                stop,
+                name,
+                known or (hashing.call(lines, first), decoding.call(lines, first, openings)),
+            )
             first = stop
 
-    def _take(self, size: int, name: str | None, found: Remembered | Future[Decoded]) -> None:
+    def _take(self, size: int, name: str | None, found: _Result) -> None:
         if isinstance(found, Remembered):
             self._begin(found.admitted.folded)
             assert self.state
@@ -192,14 +212,15 @@ class _Reader:
             self.pages.add(found.hashes)
             self.reuse.events += size - self.size
         else:
-            hashes = self._admit(found.result())
+            hashes = self.pages.add(found[0].result())
+            self._admit(found[1].result())
             if name and self.state and size > self.size and not self._problems:
                 remember(
                     self.reuse.cache, name, Remembered(self._runs[-1], hashes, self.state.recorded)
                 )
         self.size = size
 
-    def _admit(self, block: Decoded) -> Hashed:
+    def _admit(self, block: Decoded) -> None:
         self._fail(block.wrong_openings)
         for found in block.found:
             if not isinstance(found, Parted):
@@ -210,7 +231,6 @@ class _Reader:
                 self._runs.append(admitted := admit_parted(self.state, found))
                 faults = sorted(admitted.faults.items())
                 self._fail(Problem(c, self._source.place(at), "inadmissible") for at, c in faults)
-        return self.pages.add(block.hashes)
 
     def _begin(self, folded: Folded) -> None:
         if folded and folded[0][0] == 0 and isinstance(genesis := folded[0][1], Genesis):

@@ -22,14 +22,16 @@ from foreseal.schemas.cores import CORES
 Result = TypeVar("Result")
 # Each time that the caller has done this many bytes itself, one more helper starts.
 WORTH_A_HELPER = 2 << 20
+# Else glibc hands a helper's memory back after each call, and it must be faulted in again.
+_SETTINGS = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], str(32 << 20))
 
 
 class Helpers(Generic[Result]):
     """Shares the calls of one function. The caller makes those for which no helper has room."""
 
-    def __init__(self, function: Callable[..., Result], backlog: int) -> None:
-        """`backlog` is how many calls may wait for each helper."""
-        self._function, self._backlog = function, backlog
+    def __init__(self, function: Callable[..., Result], most: int, backlog: int) -> None:
+        """It starts up to `most` helpers. `backlog` is how many calls may wait for each."""
+        self._function, self._most, self._backlog = function, most, backlog
         self._helpers: list[_Helper] = []
         self._alone = 0
 
@@ -47,7 +49,7 @@ class Helpers(Generic[Result]):
             return helper.call((lines, *more))
         self._alone += len(lines)
         frozen = getattr(sys, "frozen", False) or not sys.executable
-        if self._alone > WORTH_A_HELPER and len(self._helpers) < CORES - 1 and not frozen:
+        if self._alone > WORTH_A_HELPER and len(self._helpers) < self._most and not frozen:
             self._alone = 0
             with suppress(OSError):
                 self._helpers.append(_Helper(self._function))
@@ -69,7 +71,7 @@ class _Helper:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             pipesize=1 << 20,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         self._feeder, self._emptier = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._started = self._emptier.submit(_receive, self._process.stdout)
@@ -118,7 +120,7 @@ class Hasher(Helpers[Hashed]):
     """`Pages` for a stream of lines that is being written, hashed beside the writer."""
 
     def __init__(self, tail: Iterable[bytes] = ()) -> None:
-        super().__init__(hashed, backlog=256)
+        super().__init__(hashed, min(CORES - 1, 1), backlog=256)
         self._size = len(leaves := b"".join(tail)) // HASH_BYTES
         self._pages, self._waiting = Pages([leaves]), deque[Future[Hashed]]()
 
@@ -135,6 +137,7 @@ class Hasher(Helpers[Hashed]):
 
 
 def _serve(module: str, name: str) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     function = getattr(import_module(module), name)
     gc.set_threshold(200_000)
     _send(sys.stdout.buffer, None)

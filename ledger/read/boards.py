@@ -189,8 +189,8 @@ def _resolved_in(state: State, period: Period) -> Mask:
 def scores_at(history: History, seal: str) -> Scores:
     """What a seal published, where the source or the cache has it; else the same, recomputed."""
     with suppress(Invalid, *UNREADABLE):
-        published = history.sealed_scores(seal) or history.reuse.file(history.seal(seal)[1].scores)
-        return msgspec.json.decode(published, type=Scores)
+        published = history.reuse.file(history.seal(seal)[1].scores) or history.sealed_scores(seal)
+        return msgspec.json.decode(published or b"", type=Scores)
     scores = published_scores(tournament_of(history.as_of(seal)))
     history.reuse.keep_file(encode_scores(scores))
     return scores

@@ -20,17 +20,17 @@ MAX_BYTES = 2 << 30
 # Less than this much of a log is quicker to read than to look up.
 WORTH_KEEPING = 1 << 17
 _CHECK_BYTES = 32
-_trusted = ContextVar("trusted", default=True)
+_wanted = ContextVar("wanted", default=True)
 
 
 @contextmanager
 def afresh(fresh: bool = True) -> Iterator[None]:
-    """Within the block, nothing is taken from the cache."""
-    token = _trusted.set(not fresh)
+    """Within the block, the cache is neither read nor written."""
+    token = _wanted.set(_wanted.get() and not fresh)
     try:
         yield
     finally:
-        _trusted.reset(token)
+        _wanted.reset(token)
 
 
 @cache
@@ -55,11 +55,13 @@ class Cache:
     """Values under names, for one reading of a source. It fails in silence: it only saves time."""
 
     def __init__(self, source: Path) -> None:
-        self._source, self._trusted, self._grown = source, _trusted.get(), False
+        self._source, self._wanted, self._grown = source, _wanted.get(), False
 
     @cached_property
     def _folder(self) -> Path | None:
         """None unless it is the user's alone, and so came with no snapshot or ledger."""
+        if not self._wanted:
+            return None
         with suppress(OSError):
             (folder := cache_folder()).mkdir(durable.PRIVATE_FOLDER, parents=True, exist_ok=True)
             found = folder.stat()
@@ -71,16 +73,21 @@ class Cache:
                 return folder
         return None
 
+    @property
+    def usable(self) -> bool:
+        """Whether it may be used."""
+        return self._folder is not None
+
     @cached_property
     def names(self) -> list[str]:
         """The names that had values when it was first asked."""
         with suppress(OSError):
-            return os.listdir(self._folder) if self._trusted and self._folder else []  # noqa: PTH208
+            return os.listdir(self._folder) if self._folder else []  # noqa: PTH208
         return []
 
     def get(self, name: str) -> memoryview | None:
         """The value that was put under a name, if it is whole."""
-        if self._trusted and self._folder:
+        if self._folder:
             with suppress(OSError):
                 data = memoryview((path := self._folder / name).read_bytes())
                 if _check(name, value := data[_CHECK_BYTES:]) == data[:_CHECK_BYTES]:
@@ -142,3 +149,4 @@ class Reuse:
         """Keeps a large log's scores under their hash, since later snapshots lack them."""
         if self.ends and (name := hashlib.sha256(data).hexdigest()) not in self.cache.names:
             self.cache.put(name, data)
+            self.cache.trim()

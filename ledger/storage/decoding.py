@@ -1,4 +1,4 @@
-"""Turns one block's bytes into all that replay needs of it. It is pure, so any core can do it."""
+"""Turns one block's bytes into events and columns. It is pure, so any core can do it."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.admission.parting import Parted, parted
-from foreseal.ledger.log.hashing import Hashed, hashed
 from foreseal.ledger.storage.openings import Piece, place_of, read_openings
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.codec import decode_line, decode_lines
@@ -18,15 +17,14 @@ MAX_FAULTS = 1000
 
 
 class Decoded(NamedTuple):
-    """A block's hashes, and in order its runs of events and each bad line's index and fault."""
+    """In order, a block's runs of events and each bad line's index and fault."""
 
-    hashes: Hashed
     found: list[Parted | tuple[int, str]]
     wrong_openings: list[Problem]
 
 
 def decoded(lines: bytes, first: int, pieces: Sequence[Piece]) -> Decoded:
-    """Decodes and hashes a log's lines from an index on, with the lines of their openings."""
+    """Decodes a log's lines from an index on, with the lines of their openings."""
     (openings, digests), fault = read_openings(pieces, first - 1)
     found, wrong, taken = list[Parted | tuple[int, str]](), [fault] if fault else [], 0
 
@@ -43,7 +41,7 @@ def decoded(lines: bytes, first: int, pieces: Sequence[Piece]) -> Decoded:
 
     if (events := decode_lines(lines)) is not None:
         take(events, first)
-        return Decoded(hashed(lines, first), found, wrong)
+        return Decoded(found, wrong)
     *whole, rest = lines.split(b"\n")
     events, start, faults = [], first, 0
     for index, line in enumerate(whole, first):
@@ -61,4 +59,4 @@ def decoded(lines: bytes, first: int, pieces: Sequence[Piece]) -> Decoded:
     if rest:
         cause = decode_line(rest)[1] or "the line does not end with a newline"
         found.append((first + len(whole), cause))
-    return Decoded(hashed(lines, first), found, wrong)
+    return Decoded(found, wrong)

@@ -43,8 +43,7 @@ def everything(source):
 
 
 def cold(source):
-    with afresh(), pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", os.devnull)
+    with afresh():
         found, reused = everything(source)
     assert not reused
     return found
@@ -183,7 +182,8 @@ def test_readers_who_write_and_delete_the_cache_at_once_agree(folder):
 
 def test_the_cache_keeps_within_its_bound(folder, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 4000)
-    assert foreseal.verify(folder, fresh=True)
+    shutil.rmtree(cache_folder())
+    assert foreseal.verify(folder)
     assert 0 < sum(path.stat().st_size for path in cache_folder().iterdir()) <= 4000
 
 
@@ -201,9 +201,9 @@ def test_helpers_give_the_same_as_one_process(folder, monkeypatch, dies):
     monkeypatch.setattr(offload._Helper, "__init__", started)
     monkeypatch.setattr(offload._Helper, "load", 0)
     monkeypatch.setattr(offload, "WORTH_A_HELPER", 0)
-    monkeypatch.setattr(offload, "CORES", 2)
+    monkeypatch.setattr("foreseal.ledger.replay.CORES", 2)
     assert cold(folder) == expected
-    assert calls[0]
+    assert all(calls[:2])
 
 
 def test_signatures_are_checked_once_and_a_forged_one_is_never_passed(ledger, monkeypatch):
