@@ -83,7 +83,7 @@ def main(models=40, rounds=3):
             assert np.allclose([row["wis"], row["relative_wis"]], expected[row["forecaster"]])
         reads = {
             "script": partial(timed, *SCRIPT),
-            "verify": partial(foreseal, "verify", "snapshots/revised"),
+            "verify": partial(foreseal, "verify", "snapshots/revised", "--fresh"),
             "rescore": partial(foreseal, "rescore", "snapshots/revised", "first"),
         }
         turns += [side_by_side(reads, rounds)]

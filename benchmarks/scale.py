@@ -12,7 +12,9 @@ for millions in (1, 10):
         jobs = {"import": import_afresh("big.ledger")}
         foreseal("import", "resolutions", "big.ledger", "resolutions.csv")
         jobs["seal"] = foreseal("seal", "big.ledger", "final")
-        jobs["verify"] = foreseal("verify", "snapshots/final")
+        jobs["verify"] = foreseal("verify", "snapshots/final", "--fresh")
+        foreseal("verify", "snapshots/final")
+        jobs["verify, again"] = foreseal("verify", "snapshots/final")
         jobs["rescore"] = foreseal("rescore", "snapshots/final", "final")
         for job, timing in jobs.items():
             timings.setdefault(job, {})[f"{job}, {millions} million"] = timing

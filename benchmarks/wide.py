@@ -86,7 +86,7 @@ COMMANDS = {
     "forecast": ("forecast", LEDGER, "q0", "user1", "{}=1", "--made", "2024-03-01", "--late"),
     "correct": ("correct", "question", LEDGER, "q0", "--weight", "7", "--reason", "invented"),
     "seal": ("seal", LEDGER, "final"),
-    "verify": ("verify", SNAPSHOT),
+    "verify": ("verify", SNAPSHOT, "--fresh"),
     "score": ("score", SNAPSHOT),
     "rescore": ("rescore", SNAPSHOT, "final"),
     "standing": ("standing", SNAPSHOT, "q0"),

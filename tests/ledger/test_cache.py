@@ -181,10 +181,13 @@ def test_readers_who_write_and_delete_the_cache_at_once_agree(folder):
 
 
 def test_the_cache_keeps_within_its_bound(folder, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 4000)
+    def size():
+        return sum(path.stat().st_size for path in cache_folder().iterdir())
+
+    monkeypatch.setattr(cache, "MAX_BYTES", bound := size() - 1000)
     shutil.rmtree(cache_folder())
     assert foreseal.verify(folder)
-    assert 0 < sum(path.stat().st_size for path in cache_folder().iterdir()) <= 4000
+    assert 0 < size() <= bound
 
 
 @pytest.mark.parametrize("dies", [False, True])
