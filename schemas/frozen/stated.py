@@ -6,7 +6,7 @@ answer. Whatever could mean two things is left unread.
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, Literal
@@ -27,18 +27,35 @@ Rest = Literal["catch-all", "even"] | None
 _SLACK = CERTAIN // 200
 _CATCH_ALLS = {"other", "others", "someone else", "none of these", "autre", "autres", "un autre"}
 _YES_NO = (("yes", "no"), ("true", "false"), ("oui", "non"))
-_NEGATIVE = re.compile(r"\b(?:no|not|false|unlikely|non|pas)\b|n['’]t\b")
-_REASONS = re.compile("reason|raison|rationale|expl|justif|analys|evidence", re.I)
+# The members of a JSON reply that name its outcome, and those that cannot change what it means.
+_VERDICT = re.compile(
+    "(final.?|predicted.?)?(answer|winner|outcome|prediction|forecast|option|choice|call"
+    "|réponse|gagnant|vainqueur|prévision)",
+    re.I,
+)
+_REMARK = re.compile(
+    "reason|raison|rationale|expl|justif|analys|evidence|summary|comment|note|source|factor"
+    "|thought|thinking|confidence|^(question|question.?id|id)$",
+    re.I,
+)
+# How the text ends before an object that is only a part of a larger, broken one.
+_INSIDE = re.compile(r'("\s*:|[\[,])\s*\Z')
 # What Markdown and LaTeX put around and inside a figure.
 MARKUP = r"\\(?:boxed|text\w*|math\w+)(?=\{)|\\[()\[\],;:! ]|\\(?=[%$_*])|[*_`${}~]"
+# These look like markup, and are none: 1~5 is a range, 3*10 a product, and ~~this~~ is struck out.
+_NO_MARKUP = re.compile(r"(?<=[0-9])[*_~](?=[0-9])|~~")
+_LABEL_WORD = re.compile("forecast|vision", re.I)
 _LABEL = re.compile(r"[#>\- ]*(?:final )?(?:forecast|prévision) ?: ?")
 _PROBABILITY = r"([0-9]{1,3}(?:[.,][0-9]{1,9})?) ?%|([01]?[.,][0-9]{1,20}|[01])"
 _LEVEL = r"(?:quantile ?|q)?(?:[0-9.,]+ ?%|0?[.,][0-9]+)|[pq][0-9.]+|median"
 # A comma before three digits could part thousands.
 _VALUE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}|-?[0-9]+(?:\.[0-9]+|,[0-9]{1,2})?"
+# So could a point, outside English.
+_THOUSANDS = re.compile(r"[=:][^0-9;]*[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9])")
 _NEXT = r" ?(?:[;|] ?|, |\.?$)"
 _CLOSING = "`$]\\ \t\r\n"
 _LONGEST_LINE = 100_000
+_LINES_TRIED = 50
 
 
 def form_of(wording: Wording) -> str:
@@ -60,9 +77,13 @@ def stated_call(answer: Answer, text: str, wording: Wording) -> tuple[Call, str]
     if answer.refused or (answer.asked and is_cut(answer.asked.finish)):
         return None
     said = without_thoughts(text).rstrip(_CLOSING)
-    with suppress(Refused):
-        call, (start, stop) = _in_json(said, wording) or _in_last_line(said, wording)
-        return structs.replace(call, at=start, stated=True, yields=True), text[start:stop]
+    english = (answer.language or "en").lower().partition("-")[0] in ("en", "english")
+    found = [*_json_calls(said, wording), *_line_calls(said, wording, english)]
+    # Of calls that differ, the last may be a second thought, or one scenario, or a part.
+    if len({(call.ppb, call.quantiles) for call, _ in found}) == 1:
+        for call, (start, stop) in found:
+            if stop == len(said):
+                return structs.replace(call, at=start, stated=True, yields=True), text[start:stop]
     return None
 
 
@@ -86,18 +107,29 @@ def catch_all(options: Sequence[str]) -> int | None:
     return next((at for at, name in enumerate(options) if _plain(name) in _CATCH_ALLS), None)
 
 
-def _in_json(said: str, wording: Wording) -> tuple[Call, Extent] | None:
-    ending = [found for found in objects_in(said) if found[1][1] == len(said)]
-    if not ending:
-        return None
-    ((reply, extent),), quantity = ending, wording.quantity
-    if quantity and quantity.levels:
-        return _quantiles(quantity, _pairs(reply.get("quantiles"), levels_of(quantity))), extent
-    if "probabilities" in reply:
-        pairs = _pairs(reply["probabilities"], wording.options)
-    else:
+def _json_calls(said: str, wording: Wording) -> Iterator[tuple[Call, Extent]]:
+    for reply, (start, stop) in objects_in(said):
+        with suppress(Refused):
+            _require(not _INSIDE.search(said[:start].rstrip()[-10:]))
+            yield _in_json(reply, wording), (start, stop)
+
+
+def _in_json(reply: dict[str, Any], wording: Wording) -> Call:
+    if (quantity := wording.quantity) and quantity.levels:
+        _require_plain(reply, "quantiles")
+        return _quantiles(quantity, _pairs(reply.get("quantiles"), levels_of(quantity)))
+    if "probabilities" not in reply:
+        _require_plain(reply, "probability")
         pairs = [(_meant(reply, wording.options), reply.get("probability"))]
-    return _probabilities(wording.options, pairs), extent
+        return _probabilities(wording.options, pairs)
+    if isinstance(reply["probabilities"], list):
+        _require_plain(reply, "probabilities")
+    return _probabilities(wording.options, _pairs(reply["probabilities"], wording.options))
+
+
+def _require_plain(reply: dict[str, Any], figures: str) -> None:
+    """Any unknown member could give the figures another order, unit or subject."""
+    _require(all(n == figures or _VERDICT.fullmatch(n) or _REMARK.search(n) for n in reply))
 
 
 def _pairs(given: Any, names: Sequence[str]) -> list[tuple[str, Any]]:
@@ -109,33 +141,35 @@ def _pairs(given: Any, names: Sequence[str]) -> list[tuple[str, Any]]:
 
 
 def _meant(reply: dict[str, Any], options: Sequence[str]) -> str:
-    """The option that a lone probability is for. Beside a "no", it could be for either."""
+    """The option that a lone probability is for. Beside any outcome but Yes, it could be either."""
     names = set(map(_plain, options))
-    said = [value for name, value in reply.items() if not _REASONS.search(name)]
-    words = {_plain(str(value)) for value in said if isinstance(value, str | bool)}
+    words = {n: _plain(str(v)) if isinstance(v, str | bool) else "" for n, v in reply.items()}
+    verdicts = {word for name, word in words.items() if _VERDICT.fullmatch(name)}
     for yes, no in _YES_NO:
         if names == {yes, no}:
-            _require(not any(map(_NEGATIVE.search, words)))
+            _require(verdicts <= {yes, "true"} and no not in words.values())
             return yes
-    _require(len(named := names & words) == 1)
-    return named.pop()
+    _require(len(verdicts) == 1)
+    return verdicts.pop()
 
 
-def _in_last_line(said: str, wording: Wording) -> tuple[Call, Extent]:
-    start, quantity = said.rfind("\n") + 1, wording.quantity
-    _require(len(said) - start <= _LONGEST_LINE)
-    label = _LABEL.match(line := _plain(said[start:]))
-    _require(label)
-    assert label
-    if quantity and quantity.levels:
+def _line_calls(said: str, wording: Wording, english: bool) -> Iterator[tuple[Call, Extent]]:
+    lines = [found for found in re.finditer(r"\S[^\n]*", said) if _LABEL_WORD.search(found[0])]
+    for found in lines[-_LINES_TRIED:]:
+        if len(found[0]) <= _LONGEST_LINE and (label := _LABEL.match(line := _plain(found[0]))):
+            with suppress(Refused):
+                yield _in_line(line[label.end() :], wording, english), found.span()
+
+
+def _in_line(line: str, wording: Wording, english: bool) -> Call:
+    if (quantity := wording.quantity) and quantity.levels:
+        _require(english or not _THOUSANDS.search(line))
         unit = f"(?: ?{re.escape(_plain(quantity.unit))})?" if quantity.unit else ""
-        pairs = _listed(line[label.end() :], f"({_LEVEL}) ?[=:] ?({_VALUE}){unit}")
-        call = _quantiles(quantity, pairs)
-    else:
-        names = "|".join(map(re.escape, sorted(map(_plain, wording.options), key=len)[::-1]))
-        pairs = _listed(line[label.end() :], f"({names})(?: ?[=:] ?| )({_PROBABILITY})")
-        call = _probabilities(wording.options, pairs)
-    return call, (len(said) - len(said[start:].lstrip()), len(said))
+        return _quantiles(quantity, _listed(line, f"({_LEVEL}) ?[=:] ?({_VALUE}){unit}"))
+    names = "|".join(map(re.escape, sorted(map(_plain, wording.options), key=len)[::-1]))
+    # With neither = nor %, a figure could be the end of a name.
+    pairs = _listed(line, f"({names})(?: ?[=:] ?| (?=[0-9.,]+ ?%))({_PROBABILITY})")
+    return _probabilities(wording.options, pairs)
 
 
 def _listed(line: str, pair: str) -> list[tuple[str, Any]]:
@@ -149,6 +183,9 @@ def _probabilities(options: Sequence[str], pairs: list[tuple[str, Any]]) -> Call
     places = {_plain(option): at for at, option in enumerate(options)}
     cells = {places.get(_plain(name), -1): _ppb(figure) for name, figure in pairs}
     _require(len(places) == len(options) and 0 < len(cells) == len(pairs) and -1 not in cells)
+    # Beside 20%, 0.5 may have lost its sign; and 0.6% with 0.4% may be fractions that gained one.
+    _require(len({"%" in str(figure) for _, figure in pairs if _ppb(figure)}) <= 1)
+    _require(len(cells) == 1 or sum(cells.values()) > CERTAIN // 50)
     ppb, rest = completed(options, cells)
     _require(sum(ppb))
     return Call(ppb, rest=rest)
@@ -185,7 +222,8 @@ def _value(figure: Any) -> str:
 
 
 def _plain(text: str) -> str:
-    bare = re.sub(MARKUP, "", unicodedata.normalize("NFC", text)).replace("−", "-")
+    text = _NO_MARKUP.sub("/", unicodedata.normalize("NFC", text))
+    bare = re.sub(MARKUP, "", text).replace("−", "-")
     return " ".join(bare.casefold().split())
 
 

@@ -14,8 +14,8 @@ SEATS = Wording("", None, (), new_quantity(unit="seats"))
 DATE = Wording("", None, (), new_quantity("date", levels="0.5"))
 
 
-def read(text, wording):
-    found = stated_call(Answer("", "q", "m", "", "", len(text)), text, wording)
+def read(text, wording, language=None):
+    found = stated_call(Answer("", "q", "m", "", "", len(text), language=language), text, wording)
     if not found:
         return None
     call, quote = found
@@ -41,6 +41,16 @@ def read(text, wording):
         ("FORECAST: p10 = -5; median = 224.50; 0.9 = 241 seats", SEATS, ["-5", "224.5", "241"]),
         ('{"quantiles": {"0.9": 3e2, "0.1": 1, "0.5": "2"}}', SEATS, ["1", "2", "300"]),
         ("FORECAST: quantile 50% = 2030-01-31", DATE, ["2030-01-31"]),
+        (
+            "FORECAST: Yes = ?%; No = ?%\n**Forecast:** Yes, I think.\nFORECAST: Yes ~70%",
+            YES_NO,
+            [70, 30],
+        ),
+        ("FORECAST: Yes = 70%\nAs I said:\nFORECAST: Yes = 70%; No = 30%", YES_NO, [70, 30]),
+        ("FORECAST: Yes = 100%; No = 0", YES_NO, [100, 0]),
+        ("FORECAST: Yes = 0.5%", YES_NO, [0.5, 99.5]),
+        ('{"answer": true, "confidence": "low", "probability": 0.6}', YES_NO, [60, 40]),
+        ('{"runner_up": "Other", "probabilities": {"Varga": 0.6}}', RACE, [60, 0, 40]),
     ],
 )
 def test_a_stated_call_is_read(text, wording, figures):
@@ -68,10 +78,36 @@ def test_a_stated_call_is_read(text, wording, figures):
         ("FORECAST: 10% = 3; 50% = 2; 90% = 4", SEATS),
         ("FORECAST: 50% = 2", SEATS),
         ("FORECAST: 50% = 2030-02-31", DATE),
+        ("FORECAST: Varga = 60%\nFORECAST: Varga, Jr. = 35%\nFORECAST: Other = 5%", RACE),
+        ("If it rains:\nFORECAST: Yes = 70%\nIf not:\nFORECAST: Yes = 20%", YES_NO),
+        ('FORECAST: Yes = 72%\nThe market: {"probability": 0.3}', YES_NO),
+        ('{"probability": 0.2}\n{"probability": 0.9}', YES_NO),
+        ("FORECAST: Yes = 1~5%", YES_NO),
+        ("~~FORECAST: Yes = 70%~~", YES_NO),
+        ("FORECAST: 10% = 1; 50% = 2; 90% = 3*10", SEATS),
+        ("FORECAST: Varga = 20%; Other = 0.5", RACE),
+        ("FORECAST: Varga = 0.6%; Varga, Jr. = 0.4%", RACE),
+        ("FORECAST: Plan 1", Wording("", None, ("Plan", "Plan 1"), None)),
+        ('{"outcome": 0, "probability": 0.8}', YES_NO),
+        ('{"prediction": {"outcome": "No"}, "probability": 0.8}', YES_NO),
+        ('{"prediction": "The bill fails", "probability": 0.8}', YES_NO),
+        ('{"analysis": "No", "probability": 0.8}', YES_NO),
+        ('{"unit": "percent", "probability": 0.5}', YES_NO),
+        ('{"winner": "Varga (Jr.)", "runner_up": "Varga", "probability": 0.8}', RACE),
+        ('{"options": ["No", "Yes"], "probabilities": [0.8, 0.2]}', YES_NO),
+        ('{"levels": [0.05, 0.5, 0.95], "quantiles": [1, 2, 3]}', SEATS),
+        ('{"answer": "No", "detail": {"probability": 0.8}', YES_NO),
+        ('{"scenarios": [{"probability": 0.8}]', YES_NO),
     ],
 )
 def test_what_could_mean_two_things_is_left_unread(text, wording):
     assert read(text, wording) is None
+
+
+def test_outside_english_a_point_before_three_digits_could_part_thousands():
+    line = "FORECAST: 10% = 1.200; 50% = 1.500; 90% = 1.900"
+    assert (read(line, SEATS, "en-GB"), read(line, SEATS, "de")) == (["1.2", "1.5", "1.9"], None)
+    assert read(line.replace("00", ""), SEATS, "de") == ["1.2", "1.5", "1.9"]
 
 
 NAMES = st.text("ab é;=:,.1%()[", min_size=1, max_size=6).map(lambda name: f"x{name}x")
