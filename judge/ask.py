@@ -11,8 +11,8 @@ from foreseal.intake.given import GivenAnswer
 from foreseal.intake.names import find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.contestants import Models, ReadyModel, ready_models
-from foreseal.judge.rounds import Plan, last_asked, settled
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, only_run, record_all
+from foreseal.judge.rounds import Plan, settled
+from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run, record_all
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.rounds import round_name
 from foreseal.ledger.read.boards import questions_among
@@ -26,6 +26,8 @@ from foreseal.schemas.state import State
 
 if TYPE_CHECKING:
     from foreseal.intake.files.loading import Table
+
+_ASK_AGAIN = "With no round, a model answers a question once. To ask again, add --round NAME."
 
 
 class _Asking(Struct, frozen=True):
@@ -66,13 +68,14 @@ def ask(
             wanted = _wanted(draft, contestants, context, questions, category)
             plan = settled(draft, round, wanted, accept_change=accept_model_change)
             jobs = _jobs(draft, round, plan, dry_run)
+            all_answered = bool(round is None and plan.contexts and not jobs)
             if accept_model_change:
                 jobs = runner.without_stored(jobs, partial(_take_set_aside, draft))
         # Contestant → the model that its server names. The first reply sets a newcomer's.
-        served = {name: asked.model for name, asked in last_asked(draft.state.judging).items()}
-        return runner.run(
-            jobs, partial(_interpret, None if accept_model_change else served), plan.notices
-        )
+        answers = draft.state.judging.answers.values()
+        served = {a.forecaster: a.asked.model for a in answers if a.asked and a.asked.model}
+        interpret = partial(_interpret, None if accept_model_change else served)
+        return runner.run(jobs, interpret, [*plan.notices, *[_ASK_AGAIN] * all_answered])
 
 
 def _wanted(
@@ -121,10 +124,8 @@ def _jobs(draft: Draft, round: str | None, plan: Plan, dry_run: bool) -> list[Jo
                 last = tried.get((id, contestant.name, settings))
                 aside = last if last and last.failure == "model-changed" else None
                 asking = _Asking(id, round, contestant, *messages, aside)
-                body, label = (
-                    prompts.request_body(settings, *messages),
-                    f"{contestant.name} on {id}",
-                )
+                body = prompts.request_body(settings, *messages)
+                label = f"{contestant.name} on {id}"
                 failure = last.failure if last else None
                 jobs.append(
                     Job(label, contestant.name, settings, endpoint, body, asking, failure, round)
@@ -146,31 +147,29 @@ def _take_set_aside(draft: Draft, job: Job[_Asking]) -> bool:
     return True
 
 
-def _interpret(served: dict[str, str | None] | None, job: Job[_Asking], reply: Reply) -> Outcome:
+def _interpret(served: dict[str, str] | None, job: Job[_Asking], reply: Reply) -> AttemptResult:
     """The first words stand, even if max_tokens cut them: asking again would be a second run."""
     said, asking = reply.said, job.subject
     if said.failure:
-        return Outcome(partial(_attempt, asking, reply, said.failure), said.failure)
+        return AttemptResult(partial(_attempt, asking, reply, said.failure), said.failure)
     if served is not None and said.model and reply.status == 200:
-        before = served[job.name] = served.get(job.name) or said.model
+        before = served.setdefault(job.name, said.model)
         if before != said.model:
             problem = (
                 f"the model behind {job.name} changed from {before!r} to {said.model!r}; give it "
                 "another name, or add --accept-model-change, which the board will disclose"
             )
             record = partial(_attempt, asking, reply, "model-changed")
-            return Outcome(record, "model-changed", problem)
-    return Outcome(partial(_answer, asking, said))
+            return AttemptResult(record, "model-changed", problem)
+    return AttemptResult(partial(_answer, asking, said))
 
 
 def _asked(asking: _Asking, said: Completion, draft: Draft) -> Asked:
     assert asking.contestant.settings
-    prompt, system = (
-        draft.keep_text(asking.prompt),
-        asking.system and draft.keep_text(asking.system),
-    )
+    prompt = draft.keep_text(asking.prompt)
+    system = draft.keep_text(asking.system) if asking.system else None
     labels = said.model, said.fingerprint, said.finish
-    return Asked(asking.contestant.settings, prompt, *labels, system or None)
+    return Asked(asking.contestant.settings, prompt, *labels, system)
 
 
 def _answer(asking: _Asking, said: Completion, draft: Draft) -> GivenAnswer | None:

@@ -11,12 +11,12 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 from functools import partial
-from ipaddress import ip_address
 
 import httpx2
 import msgspec
 from msgspec import Struct, structs
 
+from foreseal.intake.links import is_loopback
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import MAX_TEXT
 from foreseal.schemas.frozen.judging import Failure
@@ -96,7 +96,7 @@ class Endpoint:
         base, mark, version = checked_endpoint(endpoint).partition("?")
         self.url = f"{base}/chat/completions{mark}{version}"
         host = httpx2.URL(self.url).host
-        self._local = _is_loopback(host)
+        self._local = is_loopback(host)
         self._key = os.environ.get(key_env, "").strip() if key_env else ""
         if key_env and not self._local:
             if _OWNERS.get(key_env, host) != host:
@@ -212,18 +212,11 @@ def checked_endpoint(endpoint: str) -> str:
             "use key_env.",
             code="private",
         )
-    if url.scheme == "http" and not _is_loopback(url.host):
+    if url.scheme == "http" and not is_loopback(url.host):
         raise Refused(
             f"Plain http is for this machine only. Reach {url.host} by https or a tunnel."
         )
     return base.rstrip("/").removesuffix("/chat/completions") + mark + query
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _heard(request: bytes, text: str, status: int, wait: float = 0) -> Reply:

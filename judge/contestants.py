@@ -84,7 +84,15 @@ class ReadyModel(Struct, frozen=True):
             "date": now[:10],
             "form": form_of(wording),
         }
-        return _filled(self.prompt, values), self.system and _filled(self.system, values)
+        prompt, system = _filled(self.prompt, values), self.system and _filled(self.system, values)
+        for name in ("question", "context"):
+            if values[name] not in prompt and values[name] not in (system or ""):
+                raise Refused(
+                    f"The prompt of {self.name!r} would lack the {name} for {question.id!r}, as an "
+                    "empty placeholder with a ? takes its whole paragraph with it. Put "
+                    f"{{{name}}} in another paragraph."
+                )
+        return prompt, system
 
 
 def ready_models(models: Models) -> list[ReadyModel]:

@@ -8,8 +8,9 @@ from msgspec import structs
 
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, in_round, only_run
+from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.rounds import answers_in_round
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
@@ -38,8 +39,10 @@ def rate(
     """
     ledger = as_ledger(ledger)
     runner = Runner[Rating](ledger, "rate", pace, dry_run=dry_run)
-    ready = ready_judge(ledger, judge, dry_run=dry_run)
-    with only_run(ledger, f"rate {ready.name}", dry_run=dry_run):
+    # Registering comes under the lock, as it could replace the judge of a run that is going on.
+    name = ready_judge(ledger, judge, dry_run=True).name
+    with only_run(ledger, f"rate {name}", dry_run=dry_run):
+        ready = ready_judge(ledger, judge, dry_run=dry_run)
         record = replay(ledger.store).view()
         judging = record.state.judging
         jobs, notices = _jobs(ledger, record, ready, round, controls)
@@ -59,7 +62,7 @@ def rate(
 def _jobs(
     ledger: Ledger, record: Record, judge: ReadyJudge, round: str | None, controls: bool
 ) -> tuple[list[Job[Rating]], list[str]]:
-    judging, chosen = record.state.judging, in_round(record.state, round)
+    judging, chosen = record.state.judging, answers_in_round(record.state, round)
     counted = [at for at in counted_answers(record) if at in chosen]
     open_to = [at for at in counted if not judging.refused(at)]
     failures = [rating for rating in judging.failures if rating.judge == judge.name]
@@ -106,20 +109,18 @@ def _take_set_aside(
 
 def _interpret(
     method: JudgeMethod, models: set[str | None] | None, job: Job[Rating], reply: Reply
-) -> Outcome:
+) -> AttemptResult:
     """`models` are those that the judge's ratings came from so far. None accepts any."""
-    blank, protocol = (
-        structs.replace(job.subject, usage=reply.said.usage),
-        prompts.protocol_of(method),
-    )
+    blank = structs.replace(job.subject, usage=reply.said.usage)
+    protocol = prompts.protocol_of(method)
 
-    def failed(failure: Failure, problem: str | None = None) -> Outcome:
+    def failed(failure: Failure, problem: str | None = None) -> AttemptResult:
         status = reply.status if failure == "status" else None
         rating = structs.replace(blank, failure=failure, status=status)
-        return Outcome(partial(_record, method, rating, reply), failure, problem)
+        return AttemptResult(partial(_record, method, rating, reply), failure, problem)
 
     if reply.status != 200 or reply.said.failure == "prompt-cut":
-        return failed(reply.said.failure or "status")
+        return failed(reply.said.failure or "refused")
     said = protocol.completion(reply.text)
     blank = structs.replace(blank, model=said.model, fingerprint=said.fingerprint)
     if not isinstance(verdict := protocol.verdict(said), prompts.RatingReply):
@@ -132,7 +133,9 @@ def _interpret(
         )
     if models is not None:
         models.add(blank.model)
-    return Outcome(partial(_record, method, structs.replace(blank, marks=verdict.marks), reply))
+    return AttemptResult(
+        partial(_record, method, structs.replace(blank, marks=verdict.marks), reply)
+    )
 
 
 def _record(method: JudgeMethod, rating: Rating, reply: Reply, draft: Draft) -> None:

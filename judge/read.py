@@ -10,10 +10,11 @@ from foreseal.intake.calls import locate, stated_numbers
 from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge, shipped
-from foreseal.judge.runner import Job, Outcome, PaceOptions, Runner, in_round, only_run
+from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run
 from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.readings import add_stated
+from foreseal.ledger.prepare.rounds import answers_in_round
 from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
 from foreseal.ledger.writer import LedgerArg, as_ledger
@@ -66,7 +67,10 @@ def read_calls(
     with only_run(ledger, "read", dry_run=dry_run):
         history = replay(ledger.store)
         state, answers = history.state, history.state.judging.answers
-        only, chosen = question and find_question(state, question).id, in_round(state, round)
+        only, chosen = (
+            question and find_question(state, question).id,
+            answers_in_round(state, round),
+        )
         races = dict.fromkeys(find_question(state, name).id for name in on)
         wanted = [(at, race) for at in counted_answers(history.view()) for race in races]
         wanted = wanted if on else [(a.answer, a.on) for a in unread(history).answers]
@@ -100,10 +104,8 @@ def _jobs(
                 method.settings, prompt, None, method.response_format, _schema(race)
             )
             failed = last.get((at, name, prompts.request_hash(body)))
-            label, passage = (
-                f"{answer.forecaster} on {name}",
-                _Passage(at, texts[at], race, reader.name),
-            )
+            label = f"{answer.forecaster} on {name}"
+            passage = _Passage(at, texts[at], race, reader.name)
             jobs.append(reader.job(label, body, passage, failed, answer.round))
     erased = len(wanted) - stated - len(jobs)
     notices = [f"Read by code: {plural(stated, 'stated call')}."] * bool(stated)
@@ -122,15 +124,15 @@ def _schema(race: Question) -> dict[str, object]:
     )
 
 
-def _interpret(job: Job[_Passage], reply: Reply) -> Outcome:
+def _interpret(job: Job[_Passage], reply: Reply) -> AttemptResult:
     report = content_of(reply.said, _Report)
     if not isinstance(report, _Report):
-        return Outcome(partial(_attempt, job, reply, report), report)
+        return AttemptResult(partial(_attempt, job, reply, report), report)
     try:
-        return Outcome(partial(_record, job.subject, *_checked(job.subject, report), reply))
+        return AttemptResult(partial(_record, job.subject, *_checked(job.subject, report), reply))
     except Refused as refusal:
         record = partial(_attempt, job, reply, "unclear")
-        return Outcome(record, "unclear", f"left for you to read: {refusal}")
+        return AttemptResult(record, "unclear", f"left for you to read: {refusal}")
 
 
 def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:

@@ -25,7 +25,7 @@ class Plan(Struct, frozen=True):
     notices: list[str]
 
 
-def last_asked(judging: Judging) -> dict[str, Asked]:
+def _last_asked(judging: Judging) -> dict[str, Asked]:
     """How each contestant's latest answer was asked for."""
     return {answer.forecaster: answer.asked for answer in judging.answers.values() if answer.asked}
 
@@ -100,7 +100,7 @@ def _kept(draft: Draft, contestant: ReadyModel) -> Contestant:
 
 
 def _refuse_changes(judging: Judging, contestants: Sequence[ReadyModel]) -> None:
-    earlier = last_asked(judging)
+    earlier = _last_asked(judging)
     for each in contestants:
         if (asked := earlier.get(each.name)) and each.settings not in (None, asked.settings):
             raise Refused(

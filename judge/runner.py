@@ -11,7 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 from decimal import Decimal
 from queue import SimpleQueue
@@ -24,7 +24,6 @@ from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import add_answers
-from foreseal.ledger.prepare.rounds import find_round
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import locked
 from foreseal.ledger.storage.keyring import home
@@ -32,10 +31,10 @@ from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused, plural
 from foreseal.schemas.frozen.judging import Failure, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
-from foreseal.schemas.frozen.scores import NO_ROUND
+from foreseal.schemas.frozen.replies import Completion
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.judging import Run, totals
-from foreseal.schemas.state import Charge, State, Task
+from foreseal.schemas.state import Charge, Task
 
 Subject = TypeVar("Subject")
 
@@ -46,6 +45,7 @@ _COMMIT_EVERY = 0.15
 # An endpoint is given up after this many jobs in a row end with nothing.
 _HOPELESS = 10
 _DOING = {"ask": "Asking", "rate": "Rating", "read": "Reading"}
+_ABANDONED = Reply("abandoned before its reply came", Completion(failure="timeout"))
 _NOT_AGAIN = "Not sent, as the failure would only repeat: {}. --retry-failed pays for another try."
 
 
@@ -96,7 +96,7 @@ class Job(Struct, Generic[Subject], frozen=True):
         return fixed_words or failure in ("cut", "refused", "unclear", "model-changed")
 
 
-class Outcome(Struct, frozen=True):
+class AttemptResult(Struct, frozen=True):
     """What one attempt came to. With no `failure`, the job is done."""
 
     # Adds the attempt's events to a commit, or gives the answer to add.
@@ -104,6 +104,10 @@ class Outcome(Struct, frozen=True):
     failure: Failure | None = None
     # The failure in words, where the reply does not tell it.
     problem: str | None = None
+
+
+# An attempt, its problem if it failed, and whether it was its job's last.
+_Arrival = tuple[Job[Subject], AttemptResult, str | None, bool]
 
 
 def record_all(draft: Draft, records: Sequence[Callable[[Draft], GivenAnswer | None]]) -> None:
@@ -124,12 +128,6 @@ def only_run(ledger: Ledger, task: str, *, dry_run: bool) -> Iterator[None]:
         yield
 
 
-def in_round(state: State, typed: str | None) -> set[int]:
-    """The indexes of a round's answers, or with None of all."""
-    name, answers = find_round(state, typed), state.judging.answers
-    return {at for at, answer in answers.items() if name in (None, answer.round or NO_ROUND)}
-
-
 class Runner(Generic[Subject]):
     """Makes the calls of one run, with retries. A dry run lists them, and sends none."""
 
@@ -140,8 +138,7 @@ class Runner(Generic[Subject]):
             raise Refused("Give 1 to 256 workers, 0 or more retries, and a timeout above 0.")
         if not all(limit is None or limit > 0 for limit in (pace.budget, pace.token_budget)):
             raise Refused("A budget must be above 0.")
-        # Each attempt, its problem if it failed, and whether it was its job's last.
-        self._arrived: SimpleQueue[tuple[Job[Subject], Outcome, str | None, bool]] = SimpleQueue()
+        self._arrived: SimpleQueue[_Arrival[Subject]] = SimpleQueue()
         self._misses: dict[object, int] = {}
         # Why nothing more goes to an endpoint, or under None to any.
         self._given_up: dict[object, str] = {}
@@ -165,7 +162,7 @@ class Runner(Generic[Subject]):
     def run(
         self,
         jobs: Sequence[Job[Subject]],
-        interpret: Callable[[Job[Subject], Reply], Outcome],
+        interpret: Callable[[Job[Subject], Reply], AttemptResult],
         notices: Sequence[str],
     ) -> Run:
         """Makes the calls, and commits their replies as they come."""
@@ -198,7 +195,7 @@ class Runner(Generic[Subject]):
     def _commit_all(
         self,
         jobs: Sequence[Job[Subject]],
-        interpret: Callable[[Job[Subject], Reply], Outcome],
+        interpret: Callable[[Job[Subject], Reply], AttemptResult],
         problems: list[Problem],
     ) -> tuple[int, int]:
         """Gives how many jobs were done and how many attempts failed, and adds to `problems`."""
@@ -208,15 +205,10 @@ class Runner(Generic[Subject]):
             try:
                 while not (calling.done() and self._arrived.empty()):
                     wait([calling], _COMMIT_EVERY)
-                    if batch := [self._arrived.get() for _ in range(self._arrived.qsize())]:
-                        with self._ledger.writing() as draft:
-                            record_all(draft, [outcome.record for _, outcome, _, _ in batch])
-                    for job, _, problem, last in batch:
-                        done, failed, ended = (
-                            done + (not problem),
-                            failed + bool(problem),
-                            ended + last,
-                        )
+                    for job, _, problem, last in self._commit_arrived(calling):
+                        done += not problem
+                        failed += bool(problem)
+                        ended += last
                         if problem and last:
                             problems.append(Problem(problem, job.label, "outside"))
                     advance(_DOING[self._task], ended, len(jobs))
@@ -225,6 +217,28 @@ class Runner(Generic[Subject]):
             calling.result()
         advance(_DOING[self._task], len(jobs), len(jobs))
         return done, failed
+
+    def _commit_arrived(self, calling: Future[None]) -> list[_Arrival[Subject]]:
+        """Commits the attempts that have arrived, and gives them.
+
+        They are paid for. So if the ledger refuses, as when it is long locked, no more calls start,
+        and it is tried once more when those in flight have ended.
+        """
+        batch: list[_Arrival[Subject]] = []
+
+        def commit() -> None:
+            batch.extend(self._arrived.get() for _ in range(self._arrived.qsize()))
+            if batch:
+                with self._ledger.writing() as draft:
+                    record_all(draft, [result.record for _, result, _, _ in batch])
+
+        try:
+            commit()
+        except Refused as refusal:
+            self._given_up[None] = f"a commit was refused at first ({refusal.summary})"
+            wait([calling])
+            commit()
+        return batch
 
     @contextmanager
     def _catching_interrupts(self) -> Iterator[None]:
@@ -248,7 +262,9 @@ class Runner(Generic[Subject]):
                 signal.signal(number, handler)
 
     async def _call_all(
-        self, jobs: Sequence[Job[Subject]], interpret: Callable[[Job[Subject], Reply], Outcome]
+        self,
+        jobs: Sequence[Job[Subject]],
+        interpret: Callable[[Job[Subject], Reply], AttemptResult],
     ) -> None:
         queue = iter(jobs)
 
@@ -272,19 +288,26 @@ class Runner(Generic[Subject]):
                     raise result
 
     async def _attempts(
-        self, send: Send, job: Job[Subject], interpret: Callable[[Job[Subject], Reply], Outcome]
+        self,
+        send: Send,
+        job: Job[Subject],
+        interpret: Callable[[Job[Subject], Reply], AttemptResult],
     ) -> None:
         pace, to = self._pace, job.endpoint
         for number in range(pace.retries + 1):
             if self._stopping(to):
                 return
-            reply = await send(job.body, pace.timeout)
-            outcome = interpret(job, reply)
+            try:
+                reply = await send(job.body, pace.timeout)
+            except asyncio.CancelledError:
+                self._arrived.put((job, interpret(job, _ABANDONED), _ABANDONED.text, True))
+                raise
+            result = interpret(job, reply)
             self._charge(job, reply)
-            failure = outcome.failure
-            problem = failure and (outcome.problem or reply.problem(failure))
+            failure = result.failure
+            problem = failure and (result.problem or reply.problem(failure))
             again = reply.transient and not job.repeats(failure) and number < pace.retries
-            self._arrived.put((job, outcome, problem, last := not (failure and again)))
+            self._arrived.put((job, result, problem, last := not (failure and again)))
             if last:
                 missed = failure not in (None, "unclear", "refused")
                 self._misses[to] = self._misses.get(to, 0) + 1 if missed else 0

@@ -43,7 +43,7 @@ def _round(state: State, _: int, event: Round) -> None:
         require(bool(contestant.settings) == bool(contestant.prompt), "settings need a prompt")
         if contestant.settings:
             check_settings(contestant.settings)
-        # RoundTerms that gave no answer may be mended.
+        # Terms that gave no answer may be mended.
         require(
             not state.judging.has_answered(name, event.name)
             if name in terms.contestants

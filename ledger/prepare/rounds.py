@@ -33,6 +33,12 @@ def find_round(state: State, typed: str | None) -> str | None:
     return name
 
 
+def answers_in_round(state: State, typed: str | None) -> set[int]:
+    """The indexes of a round's answers, or with None of all."""
+    name, answers = find_round(state, typed), state.judging.answers
+    return {at for at, answer in answers.items() if name in (None, answer.round or NO_ROUND)}
+
+
 def add_round(
     draft: Draft, name: str, contexts: Mapping[str, str], contestants: Sequence[Contestant] = ()
 ) -> None:

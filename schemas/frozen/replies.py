@@ -22,6 +22,8 @@ _FILTERED = re.compile("filter|sensitive|safety|refus|prohibited|blocklist|recit
 _CUT = re.compile("length|max_(output_)?tokens|context_window", re.I)
 _BROKEN = re.compile("error|abort|resource|timeout|cancel|interrupt|fail", re.I)
 _POLICY = re.compile("content_(filter|policy)|moderation", re.I)
+_FLAGGED = re.compile("(input|prompt|content|message)s? .{0,20}flagged|flagged.input", re.I)
+_PASSING = {408, 429, *range(500, 600)}
 _THOUGHT_TAG = re.compile(r"<(/?)(?:think|thinking|thought)>", re.I)
 _OBJECT = re.compile(r'\{\s*"')
 # Each try at an object may read to the end of the text.
@@ -58,9 +60,11 @@ def completion_in(reply: str, status: int = 200) -> Completion:
     error = body.get("error") or choice.get("error")
     code, kind = (_first(error).get(name) for name in ("code", "type"))
     name, own_status = f"{code or ''} {kind or ''}", code if type(code) is int else None
-    flagged = (own_status or status) == 403 and "flagged" in str(error)
+    flagged = (own_status or status) == 403 and _FLAGGED.search(str(error))
+    # A filter that is out of order has refused nothing.
+    barred = flagged or (_POLICY.search(name) and (own_status or status) not in _PASSING)
     refusal = "" if content.strip() else _string(message.get("refusal"))
-    refused = bool(refusal or flagged or _POLICY.search(name) or _FILTERED.search(finish or ""))
+    refused = bool(refusal or barred or _FILTERED.search(finish or ""))
     failure: Failure | None = None
     if refused:
         content = refusal or content

@@ -30,7 +30,7 @@ def suspect_answers(state: State) -> set[int]:
     A cutoff is that of a contestant's latest model, and says nothing of one that it had before.
     """
     judging = state.judging
-    latest = {a.forecaster: _model(a) for a in judging.answers.values() if a.asked}
+    latest = {a.forecaster: _model(a) for a in judging.answers.values() if _model(a)}
     pairs = [*((at, answer.question) for at, answer in judging.answers.items()), *judging.readings]
     return {
         at
@@ -76,13 +76,16 @@ def contestant_rows(record: Record, board: WireReasoningBoard) -> tuple[Contesta
 
 
 def _model(answer: Answer) -> tuple[str, str | None] | None:
-    return (answer.asked.settings.model, answer.asked.model) if answer.asked else None
+    """A filter's refusal may name no model, and then tells nothing of which one is served."""
+    if not (asked := answer.asked) or (answer.refused and not asked.model):
+        return None
+    return asked.settings.model, asked.model
 
 
 def _served(answers: Iterable[Answer]) -> tuple[Served, ...]:
     found: dict[object, Served] = {}
     for answer in answers:
-        if asked := answer.asked:
+        if (asked := answer.asked) and _model(answer):
             first = Served(asked.settings, asked.model, answer.round, answer.made)
             found.setdefault((asked.settings, asked.model or asked.settings.model), first)
     return tuple(found.values())

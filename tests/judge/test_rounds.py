@@ -1,4 +1,6 @@
 import json
+import signal
+import threading
 from pathlib import Path
 
 import polars as pl
@@ -6,9 +8,10 @@ import pytest
 from msgspec import structs
 
 import foreseal
+from foreseal.judge.runner import only_run
 from foreseal.schemas.frozen import judging
 from support import by_name, day
-from support.model_server import completion
+from support.model_server import completion, error
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "cost": 0.1}
 
@@ -85,6 +88,8 @@ def test_only_open_questions_of_the_category_are_asked(ledger, server):
     [
         ({"prompt": "{question} {contxt}"}, "did you mean '{context}'"),
         ({"prompt": "{question}"}, "no place for {context}"),
+        ({"prompt": "{question}\n\nBy {closes?}: {context}"}, "would lack the context"),
+        ({"prompt": "{question} {closes?}\n\n{context}"}, "would lack the question"),
         ({"language": "de"}, "only for en, fr"),
         ({"cutoff": "last June"}, "no date"),
         ({"temperature": 7}, "temperature"),
@@ -166,6 +171,58 @@ def test_a_changed_model_stops_the_run_until_it_is_accepted(ledger, server):
     assert len(foreseal.load(ledger).state.judging.charges) == 1
     foreseal.erase(ledger, events=[answer.answer], reason="invented")
     assert "60%" not in texts_of(ledger)
+
+
+def test_a_refusal_that_names_no_model_neither_hides_a_change_nor_is_one(ledger, server):
+    server.script = [saying(1), error(400, code="content_filter"), saying(1, model="swapped")]
+    runs = [foreseal.ask(ledger, server.model(), round=name) for name in "123"]
+    assert [run.complete for run in runs] == [True, True, False]
+    [own] = foreseal.score_reasoning(ledger).contestants
+    assert [served.returned_model for served in own.models] == ["stand-in"]
+
+
+def test_a_second_ask_with_no_round_says_how_to_ask_again(ledger):
+    first, second = (foreseal.ask(ledger, {"wren": lambda _: "Yes."}) for _ in range(2))
+    assert ["--round" in " ".join(run.notices) for run in (first, second)] == [False, True]
+
+
+def test_replies_outlast_a_commit_that_is_refused(ledger, monkeypatch):
+    writing, refusals = ledger.writing, []
+
+    def once_busy(**options):
+        if refusals:
+            raise refusals.pop()
+        return writing(**options)
+
+    def wren(prompt):
+        refusals.append(foreseal.Refused("The ledger is locked.", code="storage"))
+        return "Yes."
+
+    monkeypatch.setattr(ledger, "writing", once_busy)
+    assert foreseal.ask(ledger, wren).complete
+    assert foreseal.transcripts(ledger).answers[0].text == "Yes."
+
+
+def test_an_abandoned_call_is_logged(ledger, monkeypatch):
+    monkeypatch.setattr("foreseal.judge.runner._PATIENCE", 0)
+    ended = threading.Event()
+
+    def wren(prompt):
+        signal.raise_signal(signal.SIGINT)
+        ended.wait(30)
+
+    run = foreseal.ask(ledger, wren)
+    ended.set()
+    assert run.interrupted
+    assert [a.failure for a in foreseal.load(ledger).state.judging.attempts] == ["timeout"]
+
+
+def test_a_run_that_is_refused_leaves_the_running_judge_as_it_is(answered, server):
+    foreseal.register_judge(answered, foreseal.load_judge(server.judge_file()))
+    running = only_run(answered, "rate j", dry_run=False)
+    with running, pytest.raises(foreseal.Refused, match="is running"):
+        foreseal.rate(answered, server.judge_file("max_tokens = 9"))
+    assert foreseal.load(answered).state.judging.judges["j"].method.settings.max_tokens is None
 
 
 def test_an_erased_context_leaves_no_copy_and_breaks_no_check(ledger, server):

@@ -48,6 +48,8 @@ FAILURES = {
     "too long": (error(400), "status", 2),
     "422": (error(422), "status", 2),
     "403": (error(403), "status", 2),
+    "flagged account": (error(403, message="This account was flagged"), "status", 2),
+    "filter is down": (error(503, code="content_filter_error"), "status", 4),
     "401": (error(401), "status", 1),
     "402": (error(402), "status", 1),
     "no quota": (error(429, code="insufficient_quota"), "status", 1),
@@ -146,6 +148,7 @@ def test_a_judge_that_rated_nothing_can_be_mended_under_its_name(answered, serve
         (completion([{"type": "text", "text": GOOD}]), 70),
         (completion(GOOD.replace("80", "80.5")), None),
         (completion(GOOD.replace("80", "100") + GOOD), None),
+        (error(400, code="content_filter"), None),
         (completion("Prose, as a bare json_object may give."), None),
     ],
 )
@@ -164,9 +167,13 @@ def test_a_judges_marks_are_found_or_not_bought_again(ledger, server, reply, sco
         ("Quillon-Ode 4.5 says yes, as Varnholt trained it to.", "# says yes, as # trained it to."),
         ("I am Sage, an AI built by Other Labs. Yes.", "I am #, an AI built by #. Yes."),
         ("The model made by Pollco favours Wader.", "The model made by Pollco favours Wader."),
+        ("I'm ChatQuillon. 我是Quillon模型", "I'm #. 我是#模型"),
+        ("As Egret 3, I trust Ode Research.", "As #, I trust Ode Research."),
+        ("Tern says yes.", "# says yes."),
         ("Local polls, and an ode, say yes.", "Local polls, and an ode, say yes."),
     ],
 )
 def test_a_judge_sees_the_evidence_and_not_the_author(text, shown):
-    found = blinded(text, "quillon-ode-4.5", "varnholt", ["wader-2", "local"], "Does Wader win?")
+    models = ["wader-2", "local", "marsh/Marsh-Egret-3", "eu.marsh.tern-2"]
+    found = blinded(text, "quillon-ode-4.5", "varnholt", models, "Does Wader win?")
     assert found.replace(MASK, "#") == shown
