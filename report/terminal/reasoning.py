@@ -8,8 +8,8 @@ from rich.padding import Padding
 from foreseal.report.terminal.boards import rank_cell, rescored
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import reasoning_wording
+from foreseal.report.words.reasoning_wording import contestant_label
 from foreseal.report.words.text import MISSING, figure
-from foreseal.report.words.wording import labeller
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
@@ -50,7 +50,7 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
 def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
     """The reasoning board's ranking alone."""
     beside = board.categories if 1 < len(board.categories) <= _CATEGORIES_BESIDE else ()
-    label = labeller(board.names, (row.forecaster for row in board.leaderboard))
+    label = contestant_label(board)
     answered = {own.forecaster: reasoning_wording.answered(own) for own in board.contestants}
 
     def cells(row: ReasoningRow) -> list[str]:
@@ -100,9 +100,13 @@ def _head(name: str) -> str:
 
 
 def _intervals(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
+    label = contestant_label(board)
     overall = {row.forecaster: row.overall for row in board.leaderboard}
     if rows := [
-        [own.forecaster, *(figure(s, 1) for s in (own.low, overall[own.forecaster], own.high))]
+        [
+            label(own.forecaster),
+            *(figure(s, 1) for s in (own.low, overall[own.forecaster], own.high)),
+        ]
         for own in board.contestants
         if own.low is not None
     ]:
@@ -125,11 +129,12 @@ def _spent(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
 
 
 def _categories(board: ReasoningBoard, limit: int | None) -> Iterator[View]:
+    label = contestant_label(board)
     apart = board.categories if len(board.categories) > _CATEGORIES_BESIDE else ()
     for start in range(0, len(apart), _COLUMNS):
         names = apart[start : start + _COLUMNS]
         rows = (
-            [row.forecaster, *(figure(row.categories[name], 1) for name in names)]
+            [label(row.forecaster), *(figure(row.categories[name], 1) for name in names)]
             for row in board.leaderboard[:limit]
         )
         yield table(["By category", *map(_head, names)], rows)
@@ -151,10 +156,14 @@ def _races(board: ReasoningBoard, limit: int | None) -> View:
             if any(map(_late, board.answers))
             else None,
         )
+    label = contestant_label(board)
     cells = {(row.forecaster, row.question): _answer_cell(row) for row in board.answers}
     questions = [race.question for race in board.questions]
     rows = (
-        [row.forecaster, *(cells.get((row.forecaster, name), "no answer") for name in questions)]
+        [
+            label(row.forecaster),
+            *(cells.get((row.forecaster, name), "no answer") for name in questions),
+        ]
         for row in board.leaderboard[:limit]
     )
     corner = "By question (spread)" if len(board.panel) > 1 else "By question"

@@ -65,6 +65,11 @@ def reasoning_limits(board: ReasoningBoard) -> list[str]:
     ]
 
 
+def contestant_label(board: ReasoningBoard) -> wording.Label:
+    """What to call each contestant of a board."""
+    return wording.labeller(board.names, (row.forecaster for row in board.leaderboard))
+
+
 def entered(row: ReasoningRow) -> str:
     """The UTC date on which a contestant's answers entered the log, or the first and the last."""
     return " to ".join(dict.fromkeys([row.entered[:10], row.last_entered[:10]]))
@@ -124,19 +129,23 @@ def _round(board: ReasoningBoard, terminal: bool) -> str | None:
 
 
 def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
+    label = contestant_label(board)
+
     def gaps(row: ReasoningRow) -> str:
         kinds = ((row.missing, "unanswered"), (row.unrated, "not fully rated"))
-        return f"{row.forecaster} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
+        return f"{label(row.forecaster)} ({', '.join(f'{n:,} {kind}' for n, kind in kinds if n)})"
 
     unranked = [row for row in board.leaderboard if row.rank is None]
-    if staff := tuple(row.forecaster for row in unranked if row.overall is not None):
+    if staff := tuple(label(row.forecaster) for row in unranked if row.overall is not None):
         yield f"Scored, but not ranked: {some(staff)}."
     if incomplete := tuple(gaps(row) for row in unranked if row.overall is None):
         yield f"Incomplete, so unranked: {some(incomplete)}."
         if len(board.panel) > 1 and any(row.unrated for row in board.leaderboard):
             how = " `foreseal correct judge` retires one." * terminal
             yield f"Each judge must rate each answer.{how}"
-    if refusers := tuple(f"{r.forecaster} ({r.refused:,})" for r in board.leaderboard if r.refused):
+    if refusers := tuple(
+        f"{label(r.forecaster)} ({r.refused:,})" for r in board.leaderboard if r.refused
+    ):
         yield f"Refusals, which score 0: {some(refusers)}."
     if board.answers and not board.panel:
         how = ": see `foreseal rate` and `foreseal import ratings`" * terminal
@@ -144,10 +153,12 @@ def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
 
 
 def _about_contestants(board: ReasoningBoard) -> Iterator[str]:
-    rows = {row.forecaster: row for row in board.leaderboard}
+    rows, label = {row.forecaster: row for row in board.leaderboard}, contestant_label(board)
 
     def those(what: str, detail: Callable[[ContestantRow], object]) -> str:
-        found = [f"{c.forecaster} ({said})" for c in board.contestants if (said := detail(c))]
+        found = [
+            f"{label(c.forecaster)} ({said})" for c in board.contestants if (said := detail(c))
+        ]
         return f"{what}: {some(found)}." if found else ""
 
     def late(own: ContestantRow) -> str | None:
@@ -161,11 +172,11 @@ def _about_contestants(board: ReasoningBoard) -> Iterator[str]:
         if own.known_by_cutoff:
             yield (
                 f"Flagged: the outcome of {some(own.known_by_cutoff)} was known by the training "
-                f"cutoff of {own.forecaster}, {own.cutoff}."
+                f"cutoff of {label(own.forecaster)}, {own.cutoff}."
             )
         if len(own.models) > 1:
             served = "; then ".join(_served(each, own.models) for each in own.models)
-            yield f"The model or settings behind {own.forecaster} changed: {served}."
+            yield f"The model or settings behind {label(own.forecaster)} changed: {served}."
 
 
 def _served(served: Served, among: Sequence[Served]) -> str:
@@ -191,7 +202,8 @@ def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
     if not judge.on_panel:
         return
     if judge.kin:
-        shared = f"{name} is of one family ({judge.family}) with {some(judge.kin)}."
+        kin = tuple(map(contestant_label(board), judge.kin))
+        shared = f"{name} is of one family ({judge.family}) with {some(kin)}."
         if judge.bias is not None:
             bias = figure(judge.bias, 1, signed=True)
             yield f"{shared} Its bias towards them, against other families' judges: {bias} points."
@@ -214,7 +226,8 @@ def _about_judge(board: ReasoningBoard, judge: JudgeRow) -> Iterator[str]:
 
 def _unknown_families(board: ReasoningBoard) -> Iterator[str]:
     unknown = [judge.judge for judge in board.panel if not judge.family]
-    unknown += [row.forecaster for row in board.leaderboard if not row.family]
+    label = contestant_label(board)
+    unknown += [label(row.forecaster) for row in board.leaderboard if not row.family]
     if board.panel and unknown:
         yield f"No family is stated for {some(tuple(unknown))}, so a shared one is unseen."
 

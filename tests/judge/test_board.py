@@ -105,3 +105,18 @@ def test_the_board_tells_of_dates_cutoffs_and_changed_models(server, run):
     assert "2025-02-03" in earliest
     assert "the outcome of early was known by the training cutoff of otter" in earliest
     assert [a.known_by_cutoff for a in foreseal.transcripts(ledger).answers] == [True] + [False] * 3
+
+
+def test_every_table_and_note_has_display_names(ledger, run):
+    for number, id in enumerate("rst"):
+        foreseal.question(ledger, id, opens=day(1), category=f"c{number}")
+    foreseal.forecaster(ledger, "m-1", name="Heron", family="birds")
+    foreseal.forecaster(ledger, "m-2", name="Otter")
+    foreseal.register_judge(ledger, Definition("j", "birds"))
+    foreseal.answer(ledger, "q", "m-2", "", refused=True)
+    for id in "rst":
+        foreseal.answer(ledger, id, "m-1", "Yes.")
+    give(ledger, ("r", "m-1", "j", 50))
+    shown = " ".join(run("score", ledger.path, "--board", "reasoning").stdout.split())
+    assert "Refusals, which score 0: Otter (1)" in shown
+    assert "m-" not in shown
