@@ -125,7 +125,8 @@ def maintainers_word(
         )
     if claims.only_by_grace:
         yield f"Counted only by grace: {plural(claims.only_by_grace, 'forecast')}."
-    yield "Each outcome, when it became known, who made each forecast, and that none was left out."
+    each = "each unsigned forecast" if state.enrolments else "each forecast"
+    yield f"Each outcome, when it became known, who made {each}, and that none was left out."
     if state.judging.answers:
         yield "That each answer and rating is from the model named, and how calls were read."
         yield "That no model was also asked outside Foreseal, to choose among its answers."

@@ -129,6 +129,7 @@ def test_the_verdict_counts_each_way_round_signing(ledger, clock, desk):
     }
     assert "5 of 9 scored forecasts" in " ".join(verification.proved)
     words = " ".join(verification.maintainers_word)
+    assert "who made each unsigned forecast" in words
     for way in ("before their forecaster enrolled", "merge", "read from", "excluded", "rekeyed"):
         assert way in words
 
