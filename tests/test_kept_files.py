@@ -15,7 +15,8 @@ from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
-ROUNDS = ROOT / "snapshots/rounds"
+ROUNDS, METHODS = ROOT / "snapshots/rounds", ROOT / "snapshots/methods"
+ENTRANTS = ROOT / "snapshots/entrants"
 
 
 def key_of(folder):
@@ -44,9 +45,7 @@ def test_the_kept_snapshots_have_every_event_and_verify():
     verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
     assert verification, verification.problems
     assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = [
-        row for k in (EVERY, CLOCK, REGATTA, ROUNDS) for row in foreseal.log(k / "final").rows()
-    ]
+    rows = [row for kept in ROOT.glob("snapshots/*/final") for row in foreseal.log(kept).rows()]
     assert {row["type"] for row in rows} == set(EVENT_TYPES)
     kinds = {row["change"]["kind"] for row in rows if "change" in row}
     assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
@@ -71,6 +70,21 @@ def test_the_kept_rounds_verify():
     ]
 
 
+def test_each_kept_method_gives_the_figures_that_it_sealed():
+    old = foreseal.verify(METHODS / "first", key=key_of(METHODS))
+    new = foreseal.verify(METHODS / "second", key=key_of(METHODS), since=METHODS / "first")
+    assert old and new and new.notices == old.notices
+    assert new.sha256 == "34804923f86014e6ba9b07dfdca0a4509569bf827f7cca2f72ca617b334d9902"
+    assert "heron from 2 to 1, otter from 1 to 2, wren from none to 4" in old.notices[0]
+    for seal, figures in {
+        "first": {"otter": 1, "ada": 0.5, "heron": 0.5},
+        "second": {"heron": 1, "ada": 0.5, "otter": 0.5, "wren": 0},
+    }.items():
+        board = foreseal.score(METHODS / "second", as_of=seal)
+        assert {row.forecaster: row.winner_accuracy for row in board.leaderboard} == figures
+    assert "foreseal correct method" in foreseal.score(METHODS / "first").notices[0]
+
+
 def test_the_kept_ledger_opens_whole(kept_ledger):
     verification = foreseal.verify(kept_ledger, key=key_of(EVERY), since=EVERY / "final")
     assert verification, verification.problems
@@ -89,3 +103,13 @@ def test_the_kept_ledger_can_be_written_to(kept_ledger):
     again, later = foreseal.seal(kept_ledger, "final"), foreseal.seal(kept_ledger, "later")
     assert (again.folder / "SHA256SUMS").read_bytes() == (EVERY / "final/SHA256SUMS").read_bytes()
     assert foreseal.verify(later.folder, key=key_of(EVERY), since=EVERY / "final")
+
+
+def test_the_kept_signed_entries_verify():
+    ties = {"key": key_of(ENTRANTS), "receipts": [ENTRANTS / "bo-13.tlog-proof"]}
+    found = foreseal.verify(ENTRANTS / "final", **ties)
+    assert found, found.problems
+    assert found.sha256 == "4bc889994faa9560fc018f480b917be90e7e219dd972dd5f415725e45bfb7a84"
+    assert (found.claims.signing.signed, found.claims.signing.replaced_keys) == (6, ("bo",))
+    assert foreseal.verify(ENTRANTS / "kept.ledger", since=ENTRANTS / "final", **ties)
+    assert len(foreseal.standing(ENTRANTS / "kept.ledger", "bridge").forecasts) == 1

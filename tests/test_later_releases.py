@@ -26,7 +26,7 @@ NEW_METHOD = (
 from msgspec.structs import replace
 _last = METHODS[max(METHODS)]
 _turned = {{**_last.measures, "relative_brier": lambda s: -_last.measures["relative_brier"](s)}}
-METHODS = {{number: replace(m, fault="an invented one") for number, m in METHODS.items()}}
+METHODS = {{number: replace(m, fault=Fault("an invented one")) for number, m in METHODS.items()}}
 METHODS[{NEXT}] = replace(_last, number={NEXT}, measures=_turned)
 LATEST_METHOD = max(METHODS)
 """,
@@ -81,7 +81,8 @@ def release(file, old, new):
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_kept_files_verify_after(change):
     later = release(*CHANGES[change])
-    for source in ("election/corrected", "every-event/final", "every-event/kept.ledger"):
+    kept = "election/corrected", "every-event/final", "every-event/kept.ledger", "methods/second"
+    for source in kept:
         key = (KEPT / source).with_name("key.txt").read_text().strip()
         assert later("verify", KEPT / source, "--key", key, "--json")["status"] == "verified"
 
