@@ -43,6 +43,13 @@ class Block:
         return lines
 
 
+def hashed_blocks(name: str, part: Part) -> Iterator[Block]:
+    """The blocks of one part, hashed on this thread."""
+    running = hashlib.sha256()
+    for lines, again in part():
+        yield Block(name, running, lines, again)
+
+
 class Survey:
     """The blocks of some named parts, in order. It keeps their hashes, and none of their lines."""
 
@@ -67,12 +74,11 @@ class Survey:
 
     def _hash(self, waiting: Iterator[tuple[tuple[str, Part], SimpleQueue[Any]]]) -> None:
         for (name, part), found in waiting:
-            running = hashlib.sha256()
             try:
-                for lines, again in part():
+                for block in hashed_blocks(name, part):
                     if self.stopped:
                         return
-                    found.put(Block(name, running, lines, again))
+                    found.put(block)
             except Exception as error:
                 found.put(error)
             found.put(None)

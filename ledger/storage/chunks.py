@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, starmap
 
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.storage import blocks as cutting
@@ -34,7 +35,10 @@ class Chunks(Database):
 
     def blocks(self, size: int) -> Iterator[cutting.Block]:
         """The first `size` lines, some pages at a time."""
-        return cutting.blocks_of(self.path, self.parts(min(size, self.stored())))
+        parts = self.parts(min(size, self.stored()))
+        if self.may_block_readers:
+            return chain.from_iterable(starmap(cutting.hashed_blocks, parts.items()))
+        return cutting.blocks_of(self.path, parts)
 
     def _blocks(self, first: int, stop: int) -> Iterator[tuple[bytes, cutting.Again]]:
         start, held = first, list[bytes]()

@@ -122,6 +122,11 @@ class Database:
         """A value that stays the same only while this thread alone writes to the file."""
         return int(self.one("PRAGMA data_version")), self._threads.number
 
+    @property
+    def may_block_readers(self) -> bool:
+        """Whether other threads may have to wait for this one's transaction to end."""
+        return self._db.in_transaction and self._db.total_changes > 0
+
     @contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[None]:
         """Holds the write lock. An older layout is migrated with the write, or not at all."""
