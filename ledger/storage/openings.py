@@ -9,6 +9,7 @@ from typing import NamedTuple
 from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.storage.source import Source
 from foreseal.schemas.errors import Problem
+from foreseal.schemas.frozen.fields import MAX_LINE
 from foreseal.schemas.frozen.openings import (
     Opening,
     commitments,
@@ -33,7 +34,7 @@ class OpeningCutter:
         self._blocks, self._left = source.openings(), Piece("", 1, b"")
 
     def between(self, first: int, stop: int) -> list[Piece]:
-        """The next lines, up to that of an index. It stops once they outnumber the events."""
+        """The next lines, up to that of an index. It stops at any that must hold a fault."""
         taken, room = [], stop - first
         while room >= 0 and (piece := self.next()):
             name, number, lines = piece
@@ -41,9 +42,11 @@ class OpeningCutter:
             if span_of(lines)[1] >= stop:
                 end = _start_of_first(lines, stop)
             count = lines.count(b"\n", 0, end)
-            taken += [Piece(name, number, lines[:end])] * bool(end)
-            self._left, room = Piece(name, number + count, lines[end:]), room - max(count, 1)
-            if end < len(lines):
+            if end:
+                taken.append(Piece(name, number, lines[:end]))
+            self._left, room = Piece(name, number + count, lines[end:]), room - count
+            # Only the last piece may end within a line: the cache knows them by their joined bytes.
+            if end < len(lines) or not lines.endswith(b"\n") or end > count * MAX_LINE:
                 break
         return taken
 
