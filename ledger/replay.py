@@ -1,6 +1,5 @@
 """The read: every line is decoded, admitted and hashed, and the root must be the one signed."""
 
-import hashlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -23,7 +22,14 @@ from foreseal.ledger.storage import cache
 from foreseal.ledger.storage.cache import Cache, Reuse
 from foreseal.ledger.storage.decoding import MAX_FAULTS, Decoded, decoded
 from foreseal.ledger.storage.openings import OpeningCutter, read_openings
-from foreseal.ledger.storage.remembered import Remembered, cache_name, counts_in, recall, remember
+from foreseal.ledger.storage.remembered import (
+    Remembered,
+    cache_name,
+    counts_in,
+    key_after,
+    recall,
+    remember,
+)
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
@@ -132,6 +138,17 @@ class _Pending(NamedTuple):
         return isinstance(self.found, Remembered) or all(each.done() for each in self.found)
 
 
+def _in_turn(blocks: Iterator[_Pending]) -> Iterator[_Pending]:
+    """The same blocks in order. While the next one is not ready, later ones are started."""
+    ahead = deque[_Pending]()
+    for block in blocks:
+        ahead.append(block)
+        while ahead and (ahead[0].ready or len(ahead) > _AHEAD):
+            yield ahead.popleft()
+    while ahead:
+        yield ahead.popleft()
+
+
 class _Reader:
     """Takes a log's blocks in order, and goes on past lines that fail.
 
@@ -147,17 +164,14 @@ class _Reader:
 
     def read(self, size: int) -> bool:
         """Reads a log that claims `size` events. False if it had to stop."""
-        ahead = deque[_Pending]()
         # Hashing is half of the work, or a quarter where there are openings to decode too.
         decoders = CORES - 1 if self._openings.next() else (CORES - 1) // 2
         with Helpers(hashed, CORES // 2, 16) as hashing, Helpers(decoded, decoders, 3) as decoding:
-            for block in chain(self._blocks(size, hashing, decoding), [None]):
-                ahead.extend([block] if block else [])
-                while ahead and (not block or ahead[0].ready or len(ahead) > _AHEAD):
-                    self._take(*ahead.popleft())
-                    advance("Checking events", self.size, size)
-                    if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
-                        return False
+            for block in _in_turn(self._blocks(size, hashing, decoding)):
+                self._take(*block)
+                advance("Checking events", self.size, size)
+                if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
+                    return False
         self.reuse.cache.trim()
         return True
 
@@ -180,25 +194,24 @@ class _Reader:
     def _blocks(
         self, size: int, hashing: Helpers[Hashed], decoding: Helpers[Decoded]
     ) -> Iterator[_Pending]:
-        first, log, counts = 0, b"", dict[str, int]()
+        """Finds each block in the cache, or starts on it. The key is empty with no cache."""
+        first, key, counts = 0, "", dict[str, int]()
         for block in self._source.blocks(size):
             if not first and block.length >= cache.WORTH_KEEPING and self.reuse.cache.usable:
-                log, counts = cache.release(), counts_in(self.reuse.cache)
-            # The key covers this release, and every byte of the log so far.
-            log = log and hashlib.sha256(log + block.digest).digest()
-            lines = b"" if log.hex() in counts else block.lines()
-            block.count = lines.count(b"\n") if lines else counts[log.hex()]
-            openings, stop = self._openings.between(first, first + block.count), first + block.count
-            name = cache_name(log.hex(), block.count, openings) if log else None
-            known = recall(self.reuse.cache, name) if name and not lines else None
-            self.reuse.ends += [(stop, log.hex())] * bool(log)
-            if not known:
+                key, counts = cache.release().hex(), counts_in(self.reuse.cache)
+            key = key and key_after(key, block)
+            lines = b"" if key in counts else block.lines()
+            block.count = lines.count(b"\n") if lines else counts[key]
+            stop = first + block.count
+            openings, name = self._openings.between(first, stop), None
+            if key:
+                name = cache_name(key, block.count, openings)
+                self.reuse.ends.append((stop, key))
+            found: _Result | None = recall(self.reuse.cache, name) if name and not lines else None
+            if not found:
                 lines = lines or block.lines()
-            yield _Pending(
-                stop,
-                name,
-                known or (hashing.call(lines, first), decoding.call(lines, first, openings)),
-            )
+                found = hashing.call(lines, first), decoding.call(lines, first, openings)
+            yield _Pending(stop, name, found)
             first = stop
 
     def _take(self, size: int, name: str | None, found: _Result) -> None:
@@ -215,9 +228,9 @@ class _Reader:
             hashes = self.pages.add(found[0].result())
             self._admit(found[1].result())
             if name and self.state and size > self.size and not self._problems:
-                remember(
-                    self.reuse.cache, name, Remembered(self._runs[-1], hashes, self.state.recorded)
-                )
+                # With no fault, the block was one run.
+                whole = Remembered(self._runs[-1], hashes, self.state.recorded)
+                remember(self.reuse.cache, name, whole)
         self.size = size
 
     def _admit(self, block: Decoded) -> None:

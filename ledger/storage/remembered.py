@@ -4,6 +4,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from foreseal.ledger.admission.admit import Admitted
 from foreseal.ledger.log.hashing import Hashed
+from foreseal.ledger.storage.blocks import Block
 from foreseal.ledger.storage.cache import Cache
 from foreseal.ledger.storage.openings import Piece
 from foreseal.schemas.entries import Entries
@@ -48,12 +50,18 @@ _NAMED = re.compile(r"([0-9a-f]{64})-([0-9]+)-[0-9a-f]{8}")
 _decoder = msgspec.msgpack.Decoder(_Kept)
 
 
-def cache_name(log: str, count: int, openings: Sequence[Piece]) -> str:
+def key_after(key: str, block: Block) -> str:
+    """The key of a log that has gained a block. It covers every byte so far, and every cut."""
+    # A digest runs from its part's start, so only the length says where in it the block starts.
+    return hashlib.sha256(f"{key} {block.length} ".encode() + block.digest).hexdigest()
+
+
+def cache_name(key: str, count: int, openings: Sequence[Piece]) -> str:
     """A block's name in the cache: by the log up to its end, its lines and its openings."""
     running = hashlib.sha256()
     for piece in openings:
         running.update(piece.lines)
-    return f"{_start(log, count)}-{running.hexdigest()}"
+    return f"{_start(key, count)}-{running.hexdigest()}"
 
 
 def counts_in(cache: Cache) -> dict[str, int]:
@@ -62,17 +70,18 @@ def counts_in(cache: Cache) -> dict[str, int]:
     return {m[1]: int(m[2]) for m in found if m[0] == _start(m[1], int(m[2]))}
 
 
-def _start(log: str, count: int) -> str:
-    """The count is used before any value is read, so it has check digits of its own."""
-    return f"{log}-{count}-{zlib.crc32(f'{log}-{count}'.encode()):08x}"
+def _start(key: str, count: int) -> str:
+    """The start of a name. Its count is used before any value is read, so it has check digits."""
+    return f"{key}-{count}-{zlib.crc32(f'{key}-{count}'.encode()):08x}"
 
 
 def remember(cache: Cache, name: str, block: Remembered) -> None:
-    """Keeps a block."""
+    """Keeps a block, unless an event in it has a number past 64 bits."""
     admitted = block.admitted
     columns = list(map(_packed, (admitted.committed, *structs.astuple(admitted.entries))))
     kept = _Kept(columns, admitted.folded, admitted.texts, block.hashes, block.recorded)
-    cache.put(name, msgspec.msgpack.encode(kept))
+    with suppress(OverflowError):
+        cache.put(name, msgspec.msgpack.encode(kept))
 
 
 def recall(cache: Cache, name: str) -> Remembered | None:
