@@ -113,6 +113,17 @@ class History:
             raise Invalid("these are not the sealed scores")
         return scores
 
+    def checked_scores(self, name: str) -> memoryview | None:
+        """A seal's scores.json, if this machine has recomputed those very bytes from this log."""
+        index, _ = self.seal(name)
+        return self.reuse.scores(self.tree.root(index + 1)) if self.reuse.ends else None
+
+    def keep_scores(self, name: str, recomputed: bytes) -> None:
+        """Keeps a large log's scores if they are the sealed ones. Later snapshots lack them."""
+        index, seal = self.seal(name)
+        if self.reuse.ends and hashlib.sha256(recomputed).hexdigest() == seal.scores:
+            self.reuse.keep_scores(self.tree.root(index + 1), recomputed)
+
     def sealed_files(self, name: str) -> tuple[bytes, bytes] | None:
         """A seal's checkpoint, without cosignatures, and its scores, if the source has both."""
         index, _ = self.seal(name)

@@ -189,10 +189,10 @@ def _resolved_in(state: State, period: Period) -> Mask:
 def scores_at(history: History, seal: str) -> Scores:
     """What a seal published, where the source or the cache has it; else the same, recomputed."""
     with suppress(Invalid, *UNREADABLE):
-        published = history.reuse.file(history.seal(seal)[1].scores) or history.sealed_scores(seal)
+        published = history.checked_scores(seal) or history.sealed_scores(seal)
         return msgspec.json.decode(published or b"", type=Scores)
     scores = published_scores(tournament_of(history.as_of(seal)))
-    history.reuse.keep_file(encode_scores(scores))
+    history.keep_scores(seal, encode_scores(scores))
     return scores
 
 

@@ -7,7 +7,6 @@ another release is worked out again. It never holds a text or an address.
 import hashlib
 import os
 import secrets
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -62,13 +61,11 @@ class Cache:
         """None unless it is the user's alone, and so came with no snapshot or ledger."""
         if not self._wanted:
             return None
-        with suppress(OSError):
+        # A user with no home folder gets a RuntimeError.
+        with suppress(OSError, RuntimeError):
             (folder := cache_folder()).mkdir(durable.PRIVATE_FOLDER, parents=True, exist_ok=True)
             found = folder.stat()
-            own = os.name != "posix" or (found.st_uid, stat.S_IMODE(found.st_mode)) == (
-                os.getuid(),
-                durable.PRIVATE_FOLDER,
-            )
+            own = os.name != "posix" or (found.st_uid == os.getuid() and not found.st_mode & 0o077)
             if own and not folder.resolve().is_relative_to(self._source.resolve()):
                 return folder
         return None
@@ -141,12 +138,16 @@ class Reuse:
         for _, key in self.ends[-2:]:
             self.cache.put(f"{key}-{check}", b"")
 
-    def file(self, sha256: str) -> bytes:
-        """The file that was kept with this hash, or nothing."""
-        return bytes((self.cache.get(sha256) if self.ends else None) or b"")
+    def scores(self, root: bytes) -> memoryview | None:
+        """The scores that were kept for the log with this root."""
+        return self.cache.get(_scores_name(root))
 
-    def keep_file(self, data: bytes) -> None:
-        """Keeps a large log's scores under their hash, since later snapshots lack them."""
-        if self.ends and (name := hashlib.sha256(data).hexdigest()) not in self.cache.names:
-            self.cache.put(name, data)
+    def keep_scores(self, root: bytes, scores: bytes) -> None:
+        """Keeps the scores of the seal that ends the log with this root."""
+        if self.scores(root) is None:
+            self.cache.put(_scores_name(root), scores)
             self.cache.trim()
+
+
+def _scores_name(root: bytes) -> str:
+    return f"{hashlib.sha256(release() + root).hexdigest()}-scores"

@@ -85,11 +85,11 @@ def check_seal(
     try:
         if (published := history.sealed_scores(name, holder)) is None:
             raise Invalid("the scores are missing")
-        history.reuse.keep_file(published)
         tournament = tournament_of(history.as_of(name), _calendar(published))
         scores = published_scores(tournament)
-        found = _differences(published, encode_scores(scores))
-        notices = _calendar_notices(tournament)
+        found = _differences(published, computed := encode_scores(scores))
+        if not (notices := _calendar_notices(tournament)):
+            history.keep_scores(name, computed)
         unproved = [f"The calendar of days that seal {name} published."] * bool(notices)
         faults = method_notices(tournament.record, sealed=True, days=tournament.calendar)
         notices += [f"Seal {name}: {notice}" for notice in faults]

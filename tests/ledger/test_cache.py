@@ -11,10 +11,16 @@ import pytest
 
 import foreseal
 from foreseal.ledger.log import offload
-from foreseal.ledger.storage import blocks, cache
+from foreseal.ledger.replay import replay
+from foreseal.ledger.storage import blocks, cache, database
 from foreseal.ledger.storage.cache import afresh, cache_folder
 from foreseal.ledger.storage.early import hashing_early
+from foreseal.ledger.storage.openings import OpeningCutter
+from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.verify import signatures
+from foreseal.schemas.frozen.changes import AdoptMethod
+from foreseal.schemas.frozen.events import Correction
+from foreseal.schemas.frozen.fields import MAX_LINE
 from support import day
 from support.entrants import Desk
 from support.forging import EVENTS
@@ -233,3 +239,58 @@ def test_a_rescore_takes_the_earlier_board_that_was_checked(folder, monkeypatch)
     monkeypatch.setattr("foreseal.ledger.read.boards.published_scores", None)
     assert foreseal.rescore(later, "one") == expected
     assert expected.moves
+
+
+def test_scores_that_failed_their_check_are_not_taken_from_the_cache(folder, clock, monkeypatch):
+    ledger = foreseal.Ledger("cup.ledger", clock=clock)
+    with monkeypatch.context() as patch:
+        false = (folder / "scores.json").read_bytes().replace(b"user1", b"other")
+        patch.setattr("foreseal.ledger.write.sealing.encode_scores", lambda _: false)
+        assert not foreseal.verify(foreseal.seal(ledger, "false").folder)
+    later = foreseal.seal(ledger, "later").folder
+    assert not foreseal.rescore(later, "false").moves
+
+
+def test_openings_that_are_cut_within_a_line_fail_warm_as_cold(folder):
+    data = (path := folder / "openings/000000.jsonl").read_bytes()
+    path.write_bytes(data[:-10])
+    (folder / "openings/000001.jsonl").write_bytes(data[-10:])
+    assert foreseal.verify(folder).status == "failed"
+
+
+@pytest.mark.parametrize("junk", [b"no newline", bytes(MAX_LINE + 1) + b"\n"], ids=["cut", "long"])
+def test_files_of_junk_are_not_gathered_as_one_blocks_openings(folder, junk):
+    for number in range(5):
+        (folder / f"openings/{number:06}.jsonl").write_bytes(junk)
+    assert len(OpeningCutter(Snapshot(folder)).between(0, 1000)) == 1
+
+
+def test_a_part_that_repeats_the_one_before_has_a_key_of_its_own(folder, monkeypatch):
+    first, second, *_ = (lines for lines, _ in Snapshot(folder).blocks_in(EVENTS))
+    (folder / EVENTS).write_bytes(first)
+    (folder / "events/000001.jsonl").write_bytes(first + second)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", len(first + second))
+    assert foreseal.verify(folder) == foreseal.verify(folder, fresh=True)
+
+
+def test_a_number_that_the_cache_cannot_hold_is_read_all_the_same(ledger):
+    with ledger.writing() as draft:
+        draft.add([Correction(draft.recorded, AdoptMethod(1 << 64), "Invented.")])
+    assert foreseal.load(ledger).state.method == 1 << 64
+
+
+def test_a_user_with_no_home_has_no_cache(folder, monkeypatch):
+    def homeless(*_, **__):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.setattr("platformdirs.user_cache_path", homeless)
+    assert foreseal.verify(folder)
+
+
+def test_a_write_that_has_locked_the_file_can_read_its_log(ledger, monkeypatch):
+    monkeypatch.setattr(database, "PATIENCE", 0)
+    with ledger.writing() as draft:
+        # A write that outgrows SQLite's memory, as rebuilding large indexes does, shuts others out.
+        ledger.store.run("PRAGMA cache_size = 1")
+        ledger.store.add_erased_marks(bytes([n]) * 10_000 for n in range(100))
+        assert replay(ledger.store).state.size == draft.first
