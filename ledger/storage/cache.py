@@ -7,6 +7,7 @@ another release is worked out again. It never holds a text or an address.
 import hashlib
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ MAX_BYTES = 2 << 30
 # Less than this much of a log is quicker to read than to look up.
 WORTH_KEEPING = 1 << 17
 _CHECK_BYTES = 32
+_LOADED = time.time()
 _wanted = ContextVar("wanted", default=True)
 
 
@@ -37,10 +39,12 @@ def release() -> bytes:
     """A hash of the code that reads a log, with which every key starts."""
     root = Path(__file__).absolute().parents[2]
     sources = sorted(path for name in ("ledger", "schemas") for path in (root / name).rglob("*.py"))
-    # A package that has lost its sources cannot tell its releases apart.
-    return hashlib.sha256(
-        b"\0".join(map(Path.read_bytes, sources)) or secrets.token_bytes()
-    ).digest()
+    with suppress(OSError):
+        code = b"\0".join(map(Path.read_bytes, sources))
+        if sources and all(path.stat().st_ctime <= _LOADED for path in sources):
+            return hashlib.sha256(code).digest()
+    # The sources are lost, or were upgraded under this process, so they are not what is running.
+    return secrets.token_bytes()
 
 
 def cache_folder() -> Path:

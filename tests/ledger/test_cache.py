@@ -176,6 +176,15 @@ def test_another_release_or_a_folder_that_is_not_private_is_not_used(folder, mon
     assert not foreseal.verify(folder).reused
 
 
+def test_code_that_was_upgraded_under_a_process_does_not_name_its_release(monkeypatch):
+    release = cache.release.__wrapped__
+    monkeypatch.setattr(cache, "_LOADED", float("inf"))
+    installed = release()
+    assert release() == installed
+    monkeypatch.setattr(cache, "_LOADED", 0)
+    assert release() != installed
+
+
 def test_readers_who_write_and_delete_the_cache_at_once_agree(folder):
     def read(number):
         if number % 3 == 0:
