@@ -212,7 +212,7 @@ def _merge(store: Store, own: History | None, source: History) -> tuple[Copied, 
     if state.size > had:
         _add_events(store, source, had)
     if gained:
-        store.add_openings(_merged_openings(logs, opened), afresh=True)
+        store.add_openings(_merged_openings(logs, opened), replace=True)
         # The next write then indexes the forecasts again, with their values.
         store.set_head(own_note(newest.note, state.keys[-1]), None)
     for name in source.state.seals:

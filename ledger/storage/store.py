@@ -146,9 +146,9 @@ class Store(Chunks):
                     yield f"{self.path}, table openings, row {row}", lines
             after = rows[-1][0] + 1
 
-    def add_openings(self, blocks: Sequence[tuple[int, bytes]], *, afresh: bool = False) -> None:
-        """Stores blocks of openings, each under its first index: after the rest, or `afresh`."""
-        if afresh:
+    def add_openings(self, blocks: Sequence[tuple[int, bytes]], *, replace: bool = False) -> None:
+        """Stores blocks of openings, each under its first index: after the rest, or instead."""
+        if replace:
             self.run("DELETE FROM openings")
         if blocks:
             self.many("INSERT INTO openings (first, lines) VALUES (?, ?)", blocks)

@@ -10,6 +10,7 @@ from msgspec import structs
 from foreseal.ledger.evidence.attestations import EvidenceChecker, evidence_by_seal
 from foreseal.ledger.evidence.embargo import signed_embargo, signed_history
 from foreseal.ledger.evidence.receipts import Receipt, ReceiptArg
+from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import typed_key
 from foreseal.ledger.read.boards import questions_among
@@ -25,7 +26,7 @@ from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
 from foreseal.ledger.verify.scores import check_scores
 from foreseal.ledger.verify.texts import check_texts
 from foreseal.schemas.errors import Code, Invalid, plural
-from foreseal.schemas.results.verification import Finding, Verdict, Verification
+from foreseal.schemas.results.verification import Finding, SealEvidence, Verdict, Verification
 from foreseal.scoring.analysis.claims import claims_of
 from foreseal.scoring.frozen.board import disclosure
 from foreseal.scoring.frozen.questions import questions_of
@@ -161,9 +162,19 @@ def _verify_whole(
             found["entrants"] = signatures.check_signatures(history)
     if found.failed:
         return found.result(origin=state.genesis.origin)
+    return _verdict(found, history, tournament, seals, seal_hash)
 
+
+def _verdict(
+    found: _Checklist,
+    history: History,
+    tournament: Tournament | None,
+    seals: tuple[SealEvidence, ...],
+    seal_hash: str | None,
+) -> Verification:
+    """Says what is proved of a log that has passed every check, and what is not."""
+    state, record, identity = history.state, history.view(), found["identity"]
     # Counting needs no days, and is the same by any method.
-    record, identity = history.view(), found["identity"]
     tournament = tournament or Tournament(record, questions_of(record), (), method_numbered(None))
     claims = with_hidden(claims_of(tournament, history.folded, seals), history, tournament)
     whose = f"the log is {identity.detail}" if identity.made else "whose key it is, is not shown"
