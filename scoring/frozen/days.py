@@ -23,7 +23,11 @@ class Days(Struct, frozen=True):
 
     def of(self, instants: Ints) -> Ints:
         """The day that each instant falls in."""
-        return np.searchsorted(self.starts, instants, "right") - 1
+        # Most days have 24 hours, so a guess by division leaves few to search for.
+        day = ((instants - self.starts[0]) // DAY).clip(0, len(self.starts) - 2)
+        wrong = (instants < self.starts[day]) | (instants >= self.starts[1:][day])
+        day[wrong] = np.searchsorted(self.starts, instants[wrong], "right") - 1
+        return np.asarray(day)
 
     def date(self, day: int) -> str:
         """A day's local date."""

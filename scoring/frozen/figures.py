@@ -43,7 +43,8 @@ def final_half_brier(s: Timelines) -> Floats:
 
 def winner_accuracy(s: Timelines) -> Floats:
     """Whether the favourite of the forecast standing on the last day occurred."""
-    return s.for_pairs(s.final, winner(s.p[:, s.final], s.outcome[s.question[s.final]]))
+    # Unlike indexing, `take` keeps each option's row together, which is several times quicker here.
+    return s.for_pairs(s.final, winner(s.p.take(s.final, 1), s.outcome[s.question[s.final]]))
 
 
 def coverage(s: Timelines) -> Floats:
