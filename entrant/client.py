@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Self
 from msgspec import structs
 
 from foreseal.entrant import keys
-from foreseal.entrant.account import Account, Logged
 from foreseal.entrant.entries import Said, checked_entries
+from foreseal.entrant.keyholder import Entered, Keyholder
 from foreseal.intake import given
 from foreseal.intake.links import parse_link
 from foreseal.intake.names import find_question
@@ -43,8 +43,8 @@ def join(link: str, *, name: str | None = None) -> "Entrant":
     personal = keys.key_for(found) if found.secret else found
     entrant = Entrant(str(personal))
     if found.secret:
-        entrant._account.enrol(found.secret, name)
-    entrant._account.keep_key()
+        entrant._holder.enrol(found.secret, name)
+    entrant._holder.keep_key()
     return entrant
 
 
@@ -56,21 +56,21 @@ class Entrant:
     """
 
     def __init__(self, address: str, *, forecaster: str | None = None) -> None:
-        self._account = account = Account(address, forecaster)
-        self.address, self.personal_link = account.link.base, str(account.link)
-        self.folder = account.folder
+        self._holder = holder = Keyholder(address, forecaster)
+        self.address, self.personal_link = holder.link.base, str(holder.link)
+        self.folder = holder.folder
         self._questions: State | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._account.server.close()
+        self._holder.server.close()
 
     @property
     def forecaster(self) -> str:
         """The id under which the key is enrolled."""
-        return self._account.forecaster
+        return self._holder.forecaster
 
     def questions(self) -> OpenQuestions:
         """The open questions. Until it is called again, forecasts are signed on these wordings."""
@@ -124,7 +124,7 @@ class Entrant:
         """Sends the forecasts in files or frames, read as an import's are, if all are sound."""
         from foreseal.entrant.files import forecasts_from
 
-        state, now = self._questions or self._fetch(), self._account.server.now()
+        state, now = self._questions or self._fetch(), self._holder.server.now()
         rows, review, notices = forecasts_from(files, state, now, mapping, percent=percent)
         said = checked_entries(state, rows, review, now, Policy(normalise, imported=True))
         return structs.replace(self._result(self._send(state, said)), notices=tuple(notices))
@@ -132,11 +132,11 @@ class Entrant:
     def history(self) -> SentEntries:
         """All that the log has under this forecaster's id. It saves any receipt that is lacking."""
         return self._result(
-            [(own, False) for own in self._account.entries(Selection(receipts=True))]
+            [(own, False) for own in self._holder.entries(Selection(receipts=True))]
         )
 
     def _fetch(self) -> State:
-        self._questions = self._account.open_questions()
+        self._questions = self._holder.open_questions()
         return self._questions
 
     def _open(self, typed: str) -> tuple[State, Question]:
@@ -144,13 +144,13 @@ class Entrant:
         if self._questions:
             with suppress(Refused):
                 return self._questions, find_question(self._questions, typed)
-        state = self._account.open_questions()
+        state = self._holder.open_questions()
         self._questions = self._questions or state
         return state, find_question(state, typed, "only an open question takes forecasts")
 
-    def _standing(self, question: str = "", *, receipts: bool = False) -> dict[str, Logged]:
+    def _standing(self, question: str = "", *, receipts: bool = False) -> dict[str, Entered]:
         chosen = Selection(question=question, latest=True, receipts=receipts)
-        return {own.entry.question: own for own in self._account.entries(chosen)}
+        return {own.entry.question: own for own in self._holder.entries(chosen)}
 
     def _send_one(
         self,
@@ -161,7 +161,7 @@ class Entrant:
         policy: Policy,
         receipt: PathArg | None,
     ) -> SentEntries:
-        now = self._account.server.now()
+        now = self._holder.server.now()
         row = given.one_entry(state, asked, "", cells, now, rationale)
         ((own, _),) = sent = self._send(state, checked_entries(state, row, Review(), now, policy))
         if receipt is not None and (
@@ -170,20 +170,20 @@ class Entrant:
             write_receipt(held, Path(receipt))
         return self._result(sent)
 
-    def _send(self, state: State, entries: Sequence[Said]) -> list[tuple[Logged, bool]]:
+    def _send(self, state: State, entries: Sequence[Said]) -> list[tuple[Entered, bool]]:
         """Each entry as the log has it, and whether it is new there."""
-        account, only = self._account, entries[0].question if len(entries) == 1 else ""
+        holder, only = self._holder, entries[0].question if len(entries) == 1 else ""
         standing = self._standing(only)
         signed = {own.said for own in standing.values() if own.entry.signature}
         same = {said.question for said in entries if said in signed}
-        if not all(account.receipt_path(standing[id].at).exists() for id in same):
+        if not all(holder.receipt_path(standing[id].at).exists() for id in same):
             standing = self._standing(only, receipts=True)
 
-        def send(said: Said) -> tuple[Logged, bool] | Refused:
+        def send(said: Said) -> tuple[Entered, bool] | Refused:
             if said.question in same:
                 return standing[said.question], False
             try:
-                return account.send(said, state), True
+                return holder.send(said, state), True
             except Refused as refusal:
                 return refusal
 
@@ -208,7 +208,7 @@ class Entrant:
             raise ForesealError(told, problems, "bad-rows")
         return sent
 
-    def _result(self, found: Sequence[tuple[Logged, bool]]) -> SentEntries:
+    def _result(self, found: Sequence[tuple[Entered, bool]]) -> SentEntries:
         rows = (
             SentEntry(
                 index=at,
@@ -222,7 +222,7 @@ class Entrant:
                 rationale=rationale,
                 signed=entry.signature is not None,
                 new=new,
-                receipt=str(self._account.receipt_path(at)),
+                receipt=str(self._holder.receipt_path(at)),
             )
             for (at, entry, rationale, status, asked, _), new in found
         )

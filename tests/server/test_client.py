@@ -182,7 +182,7 @@ def test_a_receipt_by_a_key_that_was_retired_is_not_believed(live, ada):
     old = Path(ada.submit("rain", 0.4).entries[0].receipt).read_text()
     foreseal.rotate_key(live)
     with foreseal.Entrant(ada.address) as later, pytest.raises(foreseal.Invalid, match="key"):
-        later._account.server.receipt(old)
+        later._holder.server.receipt(old)
 
 
 def test_a_personal_link_serves_another_machine_across_a_rotation(live, ada, become_stranger):

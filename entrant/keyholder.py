@@ -32,8 +32,8 @@ from foreseal.schemas.state import State
 _PAUSE = 5
 
 
-class Logged(NamedTuple):
-    """An entry of the account's that the log has, with its values."""
+class Entered(NamedTuple):
+    """One of the entrant's entries that the log has, with its values."""
 
     at: int
     entry: Entry
@@ -49,7 +49,7 @@ class Logged(NamedTuple):
         return Said(entry.question, entry.ppb, entry.quantiles, entry.decimals, self.rationale)
 
 
-class Account:
+class Keyholder:
     """An entrant's key at its contest's server: one kept for an address, or a personal link's."""
 
     def __init__(self, address: str, forecaster: str | None) -> None:
@@ -88,7 +88,7 @@ class Account:
         """The open questions, by the lines that a signature will be tied to."""
         return self._state_of(self.server.ask("v1/questions", messages.Questions).questions)
 
-    def send(self, said: Said, state: State) -> Logged:
+    def send(self, said: Said, state: State) -> Entered:
         """Signs an entry on its question as `state` has it, and sends it."""
         withdraw, why = not (said.ppb or said.quantiles), said.rationale
         about = said.question, self.forecaster, stamp(self.server.now())
@@ -115,12 +115,12 @@ class Account:
         line = encode_openings([structs.replace(opening, index=held.index)]) if opening else None
         self._save(held := with_opening(held, line))
         assert isinstance(held.event, Entry)
-        return Logged(
+        return Entered(
             held.index, held.event, why, recorded.status, state.questions[said.question], held
         )
 
-    def entries(self, chosen: messages.Selection) -> Iterator[Logged]:
-        """Some of the account's entries, in log order."""
+    def entries(self, chosen: messages.Selection) -> Iterator[Entered]:
+        """Some of the entrant's entries, in log order."""
         while True:
             own = self._read_patiently(chosen)
             asked = self._state_of(own.questions).questions
@@ -135,7 +135,7 @@ class Account:
                 entry = opened(event, line) if line else event
                 if not (isinstance(entry, Entry) and entry.question in asked):
                     raise Invalid(f"{self.server.base} sent an entry that cannot be read.")
-                yield Logged(
+                yield Entered(
                     each.index, entry, each.rationale, each.status, asked[entry.question], held
                 )
             if not (own.more and own.entries):
@@ -143,7 +143,7 @@ class Account:
             chosen = structs.replace(chosen, after=own.entries[-1].index)
 
     def receipt_path(self, index: int) -> Path:
-        """Where the receipt of one of the account's events is saved."""
+        """Where the receipt of one of the entrant's events is saved."""
         return self.folder / f"{file_stem(self.forecaster)}-{index}.tlog-proof"
 
     def _save(self, held: Receipt) -> None:
