@@ -26,7 +26,12 @@ export const choose = ({ seed }) => choices.set("account", seed);
 
 /** The accounts of the same entrant, this one included. One at most has the key in force. */
 export const namesakes = ({ id, contest }) => joined().filter((other) => other.id === id && other.contest === contest);
-export const forget = ({ seed }) => held.remove(seed);
+
+/** Takes every copy of an account's key off this browser. */
+export function forget({ seed }) {
+  held.remove(seed);
+  if (choices.get("account") === seed) choices.remove("account");
+}
 
 /** The account whose request to join was sent and never answered, by this invitation or by any. */
 export const unanswered = (secret) => held.all().find((account) => !account.id && account.secret === (secret ?? account.secret));

@@ -3,7 +3,7 @@
 
 import { button, h, newId, tell } from "./parts.js";
 import { asQuantiles, numberOf, readQuantile, readShare, scaled, sum, typedQuantile, typedShare } from "./values.js";
-import { optionWords, rangeWords } from "./words.js";
+import { edgeWords, optionWords, rangeWords } from "./words.js";
 
 const { CERTAIN } = Openings;
 const { percent } = Receipts;
@@ -37,7 +37,7 @@ function shareFields(question, typed) {
     element.dispatchEvent(new Event("input", { bubbles: true }));
   });
   const about = isPair ? "Slide, or type one of the two. The other follows."
-    : `Share 100% among them. One that you leave empty gets 0%.${question.quantity ? " A value on a boundary belongs to the lower range." : ""}`;
+    : `Share 100% among them. One that you leave empty gets 0%.${question.quantity ? ` ${edgeWords(question)}` : ""}`;
   const element = h("fieldset", h("legend", "How likely is each?"), h("p.hint", about), fields[0].row, slider, fields.slice(1).map(({ row }) => row), scale);
 
   if (isPair) {

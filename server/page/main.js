@@ -4,6 +4,7 @@ import { amend, choose, current, join, joined, label, namesakes, unanswered } fr
 import { Refusal, call } from "./api.js";
 import { Contest, OtherContest } from "./contest.js";
 import { Entrant } from "./entrant.js";
+import { hasDropped } from "./letter.js";
 import { isLink, parseLink } from "./links.js";
 import { button, fill, h, heading, questionAddress, verdict } from "./parts.js";
 import { sendWaiting } from "./sending.js";
@@ -27,7 +28,7 @@ const askedFor = () => new URLSearchParams(location.hash.slice(1)).get("question
 const linkTo = (address) => [...main.querySelectorAll("a.title")].find(({ href }) => href === address);
 const isList = () => !askedFor() && !VIEWS.has(location.hash);
 
-const scoreView = ({ entrant }) => [
+const scoreView = ({ entrant }) => entrant.page ? [heading("Your score"), h("p.actions", h("a.button", { href: entrant.page }, "See your score"))] : [
   heading("No score yet"),
   h("p.dek", entrant.contest.seal ? "You are not in the latest results. You will be in the next that the organiser publishes." : "The organiser has published no results yet. They will be here."),
 ];
@@ -83,18 +84,22 @@ function showTrouble(error, account) {
   const isShutOut = error.code === "no-key";
   if (isShutOut && account?.id) amend(account, { replaced: true });
   if (!(isShutOut || error instanceof OtherContest || error.code === "bad-invitation")) {
-    return show([heading("The contest did not open"), h("p.dek", troubleWords(error)), h("p.actions", button("button", "Try again", () => start()))]);
+    return show([heading("The contest did not open"), h("p.dek", troubleWords(error)), h("p.actions", button("button", "Try again", () => start())), keptReceipts(error)]);
   }
   inThisTab.remove("link");
   call("v1/contest").then(entitle, () => {});
   const why = isShutOut ? "It stops working when you join again by a new invitation. Open your newer personal link. If you did not join again, tell the organiser at once." : error.message;
   const title = isShutOut ? "This personal link no longer works" : "This link does not work here";
-  show(outsideView(page, { title, why, except: account, more: account?.id && h("section", h("h2", "Your receipts"), keptReceipts(account, error)) }));
+  show(outsideView(page, { title, why, except: account, more: keptReceipts(error) }));
 }
 
-/** Someone who is shut out can still save the receipts that this browser has. */
-function keptReceipts({ id, name, log, contest }, error) {
-  return receiptsButton({ id, name, contest: { origin: log.split("+")[0] }, receipts: archive(contest, id, "receipts"), read: () => Promise.reject(error) });
+/** Whatever keeps someone out, they can still save the receipts that this browser has. */
+function keptReceipts(error) {
+  // A browser that blocks its storage has none, and throws if it is asked.
+  const { id, name, log, contest } = (error.name !== "SecurityError" && current()) || {};
+  if (!id) return undefined;
+  const entrant = { id, name, contest: { origin: log.split("+")[0] }, receipts: archive(contest, id, "receipts"), read: () => Promise.reject(error) };
+  return h("section", h("h2", "Your receipts"), receiptsButton(entrant));
 }
 
 /** Fetches the questions and entries again. False if that failed. */
@@ -130,12 +135,19 @@ async function retry() {
   }
 }
 
+async function warnIfDropped(entrant) {
+  // If the history cannot be read now, its own view says why.
+  if (!(await hasDropped(entrant).catch(() => false)) || page.entrant !== entrant) return;
+  news.append(verdict("bad", "The server no longer lists an entry of yours.", "Your history shows which. Download your receipts there, and tell the organiser."));
+}
+
 function enter(entrant, fields) {
   choose(entrant.keep(fields));
   for (const name of ["link", "name"]) inThisTab.remove(name);
   [page.entrant, renewed] = [entrant, Date.now()];
   entitle(entrant.contest);
   show();
+  warnIfDropped(entrant);
   return retry();
 }
 

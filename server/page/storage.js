@@ -22,11 +22,11 @@ export const inThisTab = shelf(() => sessionStorage, []);
 /** Runs a task while no other tab of this browser runs one under that name. */
 export const alone = (name, task) => navigator.locks.request(named([name]), task);
 
-/** Records by their `index`, with more room than a shelf has. */
+/** Receipts, with more room than a shelf has. A log that was rewritten gives one index twice, so the line and the key tell them apart. */
 export function archive(...parts) {
   async function use(mode, act) {
     const opening = indexedDB.open(named(parts));
-    opening.onupgradeneeded = () => opening.result.createObjectStore("records", { keyPath: "index" });
+    opening.onupgradeneeded = () => opening.result.createObjectStore("records", { keyPath: ["index", "line", "key"] });
     await new Promise((onsuccess, fail) => Object.assign(opening, { onsuccess, onerror: () => fail(opening.error) }));
     const work = opening.result.transaction("records", mode);
     const request = act(work.objectStore("records"));
@@ -37,7 +37,7 @@ export function archive(...parts) {
   return {
     all: () => use("readonly", (store) => store.getAll()),
     /** A record that is there already is never replaced. */
-    add: (records) => use("readwrite", (store) => records.forEach((record) => (store.add(record).onerror = (event) => event.preventDefault()))),
+    add: (records) => use("readwrite", (store) => records.forEach((record) => (store.add(record).onerror = (event) => event.target.error.name === "ConstraintError" && event.preventDefault()))),
     clear: () => use("readwrite", (store) => store.clear()),
   };
 }

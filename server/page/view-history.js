@@ -9,15 +9,18 @@ export function receiptsButton(entrant) {
   const result = liveRegion();
   async function save() {
     fill(result, h("p.about", "Checking your receipts…"));
-    const { text, count, error } = await letterFor(entrant);
+    const { text, count, missing, error } = await letterFor(entrant);
     download(`receipts-${entrant.id}.txt`, text);
     const saved = `The file has ${Proofs.count(count, "receipt")}. It shows your numbers, so keep it to yourself.`;
-    fill(result, error ? verdict("open", "Saved only those that this browser kept.", `${saved} ${troubleWords(error)}`) : verdict("good", "Checked and saved.", saved));
+    const told = missing ? ["bad", "Saved.", `${saved} The server no longer lists ${missing} of them. Keep the file, and tell the organiser.`]
+      : error ? ["open", "Saved only those that this browser kept.", `${saved} ${troubleWords(error)}`]
+      : ["good", "Checked and saved.", saved];
+    fill(result, verdict(...told));
   }
   return [h("p.actions", button("button.plain", "Download my receipts", save, result)), result];
 }
 
-function row({ index, event, values, rationale, question, status, kept, missing }, isReplaced) {
+function row({ index, event, values, rationale, question, status, proofs, missing }, isReplaced) {
   const by = event.signature ? "" : " The organiser entered it, before you joined.";
   return h("li",
     h("span.title", { tabindex: -1, dir: "auto" }, clipped(question.title.replace(/\s+/g, " "), 300)),
@@ -25,7 +28,7 @@ function row({ index, event, values, rationale, question, status, kept, missing 
     rationale && h("details", h("summary", "Your reasons"), verbatim("p", rationale)),
     UNCOUNTED[status] && h("p.bad", `It does not count: ${UNCOUNTED[status]}.`),
     missing && h("p.bad", "The server no longer lists this, though you have its receipt. Download your receipts, and tell the organiser."),
-    h("p.hint", `${moment(event.recorded)} · entry ${index}${kept ? " · receipt kept" : ""}.${by}${isReplaced ? " A later entry took its place." : ""}`),
+    h("p.hint", `${moment(event.recorded)} · entry ${index}${proofs.length ? " · receipt kept" : ""}.${by}${isReplaced ? " A later entry took its place." : ""}`),
   );
 }
 

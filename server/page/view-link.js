@@ -3,6 +3,7 @@
 import { amend, choose, forget, joined, label, namesakes } from "./accounts.js";
 import { personalLink } from "./links.js";
 import { button, download, fill, h, heading, liveRegion, verdict } from "./parts.js";
+import { receiptsButton } from "./view-history.js";
 
 export const reminder = (account) =>
   !account.saved && h("p.caution", h("a", { href: "#link" }, "Save your personal link"), ", so that you can get back in if this browser forgets you.");
@@ -65,7 +66,9 @@ export function linkView(page) {
     saved("Downloaded.", "Keep the file to yourself.");
   }
 
+  const removal = liveRegion();
   async function remove() {
+    if (!account.saved) return fill(removal, verdict("open", "Not removed.", "This browser has the only copy of your personal link. Save it first, above."));
     await entrant.receipts.clear();
     for (const shelf of [entrant.drafts, entrant.outbox]) shelf.clear();
     namesakes(account).forEach(forget);
@@ -86,7 +89,9 @@ export function linkView(page) {
     onward,
     others.length > 0 && h("section", h("h2", "Others who use this browser"), h("p.actions", others)),
     h("section", h("details", h("summary", "Is this a shared device?"),
-      h("p.about", "You can take your link, your receipts and anything unsent off this browser. Your forecasts stay in the contest. Save the link and download your receipts first."),
-      h("p.actions", button("button.plain", "Remove me from this browser", remove)))),
+      h("p.about", "You can take your link, your receipts and anything unsent off this browser. Your forecasts stay in the contest. Download your receipts first. If you opened your personal link here, clear it from the browser’s history too."),
+      receiptsButton(entrant),
+      h("p.actions", button("button.plain", "Remove me from this browser", remove, removal)),
+      removal)),
   ];
 }

@@ -97,7 +97,7 @@ export function questionView(page, id, told) {
     return { values, lack, at, reasons, means: values && meaning(values, reasons) };
   }
 
-  const isStanding = (means) => standing && !unseen.length && !outbox.get(id) && means === meaning(standing.values, standing.rationale);
+  const isStanding = (means) => standing?.event.signature && !unseen.length && !outbox.get(id) && means === meaning(standing.values, standing.rationale);
 
   function keepDraft() {
     const { means } = read();
@@ -148,7 +148,7 @@ export function questionView(page, id, told) {
     h("p.kicker", timeLeft(question, contest.time), question.category && [" · ", h("bdi", question.category)]),
     heading(question.title),
     told && h("div", { role: "alert" }, verdict(...told)),
-    unseen.length > 0 && h("div.caution", h("p", h("b", "The organiser has corrected this question since you answered.")), unseen.map((each) => verbatim("p", correctionWords(each)))),
+    unseen.length > 0 && h("div.caution", h("p", h("b", `The organiser has corrected this question since you ${standing ? "answered" : "began"}.`)), unseen.map((each) => verbatim("p", correctionWords(each)))),
     question.closes && h("p.about", `Closes ${moment(question.closes)}. You can change your answer until then.`),
     criteriaOf(question),
     form,

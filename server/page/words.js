@@ -42,6 +42,16 @@ export const rangeWords = (quantity) => withUnit(quantity.range.map((bound) => v
 /** An option's name. A bin's has its unit. */
 export const optionWords = ({ options, quantity }, at) => withUnit(options[at] ?? `Option ${at + 1}`, quantity ?? {});
 
+/** Which bin takes a value that is on an edge: the lower, except on the first edge. */
+export function edgeWords(question) {
+  const { quantity } = question;
+  const { edges, range } = quantity;
+  const rule = "value on a boundary belongs to the lower range.";
+  if (range?.[0] === edges[0]) return `A ${rule}`;
+  const first = `Exactly ${withUnit(valueWords(edges[0], quantity), quantity)} belongs to “${optionWords(question, 1)}”.`;
+  return edges.length > 1 ? `${first} Any other ${rule}` : first;
+}
+
 /** What values say, a line for each option or interval. With none, it is a withdrawal. */
 export function saidLines(question, values) {
   if (!values) return ["Withdrawn"];

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pytest
 import foreseal
 from foreseal.intake.links import parse_link
 from foreseal.intake.quantities import as_integers, read_value
+from foreseal.ledger.storage.keyring import home
 from foreseal.schemas.frozen.events import Question
 from support.entrants import link_for, serving, until
 from support.visitors import InChromium, InFirefox, proxying
@@ -206,6 +208,7 @@ def test_no_link_destroys_a_key_and_contests_do_not_mix(cup, ada, phone):
     ada.sees("already joined by this link")
     ada.press("Go on as cy", then="Open questions")
     ada.press("Your link", then="AS CY")
+    downloaded(ada, "Download")
     ada.press("Is this a shared device?")
     assert "as cy" not in ada.press("Remove me from this browser", then="has forgotten you")
     ada.press("Go on as ada", then="Typed, but not sent")
@@ -283,21 +286,24 @@ def test_receipts_hold_through_a_rotation_and_the_site_is_a_tap_away(cup, ada):
     ada.press("Score", then="No score yet")
     ada.press("History", then="receipt kept")
     letter, key = downloaded(ada, "Download my receipts"), foreseal.load(cup.ledger).state.keys[-1]
-    rain, seats = (held.event for held in foreseal.check_receipts(letter, key=key))
-    assert (rain.ppb, seats.quantiles) == ((700_000_000, 300_000_000), (10, 20, 35))
+    _, first, again, seats = foreseal.check_receipts(letter, key=key, against=cup.ledger)
+    assert (first.event, first.checkpoint.size) == (again.event, first.index + 1)
+    assert (again.event.ppb, seats.event.quantiles) == ((700_000_000, 300_000_000), (10, 20, 35))
 
     foreseal.resolve(cup.ledger, "rain", "Yes", known=datetime.now(UTC))
     foreseal.seal(cup.ledger, "first")
     until(lambda: ada.run("async () => (await (await fetch('v1/contest')).json()).seal"))
-    ada.open(cup.url)
-    ada.sees("Open questions")
-    ada.page.get_by_role("link", name="Score").click()
+    ada.open(f"{cup.url}#score")
+    ada.sees("See your score")
+    ada.page.get_by_role("link", name="Score", exact=True).click()
     ada.page.wait_for_url("**/site/forecasters/ada.html")
     ada.sees("Signs their own forecasts")
+    ada.page.get_by_role("link", name="Your page").click()
+    ada.page.wait_for_url(cup.url)
     ada.open(f"{cup.url}site/verify.html")
     ada.type("The maintainer’s key", parse_link(ada.link).log)
     ada.type("The receipt", letter.read_text())
-    said = ada.press("Check the receipt", then="Verified. That holds for 2 of the 2 proofs")
+    said = ada.press("Check the receipt", then="Verified. That holds for 4 of the 4 proofs")
     assert "90% level: 3.5" in said
 
 
@@ -406,3 +412,58 @@ def test_hostile_text_stays_text_among_a_thousand_questions_by_keyboard(cup, ada
     key = foreseal.load(cup.ledger).state.keys[-1]
     assert foreseal.check_receipt(downloaded(ada, "Download my receipts"), key=key).event.ppb
     assert entries(cup.ledger) == [("a#&key=/é", [9, 91])]
+
+
+def test_a_download_has_every_original_receipt_of_a_rewritten_log(cup, ada, run):
+    shutil.copytree(home(), "earlier-home")
+    foreseal.backup(cup.ledger, "earlier.ledger")
+    forecast(ada, "rain", {"Yes": "70"})
+    index = foreseal.load(cup.ledger).state.size - 1
+    original = foreseal.receipt(cup.ledger, index).data.decode()
+
+    # The organiser goes back, and another entry takes that index.
+    shutil.copytree("earlier-home", home(), dirs_exist_ok=True)
+    with serving("earlier.ledger") as address:
+        cup.proxy.mount("cup", address)
+        ada.open(cup.url)
+        ada.sees("The server no longer lists an entry of yours")
+        forecast(ada, "rain", {"Yes": "10"})
+        second = foreseal.receipt("earlier.ledger", index).data.decode()
+        foreseal.rotate_key("earlier.ledger")
+        said = ada.press("History", then="The server no longer lists this")
+        assert said.count(f"entry {index} · receipt kept") == 2
+        letter = downloaded(ada, "Download my receipts")
+        ada.sees("The server no longer lists 1 of them")
+    assert original in letter.read_text()
+    assert second in letter.read_text()
+    assert '"ppb":[700000000,300000000]' in letter.read_text()
+    key = parse_link(ada.link).log
+    with pytest.raises(foreseal.Invalid, match=f"event {index} of the receipt was dropped"):
+        foreseal.check_receipts(letter, key=key, against="earlier.ledger")
+
+
+def test_receipts_can_be_saved_when_the_contest_does_not_open(cup, ada):
+    forecast(ada, "rain", {"Yes": "70"})
+    cup.proxy.meddle = lambda *_: None
+    ada.page.reload()
+    ada.sees("The contest did not open")
+    letter = downloaded(ada, "Download my receipts")
+    assert foreseal.check_receipt(letter, key=parse_link(ada.link).log).event.ppb[0] == 7e8
+
+
+def test_leaving_a_shared_device_loses_no_key_and_leaves_none(ada):
+    ada.press("Your link")
+    ada.press("Is this a shared device?")
+    ada.press("Remove me from this browser", then="Not removed.")
+    downloaded(ada, "Download")
+    ada.press("Remove me from this browser", then="has forgotten you")
+    assert parse_link(ada.link).key not in ada.run(
+        "() => JSON.stringify([localStorage, sessionStorage])"
+    )
+
+
+def test_the_page_says_where_a_value_on_an_edge_belongs(cup, ada):
+    quantity = foreseal.load(cup.ledger).state.questions["margin"].quantity
+    assert (quantity.bin_of("0"), quantity.bin_of("5")) == (1, 1)
+    ada.turn_to("margin")
+    ada.sees("Exactly 0% belongs to “0 to 5%”. Any other value on a boundary belongs to the lower")
