@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
@@ -72,13 +73,17 @@ def join(link: str, name: str | None) -> None:
     LINK is your invitation, or your personal link from another device. Put it in 'single quotes',
     or give - to read it from standard input.
     """
+    from foreseal.report.terminal.entrants import entrant_words
+
     with foreseal.join(sys.stdin.read() if link == "-" else link, name=name) as me:
         say(
-            f"You are {me.forecaster}. To see the open questions:",
+            f"You are {entrant_words(me.forecaster, me.name)}. To see the open questions:",
             f"  foreseal submit {me.address}",
         )
+        if name and name.split() != (me.name or "").split():
+            notify("--name was not used. To change your name, ask the organiser.")
         notify(
-            f"Your key is in {me.folder.parent}, as a personal link. Keep a copy, and keep it "
+            f"Your key is in {me.key_file}, as a personal link. Keep a copy, and keep it "
             "secret: it opens your page in a browser, and serves another machine."
         )
 
@@ -106,7 +111,7 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
     A file has the columns of `import forecasts`, less forecaster and made, and the options from
     --mapping on say how to read it. Each receipt is checked, and saved beside your key.
     """
-    from foreseal.report.terminal.entrants import open_view, sent_count, sent_words
+    from foreseal.report.terminal.entrants import entrant_words, open_view, sent_count, sent_words
     from foreseal.report.terminal.parts import ROWS
 
     percent, mapping = rest["percent"], importing.mapping_from(rest)
@@ -124,8 +129,9 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
         raise click.UsageError("The options from --mapping on go with --file.")
     record.require_new(receipt)
     with foreseal.Entrant(base, forecaster=forecaster) as me:
+        who = entrant_words(me.forecaster, me.name)
         if not ways:
-            return output.show(me.questions(), open_view)
+            return output.show(me.questions(), partial(open_view, who=who))
         if files:
             sent = me.submit_files(files, mapping=mapping, normalise=rest["normalise"])
         elif history:
@@ -139,7 +145,7 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
     if output.json or output.csv:
         output.write(sent)
         return notify(*sent.notices)
-    say(*sent_words(sent, None if output.all else ROWS), *[sent_count(sent)] * (not history))
+    say(*sent_words(sent, None if output.all else ROWS), *[sent_count(sent, who)] * (not history))
     nothing = "You have no entries." if history else "There was no forecast to send."
     told = f"The receipts are checked, and in {me.folder}." if sent.entries else nothing
     return notify(*sent.notices, told)

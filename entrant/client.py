@@ -19,7 +19,7 @@ from foreseal.ledger.evidence.receipts import write_receipt
 from foreseal.ledger.prepare.screening import Policy
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.words.forecasts import said_words
-from foreseal.schemas.errors import ForesealError, Refused, plural
+from foreseal.schemas.errors import ForesealError, Invalid, Refused, plural, some
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.messages import Selection
@@ -44,7 +44,7 @@ def join(link: str, *, name: str | None = None) -> "Entrant":
     entrant = Entrant(str(personal))
     if found.secret:
         entrant._holder.enrol(found.secret, name)
-    entrant._holder.keep_key()
+    entrant.key_file = entrant._holder.keep_key()
     return entrant
 
 
@@ -53,12 +53,14 @@ class Entrant:
 
     Every receipt is checked against the log's key from the invitation, and saved in `folder`.
     `personal_link` holds the private key: it opens the entrant's page, and serves another machine.
+    `key_file` is where `join` has just saved that link.
     """
 
     def __init__(self, address: str, *, forecaster: str | None = None) -> None:
         self._holder = holder = Keyholder(address, forecaster)
         self.address, self.personal_link = holder.link.base, str(holder.link)
-        self.folder = holder.folder
+        self.folder = holder.saved.folder
+        self.key_file: Path | None = None
         self._questions: State | None = None
 
     def __enter__(self) -> Self:
@@ -71,6 +73,11 @@ class Entrant:
     def forecaster(self) -> str:
         """The id under which the key is enrolled."""
         return self._holder.forecaster
+
+    @property
+    def name(self) -> str | None:
+        """The name on the boards, if there is one."""
+        return self._holder.name
 
     def questions(self) -> OpenQuestions:
         """The open questions. Until it is called again, forecasts are signed on these wordings."""
@@ -130,10 +137,21 @@ class Entrant:
         return structs.replace(self._result(self._send(state, said)), notices=tuple(notices))
 
     def history(self) -> SentEntries:
-        """All that the log has under this forecaster's id. It saves any receipt that is lacking."""
-        return self._result(
-            [(own, False) for own in self._holder.entries(Selection(receipts=True))]
-        )
+        """All that the log has under this forecaster's id. It saves any receipt that is lacking.
+
+        Raises Invalid if the server no longer lists an entry whose receipt is saved.
+        """
+        saved = list(self._holder.saved.entries(self.forecaster))
+        found = list(self._holder.entries(Selection(receipts=True)))
+        listed = {own.path for own in found}
+        if dropped := [path.name for path in saved if path not in listed]:
+            raise Invalid(
+                f"{self.address} no longer lists {plural(len(dropped), 'event')} whose receipt you "
+                f"have: {some(dropped)}, in {self.folder}. Keep that folder, and tell the "
+                "organiser. To list the rest, move those files to a safe place.",
+                code="wrong-log",
+            )
+        return self._result([(own, False) for own in found])
 
     def _fetch(self) -> State:
         self._questions = self._holder.open_questions()
@@ -176,7 +194,7 @@ class Entrant:
         standing = self._standing(only)
         signed = {own.said for own in standing.values() if own.entry.signature}
         same = {said.question for said in entries if said in signed}
-        if not all(holder.receipt_path(standing[id].at).exists() for id in same):
+        if not all(standing[id].path.exists() for id in same):
             standing = self._standing(only, receipts=True)
 
         def send(said: Said) -> tuple[Entered, bool] | Refused:
@@ -222,8 +240,8 @@ class Entrant:
                 rationale=rationale,
                 signed=entry.signature is not None,
                 new=new,
-                receipt=str(self._holder.receipt_path(at)),
+                receipt=str(path),
             )
-            for (at, entry, rationale, status, asked, _), new in found
+            for (at, entry, rationale, status, asked, _, path), new in found
         )
         return SentEntries(self.forecaster, tuple(rows))

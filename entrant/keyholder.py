@@ -4,7 +4,6 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -14,11 +13,11 @@ from nacl.signing import SigningKey
 from foreseal.entrant import keys
 from foreseal.entrant.connection import Connection
 from foreseal.entrant.entries import Said, questions_from
-from foreseal.ledger.evidence.receipts import Receipt, file_stem, with_opening, write_receipt
+from foreseal.entrant.receipts import SavedReceipts
+from foreseal.ledger.evidence.receipts import Receipt, with_opening
 from foreseal.ledger.log.keys import to_base64
 from foreseal.ledger.log.signing import join_message, read_message, terms_of
 from foreseal.ledger.prepare.submissions import spelt, terms_in
-from foreseal.ledger.storage import durable
 from foreseal.schemas import messages
 from foreseal.schemas.errors import Invalid, Refused
 from foreseal.schemas.frozen.codec import line_of
@@ -30,6 +29,7 @@ from foreseal.schemas.state import State
 
 # Seconds between tries, while the allowance for reading is used up.
 _PAUSE = 5
+_NO_ENTRIES = messages.Selection(after=1 << 40)
 
 
 class Entered(NamedTuple):
@@ -41,6 +41,8 @@ class Entered(NamedTuple):
     status: messages.EntryStatus
     question: Question
     receipt: Receipt | None
+    # Where its receipt is saved.
+    path: Path
 
     @property
     def said(self) -> Said:
@@ -60,29 +62,34 @@ class Keyholder:
         self._key = SigningKey(bytes.fromhex(self.link.key or ""))
         self._public = to_base64(bytes(self._key.verify_key))
         self._terms = terms_of([line_of(self.server.genesis)])
-        self.folder = keys.folder_of(self.link.base, self._terms) / "receipts"
-        self._id, self._saving = "", Lock()
+        self.saved = SavedReceipts(keys.folder_of(self.link.base, self._terms) / "receipts")
+        self._id = ""
+        self._name: str | None = None
 
     @property
     def forecaster(self) -> str:
         """The id under which the key is enrolled."""
-        return self._id or self._read(messages.Selection(after=1 << 40)).forecaster
+        return self._id or self._read(_NO_ENTRIES).forecaster
+
+    @property
+    def name(self) -> str | None:
+        """The entrant's display name, as the server last gave it."""
+        return self._name if self._id else self._read(_NO_ENTRIES).name
 
     def enrol(self, secret: str, name: str | None) -> None:
         """Takes up an invitation."""
         signature = self._sign(join_message(self._terms, secret))
         application = messages.Application(secret, self._public, signature, name)
-        held = self.server.receipt(
-            self.server.ask("v1/enrolments", messages.Enrolled, application).receipt
-        )
+        enrolled = self.server.ask("v1/enrolments", messages.Enrolled, application)
+        held = self.server.receipt(enrolled.receipt)
         if not (isinstance(held.event, Enrolment) and held.event.key == self._public):
             raise self._wrong_receipt()
-        self._id = held.event.forecaster
-        self._save(held)
+        self._id, self._name = held.event.forecaster, enrolled.name
+        self.saved.save(self._id, held)
 
-    def keep_key(self) -> None:
+    def keep_key(self) -> Path:
         """Saves the key on this machine, if it is the one in force."""
-        keys.keep(self.link, self._terms, self.forecaster)
+        return keys.keep(self.link, self._terms, self.forecaster)
 
     def open_questions(self) -> State:
         """The open questions, by the lines that a signature will be tied to."""
@@ -113,11 +120,11 @@ class Keyholder:
         if held.event != entry:
             raise self._wrong_receipt()
         line = encode_openings([structs.replace(opening, index=held.index)]) if opening else None
-        self._save(held := with_opening(held, line))
+        self.saved.save(self.forecaster, held := with_opening(held, line))
         assert isinstance(held.event, Entry)
-        return Entered(
-            held.index, held.event, why, recorded.status, state.questions[said.question], held
-        )
+        path = self.saved.path(self.forecaster, held.index, line_of(entry))
+        asked = state.questions[said.question]
+        return Entered(held.index, held.event, why, recorded.status, asked, held, path)
 
     def entries(self, chosen: messages.Selection) -> Iterator[Entered]:
         """Some of the entrant's entries, in log order."""
@@ -131,25 +138,25 @@ class Keyholder:
                     held = self.server.receipt(each.receipt)
                     if (held.index, held.event) != (each.index, event):
                         raise self._wrong_receipt()
-                    self._save(held := with_opening(held, line))
+                    self.saved.save(self.forecaster, held := with_opening(held, line))
+                elif chosen.receipts:
+                    raise self._wrong_receipt()
                 entry = opened(event, line) if line else event
                 if not (isinstance(entry, Entry) and entry.question in asked):
                     raise Invalid(f"{self.server.base} sent an entry that cannot be read.")
+                path = self.saved.path(self.forecaster, each.index, each.line.encode())
                 yield Entered(
-                    each.index, entry, each.rationale, each.status, asked[entry.question], held
+                    each.index,
+                    entry,
+                    each.rationale,
+                    each.status,
+                    asked[entry.question],
+                    held,
+                    path,
                 )
             if not (own.more and own.entries):
                 return
             chosen = structs.replace(chosen, after=own.entries[-1].index)
-
-    def receipt_path(self, index: int) -> Path:
-        """Where the receipt of one of the entrant's events is saved."""
-        return self.folder / f"{file_stem(self.forecaster)}-{index}.tlog-proof"
-
-    def _save(self, held: Receipt) -> None:
-        with self._saving:
-            durable.make_folder(self.folder, mode=durable.PRIVATE_FOLDER)
-            write_receipt(held, self.receipt_path(held.index))
 
     def _sign(self, message: bytes) -> str:
         return to_base64(self._key.sign(message).signature)
@@ -177,7 +184,7 @@ class Keyholder:
         signature = self._sign(read_message(self._terms, now, self.server.host, target))
         header = f"Foreseal {self._public} {now} {signature}"
         own = self.server.ask(target, messages.OwnEntries, signed=header)
-        self._id = self._id or own.forecaster
+        self._id, self._name = self._id or own.forecaster, own.name
         return own
 
     def _wrong_receipt(self) -> Invalid:

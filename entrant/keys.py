@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from msgspec import structs
 
@@ -12,6 +13,9 @@ from foreseal.ledger.evidence.receipts import file_stem
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.keyring import home
 from foreseal.schemas.errors import Refused, some
+
+# Starts a key file's second line, so that the whole file still reads as a link.
+_WHOSE = "&forecaster="
 
 
 def folder_of(base: str, log: str = "") -> Path:
@@ -27,10 +31,11 @@ def key_for(invitation: Link) -> Link:
     return parse_link(path.read_text("utf-8"))
 
 
-def keep(link: Link, log: str, forecaster: str) -> None:
+def keep(link: Link, log: str, forecaster: str) -> Path:
     """Saves a key in force as a forecaster's in a log, in place of any that it replaced."""
     path = folder_of(link.base, log) / f"{file_stem(forecaster)}-{_short(forecaster)}.link"
-    _save(path, f"{link}\n{forecaster}\n")
+    _save(path, f"{link}\n{_WHOSE}{quote(forecaster, safe='')}\n")
+    return path
 
 
 def kept(address: str) -> dict[Link, str]:
@@ -41,7 +46,8 @@ def kept(address: str) -> dict[Link, str]:
         return {link: ""}
     base = base_address(address)
     files = (path.read_text("utf-8").partition("\n") for path in folder_of(base).glob("*/*.link"))
-    if not (found := {parse_link(link): name.strip() for link, _, name in files}):
+    found = {parse_link(link): unquote(id.strip().removeprefix(_WHOSE)) for link, _, id in files}
+    if not found:
         raise _no_key(f"at {base}")
     return found
 

@@ -89,7 +89,7 @@ def invite(
             )
             for secret, (id, count, until) in made.items()
         )
-    again = [id for id in ids if id in state.enrolments]
+    again = [addresses.get(id, id) for id in ids if id in state.enrolments]
     notice = f"Joining will replace the key of {some(again)}, and every verdict will say so."
     return Invitations(rows, (notice,) * bool(again))
 

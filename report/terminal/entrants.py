@@ -10,7 +10,12 @@ from foreseal.schemas.frozen.times import brief
 from foreseal.schemas.results.entrants import OpenQuestion, OpenQuestions, SentEntries
 
 
-def open_view(found: OpenQuestions, limit: int | None) -> View:
+def entrant_words(id: str, name: str | None) -> str:
+    """An entrant's name, with the id that commands take."""
+    return f"{name} ({id})" if name else id
+
+
+def open_view(found: OpenQuestions, limit: int | None, who: str) -> View:
     """The open questions, with what each takes and what stands."""
     if not found.questions:
         return lines("No question is open.")
@@ -24,7 +29,7 @@ def open_view(found: OpenQuestions, limit: int | None) -> View:
 
     heads = ["Id", "Question", "Takes", "Closes", "Yours"]
     return lines(
-        line(f"Open for {found.forecaster}", "bold"),
+        line(f"Open for {who}", "bold"),
         table(heads, map(cells, found.questions[:limit]), words=range(5)),
         left_out(len(found.questions), limit),
     )
@@ -41,11 +46,10 @@ def sent_words(sent: SentEntries, limit: int | None) -> Iterator[str]:
         yield more
 
 
-def sent_count(sent: SentEntries) -> str:
+def sent_count(sent: SentEntries, who: str) -> str:
     """How many entries are new."""
     new = sum(entry.new for entry in sent.entries)
     old = len(sent.entries) - new
-    return (
-        f"Recorded for {sent.forecaster}: {plural(new, 'event')}."
-        + f" Already standing: {old:,}." * bool(old)
+    return f"Recorded for {who}: {plural(new, 'event')}." + f" Already standing: {old:,}." * bool(
+        old
     )

@@ -1,6 +1,7 @@
 """`invite`, `join` and `submit`, and the Python client behind them."""
 
 import re
+import shutil
 import socket
 import subprocess
 import time
@@ -250,6 +251,47 @@ def test_invitations_need_a_safe_address_and_say_what_they_replace(live, ada, ru
     assert re.findall(r"^(\w+),https://example.org/cup/#", listed, re.M) == ["bo"]
     assert "2 invitations" in run("invite", live.path, "bo", "--cancel").stdout
     assert "not whole" in run("join", ada.personal_link.partition("&")[0], status=1).stderr
+
+
+def test_join_names_the_entrant_and_a_key_file_that_serves_another_machine(
+    live, address, run, become_stranger
+):
+    link = link_for(live, "ada@example.org", address)
+    assert "You are Ada (anon-" in run("join", link, "--name", "Ada").stdout
+    said = run("join", link, "--name", "Other").stderr
+    assert "--name was not used" in said
+    assert (
+        "key of ada@example.org"
+        in run("invite", live.path, "ada@example.org", "--url", address).stderr
+    )
+    saved = Path(re.search(r"is in (\S+),", said)[1]).read_text()
+    become_stranger()
+    run("join", "-", input=saved)
+    assert "Open for Ada (anon-" in run("submit", address).stdout
+
+
+def test_a_rewritten_log_costs_no_receipt_and_the_history_tells_of_it(live):
+    with serving(live) as address, foreseal.join(link_for(live, "ada", address)) as ada:
+        shutil.copytree(home() / "ledgers", "earlier")
+        foreseal.backup(live, "earlier.ledger")
+        (first,) = ada.submit("rain", 0.7).entries
+        assert len(ada.history().entries) == 1
+    shutil.copytree("earlier", home() / "ledgers", dirs_exist_ok=True)
+    port = httpx2.URL(address).port
+    with serving("earlier.ledger", port=port), foreseal.Entrant(address) as ada:
+        (second,) = ada.submit("rain", 0.1).entries
+        with pytest.raises(foreseal.Invalid, match=rf"1 event .*'?ada-{first.index}\.tlog-proof"):
+            ada.history()
+        shutil.copytree(ada.folder, "safe")
+        moved = Path("safe", Path(first.receipt).name)
+        Path(first.receipt).unlink()
+        assert [each.receipt for each in ada.history().entries] == [second.receipt]
+    key = foreseal.load(live).state.keys[0]
+    held = [foreseal.check_receipt(each, key=key) for each in (moved, second.receipt)]
+    assert [(each.index, each.event.ppb[0]) for each in held] == [
+        (first.index, 7e8),
+        (first.index, 1e8),
+    ]
 
 
 def test_the_demo_serves_a_contest_to_enter():
