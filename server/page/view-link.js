@@ -68,7 +68,7 @@ export function linkView(page) {
 
   const removal = liveRegion();
   async function remove() {
-    if (!account.saved) return fill(removal, verdict("open", "Not removed.", "This browser has the only copy of your personal link. Save it first, above."));
+    if (!account.saved) return fill(removal, verdict("open", "Not removed.", "This browser may have the only copy of your personal link. Save it first, above."));
     await entrant.receipts.clear();
     for (const shelf of [entrant.drafts, entrant.outbox]) shelf.clear();
     namesakes(account).forEach(forget);
