@@ -29,7 +29,7 @@ from nacl.signing import SigningKey
 import foreseal
 from foreseal.intake.links import parse_link
 from foreseal.ledger.log.signing import join_message
-from foreseal.ledger.prepare.submissions import spelt, terms_in
+from foreseal.ledger.prepare.submissions import signed_entry, terms_in
 from foreseal.ledger.verify.signatures import check_signatures
 from foreseal.ledger.write.receiving import Reception
 from foreseal.schemas.frozen.times import stamp
@@ -71,7 +71,7 @@ class Contest:
         made, terms = stamp(time.time_ns() // 1000), terms_in(self.state, question)
         ppb = (share, 10**9 - share)
         sent = Submission(question, id, made, terms, "", ppb, salt=secrets.token_hex(16))
-        message = spelt(sent, made).message(terms) if sound else b"something else"
+        message = signed_entry(sent, made).message(terms) if sound else b"something else"
         return msgspec.structs.replace(sent, signature=self.sign(id, message))
 
     def bodies(self, refused=0.0):

@@ -17,7 +17,7 @@ from foreseal.entrant.entries import Said, questions_from
 from foreseal.ledger.evidence.receipts import Receipt, file_stem, with_opening, write_receipt
 from foreseal.ledger.log.keys import to_base64
 from foreseal.ledger.log.signing import join_message, read_message, terms_of
-from foreseal.ledger.prepare.submissions import spelt, terms_in
+from foreseal.ledger.prepare.submissions import signed_entry, terms_in
 from foreseal.ledger.storage import durable
 from foreseal.schemas import messages
 from foreseal.schemas.errors import Invalid, Refused
@@ -105,11 +105,11 @@ class Account:
             withdraw=withdraw,
         )
         sent = structs.replace(
-            sent, signature=self._sign(spelt(sent, sent.made).message(sent.terms))
+            sent, signature=self._sign(signed_entry(sent, sent.made).message(sent.terms))
         )
         recorded = self.server.ask("v1/entries", messages.Recorded, sent)
         held = self.server.receipt(recorded.receipt)
-        entry, opening, _ = spelt(sent, held.event.recorded)
+        entry, opening, _ = signed_entry(sent, held.event.recorded)
         if held.event != entry:
             raise self._wrong_receipt()
         line = encode_openings([structs.replace(opening, index=held.index)]) if opening else None

@@ -65,7 +65,7 @@ class GivenForecasts(Struct, frozen=True):
     names: Sequence[str]
     # NOT_A_TIME where the row claims no time.
     made: Ints
-    # As `spread` gives them.
+    # As `whole_forecasts` gives them.
     offsets: Ints
     cells: Cells
     # How many options or levels were given a number. It is all of them where the rest follows.
@@ -247,7 +247,7 @@ def one_entry(
         np.array([0]),
         [forecaster],
         np.array([made]),
-        *spread(width, np.zeros_like(option), option, values, quantiles),
+        *whole_forecasts(width, np.zeros_like(option), option, values, quantiles),
         rationales={0: rationale} if rationale else {},
     )
 
@@ -256,7 +256,7 @@ def _listed(given: Probabilities) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def spread(
+def whole_forecasts(
     widths: Ints, row: Ints, option: Ints, cells: Cells, quantiles: Mask
 ) -> tuple[Ints, Cells, Ints]:
     """Whole forecasts, as offsets, cells and `named`, from the cells that were given.

@@ -31,8 +31,8 @@ from foreseal.schemas.frozen.quantities import (
 ValueArg: TypeAlias = Number | date
 # Several values, or one text of them with | between.
 ValuesArg: TypeAlias = str | Iterable[ValueArg | None]
-# Why a text is no number, or that it has a % sign.
-Reading = Literal["plain", "percent", "two ways", "unread"]
+# How a number is written, or why a text is none.
+Notation = Literal["plain", "percent", "two ways", "unread"]
 
 TWO_WAYS = "reads two ways; write it with no separator of thousands, and a decimal point"
 USUAL_LEVELS = "0.1|0.5|0.9"
@@ -47,7 +47,7 @@ _GROUPED = re.compile(
 )
 
 
-def read_value(text: str) -> tuple[float, Reading]:
+def read_value(text: str) -> tuple[float, Notation]:
     """The number in a text, or NaN, and how it was written. 1,234 could be either of two."""
     text = text.strip().replace("−", "-")
     bare = text.removesuffix("%").strip()
@@ -63,19 +63,19 @@ def read_value(text: str) -> tuple[float, Reading]:
     return nan, "unread"
 
 
-def fault_of(reading: Reading, unit: str | None) -> str | None:
+def fault_of(notation: Notation, unit: str | None) -> str | None:
     """The end of a sentence that says why a value so written cannot be taken, if it cannot."""
-    if reading == "percent" and unit not in ("%", "percent"):
+    if notation == "percent" and unit not in ("%", "percent"):
         return "has a % sign, and the question's unit is not %; write the number alone"
-    return {"two ways": TWO_WAYS, "unread": "is not a number"}.get(reading)
+    return {"two ways": TWO_WAYS, "unread": "is not a number"}.get(notation)
 
 
 def parse_value(value: ValueArg, what: str, type: QuantityType, unit: str | None) -> float:
     """A typed number, or a typed date in days since 1970."""
     if type == "date":
         return parse_days(value if isinstance(value, date) else str(value), what)
-    number, reading = read_value(str(value))
-    if cause := fault_of(reading, unit):
+    number, notation = read_value(str(value))
+    if cause := fault_of(notation, unit):
         raise Refused(
             f"{what} ({str(value)[:80]!r}) {cause}", code="ambiguous" if cause == TWO_WAYS else None
         )
@@ -115,7 +115,7 @@ def as_kept(offsets: Ints, values: Floats) -> Floats:
         return np.concatenate(list(pool.map(kept, range(0, len(offsets) - 1, _ROWS_AT_ONCE))))
 
 
-def spelt(number: float, type: QuantityType) -> str:
+def value_text(number: float, type: QuantityType) -> str:
     """A value as questions and resolutions spell it."""
     if type == "date":
         return str(np.datetime64(round(number * 86_400), "s")).removesuffix("T00:00:00")
@@ -153,7 +153,9 @@ def new_quantity(
     )
     if edges is not None and len(cuts) < 2:
         raise Refused(_EDGES)
-    spelt_edges = tuple(spelt(cut, kind) for cut in (_spread(cuts) if kind == "date" else cuts))
+    spelt_edges = tuple(
+        value_text(cut, kind) for cut in (_sharing_days(cuts) if kind == "date" else cuts)
+    )
     bounds: list[str | None] = [None, None]
     if range is not None:
         if len(given := _items(range)) != 2:
@@ -166,7 +168,7 @@ def new_quantity(
             if str(bound).lower() == "closed":
                 bounds[end] = spelt_edges[-end]
             elif bound is not None and str(bound).lower() not in ("", "open"):
-                bounds[end] = spelt(numbers("the range", [bound])[0], kind)
+                bounds[end] = value_text(numbers("the range", [bound])[0], kind)
     return Quantity(
         type=kind,
         levels=()
@@ -206,7 +208,9 @@ def parse_outcome(quantity: Quantity, typed: ValueArg) -> str:
         if quantity.edges:
             return word
         raise Refused(f"quantiles are scored against a {quantity.type}, and {word!r} is none")
-    return spelt(parse_value(typed, "the outcome", quantity.type, quantity.unit), quantity.type)
+    return value_text(
+        parse_value(typed, "the outcome", quantity.type, quantity.unit), quantity.type
+    )
 
 
 def bins_of(quantity: Quantity | None, cdf: Ints) -> Ints:
@@ -255,7 +259,7 @@ def _levels(levels: ValuesArg) -> tuple[int, ...]:
         raise Refused(cause, code=refusal.code) from None
 
 
-def _spread(days: list[float]) -> list[float]:
+def _sharing_days(days: list[float]) -> list[float]:
     """Edges that were cut to the same date share that day evenly."""
     runs = [(day, len(list(run))) for day, run in groupby(days)]
     return [day + at / count * (day % 1 == 0) for day, count in runs for at in range(count)]

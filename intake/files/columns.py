@@ -19,7 +19,7 @@ from foreseal.intake.files.mapping import (
     ImportKind,
     Mapping,
     Value,
-    spelt,
+    cell_text,
 )
 from foreseal.intake.files.sheet import (
     NEXT_CHOICE,
@@ -137,7 +137,7 @@ def _standard_columns(source: Columns, kind: ImportKind, mapping: Mapping) -> di
     taken = [*in_cells(mapping), *(name for name in EVERYDAY if header_key(name) in renamed)]
     for name in kind.columns:
         if name in mapping.set:
-            columns[name] = source.constant(spelt(mapping.set[name]))
+            columns[name] = source.constant(cell_text(mapping.set[name]))
         elif name not in mapping.columns:
             # The title around a JSON list is the document's, and not that of each question.
             found = name not in taken and source.has(name, around=name not in ("title", *EVERYDAY))
@@ -223,7 +223,9 @@ def _filled(cells: pl.DataFrame) -> Mask:
 
 
 def _among(cells: pl.Series, values: Value | list[Value]) -> Mask:
-    listed = {_plain(spelt(value)) for value in (values if isinstance(values, list) else [values])}
+    listed = {
+        _plain(cell_text(value)) for value in (values if isinstance(values, list) else [values])
+    }
     starts = tuple(value[:-1] for value in listed if value.endswith("*") and len(value) > 1)
     return (
         recoded(cells, lambda t: (plain := _plain(t)) in listed or plain.startswith(starts))
@@ -233,7 +235,7 @@ def _among(cells: pl.Series, values: Value | list[Value]) -> Mask:
 
 
 def _translated(cells: pl.Series, table: dict[str, Value]) -> pl.Series:
-    meanings = {_plain(text): spelt(meaning) for text, meaning in table.items()}
+    meanings = {_plain(text): cell_text(meaning) for text, meaning in table.items()}
 
     def meaning(text: str) -> str:
         return meanings.get(_plain(text), meanings.get("*", text) if text.strip() else text)

@@ -49,7 +49,7 @@ def read_times(
     forms[rest := np.flatnonzero(times == NOT_A_TIME)] = Form.empty
     if len(rest := rest[~is_nothing(cells[rest]).to_numpy()]):
         given, shown = order if order in ORDERS else None, cache(lambda: _order(pl.concat(every)))
-        times[rest], forms[rest] = _spelt(cells[rest].str.strip_chars(), zone, given, shown)
+        times[rest], forms[rest] = _as_typed(cells[rest].str.strip_chars(), zone, given, shown)
     return times, forms
 
 
@@ -98,7 +98,7 @@ def _counted(cells: pl.Series, name: str) -> tuple[Ints, Ints]:
     return times.copy(), np.where(whole_days, Form.date, form).astype(np.int8)
 
 
-def _spelt(
+def _as_typed(
     cells: pl.Series, zone: str, order: str | None, shown: Callable[[], str | None]
 ) -> tuple[Ints, Ints]:
     """Reads each distinct date and clock once, since each has far fewer values than the pair."""

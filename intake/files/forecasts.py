@@ -14,9 +14,9 @@ from foreseal.intake.files.probabilities import read_probabilities
 from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import distinct, grouped, recoded
 from foreseal.intake.files.values import read_values
-from foreseal.intake.given import GivenForecasts, spread
+from foreseal.intake.given import GivenForecasts, whole_forecasts
 from foreseal.intake.names import find_option, former_spellings, loose, starts_with_no, tidy
-from foreseal.intake.quantities import bins_of, spelt
+from foreseal.intake.quantities import bins_of, value_text
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
 from foreseal.schemas.entries import EntryKind
@@ -82,7 +82,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if by_option:
         tidied, _ = distinct(pl.Series(list(map(tidy, names)), dtype=pl.String))
         keys = question, tidied[forecaster], made
-        group, first = _forecasts(
+        group, first = _grouped_as_forecasts(
             rows, (*keys, *[rows.places.position] * whole_rows), option, withdrawn
         )
         _reject_broken_off(rows, keys, group, width)
@@ -98,7 +98,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
         then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
         widths[then & ~(by_option & (numbers[kept] == CERTAIN))] = 2
-    offsets, whole, named = spread(
+    offsets, whole, named = whole_forecasts(
         widths, offer[cells], option[cells], numbers[cells], quantiles[kept]
     )
     for at in np.flatnonzero(cdf[kept]).tolist():
@@ -239,7 +239,7 @@ def _traits(rows: Rows, forecaster: Ints) -> dict[int, tuple[Any, bool]]:
     }
 
 
-def _forecasts(
+def _grouped_as_forecasts(
     rows: Rows, keys: Sequence[Ints], option: Ints, withdrawn: Mask
 ) -> tuple[Ints, Ints]:
     """Which forecast each row is part of, and each forecast's first row.
@@ -302,7 +302,7 @@ def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[s
         said = map("{} {:g}".format, questions[number].options, cells / max(cells.sum(), 1))
         if (quantity := questions[number].quantity) and quantity.levels:
             values = (
-                spelt(value, quantity.type) for value in cells.clip(*quantity.bounds).tolist()
+                value_text(value, quantity.type) for value in cells.clip(*quantity.bounds).tolist()
             )
             said = map("{}={}".format, map(level_name, quantity.levels), values)
         shown.append(

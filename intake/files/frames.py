@@ -56,11 +56,11 @@ def from_pandas(labels: RowLabels, frame: Any) -> Sheet:
 def _texts_of(values: Sequence[Any]) -> pl.Series:
     """Python values of any types as a text column."""
     if not set(map(type, values)) <= {str, type(None)}:
-        values = list(map(_spelt, values))
+        values = list(map(_text_of, values))
     return pl.Series(values=values, dtype=pl.String).replace("", None)
 
 
-def _spelt(value: Any) -> str | None:
+def _text_of(value: Any) -> str | None:
     if isinstance(value, list | tuple | dict):
         return msgspec.json.encode(value, enc_hook=str).decode()
     if isinstance(value, date):
@@ -113,7 +113,9 @@ def read_json(file: str, data: bytes, kind: str, wanted: Collection[str] | None)
     if is_too_sparse(rows, len(columns), given):
         raise too_sparse(file, len(records), len(columns), "Give it a row for each forecast.")
     frame = text_frame([_in_place(len(records), *cells) for cells in columns.values()])
-    outer = {header_key(key): _spelt(value) or "" for key, (_, (value,)) in _columns([0], [around])}
+    outer = {
+        header_key(key): _text_of(value) or "" for key, (_, (value,)) in _columns([0], [around])
+    }
     return Sheet(labels, list(columns), frame, outer=outer, unread=tuple(unread))
 
 

@@ -197,7 +197,7 @@ def mapping_for(kind: str, given: MappingArg) -> Mapping:
     return merged
 
 
-def spelt(value: Value) -> str:
+def cell_text(value: Value) -> str:
     """A mapping's value as a cell would have it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 

@@ -8,7 +8,7 @@ from foreseal.intake.files.rows import SHOWN, Rows
 from foreseal.intake.files.sheet import grouped
 from foreseal.intake.files.values import read_values
 from foreseal.intake.names import VOID, checked_text, find_outcome, former_spellings, loose
-from foreseal.intake.quantities import spelt
+from foreseal.intake.quantities import value_text
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
@@ -46,7 +46,9 @@ def resolutions_in(
         asked = questions[question[row]]
         try:
             typed = (
-                spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
+                value_text(values[row], asked.quantity.type)
+                if asked.quantity and valued[row]
+                else None
             )
             respelt = former.get(asked.id, {}).get(loose(outcome[row]))
             happened = typed or find_outcome(asked, respelt or outcome[row])

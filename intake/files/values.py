@@ -33,11 +33,11 @@ def read_values(
     causes: dict[int, str] = {}
     if len(rest := np.flatnonzero(counted & ~np.isfinite(values))):
         codes, texts = distinct(cells[rest])
-        numbers, readings = zip(*map(read_value, texts), strict=True)
+        numbers, notations = zip(*map(read_value, texts), strict=True)
         values[rest] = np.array(numbers)[codes]
-        for at in np.flatnonzero(np.not_equal(readings, "plain")[codes]).tolist():
+        for at in np.flatnonzero(np.not_equal(notations, "plain")[codes]).tolist():
             quantity = quantities[question[rest[at]]]
-            if cause := fault_of(readings[codes[at]], quantity and quantity.unit):
+            if cause := fault_of(notations[codes[at]], quantity and quantity.unit):
                 causes[int(rest[at])] = cause
     causes |= dict.fromkeys(
         np.flatnonzero(counted & may_be_thousands(rows, cells, rest)).tolist(), TWO_WAYS

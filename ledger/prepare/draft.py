@@ -14,7 +14,7 @@ from foreseal.intake.names import addresses_in, find_forecaster, may_hold_addres
 from foreseal.ledger.admission.admit import Admitted, admit
 from foreseal.ledger.log.hashing import PAGE, split_lines
 from foreseal.ledger.log.keys import PrivateKey
-from foreseal.ledger.prepare.hiding import as_blocks, hidden
+from foreseal.ledger.prepare.hiding import as_blocks, hide_forecasts
 from foreseal.schemas.entries import Streams
 from foreseal.schemas.errors import Problem, Refused, some
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
@@ -195,7 +195,9 @@ class Draft:
                 f"A ledger holds at most {MAX_EVENTS:,} events. Start a new one.", code="too-large"
             )
         chunks = []
-        events, openings, kept = hidden(events, first) if hide else (events, *as_blocks(brought))
+        events, openings, kept = (
+            hide_forecasts(events, first) if hide else (events, *as_blocks(brought))
+        )
         page_starts = range(-first % PAGE or PAGE, len(events), PAGE)
         for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])

@@ -31,7 +31,7 @@ class NameMatcher:
         self._known = draft.state.forecaster_ids.numbers
         self._new: dict[str, int] = {}
         self._by_spelling: dict[str, str] | None = None
-        # By a name's position: its id, which for a newcomer may still be an address, and number.
+        # By a name's position: its number, and in `ids` its id. A newcomer's may be an address.
         self.numbers = np.full(len(names), -1, np.int32)
         # A name's position → why it cannot be an id. Its number is then -1.
         self.problems: dict[int, Problem] = {}

@@ -55,7 +55,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
         screening.reject_enrolled(draft.state, numbers, ~duplicate, review)
     rejected = review.conclude()
     if policy.imported and draft.state.splits:
-        given, more = screening.as_offered(draft.state, given)
+        given, more = screening.without_unnamed_options(draft.state, given)
         notices += more
 
     keep = ~duplicate

@@ -10,7 +10,7 @@ from foreseal.schemas.frozen.fields import SALT_BYTES
 from foreseal.schemas.frozen.openings import Opening, commitments, decode_openings, encode_openings
 
 
-def hidden(
+def hide_forecasts(
     events: Sequence[Event], first: int
 ) -> tuple[list[Event], Openings, list[tuple[int, bytes]]]:
     """The events from an index on with their forecasts hidden, and the openings, also as lines."""

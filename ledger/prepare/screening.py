@@ -252,16 +252,18 @@ def out_of_range(state: State, entries: Entries) -> int:
     if entries.cells.dtype.kind != "f":
         return 0
     asked = [question.quantity for question in state.questions.values()]
-    ranges = [
+    bounds = [
         tuple(map(q.number, q.range)) if q and q.levels and q.range else (nan, nan) for q in asked
     ]
     rows = np.flatnonzero(entries.widths)
-    low, high = np.array(ranges)[entries.question[rows]].T
+    low, high = np.array(bounds)[entries.question[rows]].T
     first, last = entries.cells[entries.offsets[rows]], entries.cells[entries.offsets[rows + 1] - 1]
     return int(((first < low) | (last > high)).sum())
 
 
-def as_offered(state: State, given: GivenForecasts) -> tuple[GivenForecasts, list[str]]:
+def without_unnamed_options(
+    state: State, given: GivenForecasts
+) -> tuple[GivenForecasts, list[str]]:
     """A file's rows without the last options, added out of others, that they could not name.
 
     Those are the rows from before the correction, or all rows where the file knows nothing of the

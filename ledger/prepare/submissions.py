@@ -27,7 +27,7 @@ from foreseal.schemas.state import State
 _point = lru_cache(1 << 16)(entrant_point)
 
 
-class Spelt(NamedTuple):
+class SignedEntry(NamedTuple):
     """What a submission comes to: an entry, and what lies beside it. The opening has index 0."""
 
     entry: Entry
@@ -39,22 +39,24 @@ class Spelt(NamedTuple):
         return entry_message(terms, line_of(self.entry))
 
 
-def spelt(sent: Submission, recorded: str) -> Spelt:
+def signed_entry(sent: Submission, recorded: str) -> SignedEntry:
     """The entry that a submission asks for. Its hashes are made here, so they cannot be wrong."""
     about, why = (recorded, sent.question, sent.forecaster, sent.made), sent.rationale
     if sent.withdraw:
         if sent.ppb or sent.quantiles or sent.decimals or sent.salt or why:
             raise Refused("A withdrawal has no values, salt or rationale. Leave them out.")
-        return Spelt(Withdrawal(*about, signature=sent.signature), None, None)
+        return SignedEntry(Withdrawal(*about, signature=sent.signature), None, None)
     text = Text(text_hash(why.salt, why.text), why.salt, why.text) if why else None
     entry = Forecast(*about, rationale=text.hash if text else None, signature=sent.signature)
     if sent.salt is None:
         values = structs.replace(
             entry, ppb=sent.ppb, quantiles=sent.quantiles, decimals=sent.decimals
         )
-        return Spelt(values, None, text)
+        return SignedEntry(values, None, text)
     opening = Opening(0, sent.salt, *about[1:3], sent.ppb, sent.quantiles, sent.decimals)
-    return Spelt(structs.replace(entry, commitment=signed_commitments([opening])[0]), opening, text)
+    return SignedEntry(
+        structs.replace(entry, commitment=signed_commitments([opening])[0]), opening, text
+    )
 
 
 def terms_in(state: State, question: str | None = None) -> str:
@@ -75,11 +77,11 @@ def add_submissions(
     One that the log has already gives that index. `spend` refuses a forecaster who sent too many.
     """
     screen, results = _Screen(draft, sent, spend), dict[int, int | Refused]()
-    taken, twins = dict[int, Spelt](), dict[int, int]()
+    taken, twins = dict[int, SignedEntry](), dict[int, int]()
     first_with: dict[Entry, int] = {}
     for at, submission in offered.items():
         try:
-            found = spelt(submission, draft.recorded)
+            found = signed_entry(submission, draft.recorded)
             if found.entry in first_with:
                 twins[at] = first_with[found.entry]
             elif (index := screen.earlier(found.entry)) is not None:
@@ -105,7 +107,7 @@ def add_submissions(
     return results | {at: results[first] for at, first in twins.items()}
 
 
-def _inadmissible(state: State, taken: Mapping[int, Spelt]) -> Iterator[tuple[int, str]]:
+def _inadmissible(state: State, taken: Mapping[int, SignedEntry]) -> Iterator[tuple[int, str]]:
     """Tries the entries on a spare state, since one that the draft refused would end it for all."""
     if taken:
         rows = enumerate(taken.values(), state.size)
@@ -132,14 +134,14 @@ class _Screen:
         same = found and structs.replace(found, recorded=entry.recorded) == entry
         return index if same else None
 
-    def check_alone(self, sent: Submission, found: Spelt) -> None:
+    def check_alone(self, sent: Submission, found: SignedEntry) -> None:
         """Refuses an entry that its forecaster did not sign, or that does not fit its question."""
         self._check_signed(sent, found)
         self._check_time(sent)
         if not sent.withdraw:
             self._check_values(sent)
 
-    def take(self, found: Spelt) -> None:
+    def take(self, found: SignedEntry) -> None:
         """Refuses an entry that cannot follow those before it, or else counts it among them."""
         entry, text = found.entry, found.text
         key, made = (entry.forecaster, entry.question), micros(entry.made)
@@ -188,7 +190,7 @@ class _Screen:
         question = self._state.question_ids.numbers.get(entry.question, -1)
         return [] if who is None else self._sent.by(who).get(question, [])
 
-    def _check_signed(self, sent: Submission, found: Spelt) -> None:
+    def _check_signed(self, sent: Submission, found: SignedEntry) -> None:
         state, asked = self._state, self._state.questions.get(sent.question)
         if asked is None or asked.opens > self._draft.recorded:
             raise Refused(

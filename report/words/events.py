@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec import UNSET, structs, to_builtins
 
-from foreseal.intake.quantities import spelt
+from foreseal.intake.quantities import value_text
 from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.changes import call_words, covered, differences, labelled
 from foreseal.report.words.text import harmless
@@ -239,7 +239,7 @@ def _numbers(ppb: tuple[int, ...]) -> str:
 def _values(forecast: events.Forecast, quantity: Quantity | None) -> list[str]:
     values = [Decimal(whole).scaleb(-(forecast.decimals or 0)) for whole in forecast.quantiles]
     if quantity and quantity.type == "date":
-        return [spelt(float(days), "date") for days in values]
+        return [value_text(float(days), "date") for days in values]
     return [f"{value.normalize():f}" for value in values]
 
 
