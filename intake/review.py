@@ -1,6 +1,7 @@
 """Gathers what is wrong with a batch of rows, so that all of it is reported in one go."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -42,6 +43,14 @@ class Review:
                 self._unlisted.update(rest)
                 cause = f"{causes[fresh[EXAMPLES - 1]]} (and {len(rest):,} more like it)"
                 self.rejected[fresh[EXAMPLES - 1]] = Problem(cause, "", code)
+
+    def reject_rivals(self, offered: Mapping[int, object], ids: list[str]) -> None:
+        """Rejects rows that differ about one id: the first has no better claim than the last."""
+        versions = Counter(id for id, _ in set(zip(ids, offered.values(), strict=True)))
+        for row, id in zip(offered, ids, strict=True):
+            if versions[id] > 1:
+                cause = f"another row says something else about {id!r}; keep only one"
+                self.reject(row, cause, "conflict")
 
     @contextmanager
     def row(self, row: int) -> Iterator[None]:

@@ -14,6 +14,8 @@ from foreseal.schemas.frozen.scores import Offset
 from foreseal.schemas.frozen.times import DAY, EARLIEST, LATEST, SECOND, to_datetime
 from foreseal.scoring.frozen.days import Days, dates_around, day_start, days_between, to_date
 
+# Clocks change only at a multiple of this.
+QUARTER_HOUR = 900 * SECOND
 _ONE_SECOND = timedelta(seconds=1)
 
 
@@ -89,9 +91,9 @@ def named_offset(name: str, zone: str, local: int) -> int | None:
 
 
 def to_local(name: str, instants: Ints) -> Ints:
-    """Instants as wall-clock times. Clocks change on a quarter of an hour."""
-    zone, quarter = _zone(name), 900 * SECOND
-    starts, inverse = np.unique(instants // quarter * quarter, return_inverse=True)
+    """Instants as wall-clock times."""
+    zone = _zone(name)
+    starts, inverse = np.unique(instants // QUARTER_HOUR * QUARTER_HOUR, return_inverse=True)
     offsets = [to_datetime(start).astimezone(zone).utcoffset() for start in starts.tolist()]
     return instants + np.array(offsets, "timedelta64[us]").view(np.int64)[inverse]
 

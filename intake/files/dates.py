@@ -17,19 +17,19 @@ from foreseal.intake.times import (
     read_clock,
     read_day,
 )
-from foreseal.intake.zones import named_offset
+from foreseal.intake.zones import QUARTER_HOUR, named_offset
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.times import DAY, EARLIEST, NOT_A_TIME, SECOND
 
 ORDERS = ("dmy", "mdy", "ymd")
+TWO_DATES = "reads as more than one date; add --date-format dmy, mdy or ymd"
 # The instant that each counts from, its unit, and what it then is.
 _COUNTS = {
     "excel": (-25_569 * DAY, DAY, Form.wall_clock),
     "unix": (0, SECOND, Form.instant),
     "unix-ms": (0, SECOND // 1000, Form.instant),
 }
-_QUARTER = 900 * SECOND
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?)?")
 
 
@@ -112,9 +112,8 @@ def _as_typed(
     clock, forms, names = zip(*map(read_clock, clocks), strict=True)
     times, form = day + np.array(clock)[which], np.array(forms)[which]
     for name in set(names) - {""}:
-        # Clocks change on a quarter of an hour.
         rows = np.flatnonzero(np.equal(names, name)[which])
-        quarters, each = np.unique(times[rows] // _QUARTER * _QUARTER, return_inverse=True)
+        quarters, each = np.unique(times[rows] // QUARTER_HOUR * QUARTER_HOUR, return_inverse=True)
         offsets = np.array([named_offset(name, zone, at) for at in quarters.tolist()], float)[each]
         times[rows] -= np.nan_to_num(offsets).astype(np.int64)
         form[rows[np.isnan(offsets)]] = Form.unread

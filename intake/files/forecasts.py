@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,8 +11,8 @@ import polars as pl
 from foreseal.intake.files.mapping import NUMBERS
 from foreseal.intake.files.people import display_names
 from foreseal.intake.files.probabilities import read_probabilities
-from foreseal.intake.files.rows import SHOWN, Rows
-from foreseal.intake.files.sheet import distinct, grouped, recoded
+from foreseal.intake.files.rows import SHOWN, Rows, by_question
+from foreseal.intake.files.sheet import distinct, grouped
 from foreseal.intake.files.values import read_values
 from foreseal.intake.given import GivenForecasts, whole_forecasts
 from foreseal.intake.names import find_option, former_spellings, loose, starts_with_no, tidy
@@ -21,7 +21,7 @@ from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
+from foreseal.schemas.frozen.events import Question, QuestionKind
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
@@ -45,21 +45,21 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
         made = np.where(by_deadline, deadline, made)
     traits, called = _traits(rows, forecaster), display_names(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
-    # The last of each is for the -1 of an unknown question.
-    width = np.array([*(q.width for q in questions), 0], np.int32)[question]
-    kind = np.array([*(q.kind for q in questions), QuestionKind.choice], np.int8)[question]
-    quantiles = kind == QuestionKind.quantiles
+    width = by_question((q.width for q in questions), question, np.int32)
+    quantiles = by_question((q.kind == QuestionKind.quantiles for q in questions), question)
     numbers, cdf = _numbers(rows, questions, question, quantiles, ~withdrawn, forecaster)
-    began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
+    began_with_two = by_question((first == 2 for first in state.first_widths), question)
     option, unnamed = _options(rows, state, question, withdrawn, cdf)
     rows.reject(
-        "question", kind == QuestionKind.free_text, "has no options: it takes answers in words"
+        "question",
+        by_question((q.kind == QuestionKind.free_text for q in questions), question),
+        "has no options: it takes answers in words",
     )
     cause = "has several levels; give a row for each with a level column, or a list of values"
     rows.reject("question", unnamed & quantiles & (width > 1), cause)
     cause = "has more than two options; give a row for each with an option column, or see --across"
     rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
-    no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
+    no_first = by_question((starts_with_no(q.options) for q in questions), question)
     # A constant would also rename the option of every other row.
     alike = (unnamed & no_first | withdrawn).all()
     cause = "has a no as its first option, so one number could be for either; "
@@ -72,7 +72,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     )
     if has_lists:
         # A list from before its question gained an option may be in the ledger.
-        length = rows.frame["listed"].fill_null(0).to_numpy()
+        length = _list_lengths(rows)
         width = np.where((length > 0) & ~cdf, length, width).astype(np.int32)
     # A row of the file is a whole forecast if its headers name options, or a list has them all.
     whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
@@ -136,12 +136,8 @@ def _numbers(
         if (values := needed & ~quantiles & (given_as == NUMBERS.index("value"))).any():
             cause = "takes probabilities; if `value` has them, add --column probability=value"
             rows.reject("question", values, cause, "ambiguous")
-        listed = (
-            rows.frame["listed"].fill_null(0).to_numpy() > 0
-            if "listed" in rows.frame
-            else np.zeros(len(rows), bool)
-        )
-        binned = np.array([*(q.kind == QuestionKind.bins for q in questions), False])[question]
+        listed = _list_lengths(rows) > 0
+        binned = by_question((q.kind == QuestionKind.bins for q in questions), question)
         rows.reject("question", cdf & ~binned, "has no edges, and so takes no CDF")
         rows.reject("question", cdf & ~listed, "takes its CDF as one list, as in 0.1|0.6|0.9")
     if "absent" in rows.frame:
@@ -211,10 +207,10 @@ def _options(
                 row, str(position(int(question[row]), int(codes[row]))), "unknown-name"
             )
     if "listed" in rows.frame:
-        length = rows.frame["listed"].fill_null(0).to_numpy()
-        widths = np.array([*(q.width for q in questions), 0])[question]
+        length = _list_lengths(rows)
+        widths = by_question((q.width for q in questions), question, np.int32)
         in_list = unnamed & (length > 0)
-        fewest = np.append(state.first_widths, 0)[question]
+        fewest = by_question(state.first_widths, question, np.int32)
         fits = cdf | ((np.where(fewest > 0, fewest, widths) <= length) & (length <= widths))
         for row in np.flatnonzero((length > 0) & ~withdrawn & ~(fits & unnamed)).tolist():
             things = ("probabilities", "options") if fewest[row] else ("values", "levels")
@@ -225,13 +221,19 @@ def _options(
     return option, unnamed
 
 
+def _list_lengths(rows: Rows) -> Ints:
+    """The length of the list that each row is an item of, or 0."""
+    if "listed" not in rows.frame:
+        return np.zeros(len(rows), np.int8)
+    return rows.frame["listed"].fill_null(0).to_numpy()
+
+
 def _traits(rows: Rows, forecaster: Ints) -> dict[int, tuple[Any, bool]]:
     """The kind of each name, and whether it is outside the crowd, as its first row has them."""
     if {"forecaster_kind", "outside_crowd"}.isdisjoint(rows.frame.columns):
         return {}
-    kinds, outside = recoded(rows.cells("forecaster_kind"), loose), rows.flags("outside_crowd")
-    known = kinds.cast(pl.String).is_in(["", *get_args(ForecasterKind)]).to_numpy()
-    rows.reject("forecaster_kind", ~known, "is not person, model or aggregate")
+    kinds, outside = rows.kinds("forecaster_kind"), rows.flags("outside_crowd")
+    known = kinds.is_not_null().to_numpy()
     names, first = np.unique(forecaster[known], return_index=True)
     own = zip(kinds.filter(known)[first], outside[known][first].tolist(), strict=True)
     return {

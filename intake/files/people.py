@@ -1,23 +1,19 @@
 """Reads who forecasters are: from a roster, or from a column of names beside forecasts."""
 
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from foreseal.intake.files.rows import Rows
 from foreseal.intake.given import GivenForecaster
-from foreseal.intake.names import loose, tidy
+from foreseal.intake.names import tidy
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints
-from foreseal.schemas.frozen.events import ForecasterKind
 
 
 def roster_in(rows: Rows) -> tuple[dict[int, tuple[str, GivenForecaster]], Review]:
     """By row: a forecaster as typed, and what the row says of them. An empty cell says nothing."""
-    kinds: list[Any] = [loose(kind) or None for kind in rows.cells("kind").fill_null("")]
-    known = np.array([kind in (None, *get_args(ForecasterKind)) for kind in kinds], bool)
-    rows.reject("kind", ~known, "is not person, model or aggregate")
+    kinds = rows.kinds("kind").replace("", None).to_list()
     flags = {name: rows.flags(name).tolist() for name in ("outside_crowd", "unranked")}
     offered = {}
     for row, cells in rows.records():

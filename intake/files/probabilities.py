@@ -68,7 +68,7 @@ def _check_percent(rows: Rows, ppb: Ints, bare: Mask, who: Ints) -> None:
     """A 0.5 is half a percent only if its file, column and giver each have larger numbers."""
     small, large = bare & (ppb > 0) & (ppb < _ONE_PERCENT), bare & (ppb > _ONE_PERCENT)
     places = rows.places
-    file = np.repeat(np.arange(len(places.sheets)), np.diff(places.starts))
+    file = places.files()
     hidden = np.array([sheet.hides_percent for sheet in places.sheets])[file]
     cause = "may be a cell that shows 70% and stores 0.7; save the sheet as CSV or .xlsx"
     rows.reject("probability", hidden & bare & (ppb > 0) & ~large, cause, "ambiguous", halt=True)

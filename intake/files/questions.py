@@ -1,8 +1,7 @@
 """Turns rows into questions. They may be rows of a file of forecasts."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -108,18 +107,8 @@ def questions_in(rows: Rows, state: State, recorded: str) -> tuple[dict[int, Que
         }
         for q in list(offered.values())[:SHOWN]
     ]
-    reject_rivals(review, offered, [question.id for question in offered.values()])
+    review.reject_rivals(offered, [question.id for question in offered.values()])
     return offered, review
-
-
-def reject_rivals(review: Review, offered: Mapping[int, object], ids: list[str]) -> None:
-    """Of rows that contradict each other, the first has no better claim than the last."""
-    versions = Counter(id for id, _ in set(zip(ids, offered.values(), strict=True)))
-    for at, id in zip(offered, ids, strict=True):
-        if versions[id] > 1:
-            review.reject(
-                at, f"another row says something else about {id!r}; keep only one", "conflict"
-            )
 
 
 def _reject_thousands(rows: Rows, texts: pl.DataFrame) -> None:
@@ -195,8 +184,8 @@ def _quantity(
         ) from None
     if not known:
         return found
-    stated = {"range": range, "scale": scale, "unit": unit, "edges": edges}
-    stated["levels"] = listed or edges or (suggested and not set(found.levels) <= set(known.levels))  # type: ignore[assignment]
+    other_levels = listed or edges or (suggested and not set(found.levels) <= set(known.levels))
+    stated = {"range": range, "scale": scale, "unit": unit, "edges": edges, "levels": other_levels}
     return structs.replace(
         found, **{name: getattr(known, name) for name in stated if not stated[name]}
     )
@@ -227,4 +216,4 @@ def _options(text: str, pattern: str | None) -> list[str] | None:
         return found
     if (items := read_list(text)) is None and "|" not in text:
         raise Refused(f"options ({text[:80]!r}) has only one; write A|B|C, or see --option-pattern")
-    return items or text.split("|") if items != [] else None
+    return text.split("|") if items is None else items or None

@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.questions import reject_rivals
-from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.rows import SHOWN, Rows, by_question
 from foreseal.intake.files.sheet import grouped
 from foreseal.intake.files.values import read_values
 from foreseal.intake.names import VOID, checked_text, find_outcome, former_spellings, loose
@@ -31,7 +30,7 @@ def resolutions_in(
     rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
     quantities = [asked.quantity for asked in questions]
     worded = outcome.str.strip_chars().str.to_lowercase().is_in([VOID, BELOW, ABOVE]).to_numpy()
-    valued = np.array([*map(bool, quantities), False])[question] & ~worded
+    valued = by_question(map(bool, quantities), question) & ~worded
     values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
     as_of = rows.times("as_of", state.rules)
     taken, known = _versions(question, as_of, known)
@@ -63,7 +62,7 @@ def resolutions_in(
         {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
         for r in list(offered.values())[:SHOWN]
     ]
-    reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
+    review.reject_rivals(offered, [resolution.question for resolution in offered.values()])
     return offered, review, dated
 
 

@@ -4,23 +4,26 @@ A reader rejects the rows that it cannot read and gives them a harmless value, s
 every problem.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress, count
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 from msgspec import Struct, field
+from numpy.typing import NDArray
 
-from foreseal.intake.files.dates import read_times
+from foreseal.intake.files.dates import TWO_DATES, read_times
 from foreseal.intake.files.mapping import NOTHING, TIMES, ImportKind, Mapping
 from foreseal.intake.files.matching import no_question, question_numbers, seem_known, starred
-from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct, runs
+from foreseal.intake.files.sheet import NEXT_CHOICE, Sheet, distinct, recoded, runs
 from foreseal.intake.names import loose
 from foreseal.intake.review import Review
 from foreseal.intake.times import Form, to_instants
 from foreseal.intake.zones import zone_name
 from foreseal.schemas.arrays import Ints, Mask, starts_of_runs
 from foreseal.schemas.errors import Code
+from foreseal.schemas.frozen.events import ForecasterKind
 from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.times import NOT_A_TIME
 from foreseal.schemas.state import State
@@ -38,6 +41,10 @@ class Places(Struct, frozen=True):
     def file_numbers(self, rows: list[int]) -> list[int]:
         """Which sheet each row is from."""
         return list((np.searchsorted(self.starts, rows, "right") - 1).tolist())
+
+    def files(self) -> Ints:
+        """`file_numbers` for all rows."""
+        return np.repeat(np.arange(len(self.sheets), dtype=np.int32), np.diff(self.starts))
 
     def of(self, rows: list[int]) -> list[str]:
         """Where the file's owner would find each row."""
@@ -191,6 +198,13 @@ class Rows(Struct):
         self.reject(name, meanings < 0, "is not true or false; --value translates other words")
         return np.asarray(meanings > 0)
 
+    def kinds(self, name: str) -> pl.Series:
+        """Reads a column of kinds of forecaster. An empty cell is "", and a bad one null."""
+        kinds = recoded(self.cells(name), loose).cast(pl.String)
+        known = kinds.is_in(["", *get_args(ForecasterKind)])
+        self.reject(name, ~known.to_numpy(), "is not person, model or aggregate")
+        return kinds.set(~known, None)
+
     def times(self, name: str, rules: Rules, *, skip: Mask | None = None) -> Ints:
         """A column's instants, with NOT_A_TIME where a cell is empty, bad or to be skipped."""
         instants = np.full(len(self), NOT_A_TIME)
@@ -199,9 +213,7 @@ class Rows(Struct):
             if skip is not None:
                 cells = cells.clone().scatter(np.flatnonzero(skip), None)
             zone = zone_name(self.mapping.zone) if self.mapping.zone else rules.zone
-            file = np.repeat(
-                np.arange(len(self.places.sheets), dtype=np.int32), np.diff(self.places.starts)
-            )
+            file = self.places.files()
             first, spread = runs(cells, file)
             instants, forms = self._read_times(cells[first], file[first], zone)
             instants, causes = to_instants(
@@ -220,8 +232,7 @@ class Rows(Struct):
                 self.reject(name, unread & counted, cause, "ambiguous")
                 cause = "is not a date or time; write it as 2030-01-31 18:00, or see --date-format"
                 self.reject(name, unread, f"{cause} and --zone")
-            cause = "reads as more than one date; add --date-format dmy, mdy or ymd"
-            self.reject(name, forms == Form.two_ways, cause, "ambiguous", halt=True)
+            self.reject(name, forms == Form.two_ways, TWO_DATES, "ambiguous", halt=True)
         if name in self.kind.required:
             missing = instants == NOT_A_TIME
             self.reject(name, missing if skip is None else missing & ~skip, "is not a time")
@@ -245,10 +256,8 @@ class Rows(Struct):
         """The ledger's number for each row's question, or -1. A title stands for its question."""
         codes, texts = distinct(self.frame["question"])
         found, causes = question_numbers(state, texts), dict[int, str]()
-        numbers, near = (
-            found[codes],
-            seem_known(state, texts, found, by_title=self.mapping.across == "questions"),
-        )
+        numbers = found[codes]
+        near = seem_known(state, texts, found, by_title=self.mapping.across == "questions")
         rows = np.flatnonzero(numbers < 0)
         for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
             if code not in causes:
@@ -274,3 +283,8 @@ class Rows(Struct):
     def release(self, *names: str) -> None:
         """Frees these columns' text, which in a large import is most of the memory in use."""
         self.frame = self.frame.drop(names, strict=False)
+
+
+def by_question(values: Iterable[int], question: Ints, dtype: type = bool) -> NDArray[Any]:
+    """Each row's value, from one for each of the ledger's questions. An unknown question has 0."""
+    return np.array([*values, 0], dtype)[question]

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.dates import read_times
-from foreseal.intake.files.rows import Rows
+from foreseal.intake.files.dates import TWO_DATES, read_times
+from foreseal.intake.files.rows import Rows, by_question
 from foreseal.intake.files.sheet import distinct
 from foreseal.intake.quantities import TWO_WAYS, fault_of, read_value
 from foreseal.intake.times import Form
@@ -22,9 +22,7 @@ def read_values(
     rows: Rows, name: str, needed: Mask, question: Ints, quantities: Sequence[Quantity | None]
 ) -> Floats:
     """The values in a column, or 0 where a row is rejected or not `needed`."""
-    dated = (
-        needed & np.array([*(bool(q and q.type == "date") for q in quantities), False])[question]
-    )
+    dated = needed & by_question((bool(q and q.type == "date") for q in quantities), question)
     cells, counted = rows.cells(name), needed & ~dated
     plain = (
         cells.to_frame().lazy().select(pl.all().cast(pl.Float64, strict=False).fill_null(np.nan))
@@ -47,7 +45,8 @@ def read_values(
     what = "outcome" if name == "outcome" else "value"
     for row, text in zip(causes, cells[list(causes)].fill_null(""), strict=True):
         said = f"{what} ({text[:80]!r}) {causes[row]}" if text.strip() else f"{what} is empty"
-        rows.review.reject(row, said, "ambiguous" if "reads" in causes[row] else "bad-value")
+        two_ways = causes[row] in (TWO_WAYS, TWO_DATES)
+        rows.review.reject(row, said, "ambiguous" if two_ways else "bad-value")
     values[~needed] = values[list(causes)] = 0
     return values
 
@@ -62,11 +61,9 @@ def may_be_thousands(rows: Rows, cells: pl.Series, odd: Ints) -> Mask:
     files = np.array([sheet.separator == ";" for sheet in rows.places.sheets])
     files[rows.places.file_numbers(commas.tolist())] = True
     doubt = np.repeat(files, np.diff(rows.places.starts))
-    return (
-        doubt & cells.str.contains(_POINT_OR_THOUSANDS).fill_null(False).to_numpy()
-        if doubt.any()
-        else doubt
-    )
+    if doubt.any():
+        doubt &= cells.str.contains(_POINT_OR_THOUSANDS).fill_null(False).to_numpy()
+    return doubt
 
 
 def _read_dates(rows: Rows, cells: pl.Series, dated: Mask, values: Floats) -> dict[int, str]:
@@ -80,8 +77,5 @@ def _read_dates(rows: Rows, cells: pl.Series, dated: Mask, values: Floats) -> di
                 own[(forms > Form.date) | (times == NOT_A_TIME)].tolist(),
                 "is not a date; write it as 2030-01-31, or see --date-format",
             )
-            causes |= dict.fromkeys(
-                own[forms == Form.two_ways].tolist(),
-                "reads as more than one date; add --date-format dmy, mdy or ymd",
-            )
+            causes |= dict.fromkeys(own[forms == Form.two_ways].tolist(), TWO_DATES)
     return causes

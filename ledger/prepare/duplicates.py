@@ -38,6 +38,12 @@ class Offered(NamedTuple):
         return Offered._make(column[rows] for column in self)
 
 
+def without_excluded_imports(state: State, known: Streams) -> Streams:
+    """The entries that a file may repeat. Those of an excluded import may be imported again."""
+    kept: Streams = known[exclusions(state, known["index"]) != Excluded.with_import]
+    return kept
+
+
 def compare(
     state: State, known: Streams, offered: Offered, *, last_wins: bool
 ) -> tuple[Mask, Mask]:
@@ -47,10 +53,10 @@ def compare(
     `last_wins` the same goes for rows with one time, in the order offered. Otherwise, offered rows
     that contradict each other are all in conflict: none is preferred.
 
-    The rows of an excluded import may be imported again. A forecast that was excluded by itself
-    does not return with next week's export, and leaves its time free for a mended one.
+    A forecast that was excluded by itself does not return with next week's export, and leaves its
+    time free for a mended one.
     """
-    known = known[exclusions(state, known["index"]) != Excluded.with_import]
+    known = without_excluded_imports(state, known)
     question, forecaster, time, fingerprint = Offered._make(
         map(np.append, Offered.of(known), offered)
     )
@@ -139,7 +145,7 @@ def less_exact(state: State, known: Streams, offered: Offered, fresh: Mask) -> M
     found, rows = np.zeros(len(fresh), bool), np.flatnonzero(fresh & (offered.made != NOT_A_TIME))
     if not (len(known) and len(rows)):
         return found
-    known = known[~known["untimed"] & (exclusions(state, known["index"]) != Excluded.with_import)]
+    known = without_excluded_imports(state, known[~known["untimed"]])
     new, held = offered.take(rows), Offered.of(known)
     old = held.take(np.flatnonzero(np.isin(_keys(held, 0), _keys(new, 0))))
     if len(old.made):

@@ -6,12 +6,17 @@ from msgspec import structs
 from foreseal.intake.given import GivenForecasts
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.duplicates import Offered, said_nearby, twins, untimed_since
+from foreseal.ledger.prepare.duplicates import (
+    Offered,
+    said_nearby,
+    twins,
+    untimed_since,
+    without_excluded_imports,
+)
 from foreseal.schemas.arrays import Ints, starts_of_runs
 from foreseal.schemas.entries import EntryKind, Streams, fingerprints
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.times import NEVER, NOT_A_TIME
-from foreseal.scoring.frozen.counting import Excluded, exclusions
 
 
 def with_endings(
@@ -23,7 +28,7 @@ def with_endings(
     """
     if given.until is None:
         return given, review, []
-    known = known[exclusions(draft.state, known["index"]) != Excluded.with_import]
+    known = without_excluded_imports(draft.state, known)
     made = np.where(given.made == NOT_A_TIME, draft.now, given.made)
     ends = (given.until != NOT_A_TIME) & (given.kind == EntryKind.forecast)
     backwards = ends & (given.until <= made)
@@ -76,7 +81,6 @@ def _next(given: GivenForecasts, numbers: Ints, made: Ints, known: Streams) -> I
     first = order[starts]
     last_of_stream = np.roll(starts_of_runs(question[first], who[first]), -1)
     following = np.empty(len(order), np.int64)
-    following[order] = np.where(last_of_stream, NEVER, np.roll(time[first], -1))[
-        starts.cumsum() - 1
-    ]
+    next_time = np.where(last_of_stream, NEVER, np.roll(time[first], -1))
+    following[order] = next_time[starts.cumsum() - 1]
     return following[: len(made)]

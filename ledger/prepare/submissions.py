@@ -1,7 +1,7 @@
 """Decides, one by one, which of the entries that entrants sent a commit takes."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -102,16 +102,21 @@ def add_submissions(
             del taken[at]
     first, kept = draft.state.size, taken.values()
     results |= {at: index for index, at in enumerate(taken, first)}
-    openings = [structs.replace(s.opening, index=i) for i, s in enumerate(kept, first) if s.opening]
-    draft.add_signed([s.entry for s in kept], openings, [s.text for s in kept if s.text])
+    draft.add_signed(
+        [s.entry for s in kept], _openings(kept, first), [s.text for s in kept if s.text]
+    )
     return results | {at: results[first] for at, first in twins.items()}
+
+
+def _openings(entries: Iterable[SignedEntry], first: int) -> list[Opening]:
+    """The openings of entries that lie in the log from an index on."""
+    return [structs.replace(s.opening, index=i) for i, s in enumerate(entries, first) if s.opening]
 
 
 def _inadmissible(state: State, taken: Mapping[int, SignedEntry]) -> Iterator[tuple[int, str]]:
     """Tries the entries on a spare state, since one that the draft refused would end it for all."""
     if taken:
-        rows = enumerate(taken.values(), state.size)
-        found = [structs.replace(s.opening, index=index) for index, s in rows if s.opening]
+        found = _openings(taken.values(), state.size)
         entries, keys = [s.entry for s in taken.values()], list(taken)
         tried = admit(structs.replace(state), entries, Openings(found, [""] * len(found)))
         for index, cause in (tried.faults | tried.wrong_openings).items():
