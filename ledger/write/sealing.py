@@ -2,10 +2,7 @@
 
 import hashlib
 import re
-import shutil
-import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +18,9 @@ from foreseal.ledger.read.reasoning import unread_in
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.hosting import size_notices
-from foreseal.ledger.storage.snapshot import NAMES, Snapshot
+from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
+from foreseal.ledger.write import git
 from foreseal.ledger.write.publishing import check_destination, write_snapshot
 from foreseal.ledger.writer import LedgerArg, as_ledger
 from foreseal.schemas.entries import EntryKind
@@ -87,10 +85,10 @@ def seal(
         durable.keep_out_of_git(ledger.path, "-journal")
         new, notices = name not in draft.state.seals, tuple[str, ...]()
         if git_tag:
-            _check_taggable(folder, name, new=new)
+            git.check_taggable(folder, name, new=new)
         if new:
             check_destination(folder)
-            _require_asked(draft.state, draft.recorded, embargo)
+            _require_embargo_choice(draft.state, draft.recorded, embargo)
             reveal(history.state, draft.first, draft.recorded)
             _require_openings(history, history.state, draft.first)
             scores = scores_of(record := history.view())
@@ -108,21 +106,21 @@ def seal(
                 code="embargoed",
             )
 
-    notices += _tracked_notices(ledger.path)
+    notices += git.tracked_notices(ledger.path)
     state = (record := history.view(inputs=index, decisions=index)).state
     withheld = history.withheld(index)
     sha256 = write_snapshot(history, ledger.store, index, event, folder, embargo=embargo)
     notices += size_notices(folder)
     plain = ~np.isin((entries := history.entries.before(index)).index, withheld)
-    asked = np.array([state.status(id, event.recorded) == "open" for id in state.questions], bool)
-    shown = int((plain & (entries.kind == EntryKind.forecast) & asked[entries.question]).sum())
+    is_open = np.array([state.status(id, event.recorded) == "open" for id in state.questions], bool)
+    shown = int((plain & (entries.kind == EntryKind.forecast) & is_open[entries.question]).sum())
     stamped = None
     try:
         if timestamp is not None:
             stamped = timestamps.timestamp(folder, timestamp, timestamp_root=timestamp_root)
             attest(ledger, folder)
         if git_tag:
-            _commit_and_tag(folder, name, sha256)
+            git.commit_and_tag(folder, name, sha256)
     except ForesealError as error:
         raise ForesealError(
             f"{error}\nThe seal stands, and its snapshot is in {folder}, with sha256 {sha256}. "
@@ -130,23 +128,26 @@ def seal(
             code="outside",
         ) from None
     return Sealed(
-        name,
-        folder,
-        sha256,
-        state.keys[-1],
-        index + 1,
-        int(asked.sum()),
-        new,
-        stamped,
-        notices,
-        len(withheld),
-        shown,
-        len({each.answer for each in unread_in(record).answers}),
+        name=name,
+        folder=folder,
+        sha256=sha256,
+        key=state.keys[-1],
+        events=index + 1,
+        open_questions=int(is_open.sum()),
+        new=new,
+        timestamp=stamped,
+        notices=notices,
+        hidden=len(withheld),
+        unhidden=shown,
+        unread=len({each.answer for each in unread_in(record).answers}),
     )
 
 
 def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = ()) -> Appended:
-    """Records what the log lacks. Given `witnesses`, it takes only their cosignatures, checked."""
+    """Records a snapshot's timestamps and cosignatures, where the log lacks them.
+
+    Given `witnesses`, it takes only their cosignatures, checked.
+    """
     checker, folder = EvidenceChecker(witnesses), Snapshot.at(snapshot)
     checkpoint, found = folder.claimed(), []
     for piece in checker.beside(folder, folder.note()):
@@ -169,15 +170,12 @@ def attest(ledger: LedgerArg, snapshot: PathArg, *, witnesses: Iterable[str] = (
         return Appended(draft.first, len(new), duplicates=len(found) - len(new))
 
 
-def _require_asked(state: State, now: str, embargo: bool | None) -> None:
+def _require_embargo_choice(state: State, now: str, embargo: bool | None) -> None:
     """After an embargo, a new seal shows no open forecast unless it is told to."""
     last = next(reversed(state.seals.values()), (0, None))[1]
-    if (
-        embargo is None
-        and last
-        and last.embargo
-        and any(state.status(id, now) == "open" for id in state.questions)
-    ):
+    if embargo is not None or not (last and last.embargo):
+        return
+    if any(state.status(id, now) == "open" for id in state.questions):
         raise Refused(
             f"The last seal, {last.name!r}, was under embargo, and questions are still open. Add "
             "--embargo to keep their forecasts back, or --no-embargo to publish the log.",
@@ -193,60 +191,3 @@ def _require_openings(history: History, state: State, seal: int) -> None:
             "restore --from`. If they are lost, exclude them with `foreseal correct exclude`.",
             code="not-found",
         )
-
-
-def _tracked_notices(ledger: Path) -> tuple[str, ...]:
-    """No .gitignore holds back a file that git already tracks."""
-    with suppress(Refused, OSError):
-        if durable.in_work_tree(ledger) and _git(
-            ledger.parent, "ls-files", f":(literal){ledger.name}"
-        ):
-            return (
-                f"git tracks {ledger}, which is private. Before you push, run `git rm --cached "
-                f"{ledger}`. Earlier commits keep their copies, with any e-mail addresses.",
-            )
-    return ()
-
-
-def _check_taggable(folder: Path, name: str, *, new: bool) -> None:
-    """Refuses, before a seal is recorded, what would stop `_commit_and_tag`."""
-    if not shutil.which("git"):
-        raise Refused(
-            "--git-tag needs the program git. Install it, or leave the option out.", code="outside"
-        )
-    inside = next(path for path in (folder, *folder.absolute().parents) if path.is_dir())
-    for words in (["rev-parse", "--show-toplevel"], ["var", "GIT_COMMITTER_IDENT"]):
-        _git(inside, *words)
-    _git(inside, "check-ref-format", f"refs/tags/{name}")
-    if new and _git(inside, "tag", "--list", name):
-        raise Refused(
-            f"The repository already has a tag {name}. Give the seal another name.", code="exists"
-        )
-
-
-def _commit_and_tag(folder: Path, name: str, sha256: str) -> None:
-    """Whatever else is staged stays staged. Repeating it commits what changed, and moves no tag."""
-    message = f"Seal {name}: sha256 {sha256}"
-    tagged = _git(folder, "tag", "--list", "--format=%(refname) %(contents:subject)", name)
-    if tagged and sha256 not in tagged:
-        raise Refused(
-            f"The repository's tag {name} is for something else, and was left as it is.",
-            code="exists",
-        )
-    # An ignore rule must not keep a part of the snapshot out, nor a stray file be let in.
-    _git(folder, "add", "--force", "--", *(n for n in NAMES if (folder / n).exists()))
-    _git(folder, "add", "--update", "--", ".")
-    if _git(folder, "diff", "--cached", "--name-only", "--", "."):
-        _git(folder, "commit", "--only", "--message", message, "--", ".")
-    if not tagged:
-        _git(folder, "tag", "--annotate", "--message", message, name)
-
-
-def _git(inside: Path, *words: str) -> str:
-    done = subprocess.run(
-        ["git", *words], cwd=inside, capture_output=True, text=True, errors="replace", check=False
-    )
-    if done.returncode:
-        said = done.stderr.strip() or f"it refused {words[-1]}"
-        raise Refused(f"--git-tag: `git {words[0]}` failed in {inside}: {said}", code="outside")
-    return done.stdout
