@@ -146,13 +146,13 @@ def new_quantity(
             hint = f"; {_EDGES}" * (what == "an edge")
             raise Refused(f"{refusal.summary}{hint}", code=refusal.code) from None
 
-    cuts = (
-        []
-        if edges is None
-        else numbers("an edge", ("" if edge is None else edge for edge in _items(edges)))
-    )
-    if edges is not None and len(cuts) < 2:
-        raise Refused(_EDGES)
+    cuts = []
+    if edges is not None:
+        cuts = numbers("an edge", ("" if edge is None else edge for edge in _items(edges)))
+        if len(cuts) < 2:
+            raise Refused(_EDGES)
+    elif levels is None:
+        levels = USUAL_LEVELS
     spelt_edges = tuple(
         value_text(cut, kind) for cut in (_sharing_days(cuts) if kind == "date" else cuts)
     )
@@ -171,9 +171,7 @@ def new_quantity(
                 bounds[end] = value_text(numbers("the range", [bound])[0], kind)
     return Quantity(
         type=kind,
-        levels=()
-        if levels is None and cuts
-        else _levels(USUAL_LEVELS if levels is None else levels),
+        levels=() if levels is None else _levels(levels),
         edges=spelt_edges,
         range=(bounds[0], bounds[1]) if any(bounds) else None,
         scale="log" if scale == "log" else None,

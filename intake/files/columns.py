@@ -192,10 +192,8 @@ def _with_lists_spread(mapped: Mapped) -> Mapped:
     items = pl.when(is_list).then(inner).otherwise(text).fill_null("").str.split("|")
     frame = mapped.frame.with_columns(probability=items, listed=is_list * items.list.len())
     lengths = frame["probability"].list.len().to_numpy().astype(np.int64)
-    rows, item = (
-        np.repeat(np.arange(len(frame)), lengths),
-        pl.col("probability").str.strip_chars(" \"'"),
-    )
+    rows = np.repeat(np.arange(len(frame)), lengths)
+    item = pl.col("probability").str.strip_chars(" \"'")
     # A platform writes None for an option that did not exist yet.
     absent = (pl.col("listed") > 0) & item.is_in(["None", "null"])
     frame = frame.explode("probability").with_columns(

@@ -22,7 +22,7 @@ from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.events import Question, QuestionKind
-from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.fields import CERTAIN, Rules
 from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.state import State
@@ -34,42 +34,17 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     question = rows.questions(state)
     forecaster, names = distinct(rows.cells("forecaster"))
     rows.release("forecaster")
-    made = rows.times("made", state.rules)
-    rows.release("made")
-    until = rows.times("until", state.rules) if "until" in rows.frame else None
-    by_deadline = None
-    if "made_before" in rows.frame:
-        # Until its deadline, a row was made by now. Afterwards, the deadline is all that is known.
-        deadline = rows.times("made_before", state.rules)
-        by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
-        made = np.where(by_deadline, deadline, made)
+    made, until, by_deadline = _times(rows, state.rules, now)
     traits, called = _traits(rows, forecaster), display_names(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
     width = by_question((q.width for q in questions), question, np.int32)
     quantiles = by_question((q.kind == QuestionKind.quantiles for q in questions), question)
     numbers, cdf = _numbers(rows, questions, question, quantiles, ~withdrawn, forecaster)
-    began_with_two = by_question((first == 2 for first in state.first_widths), question)
     option, unnamed = _options(rows, state, question, withdrawn, cdf)
-    rows.reject(
-        "question",
-        by_question((q.kind == QuestionKind.free_text for q in questions), question),
-        "has no options: it takes answers in words",
-    )
-    cause = "has several levels; give a row for each with a level column, or a list of values"
-    rows.reject("question", unnamed & quantiles & (width > 1), cause)
-    cause = "has more than two options; give a row for each with an option column, or see --across"
-    rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
-    no_first = by_question((starts_with_no(q.options) for q in questions), question)
-    # A constant would also rename the option of every other row.
-    alike = (unnamed & no_first | withdrawn).all()
-    cause = "has a no as its first option, so one number could be for either; "
-    cause += "add --set option=NAME" if alike else "name its option in an option column"
-    rows.reject("question", unnamed & no_first, cause, "ambiguous")
+    _reject_unfit_questions(rows, state, question, unnamed, withdrawn)
     rationales = rows.frame.get_column("rationale", default=None)
-    by_option, has_lists = (
-        not {"option", "listed"}.isdisjoint(rows.frame.columns),
-        "listed" in rows.frame,
-    )
+    has_lists = "listed" in rows.frame
+    by_option = has_lists or "option" in rows.frame
     if has_lists:
         # A list from before its question gained an option may be in the ledger.
         length = _list_lengths(rows)
@@ -96,7 +71,8 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if state.added_options:
         # One row was a whole forecast while its question had two options. It may be in the ledger.
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
-        then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
+        began_with_two = by_question(state.first_widths, question, np.int32) == 2
+        then = began_with_two & alone & (option[kept] < 2) & (widths > 0)
         widths[then & ~(by_option & (numbers[kept] == CERTAIN))] = 2
     offsets, whole, named = whole_forecasts(
         widths, offer[cells], option[cells], numbers[cells], quantiles[kept]
@@ -119,6 +95,48 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     )
     rows.understood = _understood(questions, forecasts)
     return forecasts, review
+
+
+def _times(rows: Rows, rules: Rules, now: int) -> tuple[Ints, Ints | None, Mask | None]:
+    """Each row's `made`, `until` and `by_deadline`, as `GivenForecasts` has them."""
+    made = rows.times("made", rules)
+    rows.release("made")
+    until = rows.times("until", rules) if "until" in rows.frame else None
+    if "made_before" not in rows.frame:
+        return made, until, None
+    # Until its deadline, a row was made by now. Afterwards, the deadline is all that is known.
+    deadline = rows.times("made_before", rules)
+    by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
+    return np.where(by_deadline, deadline, made), until, by_deadline
+
+
+def _reject_unfit_questions(
+    rows: Rows, state: State, question: Ints, unnamed: Mask, withdrawn: Mask
+) -> None:
+    """Rejects rows whose question takes no numbers, or needs the option that is `unnamed`."""
+    questions = state.questions.values()
+    in_words = by_question((q.kind == QuestionKind.free_text for q in questions), question)
+    rows.reject("question", in_words, "has no options: it takes answers in words")
+    if not unnamed.any():
+        return
+
+    levels = (q.kind == QuestionKind.quantiles and q.width > 1 for q in questions)
+    cause = "has several levels; give a row for each with a level column, or a list of values"
+    rows.reject("question", unnamed & by_question(levels, question), cause)
+
+    many = (
+        q.width > 2 and at_first != 2
+        for q, at_first in zip(questions, state.first_widths, strict=True)
+    )
+    cause = "has more than two options; give a row for each with an option column, or see --across"
+    rows.reject("question", unnamed & by_question(many, question), cause)
+
+    doubtful = unnamed & by_question((starts_with_no(q.options) for q in questions), question)
+    # A constant would also rename the option of every other row.
+    alike = (doubtful | withdrawn).all()
+    cause = "has a no as its first option, so one number could be for either; "
+    cause += "add --set option=NAME" if alike else "name its option in an option column"
+    rows.reject("question", doubtful, cause, "ambiguous")
 
 
 def _numbers(
@@ -168,47 +186,14 @@ def _options(
     rows: Rows, state: State, question: Ints, withdrawn: Mask, cdf: Mask
 ) -> tuple[Ints, Mask]:
     """Each row's option or level, by position, and which rows name none, and so the first."""
-    questions, option = list(state.questions.values()), np.zeros(len(rows), np.int32)
-    unnamed = ~withdrawn
+    option, unnamed = np.zeros(len(rows), np.int32), ~withdrawn
     if "option" in rows.frame:
         codes, texts = distinct(rows.cells("option"))
         unnamed &= np.array([not text.strip() for text in texts], bool)[codes]
-
-        former = former_spellings(state)
-
-        @cache
-        def position(number: int, code: int) -> int | str:
-            try:
-                named = number >= 0 and questions[number].width and texts[code].strip()
-                if not named:
-                    return 0
-                respelt = former.get(questions[number].id, {}).get(loose(texts[code]))
-                return find_option(questions[number], respelt or texts[code])
-            except Refused as refusal:
-                return refusal.summary
-
-        # Questions that ask the same share one look-up of each text.
-        firsts: dict[object, int] = {}
-        asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
-        alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
-        forms, form = np.unique([*alike, -1], return_inverse=True)
-        pairs, (pair,) = number_distinct(
-            len(forms) * len(texts), (form * len(texts))[question] + codes
-        )
-        found = (
-            position(int(forms[key // len(texts)]), key % len(texts)) for key in pairs.tolist()
-        )
-        option = (
-            np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
-            * ~withdrawn
-        )
-        for row in np.flatnonzero(option < 0).tolist():
-            rows.review.reject(
-                row, str(position(int(question[row]), int(codes[row]))), "unknown-name"
-            )
+        option = _named_options(rows, state, question, codes, texts, withdrawn)
     if "listed" in rows.frame:
         length = _list_lengths(rows)
-        widths = by_question((q.width for q in questions), question, np.int32)
+        widths = by_question((q.width for q in state.questions.values()), question, np.int32)
         in_list = unnamed & (length > 0)
         fewest = by_question(state.first_widths, question, np.int32)
         fits = cdf | ((np.where(fewest > 0, fewest, widths) <= length) & (length <= widths))
@@ -219,6 +204,39 @@ def _options(
         option = np.where(in_list, rows.frame["place"].fill_null(0).to_numpy(), option)
         unnamed &= ~in_list
     return option, unnamed
+
+
+def _named_options(
+    rows: Rows, state: State, question: Ints, codes: Ints, texts: list[str], withdrawn: Mask
+) -> Ints:
+    """The position of the option that each row names as `texts[code]`, or -1 if it is rejected."""
+    questions, former = list(state.questions.values()), former_spellings(state)
+
+    @cache
+    def position(number: int, code: int) -> int | str:
+        """The option's position, or why it has none."""
+        if number < 0 or not (questions[number].width and texts[code].strip()):
+            return 0
+        respelt = former.get(questions[number].id, {}).get(loose(texts[code]))
+        try:
+            return find_option(questions[number], respelt or texts[code])
+        except Refused as refusal:
+            return refusal.summary
+
+    # Questions that ask the same share one look-up of each text.
+    firsts: dict[object, int] = {}
+    asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
+    alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
+    forms, form = np.unique([*alike, -1], return_inverse=True)
+    count = len(texts)
+    pairs, (pair,) = number_distinct(len(forms) * count, (form * count)[question] + codes)
+    found = (position(int(forms[key // count]), key % count) for key in pairs.tolist())
+    option: Ints = np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
+    option[withdrawn] = 0
+    for row in np.flatnonzero(option < 0).tolist():
+        cause = position(int(question[row]), int(codes[row]))
+        rows.review.reject(row, str(cause), "unknown-name")
+    return option
 
 
 def _list_lengths(rows: Rows) -> Ints:

@@ -182,11 +182,8 @@ def _read_table(table: Any, name: str, mapping: Mapping, wanted: Collection[str]
         with archives.opened(path, data) as archive:
             if not archives.is_workbook(archive):
                 member = archives.table_in(path, archive, mapping.sheet, name)
-                data, file, path = (
-                    archive.read(member),
-                    f"{path}/{member}",
-                    f"{Path(path).parent}/{member}",
-                )
+                data = archive.read(member)
+                file, path = f"{path}/{member}", f"{Path(path).parent}/{member}"
     return structs.replace(_read_bytes(file, data, name, mapping, wanted), path=path)
 
 

@@ -44,13 +44,11 @@ def resolutions_in(
     for at, row in enumerate(first[offer[first] >= 0].tolist()):
         asked = questions[question[row]]
         try:
-            typed = (
-                value_text(values[row], asked.quantity.type)
-                if asked.quantity and valued[row]
-                else None
-            )
-            respelt = former.get(asked.id, {}).get(loose(outcome[row]))
-            happened = typed or find_outcome(asked, respelt or outcome[row])
+            if asked.quantity and valued[row]:
+                happened: str | None = value_text(values[row], asked.quantity.type)
+            else:
+                respelt = former.get(asked.id, {}).get(loose(outcome[row]))
+                happened = find_outcome(asked, respelt or outcome[row])
         except Refused as refusal:
             review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue

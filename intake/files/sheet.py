@@ -170,9 +170,8 @@ def distinct(cells: pl.Series) -> tuple[Ints, list[str]]:
     first, spread = runs(cells)
     cells = cells[first].fill_null("")
     texts = cells.unique(maintain_order=True)
-    return spread(
-        cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32)
-    ), texts.to_list()
+    codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32)
+    return spread(codes), texts.to_list()
 
 
 def recoded(cells: pl.Series, meaning: Callable[[str], object]) -> pl.Series:
@@ -192,8 +191,6 @@ def grouped(*keys: Ints | pl.Series) -> tuple[Ints, Ints]:
     frame = pl.DataFrame({str(at): key[first] for at, key in enumerate(keys)})
     leader = frame.with_row_index().select(pl.col("index").min().over(frame.columns))[:, 0]
     leads = leader.to_numpy() == np.arange(len(frame))
-    group, leaders = (
-        (np.cumsum(leads, dtype=np.int32) - 1)[leader.to_numpy()],
-        np.flatnonzero(leads),
-    )
+    group = (np.cumsum(leads, dtype=np.int32) - 1)[leader.to_numpy()]
+    leaders = np.flatnonzero(leads)
     return spread(group), leaders if isinstance(first, slice) else first[leaders]

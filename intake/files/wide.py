@@ -71,12 +71,10 @@ def _allow_for_brackets(sheet: Sheet, fields: Fields, *, defining: bool) -> None
     columns = Counter(found["question"] for found in fields.values())
     for at, found in fields.items():
         whole = {"question": tidy(sheet.header[at]), "option": None}
+        yes_or_no = loose(found["option"] or "no") in ("yes", "no")
         if not defining:
             fields[at] = found | whole | {name + NEXT_CHOICE: found[name] for name in whole}
-        elif columns[found["question"]] == 1 and loose(found["option"] or "no") not in (
-            "yes",
-            "no",
-        ):
+        elif columns[found["question"]] == 1 and not yes_or_no:
             fields[at] = found | whole
 
 
@@ -89,10 +87,8 @@ def _refuse_survey_columns(sheet: Sheet, fields: Fields) -> None:
     most = 1 if fractions >= np.count_nonzero(typical > 1) else 100
     for (at, top), number in zip(tops.items(), typical, strict=True):
         if number > most or _is_prose(top):
-            name, held = (
-                sheet.header[at][:200],
-                f"numbers above {most}" if number > most else "words",
-            )
+            name = sheet.header[at][:200]
+            held = f"numbers above {most}" if number > most else "words"
             raise Refused(
                 f"{sheet.labels.file}: the column {name!r} holds {held}, not probabilities, and "
                 f'would become a public question. Add --ignore "{name}", or name the questions '
