@@ -43,16 +43,7 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     duplicate, more = screening.repeats(draft, given, matcher, known, policy, review)
     notices += more
     del known
-    for row, cause in screening.faults(draft.state, draft.now, given, policy):
-        if not duplicate[row]:
-            review.reject(row, cause)
-    for row, text in given.rationales.items():
-        if len(text) > MAX_TEXT and not duplicate[row]:
-            review.reject(row, f"the rationale has more than {MAX_TEXT:,} characters", "too-large")
-    screening.reject_strangers(draft, given, matcher.numbers, review)
-    if draft.state.enrolments:
-        numbers = matcher.numbers[given.forecaster]
-        screening.reject_enrolled(draft.state, numbers, ~duplicate, review)
+    _reject_unsound(draft, given, matcher, ~duplicate, policy, review)
     rejected = review.conclude()
     if policy.imported and draft.state.splits:
         given, more = screening.without_unnamed_options(draft.state, given)
@@ -71,13 +62,8 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
 
     newcomers = matcher.define(used.tolist(), traits)
     notices += give_names(draft, matcher.ids, names) + unfit
-    offered = len(texts := {row: text for row, text in given.rationales.items() if keep[row]})
-    if draft.state.erased or draft.state.erased_forecasters:
-        by = list(zip(matcher.ids, given.names, strict=True))
-        texts = {
-            r: t for r, t in texts.items() if not draft.brings_back(t, *by[given.forecaster[r]])
-        }
-        given = structs.replace(given, rationales=texts)
+    texts, of_rationales = _kept_rationales(draft, given, matcher.ids, keep)
+    given = structs.replace(given, rationales=texts)
     state, kept = draft.state, slice(None) if keep.all() else rows
     untimed, cells = given.made[kept] == NOT_A_TIME, (given.offsets, given.cells)
     entries = Entries(
@@ -92,36 +78,75 @@ def add_forecasts(draft: Draft, given: GivenForecasts, review: Review, policy: P
     )
     late, tally = timing(draft, entries, rows, review, late=policy.late)
     draft.end_with(_events(draft, entries, np.array(matcher.ids, object), rows, given))
-    repeats = int(np.count_nonzero(duplicate))
-    if erased := offered - len(texts):
+    notices += of_rationales
+    if outside := screening.out_of_range(state, entries):
+        notices.append(f"With a value outside the question's range: {plural(outside, 'forecast')}.")
+    return Appended(
+        first=state.size,
+        added=len(rows),
+        duplicates=int(np.count_nonzero(duplicate)),
+        new_forecasters=newcomers,
+        late=late,
+        forecasts=tally,
+        rejected=rejected,
+        notices=tuple(notices),
+        withdrawals=int(np.count_nonzero(entries.kind == EntryKind.withdrawal)),
+        rationales=len(texts),
+    )
+
+
+def _reject_unsound(
+    draft: Draft,
+    given: GivenForecasts,
+    matcher: NameMatcher,
+    new: Mask,
+    policy: Policy,
+    review: Review,
+) -> None:
+    """Rejects the rows whose numbers, time, rationale or forecaster cannot be taken."""
+    for row, cause in screening.faults(draft.state, draft.now, given, policy):
+        if new[row]:
+            review.reject(row, cause)
+    for row, text in given.rationales.items():
+        if len(text) > MAX_TEXT and new[row]:
+            review.reject(row, f"the rationale has more than {MAX_TEXT:,} characters", "too-large")
+    screening.reject_strangers(draft, given, matcher.numbers, review)
+    if draft.state.enrolments:
+        numbers = matcher.numbers[given.forecaster]
+        screening.reject_enrolled(draft.state, numbers, new, review)
+
+
+def _kept_rationales(
+    draft: Draft, given: GivenForecasts, ids: list[str], keep: Mask
+) -> tuple[dict[int, str], list[str]]:
+    """The rationales of the rows to `keep`, but for any that was erased; and notices."""
+    texts = offered = {row: text for row, text in given.rationales.items() if keep[row]}
+    if draft.state.erased or draft.state.erased_forecasters:
+        by = list(zip(ids, given.names, strict=True))
+        texts = {
+            r: t for r, t in offered.items() if not draft.brings_back(t, *by[given.forecaster[r]])
+        }
+    notices = []
+    if erased := len(offered) - len(texts):
         notices.append(f"Left out, for holding what was erased: {plural(erased, 'rationale')}.")
     if exposing := sum(bool(addresses_in(text)) for text in texts.values()):
         notices.append(
             f"There is an e-mail address in {plural(exposing, 'rationale')}, which a seal will "
             "publish. `foreseal erase --event` removes a rationale."
         )
-    if outside := screening.out_of_range(state, entries):
-        notices.append(f"With a value outside the question's range: {plural(outside, 'forecast')}.")
-    withdrawals = int(np.count_nonzero(entries.kind == EntryKind.withdrawal))
-    return Appended(
-        *(state.size, len(rows), repeats, newcomers, (), late, tally, rejected, (*notices,)),
-        withdrawals=withdrawals,
-        rationales=len(texts),
-    )
+    return texts, notices
 
 
 def _events(
     draft: Draft, entries: Entries, ids: NDArray[Any], rows: Ints, given: GivenForecasts
 ) -> Iterator[list[Entry]]:
     """The entries as events, a batch at a time. `ids` follows `given.names`."""
-    questions, levels = (
-        np.array(list(draft.state.questions), object),
-        quantile_shapes(draft.state)[:, 0].copy(),
-    )
+    questions = np.array(list(draft.state.questions), object)
+    of_quantiles = quantile_shapes(draft.state)[:, 0] > 0
     for start in range(0, len(entries), _BATCH):
         part = slice(start, start + _BATCH)
         offsets = entries.offsets[start : start + _BATCH + 1]
-        ppb, values, places = as_spelt(offsets, entries.cells, levels[entries.question[part]] > 0)
+        ppb, values, places = as_spelt(offsets, entries.cells, of_quantiles[entries.question[part]])
         texts = map(given.rationales.get, rows[part].tolist()) if given.rationales else ()
         events: list[Any] = list(
             map(
@@ -150,6 +175,7 @@ def as_spelt(
     """The `ppb`, `quantiles` and `decimals` of some rows, as their events spell them."""
     widths, cells = np.diff(offsets), cells[offsets[0] : offsets[-1]]
     quantiles = np.flatnonzero(of_quantiles & (widths > 0))
+    decimals: Ints = np.zeros(0, np.int64)
     if cells.dtype.kind == "f":
         own: Ints | slice = slice(None)
         if len(quantiles) < len(widths):
@@ -164,8 +190,6 @@ def as_spelt(
         ppb = [tuple(flat[a:b]) for a, b in pairwise((offsets - offsets[0]).tolist())]
     values: list[tuple[int, ...]] = [()] * len(ppb)
     places: list[int | None] = [None] * len(ppb)
-    for at, number in (
-        zip(quantiles.tolist(), decimals.tolist(), strict=True) if len(quantiles) else ()
-    ):
+    for at, number in zip(quantiles.tolist(), decimals.tolist(), strict=True):
         ppb[at], values[at], places[at] = (), ppb[at], number or None
     return ppb, values, places

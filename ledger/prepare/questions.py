@@ -200,10 +200,8 @@ def _outcome_notices(
         asked = state.questions[r.question]
         if not (quantity := asked.quantity) or r.outcome is None:
             continue
-        value, (low, high) = (
-            quantity.number(r.outcome),
-            map(quantity.number, quantity.range or (None, None)),
-        )
+        value = quantity.number(r.outcome)
+        low, high = map(quantity.number, quantity.range or (None, None))
         if quantity.edges:
             binned.append(f"{r.question} ({asked.options[quantity.bin_of(r.outcome) or 0]})")
         outside += [r.question] * (value < low or value > high)

@@ -62,10 +62,8 @@ def returning_rows(
 
 def rows_from_before(draft: Draft, known: Streams, rejoined: list[int], offered: Offered) -> Mask:
     """Which rows of people who have rejoined are entries that an erased forecaster already has."""
-    rows, found = (
-        np.flatnonzero(np.isin(offered.forecaster, rejoined)),
-        np.zeros(len(offered.made), bool),
-    )
+    rows = np.flatnonzero(np.isin(offered.forecaster, rejoined))
+    found = np.zeros(len(offered.made), bool)
     if len(rows):
         erased = [
             draft.state.forecaster_ids.numbers[name] for name in draft.state.erased_forecasters

@@ -75,27 +75,17 @@ def repeats(
             count = plural(int(inexact.sum()), "forecast")
             notices.append(f"Taken as already recorded, with a more or less exact time: {count}.")
         before |= inexact
-    if len(unopened := known[known["fingerprint"] == UNOPENED]):
-        blank = offered._replace(fingerprint=np.full_like(offered.fingerprint, UNOPENED))
-        lacking = duplicates.twins(unopened, blank) >= 0
-        lacking |= duplicates.less_exact(state, unopened, blank, ~duplicate)
-        if given.by_deadline is not None:
-            untimed = blank._replace(made=np.full_like(blank.made, NOT_A_TIME))
-            lacking |= given.by_deadline & (duplicates.twins(unopened, untimed) >= 0)
-        notices += [
-            f"Not added, as they match hidden forecasts whose openings this file lacks: "
+    if (lacking := _matching_unopened(state, given, known, offered, ~duplicate)).any():
+        notices.append(
+            "Not added, as they match hidden forecasts whose openings this file lacks: "
             f"{plural(int(lacking.sum()), 'row')}. `foreseal restore` takes those from a backup."
-        ] * bool(lacking.any())
+        )
         before |= lacking
     if given.by_deadline is not None and len(rows := np.flatnonzero(given.by_deadline)):
         before[rows] |= duplicates.sent_early(state, known, offered.take(rows))
     conflict &= ~before & (forecaster >= 0)
     if policy.imported and state.first_known and not state.rules.archive:
-        resolved = [state.question_ids.numbers[id] for id in state.first_known]
-        rows = np.flatnonzero(~duplicate & ~before & np.isin(given.question, resolved))
-        for row in rows[duplicates.times_taken(state, known, offered.take(rows))].tolist():
-            cause = "the forecast with this time was different, and the outcome is known"
-            review.reject(row, f"{cause}; restore the row", "conflict")
+        _reject_hindsight(state, known, offered, ~duplicate & ~before, review)
     if policy.imported and (conflict.any() or (policy.last_wins and duplicate.any())):
         _reject_other_owners(given, offered, conflict | policy.last_wins, review)
         _reject_unplaced(state, known, offered, ~duplicate & ~before, review)
@@ -107,6 +97,32 @@ def repeats(
         )
         review.reject(row, cause, "conflict")
     return (duplicate | before) & (forecaster >= 0), notices
+
+
+def _matching_unopened(
+    state: State, given: GivenForecasts, known: Streams, offered: duplicates.Offered, new: Mask
+) -> Mask:
+    """Which rows have the time of a hidden forecast whose opening is lost, and so may be it."""
+    if not len(unopened := known[known["fingerprint"] == UNOPENED]):
+        return np.zeros(len(new), bool)
+    blank = offered._replace(fingerprint=np.full_like(offered.fingerprint, UNOPENED))
+    found = duplicates.twins(unopened, blank) >= 0
+    found |= duplicates.less_exact(state, unopened, blank, new)
+    if given.by_deadline is not None:
+        untimed = blank._replace(made=np.full_like(blank.made, NOT_A_TIME))
+        found |= given.by_deadline & (duplicates.twins(unopened, untimed) >= 0)
+    return found
+
+
+def _reject_hindsight(
+    state: State, known: Streams, offered: duplicates.Offered, new: Mask, review: Review
+) -> None:
+    """Rejects new rows that would replace a forecast on a question whose outcome is known."""
+    resolved = [state.question_ids.numbers[id] for id in state.first_known]
+    rows = np.flatnonzero(new & np.isin(offered.question, resolved))
+    for row in rows[duplicates.times_taken(state, known, offered.take(rows))].tolist():
+        cause = "the forecast with this time was different, and the outcome is known"
+        review.reject(row, f"{cause}; restore the row", "conflict")
 
 
 def _reject_other_owners(
@@ -186,10 +202,8 @@ def faults(
             yield row, "the question has gained an option; give a row for each, naming its option"
     quantiles = quantile_shapes(state)[given.question, 0] > 0
     for row in np.flatnonzero(forecast & quantiles & (given.named < widths)).tolist():
-        yield (
-            row,
-            f"only {given.named[row]} of the {widths[row]} levels have a value; give each one",
-        )
+        cause = f"only {given.named[row]} of the {widths[row]} levels have a value; give each one"
+        yield row, cause
     yield from cell_faults(state, given.question, given.offsets, given.cells, widths, forecast)
     if (forecast & ~quantiles).any():
         yield from _wrong_sums(given, forecast & ~quantiles, policy)

@@ -55,8 +55,9 @@ def correct(
         if (change := change_for(draft)) is None:
             return Corrected(None, changes_anything=False)
         draft.add([Correction(draft.recorded, change, why)])
-        timed = isinstance(change, changes.ReplaceResolution | changes.AmendQuestion)
-        tally = tally_on(draft, [change.question]) if timed else None  # type: ignore[union-attr]
+        tally = None
+        if isinstance(change, changes.ReplaceResolution | changes.AmendQuestion):
+            tally = tally_on(draft, [change.question])
         notices = tuple(_consequences(draft, change))
         if not dry_run:
             return Corrected(draft.first, True, tally, notices=notices)
@@ -196,9 +197,8 @@ def respell_option(
             raise Refused(
                 f"{asked.id!r} asks for a {asked.quantity.type}, and has no names to change."
             )
-        if names.tidy(to) in asked.options and names.tidy(option) not in set(asked.options) - {
-            names.tidy(to)
-        }:
+        old, new = names.tidy(option), names.tidy(to)
+        if new in asked.options and (old == new or old not in asked.options):
             return None
         at, options = names.find_option(asked, option), list(asked.options)
         options[at] = to
@@ -269,7 +269,7 @@ def exclude(
     Name a forecast, withdrawal or answer by its index (`event`), a whole import by the index of
     any of its events (`import_of`), or a `forecaster`.
     """
-    return correct(ledger, partial(_switch, event, import_of, forecaster, True), reason, dry_run)
+    return correct(ledger, partial(_exclusion, event, import_of, forecaster, True), reason, dry_run)
 
 
 def reinstate(
@@ -282,7 +282,9 @@ def reinstate(
     dry_run: bool = False,
 ) -> Corrected:
     """Undoes `exclude`."""
-    return correct(ledger, partial(_switch, event, import_of, forecaster, False), reason, dry_run)
+    return correct(
+        ledger, partial(_exclusion, event, import_of, forecaster, False), reason, dry_run
+    )
 
 
 def merge(
@@ -307,9 +309,10 @@ def unmerge(ledger: LedgerArg, forecaster: str, *, reason: str, dry_run: bool = 
     return correct(ledger, change, reason, dry_run)
 
 
-def _switch(
+def _exclusion(
     event: int | None, import_of: int | None, forecaster: str | None, out: bool, draft: Draft
 ) -> changes.Change | None:
+    """The change that takes one thing `out` of the count or puts it back, if it is not so yet."""
     state = draft.state
     if [event, import_of, forecaster].count(None) != 2:
         raise Refused("Name exactly one thing: --event INDEX, --import INDEX or --forecaster ID.")

@@ -155,11 +155,8 @@ def import_resolutions(
     """
     if reason is not None and not correct:
         raise Refused("A reason goes with corrections. Add --correct, or leave it out.")
-    opened, why, more = (
-        as_ledger(ledger),
-        checked_reason(reason) if correct else None,
-        dict[str, Any](),
-    )
+    why = checked_reason(reason) if correct else None
+    opened, more = as_ledger(ledger), dict[str, Any]()
 
     def take(draft: Draft, rows: Rows) -> Appended:
         state = draft.state
@@ -191,7 +188,7 @@ def import_answers(
         offered, review = answers_in(rows, draft.state.rules)
         return add_answers(draft, offered, review, late=late, id_case=id_case)
 
-    return run_import(mappings.ANSWERS, take, ledger, files, **_in(round, "answers", options))
+    return run_import(mappings.ANSWERS, take, ledger, files, **_in_round(round, "answers", options))
 
 
 def import_readings(
@@ -202,7 +199,9 @@ def import_readings(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_readings(draft, *readings_in(rows), imported=True)
 
-    return run_import(mappings.READINGS, take, ledger, files, **_in(round, "readings", options))
+    return run_import(
+        mappings.READINGS, take, ledger, files, **_in_round(round, "readings", options)
+    )
 
 
 def import_ratings(
@@ -213,10 +212,10 @@ def import_ratings(
     def take(draft: Draft, rows: Rows) -> Appended:
         return add_ratings(draft, rows.records(), rows.review)
 
-    return run_import(mappings.RATINGS, take, ledger, files, **_in(round, "ratings", options))
+    return run_import(mappings.RATINGS, take, ledger, files, **_in_round(round, "ratings", options))
 
 
-def _in(round: str | None, kind: str, options: ImportOptions) -> ImportOptions:
+def _in_round(round: str | None, kind: str, options: ImportOptions) -> ImportOptions:
     """The options, with every row put in a round if one is given."""
     if round is None:
         return options
@@ -242,10 +241,8 @@ def run_import(
         check_rejects_path(Path(rejects), tables, plan)
     private = "forecaster" in rows.frame and rows.frame["forecaster"].str.contains("@").any()
     with opened.writing(dry_run=dry_run) as draft:
-        notices, public = (
-            _leave_out_erased(draft, rows),
-            [n for n in kind.columns if n in rows.frame],
-        )
+        notices = _leave_out_erased(draft, rows)
+        public = [name for name in kind.columns if name in rows.frame]
         if others:
             notices.append(f"Not read, since they are not named as tables: {some(others)}.")
         rows.meet(draft.state, skip_bad=rejects is not None)
@@ -256,13 +253,7 @@ def run_import(
         problems = rows.review.conclude()
         # Before the commit, so that no row is ever in neither the ledger nor the file.
         if rejects is not None and not dry_run:
-            data = rejects_file(rows.review.left_out(), rows.places, plan)
-            try:
-                durable.keep_out_of_git(Path(rejects))
-                durable.replace(Path(rejects), data, mode=durable.PRIVATE)
-            except OSError as error:
-                cause = f"{rejects} cannot be written: {error.strerror}"
-                raise Refused(f"Nothing was recorded: {cause}.", code="storage") from None
+            _write_rejects(Path(rejects), rejects_file(rows.review.left_out(), rows.places, plan))
         looked_over = dry_run or 0 < len(appended.new_forecasters) <= _FEW_NEWCOMERS
         return Imported(
             **structs.asdict(structs.replace(appended, rejected=problems)),
@@ -278,6 +269,15 @@ def run_import(
             public_columns=tuple(public),
             skipped_questions=rows.skipped,
         )
+
+
+def _write_rejects(path: Path, data: bytes) -> None:
+    try:
+        durable.keep_out_of_git(path)
+        durable.replace(path, data, mode=durable.PRIVATE)
+    except OSError as error:
+        cause = f"{path} cannot be written: {error.strerror}"
+        raise Refused(f"Nothing was recorded: {cause}.", code="storage") from None
 
 
 def _leave_out_erased(draft: Draft, rows: Rows) -> list[str]:
