@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -23,12 +24,16 @@ def check_rejects_path(path: Path, tables: Iterable[object], mapping: Mapping) -
     inputs = [Path(table) for table in tables if isinstance(table, str | os.PathLike)]
     if any(file.exists() and file.samefile(path) for file in inputs):
         raise Refused(f"{path} is being imported. Give --rejects another name.", code="exists")
-    with path.open(encoding=mapping.encoding or "utf-8", errors="replace") as file:
-        if REJECTED[0] not in file.read(50):
-            raise Refused(
-                f"{path} exists, and is not a file of rejected rows. Give another name.",
-                code="exists",
-            )
+    start = ""
+    with (
+        suppress(OSError, UnicodeError),
+        path.open(encoding=mapping.encoding or "utf-8", errors="replace") as file,
+    ):
+        start = file.read(50)
+    if REJECTED[0] not in start:
+        raise Refused(
+            f"{path} exists, and is not a file of rejected rows. Give another name.", code="exists"
+        )
 
 
 def rejects_file(causes: dict[int, str], places: Places, mapping: Mapping) -> bytes:

@@ -155,3 +155,13 @@ def test_two_rows_with_options_across_are_never_one_forecast(refusal):
 def test_outcomes_are_not_taken_for_a_forecaster(refusal):
     text = "question,made,a,obs\n" + "".join(f"q,2026-03-0{n},0.5,{n % 2}\n" for n in range(1, 6))
     assert '--ignore "obs"' in refusal(text, across="forecasters")
+
+
+@pytest.mark.parametrize("taken", ["folder", "notes.txt"])
+def test_rejects_replace_no_folder_and_no_file_in_another_encoding(ledger, taken):
+    Path("folder").mkdir()
+    Path("notes.txt").write_text("Invented notes.")
+    Path("q.csv").write_text(f"question,opens\nnew,{DAY}\n", "utf-16")
+    mapping = foreseal.Mapping(encoding="utf-16")
+    with pytest.raises(foreseal.Refused, match="is not a file of rejected rows"):
+        foreseal.import_questions(ledger, "q.csv", mapping=mapping, rejects=taken)
