@@ -62,6 +62,10 @@ def with_endings(
         made=longer(given.made, given.until[rows]),
         offsets=longer(given.offsets, given.offsets[-1]),
         named=longer(given.named, 0),
+        until=None,
+        by_deadline=None
+        if given.by_deadline is None
+        else np.pad(given.by_deadline, (0, len(rows))),
     )
     notices = []
     if ahead := int(ends.sum()) - len(rows):

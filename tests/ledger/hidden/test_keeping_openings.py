@@ -185,3 +185,12 @@ def test_side_files_are_split_and_shrink_with_an_erasure(contest, monkeypatch):
     foreseal.seal(contest, "one")
     assert not (folder / "texts").exists()
     assert foreseal.verify(folder)
+
+
+def test_rows_with_ends_and_deadlines_go_in_beside_unopened_entries(contest):
+    header = "question,forecaster,probability,made_before,until"
+    rows = (f"late,{who},0.3,2026-03-02 10:00,2026-03-02 18:00" for who in ("ada", "di"))
+    Path("week.csv").write_text("\n".join([header, *rows]))
+    again, _ = restored(contest, foreseal.seal(contest, "one").folder)
+    done = foreseal.import_forecasts(again, "week.csv", late=True)
+    assert (done.added, done.withdrawals) == (4, 2)
