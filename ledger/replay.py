@@ -21,7 +21,7 @@ from foreseal.ledger.log.offload import Helpers
 from foreseal.ledger.storage import cache
 from foreseal.ledger.storage.cache import Cache, Reuse
 from foreseal.ledger.storage.decoding import MAX_FAULTS, Decoded, decoded
-from foreseal.ledger.storage.openings import OpeningCutter, read_openings
+from foreseal.ledger.storage.openings import OpeningCutter, Piece, read_openings
 from foreseal.ledger.storage.remembered import (
     Remembered,
     cache_name,
@@ -38,6 +38,7 @@ from foreseal.schemas.entries import Entries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
 from foreseal.schemas.frozen.fields import MAX_EVENTS
+from foreseal.schemas.frozen.openings import index_of
 from foreseal.schemas.progress import advance
 from foreseal.schemas.state import State
 
@@ -178,18 +179,26 @@ class _Reader:
     def finish(self) -> Admitted:
         """All that was admitted."""
         if left := self._openings.next():
-            (found, _), fault = read_openings([left], self.size - 1)
-            self._fail([fault] if fault else [])
-            # A ledger may have gained events, and their openings, since its checkpoint was read.
-            if found and isinstance(self._source, Snapshot):
-                place = f"{left.name}, line {left.number}"
-                self._fail([Problem(f"there is no event {found[0].index}", place, "inadmissible")])
+            self._fail(self._faults_past_the_end(left))
         runs, self._runs = self._runs, []
         folded = [item for run in runs for item in run.folded]
         texts = dict(chain.from_iterable(run.texts.items() for run in runs))
         committed = np.concatenate([np.empty(0, np.int64), *(run.committed for run in runs)])
         entries = Entries.join([run.entries for run in runs])
         return Admitted(entries, folded, texts, {}, committed, {})
+
+    def _faults_past_the_end(self, left: Piece) -> Iterator[Problem]:
+        """The faults of openings that are left after the last event."""
+        # A ledger may have gained events, and their openings, since its checkpoint was read.
+        may_grow = isinstance(self._source, Store)
+        if may_grow and all(index_of(line) >= self.size for line in left.lines.splitlines()):
+            return
+        (found, _), fault = read_openings([left], self.size - 1)
+        if fault:
+            yield fault
+        if found and not may_grow:
+            place = f"{left.name}, line {left.number}"
+            yield Problem(f"there is no event {found[0].index}", place, "inadmissible")
 
     def _blocks(
         self, size: int, hashing: Helpers[Hashed], decoding: Helpers[Decoded]

@@ -65,8 +65,9 @@ def test_a_file_of_the_first_layout_takes_openings(contest, clock):
     foreseal.question(old, "q", opens="now")
     foreseal.backup(old, "safe.ledger")
     for path in ("old.ledger", "safe.ledger"):
-        for statement in ("DROP TABLE openings", "DROP TABLE erased", "PRAGMA user_version = 1"):
-            sql(path, statement)
+        for table in ("openings", "erased", "invitations"):
+            sql(path, f"DROP TABLE {table}")
+        sql(path, "PRAGMA user_version = 1")
     assert foreseal.verify("safe.ledger")
     foreseal.correct_rules(old, reveal="close", **WHY)
     foreseal.forecast(old, "q", "ada", 0.5)
