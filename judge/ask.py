@@ -118,18 +118,18 @@ def _jobs(draft: Draft, round: str | None, plan: Plan, dry_run: bool) -> list[Jo
     }
     called = [(c, c.settings, c.endpoint(dry_run=dry_run)) for c in plan.contestants if c.settings]
     for id, context in plan.contexts.items():
+        question = draft.state.questions[id]
         for contestant, settings, endpoint in called:
             if (id, contestant.name, round) not in judging.answered:
-                messages = contestant.messages(draft.state.questions[id], context, draft.recorded)
+                messages = contestant.messages(question, context, draft.recorded)
                 last = tried.get((id, contestant.name, settings))
                 aside = last if last and last.failure == "model-changed" else None
                 asking = _Asking(id, round, contestant, *messages, aside)
                 body = prompts.request_body(settings, *messages)
                 label = f"{contestant.name} on {id}"
                 failure = last.failure if last else None
-                jobs.append(
-                    Job(label, contestant.name, settings, endpoint, body, asking, failure, round)
-                )
+                call = label, contestant.name, settings, endpoint, body
+                jobs.append(Job(*call, asking, failure, round, question))
     return jobs
 
 

@@ -29,12 +29,14 @@ from foreseal.ledger.storage.database import locked
 from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused, plural
+from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.judging import Failure, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.replies import Completion
+from foreseal.schemas.frozen.times import from_datetime, stamp
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.judging import Run, totals
-from foreseal.schemas.state import Charge, Task
+from foreseal.schemas.state import Charge, State, Task
 
 Subject = TypeVar("Subject")
 
@@ -89,6 +91,8 @@ class Job(Struct, Generic[Subject], frozen=True):
     # How the same call last failed, in an earlier run.
     failed: Failure | None
     round: str | None
+    # The question that it asks, which must still be open when a call starts.
+    asks: Question | None = None
 
     def repeats(self, failure: Failure | None) -> bool:
         """Whether the same call would only buy the same failure again."""
@@ -145,6 +149,9 @@ class Runner(Generic[Subject]):
         self._charges: list[Charge] = []
         self._cost, self._tokens, self._stored = Decimal(), 0, 0
         self._interrupted = False
+        self._held_back = self._too_late = 0
+        # What the last commit saw, which has what others wrote meanwhile.
+        self._state: State | None = None
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
         self._abandon_at = math.inf
 
@@ -183,14 +190,19 @@ class Runner(Generic[Subject]):
         if self._dry_run:
             requests = tuple((job.endpoint.url, job.body.decode()) for job in sent)
             return Run(len(sent), notices=tuple(notices), requests=requests)
+        self._held_back = len(problems)
         done, failed = self._commit_all(sent, interpret, problems)
-        unmade = done + len(problems) < len(jobs)
+        if self._too_late:
+            late = plural(self._too_late, "call")
+            notices = [*notices, f"Not sent, as the question closed during the run: {late}."]
+        needed = len(jobs) - self._too_late
+        unmade = done + len(problems) < needed
         if not unmade:
             self._given_up.pop(None, None)
         early = "interrupted" if self._interrupted else "the deadline passed" if unmade else None
         stopped = "; ".join(dict.fromkeys(self._given_up.values())) or early
         facts = done, failed, tuple(problems), stopped, self._interrupted, tuple(notices)
-        return Run(len(jobs), *facts, spent=totals(self._charges))
+        return Run(needed, *facts, spent=totals(self._charges), held_back=self._held_back)
 
     def _commit_all(
         self,
@@ -231,6 +243,7 @@ class Runner(Generic[Subject]):
             if batch:
                 with self._ledger.writing() as draft:
                     record_all(draft, [result.record for _, result, _, _ in batch])
+                self._state = draft.state
 
         try:
             commit()
@@ -297,6 +310,9 @@ class Runner(Generic[Subject]):
         for number in range(pace.retries + 1):
             if self._stopping(to):
                 return
+            if job.asks and self._closed(job.asks):
+                self._too_late += 1
+                return
             try:
                 reply = await send(job.body, pace.timeout)
             except asyncio.CancelledError:
@@ -309,6 +325,7 @@ class Runner(Generic[Subject]):
             again = reply.transient and not job.repeats(failure) and number < pace.retries
             self._arrived.put((job, result, problem, last := not (failure and again)))
             if last:
+                self._held_back += job.repeats(failure)
                 missed = failure not in (None, "unclear", "refused")
                 self._misses[to] = self._misses.get(to, 0) + 1 if missed else 0
                 fatal = failure and (reply.fatal or failure == "model-changed")
@@ -337,7 +354,14 @@ class Runner(Generic[Subject]):
                 self._given_up.setdefault(None, f"the budget is spent ({what}: {spent:,})")
             elif limit and paid and told is None:
                 cause = f"the server of {job.name} tells no {what}, so that budget cannot be kept"
+                cause += " (leave it out, or use --token-budget)" * (what == "cost")
                 self._given_up.setdefault(job.endpoint, cause)
+
+    def _closed(self, question: Question) -> bool:
+        now = stamp(from_datetime(self._ledger.clock()))
+        if self._state:
+            return self._state.status(question.id, now) != "open"
+        return bool(question.closes and question.closes <= now)
 
     def _stopping(self, endpoint: object) -> bool:
         given_up = endpoint in self._given_up or None in self._given_up

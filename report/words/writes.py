@@ -145,4 +145,11 @@ def trouble_words(run: Run) -> list[str]:
     said = listed(run.problems, 20)
     if run.stopped:
         said.append(f"Stopped: {run.stopped}.")
-    return [*said, "Repeat the command to go on. What is recorded is not asked for again."]
+    if run.recorded + run.held_back < run.planned:
+        said.append("Repeat the command to go on. What is recorded is not asked for again.")
+    if run.held_back:
+        said.append(
+            f"Held back: {plural(run.held_back, 'call')}, which a plain repeat does not send. "
+            "Mend the cause above, or pay for another try with --retry-failed."
+        )
+    return said

@@ -1,13 +1,13 @@
 """What the commands of a benchmark give back, beside its board."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 from msgspec import Struct, structs
 
-from foreseal.schemas.errors import Problem
+from foreseal.schemas.errors import Problem, listed
 from foreseal.schemas.frozen.judging import Settings, Usage
 from foreseal.schemas.frozen.scores import AnswerState, JudgeMarks
 from foreseal.schemas.results.tabular import Tabular
@@ -174,12 +174,18 @@ class Run(Tabular, frozen=True):
     # On a dry run: (URL, the exact body) of every call.
     requests: tuple[tuple[str, str], ...] = ()
     spent: tuple[Spent, ...] = ()
+    # The calls that a repeat would not send, as their failure would only repeat.
+    held_back: int = 0
     table = "spent"
 
     @property
     def complete(self) -> bool:
         """Whether every call that was needed ended in a record."""
         return self.recorded == self.planned
+
+    def _remarks(self, heads: Sequence[str]) -> Iterator[str]:
+        yield from super()._remarks(heads)
+        yield from listed(self.problems, 20)
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result in plain types, with `complete`."""
