@@ -120,7 +120,9 @@ _call = options.together(
     _answer,
     _ITS_ROUND,
     click.argument("probabilities", metavar="[PROBABILITY]...", nargs=-1, callback=by_option),
-    click.option("--winner", metavar="OPTION", help="It names a winner, with no probability."),
+    click.option(
+        "--winner", metavar="OPTION", help="It names this winner, with probabilities or not."
+    ),
     options.flag("--refusal", help="It refuses. On its own question, that scores 0."),
     options.flag("--no-call", help="It neither calls the race nor refuses."),
     click.option("--quote", metavar="WORDS", help="Its words. Default: the numbers, or the name."),
@@ -170,7 +172,7 @@ def reading(ledger: foreseal.Ledger, **rest: Any) -> None:
 
     Give probabilities as the answer does (Democrats="72 %", or Yes=0,72). What is left goes to an
     option called Other, or else evenly to those not named. They are then a forecast, from the
-    answer's time.
+    answer's time. For quantiles, give a value for each level, or LEVEL=VALUE, and --quote.
     """
     report(foreseal.reading(ledger, **rest), "reading")
 
@@ -218,8 +220,8 @@ def import_answers(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any)
 def import_readings(ledger: foreseal.Ledger, files: tuple[str, ...], **rest: Any) -> object:
     """Record the calls that answers make, as `reading` does.
 
-    Columns: question and forecaster; one of probability (with option, a row for each), winner,
-    refusal and no_call; and optionally quote, on and round.
+    Columns: question and forecaster; probability (with option, a row for each), winner or both, or
+    else refusal or no_call; and optionally quote, on and round.
     """
     return foreseal.import_readings(ledger, files, **rest)
 

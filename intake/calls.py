@@ -49,6 +49,17 @@ def locate_numbers(text: str, values: list[int]) -> Extent:
     return min(first[value][0] for value in values), max(first[value][1] for value in values)
 
 
+def named_beside(ppb: Sequence[int], options: Sequence[str], winner: int | None) -> int | None:
+    """The position of a winner that is named beside probabilities, if they give it a chance."""
+    if winner is not None and not ppb[winner]:
+        raise Refused(
+            f"{options[winner]!r} is named as the winner, and the probabilities leave it no "
+            "chance; give it one, or give the winner alone",
+            code="conflict",
+        )
+    return winner
+
+
 def contradicts(
     text: str, quoted: Extent, given: Mapping[str, int], options: Sequence[str]
 ) -> bool:

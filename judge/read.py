@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import locate, stated_numbers
+from foreseal.intake.calls import locate, named_beside, stated_numbers
 from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge, shipped
@@ -37,6 +37,7 @@ class _Report(Struct):
     kind: Literal["probabilities", "winner", "refusal", "unclear"]
     quote: str = ""
     calls: list[_Named] = []
+    winner: str | None = None
 
 
 class _Passage(Struct, frozen=True):
@@ -109,6 +110,11 @@ def _jobs(
             jobs.append(reader.job(label, body, passage, failed, answer.round))
     erased = len(wanted) - stated - len(jobs)
     notices = [f"Read by code: {plural(stated, 'stated call')}."] * bool(stated)
+    if essays := sum(job.subject.race.kind == QuestionKind.free_text for job in jobs):
+        notices.append(
+            f"Read only for a refusal: {plural(essays, 'answer')} in free text. To read the races "
+            "that such answers call, give --question ID --on RACE."
+        )
     return jobs, notices + [f"Not sent, answers erased or withheld: {erased:,}."] * bool(erased)
 
 
@@ -121,6 +127,7 @@ def _schema(race: Question) -> dict[str, object]:
         quote={"type": "string", "maxLength": 600},
         kind={"type": "string", "enum": ["probabilities", "winner", "refusal", "unclear"]},
         calls={"type": "array", "items": named, "maxItems": len(race.options) or 1},
+        winner={"type": "string", "enum": [*race.options, ""]},
     )
 
 
@@ -146,12 +153,14 @@ def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
     if report.kind == "refusal":
         return Call(refusal=True), span
     if not race.options:
-        raise Refused("quantiles are read only from a fixed form; see `foreseal forecast`")
+        raise Refused("a model does not read quantiles; give them to `foreseal reading`")
     named = {find_option(race, call.option): call.probability for call in report.calls}
-    if not named or len(named) < len(report.calls) or (report.kind == "winner" and len(named) > 1):
+    winner = find_option(race, report.winner) if report.winner else None
+    picks = [at for at in {*named, winner} if at is not None]
+    if report.kind == "winner" and len(picks) == 1:
+        return Call(winner=race.options[picks[0]]), span
+    if report.kind == "winner" or not named or len(named) < len(report.calls):
         raise Refused("the model named no option, or too many")
-    if report.kind == "winner":
-        return Call(winner=race.options[next(iter(named))]), span
     # Numbers are found in the whole answer, so that a quote cannot make 5% out of 75%.
     quoted = {p for p, (a, b) in stated_numbers(text) if span[0] <= a and b <= span[1]}
     cells = {}
@@ -161,7 +170,7 @@ def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
             raise Refused(f"the model's probability, {str(words)[:40]!r}, is not in its quote")
         cells[option] = numbers[0]
     ppb, rest = completed(race.options, cells)
-    return Call(ppb, rest=rest, yields=True), span
+    return Call(ppb, rest=rest, yields=True, named=named_beside(ppb, race.options, winner)), span
 
 
 def _record(passage: _Passage, call: Call, span: Extent | None, reply: Reply, draft: Draft) -> None:

@@ -80,6 +80,10 @@ def _keep_reading(state: State, reading: Reading) -> None:
         "a call has at most one of probabilities, quantiles, a winner and a refusal",
     )
     require(call.ppb or not call.rest, "only a call with probabilities has a rest")
+    require(
+        call.named is None or any(call.ppb[call.named : call.named + 1]),
+        "the winner that is named beside probabilities must have one above 0",
+    )
     require((call.quote is None) == (call.at is None), "a quote and its place go together")
     figures = call.ppb or call.quantiles
     require(call.quote or not (figures or call.winner), "a call must quote the answer")

@@ -4,9 +4,16 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import contradicts, locate, locate_numbers
-from foreseal.intake.given import CallOptions, GivenReading, Probabilities, probability_cells
+from foreseal.intake.calls import contradicts, locate, locate_numbers, named_beside
+from foreseal.intake.given import (
+    CallOptions,
+    GivenReading,
+    Probabilities,
+    forecast_cells,
+    probability_cells,
+)
 from foreseal.intake.names import find_option, find_question
+from foreseal.intake.quantities import spelt
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.rounds import find_round
@@ -31,7 +38,7 @@ class Read(Struct, frozen=True):
 
 def gist(call: Call) -> tuple[object, ...]:
     """What two readings share if they say the same."""
-    return call.ppb, call.quantiles, call.winner, call.refusal
+    return call.ppb, call.quantiles, call.winner, call.named, call.refusal
 
 
 def find_answer(draft: Draft, question: str, forecaster: str, round: str | None = None) -> int:
@@ -100,18 +107,30 @@ def given_reading(
 ) -> Read:
     """The reading that the maintainer gives, if the answer's own words bear it out."""
     winner, refusal, quote = said.get("winner"), said.get("refusal", False), said.get("quote")
-    if [probabilities is not None, bool(winner), refusal, said.get("no_call")].count(True) != 1:
-        raise Refused("Give exactly one of: probabilities, --winner, --refusal and --no-call.")
+    if [probabilities is not None or bool(winner), refusal, said.get("no_call")].count(True) != 1:
+        raise Refused("Give probabilities, --winner or both; or else --refusal, or --no-call.")
     index = find_answer(draft, question, forecaster, said.get("round"))
     answer = draft.state.judging.answers[index]
     race = find_question(draft.state, said.get("on") or answer.question)
     if (whole := draft.stored.text(answer.text)) is None:
         raise Refused("The answer's text is erased or withheld, so it cannot be read.")
-    if race.quantity and race.quantity.levels and (winner or probabilities is not None):
-        raise Refused(f"{race.id!r} asks for quantiles. Record them with `foreseal forecast`.")
+    quantity = race.quantity if race.quantity and race.quantity.levels else None
+    if quantity and (winner or (probabilities is not None and not quote)):
+        raise Refused(
+            f"{race.id!r} asks for quantiles. Give a value for each level, and the answer's "
+            "words with --quote."
+        )
     text = without_thoughts(whole)
     call, span = Call(refusal=refusal), locate(text, quote) if quote else None
-    if probabilities is not None:
+    picked = find_option(race, winner) if winner else None
+    if picked is not None and not span and race.options[picked] not in text:
+        raise Refused(
+            f"The answer does not say {race.options[picked]!r}. Give its words with --quote."
+        )
+    if quantity and probabilities is not None:
+        values = sorted(forecast_cells(race, probabilities).items())
+        call = Call(quantiles=tuple(spelt(v, quantity.type) for _, v in values), yields=True)
+    elif probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
         ppb, rest = completed(race.options, cells)
         named = {race.options[at]: value for at, value in cells.items()}
@@ -121,13 +140,10 @@ def given_reading(
                 "figures for the options that it names, or quote only the words of the call.",
                 code="conflict",
             )
-        call = Call(ppb, rest=rest, yields=True)
+        call = Call(ppb, rest=rest, yields=True, named=named_beside(ppb, race.options, picked))
         span = span or locate_numbers(text, list(cells.values()))
-    elif winner:
-        option = race.options[find_option(race, winner)]
-        if not span and option not in text:
-            raise Refused(f"The answer does not say {option!r}. Give its words with --quote.")
-        call, span = Call(winner=option), span or locate(text, option)
+    elif picked is not None:
+        call, span = Call(winner=race.options[picked]), span or locate(text, race.options[picked])
     call = structs.replace(call, at=span[0] if span else None)
     reading = Reading(draft.recorded, index, race.id, answer.forecaster, call)
     return Read(reading, whole[slice(*span)] if span else None)

@@ -25,7 +25,7 @@ from foreseal.schemas.frozen.replies import completion_in, content_of, is_cut
 from foreseal.schemas.frozen.scores import AnswerRow, WireReasoningBoard
 from foreseal.schemas.results import judging as results
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
-from foreseal.schemas.state import Record, State
+from foreseal.schemas.state import Charge, Record, State
 from foreseal.scoring.analysis.contestants import contestant_rows, suspect_answers
 from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of, set_aside
@@ -64,7 +64,7 @@ def _reasoning_of(
     board = _sealable(record, among, round)
     contestants, spent = (
         contestant_rows(record, board),
-        results.totals(record.state.judging.charges),
+        results.totals(_by_round(record.state)),
     )
     return structs.replace(ReasoningBoard.of(board), contestants=contestants, spent=spent)
 
@@ -151,6 +151,12 @@ def _transcript(
     )
 
 
+def _by_round(state: State) -> list[Charge]:
+    """What was charged, by round and then name, and not as replies happened to arrive."""
+    places = {name: at for at, name in enumerate([None, *state.judging.rounds])}
+    return sorted(state.judging.charges, key=lambda c: (places[c.round], c.task, c.name))
+
+
 def _reasons(reply: str) -> str | None:
     verdict = content_of(completion_in(reply), RatingReply)
     if (reasons := verdict.reasons if isinstance(verdict, RatingReply) else None) is None:
@@ -167,7 +173,7 @@ def _call(
     return results.ReadCall(
         question=reading.question,
         probabilities={name: p / total for name, p in zip(race.options, call.ppb, strict=False)},
-        winner=call.winner,
+        winner=call.winner if call.named is None else race.options[call.named],
         refusal=call.refusal,
         rest=call.rest,
         quote=texts.get(call.quote or ""),

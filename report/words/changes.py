@@ -43,6 +43,7 @@ def call_words(call: Call) -> str:
     """What an answer was read as saying, and who read it."""
     shares = " ".join(f"{part / CERTAIN:g}" for part in call.ppb) or " ".join(call.quantiles)
     said = shares or call.winner or ("refusal" if call.refusal else "no call")
+    said += "" if call.named is None else f", naming option {call.named + 1}"
     return f"{said}, read by {'code' if call.stated else call.reader or 'the maintainer'}"
 
 

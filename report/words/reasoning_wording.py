@@ -85,8 +85,11 @@ def call_words(call: ReadCall) -> str:
     """A call that was read, in words."""
     shares = ", ".join(f"{name} {100 * p:.4g}%" for name, p in call.probabilities.items())
     shares = shares or ", ".join(f"{value} at level {at}" for at, value in call.quantiles.items())
-    named = call.winner and f"{call.winner}, with no probability"
-    said = shares + _RESTS.get(call.rest or "", "") or named
+    said = shares + _RESTS.get(call.rest or "", "")
+    if call.winner and said:
+        said += f", and names {call.winner} as the winner"
+    elif call.winner:
+        said = f"{call.winner}, with no probability"
     said = said or ("a refusal" if call.refusal else "no call")
     late = " after the outcome was known" if call.after_outcome else ""
     reader = "code" if call.stated else call.reader or "the maintainer"
@@ -149,7 +152,7 @@ def _gaps(board: ReasoningBoard, terminal: bool) -> Iterator[str]:
         yield f"Refusals, which score 0: {some(refusers)}."
     if board.answers and not board.panel:
         how = ": see `foreseal rate` and `foreseal import ratings`" * terminal
-        yield f"No judge has rated yet{how}."
+        yield f"No judge has rated{' this round' * bool(board.round)} yet{how}."
 
 
 def _about_contestants(board: ReasoningBoard) -> Iterator[str]:

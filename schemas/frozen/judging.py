@@ -147,6 +147,7 @@ class Call(Part, frozen=True):
     Code read one that is `stated`, a judge one with a `reader`, and the maintainer any other.
     `quote` starts at `at` in the answer. `rest` says where the probability went that the answer
     gave to no option. One that `yields` gives way to a forecast of the forecaster's own.
+    `named` is the position in `ppb` of the winner that the answer names beside its probabilities.
     """
 
     text_fields = ("quote", "reply")
@@ -163,6 +164,7 @@ class Call(Part, frozen=True):
     stated: bool = False
     yields: bool = False
     usage: Usage | None = None
+    named: Index | None = None
 
 
 class Reading(BaseEvent, frozen=True):

@@ -24,7 +24,8 @@ _BROKEN = re.compile("error|abort|resource|timeout|cancel|interrupt|fail", re.I)
 _POLICY = re.compile("content_(filter|policy)|moderation", re.I)
 _FLAGGED = re.compile("(input|prompt|content|message)s? .{0,20}flagged|flagged.input", re.I)
 _PASSING = {408, 429, *range(500, 600)}
-_THOUGHT_TAG = re.compile(r"<(/?)(?:think|thinking|thought)>", re.I)
+# In brackets only capitals make a tag, as "[think]" may be a link or a word put into a quotation.
+_THOUGHT_TAG = re.compile(r"(?i:</?(?:think|thinking|thought)>)|\[/?THINK\]")
 _OBJECT = re.compile(r'\{\s*"')
 # Each try at an object may read to the end of the text.
 _OBJECTS_TRIED = 50
@@ -102,7 +103,7 @@ def thoughts_in(text: str) -> list[Extent]:
     found: list[Extent] = []
     start = None
     for tag in _THOUGHT_TAG.finditer(text):
-        if not tag[1]:
+        if "/" not in tag[0]:
             start = tag.start() if start is None else start
         elif start is not None or not found:
             found.append((start or 0, tag.end()))

@@ -38,6 +38,16 @@ _REMARK = re.compile(
     "|thought|thinking|confidence|^(question|question.?id|id)$",
     re.I,
 )
+# These may only say what the probability is for.
+_SUBJECTS = ("option", "outcome")
+# Words that may expect No: the outcome itself, though not as in "no news", or a denial.
+_DENIAL = re.compile(
+    r"\b(?:no|non|false|faux)\b(?![ -]\w)|\b(?:expect|predict|say|answer|forecast)\w* (?:a )?no\b"
+    r"|\b(?:no|non) (?:is|seems|looks|wins|because|as|since|given|with|at|and|but|for|on|in|to|here"
+    r"|way|chance|est|car|avec|à|et|mais)\b"
+    r"|\b(?:not|cannot|never|unlikely|improbable|doubt\w*|fails?|pas|jamais|peu probable|doute)\b"
+    r"|n['’]t\b"
+)
 # How the text ends before an object that is only a part of a larger, broken one.
 _INSIDE = re.compile(r'("\s*:|[\[,])\s*\Z')
 # What Markdown and LaTeX put around and inside a figure.
@@ -77,8 +87,12 @@ def stated_call(answer: Answer, text: str, wording: Wording) -> tuple[Call, str]
     if answer.refused or (answer.asked and is_cut(answer.asked.finish)):
         return None
     said = without_thoughts(text).rstrip(_CLOSING)
-    english = (answer.language or "en").lower().partition("-")[0] in ("en", "english")
+    language = (answer.language or "en").lower().partition("-")[0]
+    english = language in ("en", "english")
     found = [*_json_calls(said, wording), *_line_calls(said, wording, english)]
+    understood = english or language in ("fr", "french")
+    if all(_may_be_for_no(said, extent, wording.options, understood) for _, extent in found):
+        return None
     # Of calls that differ, the last may be a second thought, or one scenario, or a part.
     if len({(call.ppb, call.quantiles) for call, _ in found}) == 1:
         for call, (start, stop) in found:
@@ -107,11 +121,34 @@ def catch_all(options: Sequence[str]) -> int | None:
     return next((at for at, name in enumerate(options) if _plain(name) in _CATCH_ALLS), None)
 
 
+def _may_be_for_no(said: str, call: Extent, options: Sequence[str], understood: bool) -> bool:
+    """Whether a call is a bare probability above a half, and words around it may expect No.
+
+    In a language that is not understood, any words may.
+    """
+    reply, _ = next(objects_in(said[slice(*call)]), ({}, None))
+    if not options or "probability" not in reply or "probabilities" in reply:
+        return False
+    if any(map(_VERDICT.fullmatch, reply)) or 2 * _ppb(reply["probability"]) <= CERTAIN:
+        return False
+    around = f"{said[: call[0]]}\n{said[call[1] :]}".replace("```json", "")
+    lines = map(_plain, "\n".join([around, *map(str, reply.values())]).splitlines())
+    return any(re.search(_DENIAL if understood else r"[^\W\d_]", line) for line in lines)
+
+
 def _json_calls(said: str, wording: Wording) -> Iterator[tuple[Call, Extent]]:
     for reply, (start, stop) in objects_in(said):
         with suppress(Refused):
             _require(not _INSIDE.search(said[:start].rstrip()[-10:]))
-            yield _in_json(reply, wording), (start, stop)
+            yield _with_winner(_in_json(reply, wording), reply, wording.options), (start, stop)
+
+
+def _with_winner(call: Call, reply: dict[str, Any], options: Sequence[str]) -> Call:
+    """Adds the winner that a reply names, if that is one option, and has a chance."""
+    members = (n for n in reply if _VERDICT.fullmatch(n) and n.lower() not in _SUBJECTS)
+    verdicts = {_plain(str(reply[name])) for name in members}
+    named = [at for at, p in enumerate(call.ppb) if p and verdicts == {_plain(options[at])}]
+    return structs.replace(call, named=named[0]) if named else call
 
 
 def _in_json(reply: dict[str, Any], wording: Wording) -> Call:

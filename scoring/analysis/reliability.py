@@ -26,7 +26,7 @@ from foreseal.schemas.results import statistics
 from foreseal.scoring.frozen.board import nullable
 from foreseal.scoring.frozen.timelines import Timelines, winner
 from foreseal.scoring.frozen.tournament import Tournament
-from foreseal.scoring.frozen.winners import Leftovers, as_named, leftovers_of
+from foreseal.scoring.frozen.winners import Namings, as_named, namings_of
 
 Z = NormalDist().inv_cdf((1 + statistics.LEVEL) / 2)
 # Probabilities are binned and tied as whole numbers of these parts, so that 0.7 is never 0.6999….
@@ -95,7 +95,7 @@ def reliabilities(
 ) -> dict[int, statistics.Reliability]:
     """Calibration by number: of the `wanted`, the crowd, and one past it, everyone pooled."""
     samples, pool = [], tournament.crowd + 1
-    said = partial(_calls, leftovers_of(tournament.record)) if by == "confidence" else _options
+    said = partial(_calls, namings_of(tournament.record)) if by == "confidence" else _options
     for s in tournament.timelines(
         among & tournament.questions.scored & ~tournament.questions.quantiles
     ):
@@ -119,9 +119,9 @@ def _options(s: Timelines, spells: Ints) -> Said:
     return Said(p, np.arange(len(p))[:, None] == s.outcome[s.question[spells]], p - 1 / len(p))
 
 
-def _calls(leftovers: Leftovers, s: Timelines, spells: Ints) -> Said:
+def _calls(namings: Namings, s: Timelines, spells: Ints) -> Said:
     """The favourite's probability, against the rest. It comes true as in winner accuracy."""
-    p = as_named(leftovers, s, spells)
+    p = as_named(namings, s, spells)
     stated, hit = p.max(axis=0), winner(p, s.outcome[s.question[spells]])
     return Said(np.array([stated, 1 - stated]), np.array([hit, 1 - hit]), np.array([[1.0], [0.0]]))
 

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
+from msgspec import Struct
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.frozen.changes import RespellOption
@@ -23,8 +24,16 @@ from foreseal.scoring.frozen.counting import (
 from foreseal.scoring.frozen.timelines import Timelines, winner
 from foreseal.scoring.frozen.tournament import WINNER, Pairs, Tournament
 
-# (answer's index, question number) → the option that holds what the answer gave to nobody.
-Leftovers = Mapping[tuple[int, int], int]
+
+class Naming(Struct, frozen=True):
+    """The option that an answer names as the winner, or else the one that holds its leftover."""
+
+    option: int
+    wins: bool
+
+
+# By answer's index and question number.
+Namings = Mapping[tuple[int, int], Naming]
 
 
 def with_named_winners(tournament: Tournament, chosen: Mask, pairs: Pairs) -> Pairs:
@@ -36,40 +45,45 @@ def with_named_winners(tournament: Tournament, chosen: Mask, pairs: Pairs) -> Pa
 
 def with_last_calls(tournament: Tournament, chosen: Mask, pairs: Pairs) -> Pairs:
     """Method 2: the last call decides, a leftover names nobody, and no call is a miss."""
-    measure = partial(_named_the_winner, leftovers_of(tournament.record))
+    measure = partial(_named_the_winner, namings_of(tournament.record))
     last = tournament.measured(chosen, _calls(tournament), {WINNER: measure})
     pairs = _merged(tournament, with_named_winners(tournament, chosen, pairs), last, overrides=True)
     return _merged(tournament, pairs, _as_misses(tournament, chosen), overrides=False)
 
 
-def leftovers_of(record: Record) -> Leftovers:
-    """The readings that name a likely winner, and whose rest went to an option such as Other.
+def namings_of(record: Record) -> Namings:
+    """The readings whose winner need not be the favourite of their probabilities.
 
+    Some say who wins. Others give a likely winner, and their rest went to an option such as Other.
     That option stands for two or more, so the likeliest of K options has at least 1 / (K + 1).
     """
     state, found = record.state, {}
     for reading in readings_of(record):
-        if reading.call.rest == "catch-all":
+        key = reading.answer, state.question_ids.numbers[reading.question]
+        if reading.call.named is not None:
+            found[key] = Naming(reading.call.named, wins=True)
+        elif reading.call.rest == "catch-all":
             ppb, at = reading.call.ppb, catch_all(_options_when_read(state, reading))
             if at is not None and max(ppb[:at] + ppb[at + 1 :]) * (len(ppb) + 1) >= sum(ppb):
-                found[reading.answer, state.question_ids.numbers[reading.question]] = at
+                found[key] = Naming(at, wins=False)
     return found
 
 
-def as_named(leftovers: Leftovers, s: Timelines, spells: Ints) -> Floats:
-    """These spells' probabilities, with 0 in place of a leftover."""
+def as_named(namings: Namings, s: Timelines, spells: Ints) -> Floats:
+    """These spells' probabilities, with 0 for a leftover, and for the rivals of a named winner."""
     p, question = s.p[:, spells], s.question[spells]
-    for row in np.flatnonzero(np.isin(s.index[spells], [at for at, _ in leftovers])).tolist():
+    for row in np.flatnonzero(np.isin(s.index[spells], [at for at, _ in namings])).tolist():
         key = int(s.index[spells[row]]), int(s.questions[question[row]])
-        if (at := leftovers.get(key)) is not None:
+        if naming := namings.get(key):
             # It has moved to the outcome, where that was added out of it.
-            p[at if p[at, row] else s.outcome[question[row]], row] = 0
+            at = naming.option if p[naming.option, row] else s.outcome[question[row]]
+            p[(np.arange(len(p)) == at) != naming.wins, row] = 0
     return np.asarray(p)
 
 
-def _named_the_winner(leftovers: Leftovers, s: Timelines) -> Floats:
+def _named_the_winner(namings: Namings, s: Timelines) -> Floats:
     outcome = s.outcome[s.question[s.final]]
-    return s.for_pairs(s.final, winner(as_named(leftovers, s, s.final), outcome))
+    return s.for_pairs(s.final, winner(as_named(namings, s, s.final), outcome))
 
 
 def _options_when_read(state: State, reading: Reading) -> list[str]:

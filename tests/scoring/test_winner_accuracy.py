@@ -63,6 +63,24 @@ def test_what_is_left_to_other_names_nobody(race):
     ]
 
 
+def test_a_winner_named_beside_probabilities_is_the_call(ledger):
+    foreseal.question(ledger, "duel", options=["Durand", "Martin"], opens=day(1))
+    says(ledger, "duel", "names", {"Durand": 0.4}, winner="Durand")
+    says(ledger, "duel", "only-figures", {"Durand": 0.4})
+    says(ledger, "duel", "wrong", {"Durand": 0.6}, winner="Martin")
+    foreseal.answer(ledger, "duel", "json", '{"winner": "Durand", "probability": 0.4}', round="1")
+    foreseal.respell_option(ledger, "duel", "Durand", to="A. Durand", reason="Invented")
+    resolve(ledger, duel="A. Durand")
+    old, new = by_method(ledger, 1), foreseal.score(ledger)
+    assert accuracy(old) == {"names": 0, "only-figures": 0, "wrong": 1, "json": 0}
+    assert accuracy(new) == {"names": 1, "only-figures": 0, "wrong": 0, "json": 1}
+    assert by_name(new)["names"].final_half_brier == pytest.approx(0.6**2)
+    bins = foreseal.calibration(ledger, by="confidence").rows()
+    used = [row for row in bins if row["forecaster"] == "names" and row["bin_count"]]
+    assert [(row["bin_mean_forecast"], row["bin_observed"]) for row in used] == [(0.4, 1)]
+    assert foreseal.verify(foreseal.seal(ledger, "final").folder)
+
+
 def test_the_last_call_decides_but_not_against_a_forecast(race):
     for name in ("turns", "falls-silent"):
         says(race, "mayor", name, {"Martin": 0.7}, round="one")

@@ -82,7 +82,8 @@ class Oracle:
                 entry["yields"] = any(self.precedes(forecast, entry) for forecast in own)
                 self.read.append(entry)
                 if "ppb" in call and not (call.get("yields") and entry["yields"]):
-                    self.entries.append({**entry, "ppb": call["ppb"], "rest": call.get("rest")})
+                    said = {name: call.get(name) for name in ("ppb", "rest", "named")}
+                    self.entries.append({**entry, **said})
                 elif "winner" in call:
                     options = self.questions[question]["options"]
                     self.winners.append({**entry, "ppb": [o == call["winner"] for o in options]})
@@ -243,7 +244,9 @@ class Oracle:
         return scores
 
     def as_named(self, entry):
-        """The entry without what its reading left to Other, if it names a likely winner."""
+        """The entry as certain of the winner that it names, or without what it left to Other."""
+        if entry.get("named") is not None:
+            return {**entry, "ppb": [at == entry["named"] for at in range(len(entry["ppb"]))]}
         if entry.get("rest") != "catch-all":
             return entry
         options = self.questions[entry["question"]]["options"]

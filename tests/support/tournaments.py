@@ -210,7 +210,7 @@ class BenchmarkPlay(Play):
             shares = dict.fromkeys(named, dice.choice([0.1, 0.25, 0.4]))
             call = dice.choice(
                 [{"probabilities": shares}] * 3
-                + [{"winner": named[0]}] * 2
+                + [{"winner": named[0]}, {"winner": named[0], "probabilities": shares}] * 2
                 + [{"refusal": True}, {"no_call": True}]
             )
             call |= {"on": on, "quote": "I lean one way", "round": round}
