@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,18 +11,18 @@ import polars as pl
 from foreseal.intake.files.mapping import NUMBERS
 from foreseal.intake.files.people import display_names
 from foreseal.intake.files.probabilities import read_probabilities
-from foreseal.intake.files.rows import SHOWN, Rows
-from foreseal.intake.files.sheet import distinct, grouped, recoded
+from foreseal.intake.files.rows import SHOWN, Rows, by_question
+from foreseal.intake.files.sheet import distinct, grouped
 from foreseal.intake.files.values import read_values
-from foreseal.intake.given import GivenForecasts, spread
+from foreseal.intake.given import GivenForecasts, whole_forecasts
 from foreseal.intake.names import find_option, former_spellings, loose, starts_with_no, tidy
-from foreseal.intake.quantities import bins_of, spelt
+from foreseal.intake.quantities import bins_of, value_text
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Cells, Ints, Mask, number_distinct
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.events import ForecasterKind, Question, QuestionKind
-from foreseal.schemas.frozen.fields import CERTAIN
+from foreseal.schemas.frozen.events import Question, QuestionKind
+from foreseal.schemas.frozen.fields import CERTAIN, Rules
 from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, stamp
 from foreseal.schemas.state import State
@@ -34,45 +34,20 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     question = rows.questions(state)
     forecaster, names = distinct(rows.cells("forecaster"))
     rows.release("forecaster")
-    made = rows.times("made", state.rules)
-    rows.release("made")
-    until = rows.times("until", state.rules) if "until" in rows.frame else None
-    by_deadline = None
-    if "made_before" in rows.frame:
-        # Until its deadline, a row was made by now. Afterwards, the deadline is all that is known.
-        deadline = rows.times("made_before", state.rules)
-        by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
-        made = np.where(by_deadline, deadline, made)
+    made, until, by_deadline = _times(rows, state.rules, now)
     traits, called = _traits(rows, forecaster), display_names(rows, forecaster)
     withdrawn = rows.flags("withdrawn")
-    # The last of each is for the -1 of an unknown question.
-    width = np.array([*(q.width for q in questions), 0], np.int32)[question]
-    kind = np.array([*(q.kind for q in questions), QuestionKind.choice], np.int8)[question]
-    quantiles = kind == QuestionKind.quantiles
+    width = by_question((q.width for q in questions), question, np.int32)
+    quantiles = by_question((q.kind == QuestionKind.quantiles for q in questions), question)
     numbers, cdf = _numbers(rows, questions, question, quantiles, ~withdrawn, forecaster)
-    began_with_two = np.append(np.equal(state.first_widths, 2), False)[question]
     option, unnamed = _options(rows, state, question, withdrawn, cdf)
-    rows.reject(
-        "question", kind == QuestionKind.free_text, "has no options: it takes answers in words"
-    )
-    cause = "has several levels; give a row for each with a level column, or a list of values"
-    rows.reject("question", unnamed & quantiles & (width > 1), cause)
-    cause = "has more than two options; give a row for each with an option column, or see --across"
-    rows.reject("question", unnamed & (width > 2) & ~began_with_two, cause)
-    no_first = np.array([*(starts_with_no(q.options) for q in questions), False])[question]
-    # A constant would also rename the option of every other row.
-    alike = (unnamed & no_first | withdrawn).all()
-    cause = "has a no as its first option, so one number could be for either; "
-    cause += "add --set option=NAME" if alike else "name its option in an option column"
-    rows.reject("question", unnamed & no_first, cause, "ambiguous")
+    _reject_unfit_questions(rows, state, question, unnamed, withdrawn)
     rationales = rows.frame.get_column("rationale", default=None)
-    by_option, has_lists = (
-        not {"option", "listed"}.isdisjoint(rows.frame.columns),
-        "listed" in rows.frame,
-    )
+    has_lists = "listed" in rows.frame
+    by_option = has_lists or "option" in rows.frame
     if has_lists:
         # A list from before its question gained an option may be in the ledger.
-        length = rows.frame["listed"].fill_null(0).to_numpy()
+        length = _list_lengths(rows)
         width = np.where((length > 0) & ~cdf, length, width).astype(np.int32)
     # A row of the file is a whole forecast if its headers name options, or a list has them all.
     whole_rows = rows.mapping.options_in_header or (has_lists and "option" not in rows.frame)
@@ -82,7 +57,7 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if by_option:
         tidied, _ = distinct(pl.Series(list(map(tidy, names)), dtype=pl.String))
         keys = question, tidied[forecaster], made
-        group, first = _forecasts(
+        group, first = _grouped_as_forecasts(
             rows, (*keys, *[rows.places.position] * whole_rows), option, withdrawn
         )
         _reject_broken_off(rows, keys, group, width)
@@ -96,9 +71,10 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     if state.added_options:
         # One row was a whole forecast while its question had two options. It may be in the ledger.
         alone = np.bincount(offer[cells], minlength=len(kept)) == 1
-        then = began_with_two[kept] & alone & (option[kept] < 2) & (widths > 0)
+        began_with_two = by_question(state.first_widths, question, np.int32) == 2
+        then = began_with_two & alone & (option[kept] < 2) & (widths > 0)
         widths[then & ~(by_option & (numbers[kept] == CERTAIN))] = 2
-    offsets, whole, named = spread(
+    offsets, whole, named = whole_forecasts(
         widths, offer[cells], option[cells], numbers[cells], quantiles[kept]
     )
     for at in np.flatnonzero(cdf[kept]).tolist():
@@ -121,6 +97,48 @@ def forecasts_in(rows: Rows, state: State, now: int) -> tuple[GivenForecasts, Re
     return forecasts, review
 
 
+def _times(rows: Rows, rules: Rules, now: int) -> tuple[Ints, Ints | None, Mask | None]:
+    """Each row's `made`, `until` and `by_deadline`, as `GivenForecasts` has them."""
+    made = rows.times("made", rules)
+    rows.release("made")
+    until = rows.times("until", rules) if "until" in rows.frame else None
+    if "made_before" not in rows.frame:
+        return made, until, None
+    # Until its deadline, a row was made by now. Afterwards, the deadline is all that is known.
+    deadline = rows.times("made_before", rules)
+    by_deadline = (made == NOT_A_TIME) & (deadline != NOT_A_TIME) & (deadline <= now)
+    return np.where(by_deadline, deadline, made), until, by_deadline
+
+
+def _reject_unfit_questions(
+    rows: Rows, state: State, question: Ints, unnamed: Mask, withdrawn: Mask
+) -> None:
+    """Rejects rows whose question takes no numbers, or needs the option that is `unnamed`."""
+    questions = state.questions.values()
+    in_words = by_question((q.kind == QuestionKind.free_text for q in questions), question)
+    rows.reject("question", in_words, "has no options: it takes answers in words")
+    if not unnamed.any():
+        return
+
+    levels = (q.kind == QuestionKind.quantiles and q.width > 1 for q in questions)
+    cause = "has several levels; give a row for each with a level column, or a list of values"
+    rows.reject("question", unnamed & by_question(levels, question), cause)
+
+    many = (
+        q.width > 2 and at_first != 2
+        for q, at_first in zip(questions, state.first_widths, strict=True)
+    )
+    cause = "has more than two options; give a row for each with an option column, or see --across"
+    rows.reject("question", unnamed & by_question(many, question), cause)
+
+    doubtful = unnamed & by_question((starts_with_no(q.options) for q in questions), question)
+    # A constant would also rename the option of every other row.
+    alike = (doubtful | withdrawn).all()
+    cause = "has a no as its first option, so one number could be for either; "
+    cause += "add --set option=NAME" if alike else "name its option in an option column"
+    rows.reject("question", doubtful, cause, "ambiguous")
+
+
 def _numbers(
     rows: Rows, questions: list[Question], question: Ints, quantiles: Mask, needed: Mask, who: Ints
 ) -> tuple[Cells, Mask]:
@@ -136,12 +154,8 @@ def _numbers(
         if (values := needed & ~quantiles & (given_as == NUMBERS.index("value"))).any():
             cause = "takes probabilities; if `value` has them, add --column probability=value"
             rows.reject("question", values, cause, "ambiguous")
-        listed = (
-            rows.frame["listed"].fill_null(0).to_numpy() > 0
-            if "listed" in rows.frame
-            else np.zeros(len(rows), bool)
-        )
-        binned = np.array([*(q.kind == QuestionKind.bins for q in questions), False])[question]
+        listed = _list_lengths(rows) > 0
+        binned = by_question((q.kind == QuestionKind.bins for q in questions), question)
         rows.reject("question", cdf & ~binned, "has no edges, and so takes no CDF")
         rows.reject("question", cdf & ~listed, "takes its CDF as one list, as in 0.1|0.6|0.9")
     if "absent" in rows.frame:
@@ -172,49 +186,16 @@ def _options(
     rows: Rows, state: State, question: Ints, withdrawn: Mask, cdf: Mask
 ) -> tuple[Ints, Mask]:
     """Each row's option or level, by position, and which rows name none, and so the first."""
-    questions, option = list(state.questions.values()), np.zeros(len(rows), np.int32)
-    unnamed = ~withdrawn
+    option, unnamed = np.zeros(len(rows), np.int32), ~withdrawn
     if "option" in rows.frame:
         codes, texts = distinct(rows.cells("option"))
         unnamed &= np.array([not text.strip() for text in texts], bool)[codes]
-
-        former = former_spellings(state)
-
-        @cache
-        def position(number: int, code: int) -> int | str:
-            try:
-                named = number >= 0 and questions[number].width and texts[code].strip()
-                if not named:
-                    return 0
-                respelt = former.get(questions[number].id, {}).get(loose(texts[code]))
-                return find_option(questions[number], respelt or texts[code])
-            except Refused as refusal:
-                return refusal.summary
-
-        # Questions that ask the same share one look-up of each text.
-        firsts: dict[object, int] = {}
-        asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
-        alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
-        forms, form = np.unique([*alike, -1], return_inverse=True)
-        pairs, (pair,) = number_distinct(
-            len(forms) * len(texts), (form * len(texts))[question] + codes
-        )
-        found = (
-            position(int(forms[key // len(texts)]), key % len(texts)) for key in pairs.tolist()
-        )
-        option = (
-            np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
-            * ~withdrawn
-        )
-        for row in np.flatnonzero(option < 0).tolist():
-            rows.review.reject(
-                row, str(position(int(question[row]), int(codes[row]))), "unknown-name"
-            )
+        option = _named_options(rows, state, question, codes, texts, withdrawn)
     if "listed" in rows.frame:
-        length = rows.frame["listed"].fill_null(0).to_numpy()
-        widths = np.array([*(q.width for q in questions), 0])[question]
+        length = _list_lengths(rows)
+        widths = by_question((q.width for q in state.questions.values()), question, np.int32)
         in_list = unnamed & (length > 0)
-        fewest = np.append(state.first_widths, 0)[question]
+        fewest = by_question(state.first_widths, question, np.int32)
         fits = cdf | ((np.where(fewest > 0, fewest, widths) <= length) & (length <= widths))
         for row in np.flatnonzero((length > 0) & ~withdrawn & ~(fits & unnamed)).tolist():
             things = ("probabilities", "options") if fewest[row] else ("values", "levels")
@@ -225,13 +206,52 @@ def _options(
     return option, unnamed
 
 
+def _named_options(
+    rows: Rows, state: State, question: Ints, codes: Ints, texts: list[str], withdrawn: Mask
+) -> Ints:
+    """The position of the option that each row names as `texts[code]`, or -1 if it is rejected."""
+    questions, former = list(state.questions.values()), former_spellings(state)
+
+    @cache
+    def position(number: int, code: int) -> int | str:
+        """The option's position, or why it has none."""
+        if number < 0 or not (questions[number].width and texts[code].strip()):
+            return 0
+        respelt = former.get(questions[number].id, {}).get(loose(texts[code]))
+        try:
+            return find_option(questions[number], respelt or texts[code])
+        except Refused as refusal:
+            return refusal.summary
+
+    # Questions that ask the same share one look-up of each text.
+    firsts: dict[object, int] = {}
+    asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
+    alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
+    forms, form = np.unique([*alike, -1], return_inverse=True)
+    count = len(texts)
+    pairs, (pair,) = number_distinct(len(forms) * count, (form * count)[question] + codes)
+    found = (position(int(forms[key // count]), key % count) for key in pairs.tolist())
+    option: Ints = np.array([-1 if isinstance(at, str) else at for at in found], np.int32)[pair]
+    option[withdrawn] = 0
+    for row in np.flatnonzero(option < 0).tolist():
+        cause = position(int(question[row]), int(codes[row]))
+        rows.review.reject(row, str(cause), "unknown-name")
+    return option
+
+
+def _list_lengths(rows: Rows) -> Ints:
+    """The length of the list that each row is an item of, or 0."""
+    if "listed" not in rows.frame:
+        return np.zeros(len(rows), np.int8)
+    return rows.frame["listed"].fill_null(0).to_numpy()
+
+
 def _traits(rows: Rows, forecaster: Ints) -> dict[int, tuple[Any, bool]]:
     """The kind of each name, and whether it is outside the crowd, as its first row has them."""
     if {"forecaster_kind", "outside_crowd"}.isdisjoint(rows.frame.columns):
         return {}
-    kinds, outside = recoded(rows.cells("forecaster_kind"), loose), rows.flags("outside_crowd")
-    known = kinds.cast(pl.String).is_in(["", *get_args(ForecasterKind)]).to_numpy()
-    rows.reject("forecaster_kind", ~known, "is not person, model or aggregate")
+    kinds, outside = rows.kinds("forecaster_kind"), rows.flags("outside_crowd")
+    known = kinds.is_not_null().to_numpy()
     names, first = np.unique(forecaster[known], return_index=True)
     own = zip(kinds.filter(known)[first], outside[known][first].tolist(), strict=True)
     return {
@@ -239,7 +259,7 @@ def _traits(rows: Rows, forecaster: Ints) -> dict[int, tuple[Any, bool]]:
     }
 
 
-def _forecasts(
+def _grouped_as_forecasts(
     rows: Rows, keys: Sequence[Ints], option: Ints, withdrawn: Mask
 ) -> tuple[Ints, Ints]:
     """Which forecast each row is part of, and each forecast's first row.
@@ -302,7 +322,7 @@ def _understood(questions: list[Question], given: GivenForecasts) -> list[dict[s
         said = map("{} {:g}".format, questions[number].options, cells / max(cells.sum(), 1))
         if (quantity := questions[number].quantity) and quantity.levels:
             values = (
-                spelt(value, quantity.type) for value in cells.clip(*quantity.bounds).tolist()
+                value_text(value, quantity.type) for value in cells.clip(*quantity.bounds).tolist()
             )
             said = map("{}={}".format, map(level_name, quantity.levels), values)
         shown.append(

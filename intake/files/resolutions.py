@@ -3,12 +3,11 @@
 import numpy as np
 import polars as pl
 
-from foreseal.intake.files.questions import reject_rivals
-from foreseal.intake.files.rows import SHOWN, Rows
+from foreseal.intake.files.rows import SHOWN, Rows, by_question
 from foreseal.intake.files.sheet import grouped
 from foreseal.intake.files.values import read_values
 from foreseal.intake.names import VOID, checked_text, find_outcome, former_spellings, loose
-from foreseal.intake.quantities import spelt
+from foreseal.intake.quantities import value_text
 from foreseal.intake.review import Review
 from foreseal.schemas.arrays import Ints
 from foreseal.schemas.errors import Refused
@@ -31,7 +30,7 @@ def resolutions_in(
     rows.reject("outcome", (outcome.str.strip_chars() == "").to_numpy(), "")
     quantities = [asked.quantity for asked in questions]
     worded = outcome.str.strip_chars().str.to_lowercase().is_in([VOID, BELOW, ABOVE]).to_numpy()
-    valued = np.array([*map(bool, quantities), False])[question] & ~worded
+    valued = by_question(map(bool, quantities), question) & ~worded
     values = read_values(rows, "outcome", valued, question, quantities) if valued.any() else known
     as_of = rows.times("as_of", state.rules)
     taken, known = _versions(question, as_of, known)
@@ -45,11 +44,11 @@ def resolutions_in(
     for at, row in enumerate(first[offer[first] >= 0].tolist()):
         asked = questions[question[row]]
         try:
-            typed = (
-                spelt(values[row], asked.quantity.type) if asked.quantity and valued[row] else None
-            )
-            respelt = former.get(asked.id, {}).get(loose(outcome[row]))
-            happened = typed or find_outcome(asked, respelt or outcome[row])
+            if asked.quantity and valued[row]:
+                happened: str | None = value_text(values[row], asked.quantity.type)
+            else:
+                respelt = former.get(asked.id, {}).get(loose(outcome[row]))
+                happened = find_outcome(asked, respelt or outcome[row])
         except Refused as refusal:
             review.reject(at, f"{refusal}; --value outcome:1=Yes translates a code", refusal.code)
             continue
@@ -61,7 +60,7 @@ def resolutions_in(
         {"question": r.question, "outcome": r.outcome or "void", "known": brief(r.known)}
         for r in list(offered.values())[:SHOWN]
     ]
-    reject_rivals(review, offered, [resolution.question for resolution in offered.values()])
+    review.reject_rivals(offered, [resolution.question for resolution in offered.values()])
     return offered, review, dated
 
 
