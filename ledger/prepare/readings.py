@@ -13,7 +13,7 @@ from foreseal.intake.given import (
     probability_cells,
 )
 from foreseal.intake.names import find_option, find_question
-from foreseal.intake.quantities import spelt
+from foreseal.intake.quantities import value_text
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.rounds import find_round
@@ -129,7 +129,7 @@ def given_reading(
         )
     if quantity and probabilities is not None:
         values = sorted(forecast_cells(race, probabilities).items())
-        call = Call(quantiles=tuple(spelt(v, quantity.type) for _, v in values), yields=True)
+        call = Call(quantiles=tuple(value_text(v, quantity.type) for _, v in values), yields=True)
     elif probabilities is not None:
         cells = probability_cells(race, probabilities, percent=said.get("percent", False))
         ppb, rest = completed(race.options, cells)
