@@ -86,13 +86,17 @@ def receipt(
 @click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
     """Check a receipt, alone or against a snapshot."""
+    from foreseal.ledger.evidence.receipts import newer_words
     from foreseal.report.words.receipts import checked_words
 
     history = foreseal.load(against) if against else None
     held = foreseal.check_receipts(receipt, key=key, against=history)
+    newer = newer_words(held)
     say(
         *checked_words(held, history.state.questions if history else None),
-        f"{against} holds it unchanged. `foreseal explain` shows whether it counted."
+        *newer,
+        f"{against} holds {'the others' if newer else 'it'} unchanged. "
+        "`foreseal explain` shows whether a forecast counted."
         if against
         else "Keep it, and check each later snapshot with --against.",
     )

@@ -16,7 +16,7 @@ from support import ROOT
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
 ROUNDS, METHODS = ROOT / "snapshots/rounds", ROOT / "snapshots/methods"
-ENTRANTS = ROOT / "snapshots/entrants"
+ENTRANTS, NAMED = ROOT / "snapshots/entrants", ROOT / "snapshots/named"
 
 
 def key_of(folder):
@@ -103,6 +103,12 @@ def test_the_kept_ledger_can_be_written_to(kept_ledger):
     again, later = foreseal.seal(kept_ledger, "final"), foreseal.seal(kept_ledger, "later")
     assert (again.folder / "SHA256SUMS").read_bytes() == (EVERY / "final/SHA256SUMS").read_bytes()
     assert foreseal.verify(later.folder, key=key_of(EVERY), since=EVERY / "final")
+
+
+def test_the_kept_call_counts_for_the_winner_that_it_names():
+    assert foreseal.verify(NAMED / "final", key=key_of(NAMED))
+    rows = foreseal.score(NAMED / "final").leaderboard
+    assert {row.forecaster: row.winner_accuracy for row in rows} == {"heron": 1, "otter": 0}
 
 
 def test_the_kept_signed_entries_verify():

@@ -23,9 +23,9 @@ from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.indexes import decode_folded
 from foreseal.ledger.storage.source import PathArg, opening_lines
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.errors import Invalid, Refused, plural
+from foreseal.schemas.errors import Invalid, Refused, plural, some
 from foreseal.schemas.frozen.codec import UNREADABLE, decode_line
-from foreseal.schemas.frozen.events import Event, Forecast, Forecaster, named_in
+from foreseal.schemas.frozen.events import Event, Forecast, Forecaster, Question, named_in
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.openings import decode_openings, encode_openings, index_of, opened
 from foreseal.schemas.frozen.times import micros
@@ -43,6 +43,8 @@ class Receipt(Struct, frozen=True):
     checkpoint: Checkpoint
     data: bytes
     opening: bytes | None = None
+    # It came after the end of the log that it was checked against, which says nothing of it.
+    newer: bool = False
 
     def __bytes__(self) -> bytes:
         return self.data
@@ -84,13 +86,15 @@ def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = 
     After a rotation, `against` also shows that `key` handed over to the key that signed. Of a file
     with several proofs, it checks all and gives the last.
     """
-    return check_receipts(receipt, key=key, against=against)[-1]
+    held = check_receipts(receipt, key=key, against=against)
+    _require_one_in_log(held[-1:], "The log")
+    return held[-1]
 
 
 def check_receipts(
     receipt: ReceiptArg, *, key: str, against: SourceArg | None = None
 ) -> list[Receipt]:
-    """As `check_receipt`, and gives every receipt in the file."""
+    """As `check_receipt`, and gives every receipt in the file. Some may be `newer` than the log."""
     pinned = str(typed_key(key, "--key"))
     if against is None:
         return open_receipts(receipt, [pinned])
@@ -178,15 +182,32 @@ def with_opening(held: Receipt, line: bytes | None) -> Receipt:
 
 
 def check_in_log(given: ReceiptArg, history: History) -> list[Receipt]:
-    """Raises Invalid unless the log has each receipt's event, and does not contradict the rest."""
-    return [_borne_out(held, history) for held in open_receipts(given, history.state.keys)]
+    """Raises Invalid if the log contradicts a receipt of the file, or is older than all of them."""
+    held = [_borne_out(each, history) for each in open_receipts(given, history.state.keys)]
+    # A letter proves its questions too, and is not about them.
+    own = [each for each in held if not isinstance(each.event, Question)]
+    _require_one_in_log(own or held, str(history.source.path))
+    return held
+
+
+def newer_words(held: Sequence[Receipt]) -> list[str]:
+    """Says which receipts a log was too old to bear out, if any."""
+    newer = [each.index for each in held if each.newer]
+    return [f"Newer than this log, so check a later one for: event {some(newer)}."] * bool(newer)
+
+
+def _require_one_in_log(held: Sequence[Receipt], log: str) -> None:
+    if all(each.newer for each in held):
+        raise Invalid(
+            f"{log} ends before event {held[0].index} was recorded. Check a later snapshot."
+        )
 
 
 def _borne_out(held: Receipt, history: History) -> Receipt:
     state, path = history.state, history.source.path
     index, proof = held.index, Proof.parse(held.data)
     if index >= state.size and state.recorded <= micros(held.event.recorded):
-        raise Invalid(f"{path} ends before event {index} was recorded. Check a later snapshot.")
+        return structs.replace(held, newer=True)
     until = dict(zip(state.keys, state.keys_since[1:], strict=False))
     replaced = until.get(str(_signer(proof.note, state.keys)))
     if index >= state.size and replaced is None:

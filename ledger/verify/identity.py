@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
 from foreseal.ledger.evidence.embargo import SignedLog, signed_at
-from foreseal.ledger.evidence.receipts import ReceiptArg, check_in_log
+from foreseal.ledger.evidence.receipts import ReceiptArg, check_in_log, newer_words
 from foreseal.ledger.history import History
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.keys import pasted
@@ -69,7 +69,7 @@ def check_identity(
         ties.append(plural(len(given.receipts), "receipt"))
         for receipt in given.receipts:
             try:
-                check_in_log(receipt, history)
+                found.notices += newer_words(check_in_log(receipt, history))
             except Invalid as error:
                 found.fail(error.summary, "--receipt")
     keyring = Keyring(signed.keys[0])

@@ -122,3 +122,19 @@ def test_a_letter_still_opens_once_mail_has_wrapped_it(ledger, width):
     assert [each.event.ppb[0] for each in held[1:]] == [830_000_000, 370_000_000]
     with pytest.raises(foreseal.Invalid, match="not the one that event"):
         foreseal.check_receipts(mailed.replace("Cole", "Dole").encode(), key=key)
+
+
+def test_a_letter_that_is_partly_newer_than_a_snapshot_is_checked_as_far_as_that_goes(ledger, run):
+    old = foreseal.forecast(ledger, "q", "ada", 0.1).first
+    folder, key = foreseal.seal(ledger, "one").folder, foreseal.public_key(ledger)
+    new = foreseal.forecast(ledger, "q", "ada", 0.2).first
+    (both,), (last,) = (foreseal.write_letters(ledger, at, out="out") for at in ([old, new], [new]))
+    said = run("check-receipt", both, "--key", key, "--against", folder).stdout
+    assert f"a later one for: event {new}." in said
+    assert "holds the others" in said
+    assert f"event {new}" in " ".join(foreseal.verify(folder, receipts=[both]).notices)
+    assert (
+        "ends before"
+        in run("check-receipt", last, "--key", key, "--against", folder, status=1).stderr
+    )
+    assert not foreseal.verify(folder, receipts=[last])
