@@ -1,4 +1,4 @@
-"""Fails, and then kills, a command at each call that changes a file. docs/custody.md has counts.
+"""Fails, and then kills, a command at each call that changes a file.
 
 strace counts each kind of call by itself, so a point is a kind and a number. `pytest -s` prints
 how many points each command has.
