@@ -1,6 +1,7 @@
 """`site`: a snapshot as static pages that load nothing from elsewhere and can check themselves."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import metadata
@@ -17,7 +18,7 @@ from foreseal.ledger.storage.hosting import size_notices
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
 from foreseal.ledger.verify.signatures import ways_round
-from foreseal.report.site import charts, fans, numbers, words
+from foreseal.report.site import charts, fans, numbers, rounds, words
 from foreseal.report.site.categories import categories_of
 from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
@@ -32,9 +33,10 @@ from foreseal.report.words.changes import differences
 from foreseal.report.words.events import heading
 from foreseal.report.words.text import MISSING, amount, duration, figure, harmless
 from foreseal.schemas.errors import Refused, plural, some
-from foreseal.schemas.frozen.events import Erasure, Rotation, subject_of
+from foreseal.schemas.frozen.events import Erasure, QuestionKind, Rotation, subject_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.quantities import level_name
+from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
@@ -61,6 +63,8 @@ _SHARED = {
     "AXES": AXES,
     "FIGURES": FIGURES,
     "MISSING": MISSING,
+    "NO_ROUND": NO_ROUND,
+    "beside": rounds.beside,
     "caveat": caveat,
     "cell": words.figure_cell,
     "charts": charts,
@@ -170,7 +174,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
     """Writes every page, and counts them. The first `charted` forecasters get a chart."""
     columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
     shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
-    renderer, results = Renderer(folder, shared, _FILTERS), data.results
+    renderer, results = Renderer(folder, shared, _FILTERS | {"label": data.label}), data.results
     total = len(data.races) + len(data.entrants)
 
     # A card can be linked to once it is written: corrections first, then answers.
@@ -180,12 +184,19 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
         if path != "index.html":
             renderer.write("numbers.html", path, "Numbers and dates, continued", tables=tables)
 
+    if data.rounds:
+        for name, board in data.rounds.boards.items():
+            title = "Reasoning" if board is data.reasoning else f"Reasoning in {name}"
+            renderer.write("reasoning.html", data.rounds.page(name), title, board=board)
+
     for category in categories_of(data):
         path = words.category_page(category.name)
         renderer.write("category.html", path, category.name, category=category)
 
     corrected = bearing_on(facts["corrections"], "questions")
-    for done, race in enumerate(data.races, 1):
+    # A race's calls may be in the answers to a question that is asked in words.
+    in_order = sorted(data.races, key=lambda race: race.question.kind != QuestionKind.free_text)
+    for done, race in enumerate(in_order, 1):
         rows_on = results.quantiles_on_question if race.of_quantiles else results.on_question
         renderer.write(
             "question.html",
@@ -204,6 +215,10 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 
     contestants = data.reasoning.leaderboard if data.reasoning else ()
     judged = {row.forecaster: row for row in contestants}
+    flagged = defaultdict(list)
+    for question, ids in data.flagged.items():
+        for id in ids:
+            flagged[id].append(question)
     for done, entrant in enumerate(data.entrants, 1):
         id = entrant.forecaster.id
         renderer.write(
@@ -216,6 +231,8 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             results=results.of_forecaster(entrant.number),
             quantiles=results.quantiles_of_forecaster(entrant.number),
             reliability=data.calibration.get(entrant.number),
+            stated=data.confidence.get(entrant.number),
+            flagged=flagged[id],
             charted=done <= charted,
         )
         advance("Writing pages", len(data.races) + done, total)
@@ -225,7 +242,6 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 def _titles(data: SiteData) -> dict[str, str]:
     return {
         "index": "Standings" if data.has_standings else "Sealed forecasts",
-        **({"reasoning": "Reasoning"} if data.reasoning else {}),
         "questions": "Questions",
         "forecasters": "Forecasters",
         "record": "The record",

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.report.site.data import QuestionView, SiteData
 from foreseal.schemas.results.boards import Board
+from foreseal.scoring.analysis.cutoffs import suspect_questions
 from foreseal.scoring.frozen.board import ScoreTable, board_figures, rank
 
 
@@ -37,7 +39,9 @@ def categories_of(data: SiteData) -> Iterator[CategoryView]:
         among, board = np.zeros(len(data.races), bool), None
         among[[race.number for race in races[name]]] = True
         if any(race.scored for race in races[name]):
-            board = Board.of(ScoreTable(tournament, among, board_figures(tournament)).board())
+            table = ScoreTable(tournament, among, board_figures(tournament))
+            flagged = suspect_questions(tournament, table.scored)
+            board = structs.replace(Board.of(table.board()), known_by_cutoff=flagged)
         yield CategoryView(name, races[name], board, _judged(data, name))
 
 

@@ -1,26 +1,32 @@
 """All that a site's pages show, worked out once from one snapshot."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.ledger.history import History
+from foreseal.ledger.read.accuracy import board_of
 from foreseal.ledger.read.boards import method_notices, scores_at, tournament_of
 from foreseal.ledger.read.reasoning import transcripts
 from foreseal.report.site import remarks
 from foreseal.report.site.hidden import Count, Hidden
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
+from foreseal.report.site.rounds import Rounds, labelled
 from foreseal.report.site.words import value_words
-from foreseal.report.words import wording
+from foreseal.report.words import reasoning_wording, wording
 from foreseal.schemas.frozen.events import Forecaster, Question, QuestionKind, Resolution
 from foreseal.schemas.frozen.scores import QuestionRow
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.results.boards import Board, ReasoningBoard, Row
 from foreseal.schemas.results.judging import Transcript
 from foreseal.schemas.results.statistics import Estimate, Reliability, Span, Traces
+from foreseal.scoring.analysis.contestants import known_by_cutoff
+from foreseal.scoring.analysis.cutoffs import suspect_questions
 from foreseal.scoring.analysis.estimates import estimated_board
 from foreseal.scoring.analysis.reliability import reliabilities
 from foreseal.scoring.frozen.board import TIE_DECIMALS
@@ -57,6 +63,11 @@ class QuestionView(NamedTuple):
     def forecasters(self) -> int:
         """How many have a forecast on it, shown or hidden."""
         return self.hidden.forecasters if self.hidden else self.traces.total if self.traces else 0
+
+    @property
+    def contestants(self) -> int:
+        """How many have answered it in words."""
+        return len({answer.forecaster for answer in self.answers})
 
     @property
     def stage(self) -> str:
@@ -124,13 +135,16 @@ class SiteData:
     def __init__(self, history: History) -> None:
         _, self.seal = next(reversed(history.state.seals.values()))
         self.scores = scores_at(history, self.seal.name)
-        self.board, reasoning = Board.of(self.scores.accuracy), self.scores.reasoning
-        self.reasoning = ReasoningBoard.of(reasoning) if reasoning else None
         record = history.as_of(self.seal.name)
         self.state = record.state
         self.notices = method_notices(record, sealed=True, days=self.scores.calendar)
         self.tournament = tournament_of(record, self.scores.calendar)
-        asked = self.tournament.questions.asked
+        asked, reasoning = self.tournament.questions.asked, self.scores.reasoning
+        self.board = structs.replace(
+            Board.of(self.scores.accuracy),
+            notices=board_of(record).notices if reasoning else (),
+            known_by_cutoff=suspect_questions(self.tournament, self.tournament.questions.scored),
+        )
         self.estimates = estimated_board(self.tournament, asked, self.board.rank_by, None, 0)
         self.results = Results(self.tournament)
         self.hidden = Hidden(self.tournament)
@@ -139,7 +153,9 @@ class SiteData:
         self.has_standings = bool(self.board.leaderboard or (self.numbers and self.numbers.scored))
         # Whether no question could ever count on the accuracy board.
         self.only_numbers = bool(numbers and (questions.quantiles & ~questions.scales.ranged).all())
-        self._answers = transcripts(history, as_of=self.seal.name).answers if self.reasoning else ()
+        self.answers = transcripts(history, as_of=self.seal.name).answers if reasoning else ()
+        self.rounds = reasoning and Rounds(history, self.seal.name, reasoning, self.answers)
+        self.reasoning = self.rounds.latest if self.rounds else None
         # A resolved question that nobody forecast adds nothing to what the board rests on.
         self.sample = sum(row.forecasters > 0 for row in self.scores.questions)
         texts = history.texts()
@@ -162,6 +178,41 @@ class SiteData:
         merged = self.state.merges.keys()
         alike = wording.namesakes(self.names, self.names.keys() - merged)
         return alike | (merged & self.display_names.keys())
+
+    def reasoning_notes(self, board: ReasoningBoard) -> list[str]:
+        """What must stand under a round's board."""
+        return reasoning_wording.reasoning_disclosures(labelled(board, self.label), terminal=False)
+
+    def called_option(self, race: QuestionView) -> str | None:
+        """The option by which a question's calls are shown: the outcome, or else a favourite."""
+        if race.of_quantiles or not self.rounds:
+            return None
+        outcome = race.resolution and race.resolution.outcome
+        return (
+            race.lead
+            or (outcome if outcome in race.question.options else None)
+            or self.rounds.most_called(race.question.id)
+        )
+
+    @cached_property
+    def flagged(self) -> dict[str, list[str]]:
+        """Question → those who called or answered it, and whose cutoff is after its outcome."""
+        found_by = [self.board.known_by_cutoff]
+        found_by += [self.numbers.board.known_by_cutoff] if self.numbers else []
+        pairs = {(q, id) for flags in found_by for id, ids in flags.items() for q in ids}
+        pairs |= {
+            (question, answer.forecaster)
+            for answer in self.answers
+            if answer.known_by_cutoff
+            for question in (answer.question, *(call.question for call in answer.calls))
+            if known_by_cutoff(
+                self.state, self.state.judging.answers[answer.answer].forecaster, question
+            )
+        }
+        found = defaultdict(list)
+        for question, id in sorted(pairs):
+            found[question].append(id)
+        return dict(found)
 
     @cached_property
     def categories(self) -> list[str]:
@@ -217,7 +268,8 @@ class SiteData:
     def races(self) -> list[QuestionView]:
         """Every question, in the order of the log."""
         scored = {row.question: row for row in self.scores.questions}
-        answers = self._answers_by("question")
+        best_first = sorted(self.answers, key=lambda answer: -(answer.score or 0))
+        answers = _by("question", self.rounds.latest_first(best_first) if self.rounds else ())
         return [
             QuestionView(
                 number,
@@ -228,7 +280,7 @@ class SiteData:
                 scored.get(id),
                 self.results.traces.get(number),
                 self.results.options.get(number, []),
-                sorted(answers[id], key=lambda answer: -(answer.score or 0)),
+                answers[id],
                 question.opens > self.seal.recorded,
                 self.hidden.on_question.get(number),
             )
@@ -252,7 +304,7 @@ class SiteData:
         for id in state.merges:
             merged[state.account(id)].append(id)
         rows = {p.row.forecaster: p for p in self.board_rows if p.number < self.tournament.crowd}
-        answers, entered = self._answers_by("forecaster"), self._entered()
+        answers, entered = _by("forecaster", self.answers), self._entered()
         return [
             ForecasterView(
                 numbers[id],
@@ -272,11 +324,17 @@ class SiteData:
         asked, everyone = self.tournament.questions.asked, np.ones(self.tournament.crowd, bool)
         return reliabilities(self.tournament, asked, everyone, "final", _BINS)
 
-    def _answers_by(self, field: str) -> dict[str, list[Transcript]]:
-        found = defaultdict(list)
-        for answer in self._answers:
-            found[getattr(answer, field)].append(answer)
-        return found
+    @cached_property
+    def confidence(self) -> dict[int, Reliability]:
+        """The calibration of final calls by stated confidence, for models and all who answered."""
+        wanted = np.zeros(self.tournament.crowd, bool)
+        wanted[[e.number for e in self.entrants if e.answers or e.forecaster.kind == "model"]] = (
+            True
+        )
+        if not wanted.any():
+            return {}
+        asked = self.tournament.questions.asked
+        return reliabilities(self.tournament, asked, wanted, "final", _BINS, "confidence")
 
     def _entered(self) -> dict[str, str]:
         """Account → when its first forecast or answer was recorded."""
@@ -286,3 +344,10 @@ class SiteData:
         times = [(stamp(instant), names[number]) for instant, number in firsts]
         times += [(a.recorded, a.forecaster) for a in self.state.judging.answers.values()]
         return {self.state.account(id): time for time, id in sorted(times, reverse=True)}
+
+
+def _by(field: str, answers: Iterable[Transcript]) -> dict[str, list[Transcript]]:
+    found = defaultdict(list)
+    for answer in answers:
+        found[getattr(answer, field)].append(answer)
+    return found

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from foreseal.schemas.frozen.scores import NumberRow, NumberTable, WireNumbersBoard
 from foreseal.schemas.results.boards import NumbersBoard
 from foreseal.schemas.results.statistics import LevelShare
+from foreseal.scoring.analysis.cutoffs import suspect_questions
 from foreseal.scoring.analysis.levels import level_shares
 from foreseal.scoring.frozen.numbers import COVERAGES
 from foreseal.scoring.frozen.tournament import Tournament
@@ -58,7 +60,9 @@ class Numbers:
 
     def __init__(self, sealed: WireNumbersBoard, tournament: Tournament) -> None:
         self._tournament = tournament
-        self.board = NumbersBoard.of(sealed)
+        shown = tournament.questions.resolved & tournament.questions.quantiles
+        flagged = suspect_questions(tournament, shown)
+        self.board = structs.replace(NumbersBoard.of(sealed), known_by_cutoff=flagged)
         self.tables = [TableView(*each) for each in enumerate(sealed.tables, 1)]
         self.scored = any(table.leaderboard for table in sealed.tables)
         self.questions = sum(table.questions for table in sealed.tables)

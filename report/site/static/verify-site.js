@@ -173,6 +173,9 @@ const Sites = (() => {
     for (const name of reasoning ? ["index.html", "reasoning.html"] : ["index.html"]) {
       await compareBoard(job, name, "reasoning", reasoning, reasoningColumns);
     }
+    if (reasoning?.leaderboard.length) job.skipped.push("the reasoning board’s dates of answering and the notes beside its names, and any tokens and cost");
+    if (reasoning?.round) job.skipped.push("the names of rounds, the calls round by round, and any earlier round’s board, which the seal does not hold");
+    if (front.querySelector(".flagged")) job.skipped.push("the flags for training cutoffs");
     const inTables = (numbers?.tables ?? []).flatMap((table) => table.leaderboard);
     await compareNumbers(job, inTables.length ? numbers.tables : []);
     if (inTables.length) job.skipped.push("the numbers board’s bars, and the notes beside its names");

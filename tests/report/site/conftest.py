@@ -48,6 +48,16 @@ class Page(HTMLParser):
         self.links = [a[key] for _, a in self.tags for key in ("href", "src") if key in a]
         self.ids = {attributes.get("id") for _, attributes in self.tags}
 
+    @classmethod
+    def assert_links_lead_somewhere(cls):
+        pages = {path.resolve(): cls(path) for path in Path("site").rglob("*.html")}
+        for path, page in pages.items():
+            for link in map(urlsplit, page.links):
+                target = (path.parent / link.path).resolve() if link.path else path
+                assert not link.scheme and not link.netloc and not link.path.startswith("/")
+                assert target.is_file() and target.is_relative_to(Path("site").resolve()), link
+                assert not link.fragment or link.fragment in pages[target].ids, (path, link)
+
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
         if tag == "tr":

@@ -5,7 +5,6 @@ import os
 import zipfile
 from email.message import Message
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -18,16 +17,6 @@ from support import day
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;</table>"
 AWKWARD = ["index", "Index", "CON", "con", "nul.txt", "../x", "a/b", "a-b", "a b", "é", "李", "."]
-
-
-def assert_links_lead_somewhere(read):
-    pages = {path.resolve(): read(path) for path in Path("site").rglob("*.html")}
-    for path, page in pages.items():
-        for link in map(urlsplit, page.links):
-            target = (path.parent / link.path).resolve() if link.path else path
-            assert not link.scheme and not link.netloc and not link.path.startswith("/")
-            assert target.is_file() and target.is_relative_to(Path("site").resolve()), link
-            assert not link.fragment or link.fragment in pages[target].ids, (path, link)
 
 
 def test_the_board_has_the_worked_values_and_the_crowd_in_its_place(worked, publish, read):
@@ -47,7 +36,7 @@ def test_the_board_has_the_worked_values_and_the_crowd_in_its_place(worked, publ
     assert head[2] == "Relative Brier total higher is better"
     column = head.index("Mean Brier lower is better")
     assert [row[column] for row in rows] == ["0.0114", "0.0002", "0.3050", "1.2136"]
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_question_and_a_forecaster_show_the_same_result(worked, publish, read):
@@ -111,7 +100,7 @@ def test_answers_come_with_ratings_reasons_and_the_judge(ledger, add_answers, pu
     assert read("site/reasoning.html").rows[1][:3] == ["1", "m1", "60.0"]
     for words in ("Be strict.", "strict is of one family (acme) with m1, m2"):
         assert words in read("site/method.html").text
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_question_without_options_shows_its_answers(ledger, publish, read):
@@ -153,7 +142,7 @@ def test_void_withdrawn_merged_and_excluded_are_shown_as_such(worked, clock, pub
     ]
     assert "Entered the log on 6 Mar 2026" in page.text and "scored here: C." in page.text
     assert "Excluded by a correction" in read(next(Path().glob("site/*/b_*"))).text
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
@@ -165,7 +154,7 @@ def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
     assert "Outcome from Yes to No" in page.text
     assert page.rows[1][:3] == ["B", "3 → 1", "▲ up 2"]
     assert page.rows[1][3].startswith("−0.9086 → +")
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkeypatch):
@@ -240,7 +229,7 @@ def test_any_id_gets_a_safe_file_of_its_own(ledger, publish, read):
     assert len({name.casefold() for name in names}) == len(ids)
     assert not {name.split(".")[0].casefold() for name in names} & {"index", "con", "nul", ""}
     assert all(name.isascii() and len(name) < 100 and name[0] != "_" for name in names)
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_long_lists_go_on_over_small_pages(ledger, clock, add_answers, publish, read):
