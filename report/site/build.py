@@ -3,12 +3,10 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
 from importlib.metadata import metadata
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup, escape
 from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
@@ -24,6 +22,7 @@ from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
+from foreseal.report.site.rows import Links, Rows
 from foreseal.report.site.signing import enrolments_of, replacements
 from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
@@ -31,7 +30,7 @@ from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.changes import differences
 from foreseal.report.words.events import heading
-from foreseal.report.words.text import MISSING, amount, duration, figure, harmless
+from foreseal.report.words.text import MISSING, amount, duration, figure
 from foreseal.schemas.errors import Refused, plural, some
 from foreseal.schemas.frozen.events import Erasure, QuestionKind, Rotation, subject_of
 from foreseal.schemas.frozen.judging import AXES
@@ -64,7 +63,9 @@ _SHARED = {
     "FIGURES": FIGURES,
     "MISSING": MISSING,
     "NO_ROUND": NO_ROUND,
+    "bar": charts.bar,
     "beside": rounds.beside,
+    "between": words.between,
     "caveat": caveat,
     "cell": words.figure_cell,
     "charts": charts,
@@ -83,7 +84,6 @@ _SHARED = {
     "ways_round": ways_round,
     "wording": wording,
 }
-_NAME, _TITLE = 60, 160
 
 
 class Site(Struct, frozen=True):
@@ -173,7 +173,9 @@ def project_url() -> str | None:
 def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
     """Writes every page, and counts them. The first `charted` forecasters get a chart."""
     columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
-    shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
+    links = Links(data)
+    shared = {**_SHARED, **facts, "data": data, "columns": columns, "rows_for": Rows(data, links)}
+    shared |= {"who": links.who, "competitor": links.competitor, "what": links.what}
     renderer, results = Renderer(folder, shared, _FILTERS | {"label": data.label}), data.results
     total = len(data.races) + len(data.entrants)
 
@@ -221,6 +223,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             flagged[id].append(question)
     for done, entrant in enumerate(data.entrants, 1):
         id = entrant.forecaster.id
+        chosen, counted = results.of_forecaster(entrant.number)
         renderer.write(
             "forecaster.html",
             forecaster_page(id),
@@ -228,8 +231,8 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             entrant=entrant,
             corrected=corrected[id],
             judged=judged.get(id),
-            results=results.of_forecaster(entrant.number),
-            quantiles=results.quantiles_of_forecaster(entrant.number),
+            results=chosen,
+            quantiles=counted,
             reliability=data.calibration.get(entrant.number),
             stated=data.confidence.get(entrant.number),
             flagged=flagged[id],
@@ -249,49 +252,3 @@ def _titles(data: SiteData) -> dict[str, str]:
         "data": "Data",
         "verify": "Verify",
     }
-
-
-def _cells(data: SiteData) -> dict[str, Any]:
-    """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
-    state, ids = data.state, data.tournament.names
-    # Both their ids and their numbers.
-    unranked = {
-        key for at, id in enumerate(ids) if state.forecasters[id].unranked for key in (at, id)
-    }
-
-    def link(address: str, text: str, limit: int, id: str | None = None) -> Markup:
-        shown = harmless(words.clip(text, limit))
-        # A search finds a row by its id, even where the row shows only a name.
-        known_as = Markup(' data-id="{}"').format(harmless(id)) if id and id != shown else ""
-        return Markup('<a href="{}"{} dir="auto">{}</a>').format(address, known_as, shown)
-
-    @cache
-    def who(root: str, forecaster: str | int) -> Markup:
-        if forecaster == data.tournament.crowd:
-            return Markup("The crowd")
-        id = ids[forecaster] if isinstance(forecaster, int) else forecaster
-        named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
-        if id in data.namesakes:
-            return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
-        return named
-
-    @cache
-    def competitor(root: str, forecaster: str | int) -> Markup:
-        is_unranked = forecaster in unranked
-        return who(root, forecaster) + Markup(' <span class="tag">not ranked</span>') * is_unranked
-
-    @cache
-    def what(root: str, question: str | int) -> Markup:
-        number = question if isinstance(question, int) else state.question_ids.numbers[question]
-        race = data.races[number]
-        return link(root + question_page(race.question.id), race.title, _TITLE, race.question.id)
-
-    @cache
-    def lead(question: int) -> Markup:
-        race = data.races[question]
-        option = race.lead or race.outcome or MISSING
-        tag = "" if race.status == "resolved" else f' <span class="tag">{race.stage}</span>'
-        tag += " <small>tied</small>" * race.tied
-        return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
-
-    return {"who": who, "competitor": competitor, "what": what, "lead": lead}

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from foreseal.report.site.words import day, percent
 from foreseal.schemas.results.statistics import Span, Step, Traces, Uncertainty
 
@@ -33,6 +35,14 @@ class Scale(NamedTuple):
     def __call__(self, value: float) -> str:
         """Where a figure lies."""
         return f"{100 * (value - self.low) / ((self.high - self.low) or 1):.1f}%"
+
+
+def bar(share: float) -> Markup:
+    """A bar in a table's cell, filled to a share of its width."""
+    return Markup(
+        '<svg class="bar" aria-hidden="true"><rect class="track" width="100%" height="100%"/>'
+        f'<rect width="{round(100 * share, 1)}%" height="100%"/></svg>'
+    )
 
 
 def board_scale(estimates: Uncertainty) -> Scale:

@@ -10,6 +10,7 @@ from foreseal.ledger.read.boards import scores_of
 from foreseal.ledger.read.changes import changes_at
 from foreseal.report.site.words import figure_cell
 from foreseal.schemas.frozen.events import Correction, Resolution
+from foreseal.schemas.frozen.scores import Scores
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.boards import Move
 from foreseal.schemas.results.events import Changed
@@ -60,8 +61,13 @@ def corrections_of(history: History, traced: int | None) -> list[CorrectionView]
         work = len(history.entries) + _PER_FOLDED_EVENT * len(history.folded)
         traced = min(max(_FORECASTS_IN_ALL // work, FEWEST), MOST)
     sought = [place for place, correction in enumerate(found) if correction.moved is None][:traced]
+    later: dict[int, Scores] = {}
     for done, place in enumerate(sought, 1):
-        found[place] = found[place]._replace(moved=_moved(history, found[place].at))
+        at = found[place].at
+        # The log after a correction is the log before the next, where that follows at once.
+        after = later.get(at + 1) or scores_of(history.view(inputs=at, decisions=at + 1))
+        later = {at: scores_of(history.view(inputs=at, decisions=at))}
+        found[place] = found[place]._replace(moved=_moved(later[at], after))
         advance("Finding who moved", done, len(sought))
     return found
 
@@ -90,9 +96,8 @@ def _untraced(history: History) -> list[CorrectionView]:
     return found
 
 
-def _moved(history: History, at: int) -> list[Moved]:
-    """The inputs as they were at a correction, scored without it and with it."""
-    both = [scores_of(history.view(inputs=at, decisions=n)) for n in (at, at + 1)]
+def _moved(*both: Scores) -> list[Moved]:
+    """Between the inputs as they were at a correction, scored without it and with it."""
     ranked_by = {
         t.name: t.rank_by for scores in both if scores.numbers for t in scores.numbers.tables
     }

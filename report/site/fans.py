@@ -108,6 +108,21 @@ class Axis:
         return log1p(max(value, 0)) if self.quantity.scale else value
 
 
+def quantile_marks(values: Sequence[float | None], bands: int, axis: Axis) -> str:
+    """The SVG of one forecast in a table's cell: a median, and then the two ends of each band."""
+    marks = []
+    if places := [axis.across(value) for value in values[: 1 + 2 * bands] if value is not None]:
+        for style, low, high in zip(
+            ("", ' class="inner"'), places[1::2], places[2::2], strict=False
+        ):
+            marks.append(f'<line{style} x1="{low}" x2="{high}" y1="50%" y2="50%"/>')
+        marks.append(f'<circle cx="{places[0]}" cy="50%" r="4.5"/>')
+    if axis.outcome is not None:
+        x = axis.across(axis.outcome)
+        marks.append(f'<line class="mark" x1="{x}" x2="{x}" y2="100%"/>')
+    return f'<svg class="interval quantiles" aria-hidden="true">{"".join(marks)}</svg>'
+
+
 class Fan(NamedTuple):
     """One forecaster's median over time, and the shape of each band, the widest first."""
 

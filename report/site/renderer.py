@@ -4,13 +4,15 @@ A template wraps a list in `{% call(row) table(...) %}` or `cards(...)`. The fir
 there, and the rest go to further pages beside it, so no list can make a page large.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from functools import cache
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from foreseal.report.words.text import harmless
 
@@ -36,6 +38,12 @@ class ListPage(NamedTuple):
     files: Sequence[str]
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict. Jinja's own chain of two is slow to copy, which every import does."""
+        return self.globals | dict(d or {})
+
+
 class Renderer:
     """Writes the pages of one site."""
 
@@ -43,9 +51,9 @@ class Renderer:
         self.pages = 0
         # The id of a card → its address from the site's root, once its page has been written.
         self.anchors: dict[str, str] = {}
-        self._folder = folder
+        self._folder, self._made = folder, cache(self._subfolder)
         self._path = self._title = ""
-        self._jinja = Environment(
+        self._jinja = _Environment(
             loader=PackageLoader(__package__),
             autoescape=True,
             finalize=_shown,
@@ -68,23 +76,32 @@ class Renderer:
         page = self._jinja.get_template(template).render(
             root="../" * path.count("/"), section=self._path.split("/")[0].split(".")[0], **values
         )
-        (self._folder / path).parent.mkdir(exist_ok=True)
-        with (self._folder / path).open("xb") as file:
+        folder, _, name = path.rpartition("/")
+        with (self._made(folder) / name).open("xb") as file:
             file.write(page.encode())
         self.pages += 1
 
+    def _subfolder(self, name: str) -> Path:
+        (folder := self._folder / name).mkdir(exist_ok=True)
+        return folder
+
     def _text_file(self, name: str, text: str) -> str:
         """Writes a text that is too long for a page, and gives its address from the site's root."""
-        path = self._folder / "texts" / f"{name}.txt"
-        path.parent.mkdir(exist_ok=True)
+        path = self._made("texts") / f"{name}.txt"
         # The byte order mark tells a browser the encoding, where a server does not.
         path.write_bytes(_shown(text).encode("utf-8-sig"))
         return f"texts/{path.name}"
 
     def _table(
-        self, name: str, title: str, rows: Sequence[Any], head: Markup, caller: Callable[[Any], str]
+        self,
+        name: str,
+        title: str,
+        rows: Sequence[Any],
+        head: Markup,
+        caller: Callable[[Any], str] | None = None,
     ) -> Markup:
-        return self._show(self._parts(name, title, head, rows, caller))
+        """Without a `caller`, the rows are HTML already."""
+        return self._show(self._parts(name, title, head, [*map(caller, rows)] if caller else rows))
 
     def _cards(
         self,
@@ -95,7 +112,7 @@ class Renderer:
         ids: Iterable[str] = (),
     ) -> Markup:
         """`ids` are those that the cards carry, in order, if other pages link to them."""
-        parts = self._parts(name, title, None, rows, caller)
+        parts = self._parts(name, title, None, [*map(caller, rows)])
         folder = self._path[: self._path.rfind("/") + 1]
         files = (
             part.files[part.number - 1] for part in parts for _ in range(part.first, part.last + 1)
@@ -104,14 +121,9 @@ class Renderer:
         return self._show(parts)
 
     def _parts(
-        self,
-        name: str,
-        title: str,
-        head: Markup | None,
-        rows: Sequence[Any],
-        render: Callable[[Any], str],
+        self, name: str, title: str, head: Markup | None, rows: Sequence[str]
     ) -> list[ListPage]:
-        runs = list(_runs(map(render, rows), WHOLE if len(rows) <= WHOLE else FIRST))
+        runs = list(_runs(rows))
         own = self._path.rpartition("/")[2]
         further = (f"{own.removesuffix('.html')}.{name}-{n}.html" for n in range(2, len(runs) + 1))
         files, parts, done = list(chain([own], further)), [], 0
@@ -130,18 +142,23 @@ class Renderer:
         return Markup(self._jinja.get_template("part.html").render(part=parts[0]))
 
 
-def _runs(rows: Iterable[str], most: int) -> Iterator[tuple[int, Markup]]:
+def _runs(rows: Sequence[str]) -> Iterator[tuple[int, Markup]]:
     """(how many rows, their HTML) for each page. There is always a first."""
-    run: list[str] = []
-    size = 0
-    for row in rows:
-        length = len(row.encode())
-        if run and (len(run) == most or size + length > _BYTES):
-            yield len(run), Markup("".join(run))
-            run, size, most = [], 0, PER_PAGE
-        run.append(row)
-        size += length
-    yield len(run), Markup("".join(run))
+    done, most = 0, WHOLE if len(rows) <= WHOLE else FIRST
+    while True:
+        html = "".join(run := rows[done : done + most])
+        if len(html.encode()) > _BYTES:
+            fitting = bisect(list(accumulate(len(row.encode()) for row in run)), _BYTES)
+            html = "".join(run := run[: max(fitting, 1)])
+        yield len(run), Markup(html)
+        done, most = done + len(run), PER_PAGE
+        if done == len(rows):
+            return
+
+
+def as_text(text: str) -> Markup:
+    """A user's text, as a template would show it."""
+    return escape(_shown(text))
 
 
 def _shown(value: Any) -> Any:

@@ -27,7 +27,15 @@ def ratio_cell(value: float | None) -> str:
 
 def quantile_cell(value: float | None, quantity: Quantity) -> str:
     """A value of a forecast, with a true minus sign."""
-    return MISSING if value is None else re.sub("^-", "−", quantile(value, quantity))
+    text = MISSING if value is None else quantile(value, quantity)
+    return f"−{text[1:]}" if text[0] == "-" else text
+
+
+def between(low: float | None, high: float | None, quantity: Quantity) -> str:
+    """An interval of a forecast."""
+    if low is None:
+        return MISSING
+    return f"{quantile_cell(low, quantity)} to {quantile_cell(high, quantity)}"
 
 
 def value_words(value: str, quantity: Quantity | None) -> str:

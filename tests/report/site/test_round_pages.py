@@ -78,7 +78,7 @@ def weekly(ledger, clock):
     for week in (1, 2, 3):
         clock.to(week, 12)
         foreseal.ask(ledger, [owl, wren] if week > 1 else [owl], round=f"week-{week}")
-    with open("ratings.csv", "w") as file:
+    with Path("ratings.csv").open("w") as file:
         file.write("question,forecaster,judge,specificity,grounding,calibration\n")
         file.writelines(f"{q},owl,j,{10 * at},50,50\n" for at, q in enumerate(questions))
     foreseal.import_ratings(ledger, "ratings.csv", round="week-3")
@@ -99,7 +99,7 @@ def test_flags_intervals_and_confidence_go_by_display_names(weekly, publish, rea
     assert ["1", "The <b>Owl flagged", f"48.3 {own.low:.1f} to {own.high:.1f}"] in [
         row[:3] for row in front.rows
     ]
-    with open("site/downloads/accuracy.csv") as file:
+    with Path("site/downloads/accuracy.csv").open() as file:
         assert next(csv.DictReader(file))["known_by_cutoff"] == "1"
 
     assert "Flagged: the outcome was known by the training cutoff of The <b>Owl." in question.text
