@@ -1,4 +1,4 @@
-"""Building the site of a large tournament, against verifying it. Both are whole processes.
+"""Building the site of a large tournament, against verifying it afresh. Both are whole processes.
 
 python benchmarks/site_build.py [FORECASTS QUESTIONS FORECASTERS]
 """
@@ -17,10 +17,10 @@ with scratch():
         foreseal(*words, "--reason", "An invented correction")
     foreseal("seal", "big.ledger", "corrected")
     jobs = {
-        "verify": lambda: foreseal("verify", "snapshots/corrected"),
+        "verify --fresh": lambda: foreseal("verify", "--fresh", "snapshots/corrected"),
         "site": lambda: foreseal("site", "snapshots/corrected", "--out", "site"),
     }
-    print_ratios(side_by_side(jobs, rounds=2), "verify")
+    print_ratios(side_by_side(jobs, rounds=2), "verify --fresh")
 
     sizes = {path: path.stat().st_size for path in Path("site").rglob("*") if path.is_file()}
     pages = {path: size for path, size in sizes.items() if path.suffix == ".html"}

@@ -3,6 +3,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import metadata
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,12 @@ from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
 from foreseal.report.site.rows import Links, Rows
 from foreseal.report.site.signing import enrolments_of, replacements
-from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
+from foreseal.report.site.snapshot import (
+    known_to_verify_page,
+    publish_snapshot,
+    write_tables,
+    write_zip,
+)
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
@@ -129,17 +135,20 @@ def site(
         raise Refused(f"{out} is within {path}, which must stay as it is. Name another: --out.")
     with replacing(out) as folder:
         history, verification = publish_snapshot(path, folder, witnesses, timestamp_root)
-        data = SiteData(history)
+        with ThreadPoolExecutor(1) as beside:
+            zipped = beside.submit(write_zip, folder)
+            hashes, data = seal_hashes(history), SiteData(history)
+            zipped.result()
         facts = {
             "site_title": title or history.state.genesis.origin,
             "verification": verification,
-            "seal_hashes": seal_hashes(history),
+            "seal_hashes": hashes,
             "corrections": corrections_of(history, moves),
             "erasures": [item for item in history.folded if isinstance(item[1], Erasure)],
             "enrolments": (enrolments := enrolments_of(history)),
             "replacements": replacements(enrolments),
             "rotations": [item for item in history.folded if isinstance(item[1], Rotation)],
-            "downloads": write_downloads(folder, data),
+            "downloads": write_tables(folder, data),
             "known": known_to_verify_page(),
             "project_url": project_url(),
         }

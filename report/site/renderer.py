@@ -53,6 +53,7 @@ class Renderer:
         self.anchors: dict[str, str] = {}
         self._folder, self._made = folder, cache(self._subfolder)
         self._path = self._title = ""
+        self._repeated: dict[tuple[object, ...], str] = {}
         self._jinja = _Environment(
             loader=PackageLoader(__package__),
             autoescape=True,
@@ -65,7 +66,7 @@ class Renderer:
         self._jinja.filters |= filters
         self._jinja.globals |= {**shared, "anchors": self.anchors}
         self._jinja.globals |= {"table": self._table, "cards": self._cards}
-        self._jinja.globals["text_file"] = self._text_file
+        self._jinja.globals |= {"text_file": self._text_file, "once": self._once}
 
     def write(self, template: str, path: str, title: str, **values: Any) -> None:
         """Writes a page, and the further pages of its long lists."""
@@ -80,6 +81,12 @@ class Renderer:
         with (self._made(folder) / name).open("xb") as file:
             file.write(page.encode())
         self.pages += 1
+
+    def _once(self, *key: object, caller: Callable[[], str]) -> str:
+        """Renders once a block that pages repeat. `key` is its name, and all that it varies by."""
+        if key not in self._repeated:
+            self._repeated[key] = caller()
+        return self._repeated[key]
 
     def _subfolder(self, name: str) -> Path:
         (folder := self._folder / name).mkdir(exist_ok=True)

@@ -48,6 +48,8 @@ from foreseal.schemas.results.verification import Verification
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
 SNAPSHOT = "snapshot"
+# Large enough that a thread which compresses seldom waits for the interpreter.
+_PIECE = 16 << 20
 _Ranked = TypeVar("_Ranked", bound=Board | Uncertainty | NumberTable)
 
 
@@ -129,11 +131,9 @@ def _copy(snapshot: Snapshot, folder: Path) -> History:
     return history
 
 
-def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
-    """Writes the downloads folder, and gives each file's size by its name."""
-    folder = site / "downloads"
-    folder.mkdir()
-    # A static host cannot hand over a folder.
+def write_zip(site: Path) -> None:
+    """Starts the downloads with the snapshot, since a static host cannot hand over a folder."""
+    (folder := site / "downloads").mkdir()
     with ZipFile(folder / "snapshot.zip", "x", ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(path for path in (site / SNAPSHOT).rglob("*") if path.is_file()):
             # Opened by name, a member has a fixed date, so the same snapshot gives the same bytes.
@@ -141,7 +141,12 @@ def write_downloads(site: Path, data: SiteData) -> dict[str, int]:
                 path.open("rb") as file,
                 archive.open(path.relative_to(site).as_posix(), "w") as to,
             ):
-                shutil.copyfileobj(file, to)
+                shutil.copyfileobj(file, to, _PIECE)
+
+
+def write_tables(site: Path, data: SiteData) -> dict[str, int]:
+    """Adds the CSV files to the downloads, and gives each download's size by its name."""
+    folder = site / "downloads"
     for name, rows in _tables(data).items():
         if rows:
             (folder / name).write_bytes(as_csv(with_names(rows, data.display_names)))
