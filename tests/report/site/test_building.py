@@ -73,7 +73,7 @@ def test_false_scores_build_nothing_although_they_are_signed(worked):
     foreseal.seal(worked, "true")
     scores = Path("snapshots/true/scores.json").read_bytes().replace(b"0.2935", b"0.9935")
     with worked.writing() as draft:
-        draft.add([Seal(draft.recorded, "false", hashlib.sha256(scores).hexdigest(), 1)])
+        draft.add([Seal(draft.recorded, "false", hashlib.sha256(scores).hexdigest(), 2)])
         draft.scores["false"] = scores
     with pytest.raises(foreseal.Invalid, match=r"(?s)cup.ledger does not verify.*is 0.9935"):
         foreseal.site("cup.ledger", "site")

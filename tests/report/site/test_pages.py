@@ -4,15 +4,20 @@ import csv
 import os
 import zipfile
 from email.message import Message
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
+from markupsafe import escape
 
 import foreseal
 from foreseal.report.site import corrections
-from foreseal.report.site.words import percent
+from foreseal.report.site.rows import _figures
+from foreseal.report.site.words import figure_cell, percent
 from foreseal.schemas.frozen.events import Forecast, Forecaster, Question
 from foreseal.schemas.frozen.judging import Answer, Call
+from foreseal.scoring.frozen.board import nullable
 from support import day
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;</table>"
@@ -165,7 +170,7 @@ def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkey
     monkeypatch.setattr(corrections, "scores_of", lambda r: scored.append(r) or scores_of(r))
     publish(worked)
     text = read("site/record.html").text
-    assert len(scored) == 10 and "the latest 5 of 7" in text and "Reason 0" in text
+    assert len(scored) == 6 and "the latest 5 of 7" in text and "Reason 0" in text
     foreseal.site("cup.ledger", "site", moves=7)
     assert "not worked out" in text and "not worked out" not in read("site/record.html").text
 
@@ -291,3 +296,13 @@ def test_no_page_tells_a_reader_to_run_the_maintainers_commands(worked, add_answ
     for page in ("index", "reasoning", "method"):
         text = read(f"site/{page}.html").text
         assert "foreseal rate" not in text and "*" not in text, page
+
+
+def test_figures_that_share_their_words_read_as_they_would_alone():
+    dice = np.random.default_rng(0)
+    ties = np.arange(-40, 40) / 20_000, np.arange(201) / 200
+    near = [tie + gap for tie in ties for gap in (0, 1e-12, -1e-12, 1e-9, -1e-9)]
+    values = np.concatenate([*near, dice.uniform(-2, 2, 500), [np.nan]])
+    for words, decimals in (percent, 2), (partial(figure_cell, "relative_brier_mean"), 4):
+        alone = [f"<td>{escape(words(value))}" for value in nullable(values)]
+        assert _figures(values, words, decimals).tolist() == alone
