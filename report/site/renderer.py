@@ -37,6 +37,13 @@ class ListPage(NamedTuple):
     number: int
     files: Sequence[str]
 
+    @property
+    def nearby(self) -> list[tuple[int, bool]]:
+        """The pages that its pager links to, each with whether some are skipped before it."""
+        pages = len(self.files)
+        numbers = {1, *range(max(self.number - 2, 1), min(self.number + 2, pages) + 1), pages}
+        return [(number, number > 1 and number - 1 not in numbers) for number in sorted(numbers)]
+
 
 class _Environment(Environment):
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
