@@ -16,13 +16,13 @@ from foreseal.report.site import remarks
 from foreseal.report.site.hidden import Count, Hidden
 from foreseal.report.site.numbers import Numbers
 from foreseal.report.site.results import Results
-from foreseal.report.site.rounds import Rounds, labelled
+from foreseal.report.site.rounds import Rounds
 from foreseal.report.site.words import value_words
-from foreseal.report.words import reasoning_wording, wording
+from foreseal.report.words import wording
 from foreseal.schemas.frozen.events import Forecaster, Question, QuestionKind, Resolution
 from foreseal.schemas.frozen.scores import QuestionRow
 from foreseal.schemas.frozen.times import stamp
-from foreseal.schemas.results.boards import Board, ReasoningBoard, Row
+from foreseal.schemas.results.boards import Board, Row
 from foreseal.schemas.results.judging import Transcript
 from foreseal.schemas.results.statistics import Estimate, Reliability, Span, Traces
 from foreseal.scoring.analysis.contestants import known_by_cutoff
@@ -178,10 +178,6 @@ class SiteData:
         merged = self.state.merges.keys()
         alike = wording.namesakes(self.names, self.names.keys() - merged)
         return alike | (merged & self.display_names.keys())
-
-    def reasoning_notes(self, board: ReasoningBoard) -> list[str]:
-        """What must stand under a round's board."""
-        return reasoning_wording.reasoning_disclosures(labelled(board, self.label), terminal=False)
 
     def called_option(self, race: QuestionView) -> str | None:
         """The option by which a question's calls are shown: the outcome, or else a favourite."""

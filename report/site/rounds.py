@@ -9,7 +9,6 @@ from msgspec import structs
 from foreseal.ledger.history import History
 from foreseal.ledger.read.reasoning import score_reasoning
 from foreseal.report.site.words import stem
-from foreseal.report.words.wording import Label
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.scores import NO_ROUND, ReasoningRow, WireReasoningBoard
 from foreseal.schemas.results.boards import ReasoningBoard
@@ -51,9 +50,7 @@ class Rounds:
         self.named, self.shown = bool(sealed.rounds), self.names[-COLUMNS:]
         # The site tells of the scoring method once, and not under each board.
         self.boards = {
-            name: structs.replace(
-                score_reasoning(history, as_of=seal, round=name), notices=(), names={}
-            )
+            name: structs.replace(score_reasoning(history, as_of=seal, round=name), notices=())
             for name in self.names
         }
         last = self.names[-1]
@@ -120,17 +117,3 @@ def _calls(
 def beside(board: ReasoningBoard) -> dict[str, ContestantRow]:
     """What stands beside each row of a board, by contestant."""
     return {row.forecaster: row for row in board.contestants}
-
-
-def labelled(board: ReasoningBoard, label: Label) -> ReasoningBoard:
-    """A board with display names in place of ids, for the sentences that go with it."""
-    return structs.replace(
-        board,
-        leaderboard=tuple(
-            structs.replace(row, forecaster=label(row.forecaster)) for row in board.leaderboard
-        ),
-        contestants=tuple(
-            structs.replace(row, forecaster=label(row.forecaster)) for row in board.contestants
-        ),
-        judges=tuple(structs.replace(j, kin=tuple(map(label, j.kin))) for j in board.judges),
-    )

@@ -116,7 +116,7 @@ class Rows:
                 f"<td>{quantile_cell(values[0], quantity)}",
                 f'<td class="plotted">{fans.quantile_marks(values, len(bands), axis)}',
                 *(
-                    f"<td>{between(*values[at : at + 2], quantity)}"
+                    f"<td>{between(values[at], values[at + 1], quantity)}"
                     for at in range(1, 2 * len(bands), 2)
                 ),
                 *(f"<td>{amount(part)}" for part in wis[1:] if resolved),
