@@ -20,10 +20,11 @@ from foreseal.schemas.errors import Invalid, Refused, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
 from foreseal.schemas.frozen.judging import Answer, Attempt, Round
-from foreseal.schemas.frozen.scores import OVERALL, Scores, table_name
+from foreseal.schemas.frozen.scores import OVERALL, Scores
 from foreseal.schemas.frozen.times import NEVER, stamp
 from foreseal.schemas.results.boards import Board, Move, NumbersBoard, ReasoningBoard, Steps
 from foreseal.schemas.results.events import Logged
+from foreseal.schemas.results.tables import question_tables
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.days import Calendar
@@ -74,7 +75,7 @@ def rescored(
     board_for: Callable[[Record], _Board],
     moves: Callable[[Any, _Board], tuple[Move, ...]],
 ) -> tuple[_Board, tuple[Move, ...], tuple[Logged, ...], int, Steps]:
-    """The fields of a re-score of either board, after the seal's name."""
+    """The fields of a re-score of any board, after the seal's name."""
     record = history.view(inputs=history.seal(seal)[0])
     board, (causes, later_inputs) = board_for(record), _since_seal(history, seal)
     resolved, moved = record.state.resolutions, moves(published, board)
@@ -160,12 +161,7 @@ def questions_among(
     if category is not None:
         categories = [question.category for question in state.questions.values()]
         if category not in categories:
-            tables = [
-                table_name(asked.category, q.type, q.unit, q.scale)
-                if (q := asked.quantity) and q.levels
-                else None
-                for asked in state.questions.values()
-            ]
+            tables = question_tables(state)
             if category not in tables:
                 raise unknown("category", category, {name for name in categories + tables if name})
             categories = tables

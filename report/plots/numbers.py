@@ -30,7 +30,8 @@ def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg | None = None) -> C
     numbers = board.board if isinstance(board, WhatIf) else board
     if not isinstance(numbers, NumbersBoard):
         raise Refused("Only the numbers board can be drawn. `score_numbers` gives it.")
-    tables = [table for table in numbers.tables if table.leaderboard]
+    named = {name: table for name, table in numbers.tables_by_name().items() if table.leaderboard}
+    tables = list(named.values())
     if not tables:
         raise Refused("There is nothing to plot: no quantiles stood on a resolved question.")
     if len(tables) > _TABLES:
@@ -43,8 +44,8 @@ def plot_numbers(board: NumbersBoard | WhatIf, path: PathArg | None = None) -> C
     bars = [len(_rows(table)) for table in tables]
     with drawing(path, 7.5, 0.9 + sum(0.8 + 0.22 * count for count in bars)) as page:
         panels = page.subplots(len(tables), squeeze=False, height_ratios=bars)[:, 0]
-        for axes, table in zip(panels, tables, strict=True):
-            _table(axes, table, who)
+        for axes, (name, table) in zip(panels, named.items(), strict=False):
+            _table(axes, name, table, who)
         page.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         page.suptitle(title)
     return page
@@ -54,12 +55,12 @@ def _rows(table: NumberTable) -> list[NumberRow]:
     return [*table.leaderboard[:_FORECASTERS], *filter(None, [table.crowd])]
 
 
-def _table(axes: Axes, table: NumberTable, who: Label) -> None:
+def _table(axes: Axes, name: str, table: NumberTable, who: Label) -> None:
     rows = _rows(table)
     places, ends = np.arange(len(rows)), np.zeros(len(rows))
-    for part, (name, colour) in _PARTS.items():
+    for part, (words, colour) in _PARTS.items():
         lengths = np.array([getattr(row, part) for row in rows])
-        axes.barh(places, lengths, 0.72, left=ends, color=colour, label=name)
+        axes.barh(places, lengths, 0.72, left=ends, color=colour, label=words)
         ends = ends + lengths
     # The crowd is left out of it, since one wild entry can take the crowd along.
     middle = median_low(ends[: len(rows) - bool(table.crowd)])
@@ -75,7 +76,7 @@ def _table(axes: Axes, table: NumberTable, who: Label) -> None:
     axes.set_yticks(places, [who(row.forecaster) for row in rows])
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, 1.2 * longest), ylim=(len(rows) - 0.4, -0.6))
-    title = f"{label(table.name, 48)}: {plural(table.questions, 'question')}"
+    title = f"{label(name, 48)}: {plural(table.questions, 'question')}"
     if len(table.leaderboard) > _FORECASTERS:
         title += f" ({_FORECASTERS} of {len(table.leaderboard):,} forecasters)"
     axes.set_title(title, loc="left", fontsize=9, fontweight="bold")

@@ -17,10 +17,10 @@ def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
     footnotes = [line(s, "dim") for s in wording.disclosures(board.disclosure, label, numbers=True)]
     if not board.tables:
         return lines("No scores yet: no quantile question has an outcome.", *footnotes)
-    shown = board.tables[:limit]
-    rankings = dict.fromkeys(wording.number_ranking(each, label) for each in shown)
+    shown = list(board.tables_by_name().items())[:limit]
+    rankings = dict.fromkeys(wording.number_ranking(each, label) for _, each in shown)
     return lines(
-        *(lines(_table_view(each, label, limit), "") for each in shown),
+        *(lines(_table_view(name, each, label, limit), "") for name, each in shown),
         left_out(len(board.tables), limit),
         *(line(sentence, "dim") for sentence in rankings),
         line("WIS = spread + too high + too low. --csv has every figure.", "dim"),
@@ -35,8 +35,8 @@ def numbers_rescore_view(rescore: NumbersRescore, limit: int | None = ROWS) -> V
     return rescored(rescore, numbers_view(rescore.board, limit), RELATIVE_WIS, limit)
 
 
-def _table_view(found: NumberTable, label: wording.Label, limit: int | None) -> View:
-    title = line(f"{found.name}: {plural(found.questions, 'question')}", "bold")
+def _table_view(name: str, found: NumberTable, label: wording.Label, limit: int | None) -> View:
+    title = line(f"{name}: {plural(found.questions, 'question')}", "bold")
     if not found.leaderboard:
         return lines(title, "No forecast stood on the last day.")
     rows = [*found.leaderboard[:limit], *filter(None, [found.crowd])]

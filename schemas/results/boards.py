@@ -7,6 +7,7 @@ from msgspec import Struct, convert, field, structs, to_builtins
 from foreseal.schemas.frozen.scores import (
     JudgeRow,
     NumberRow,
+    NumberTable,
     ReasoningRow,
     Tally,
     WireBoard,
@@ -16,6 +17,7 @@ from foreseal.schemas.frozen.scores import (
 )
 from foreseal.schemas.results.events import Logged
 from foreseal.schemas.results.judging import ContestantRow, Spent
+from foreseal.schemas.results.tables import key_of, table_names
 from foreseal.schemas.results.tabular import Tabular, with_names
 
 
@@ -85,13 +87,18 @@ class NumbersBoard(WireNumbersBoard, Tabular, frozen=True, omit_defaults=True):
         """The result for a board that scoring gave."""
         return cls(**structs.asdict(board))
 
+    def tables_by_name(self) -> dict[str, NumberTable]:
+        """The tables in order, each under a name of its own."""
+        names = table_names(map(key_of, self.tables))
+        return {names[key_of(table)]: table for table in self.tables}
+
     def rows(self) -> list[dict[str, Any]]:
         """A row for each forecaster of each table, beside what the table is of."""
         rows = [
-            {"table": table.name}
-            | {name: getattr(table, name) for name in _TABLE_COLUMNS}
+            {"table": name}
+            | dict(zip(_TABLE_COLUMNS, key_of(table), strict=True))
             | structs.asdict(row)
-            for table in self.tables
+            for name, table in self.tables_by_name().items()
             for row in table.leaderboard
         ]
         return with_names(_with_flags(rows, self.known_by_cutoff), self.names)

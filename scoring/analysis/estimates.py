@@ -9,8 +9,9 @@ from msgspec import structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask
 from foreseal.schemas.errors import Refused, some
-from foreseal.schemas.frozen.scores import CROWD, table_name
+from foreseal.schemas.frozen.scores import CROWD
 from foreseal.schemas.results import statistics
+from foreseal.schemas.results.tables import question_tables
 from foreseal.scoring.analysis.intervals import intervals, rank_ranges, unseen_miss
 from foreseal.scoring.frozen.board import TIE_DECIMALS, ScoreTable, Terms, disclosure, nullable
 from foreseal.scoring.frozen.figures import figure_named
@@ -140,9 +141,8 @@ def _table(tournament: Tournament, among: Mask, name: str) -> ScoreTable:
     if name not in NUMBER_FIGURES:
         return ScoreTable(tournament, among, [name])
     if len(tables := tables_of(tournament, among)) > 1:
-        asked = list(tournament.record.state.questions.values())
-        firsts = ((asked[table[0]].category, asked[table[0]].quantity) for table in tables)
-        names = [repr(table_name(c, q.type, q.unit, q.scale)) for c, q in firsts if q]
+        named = question_tables(tournament.record.state)
+        names = [repr(named[table[0]]) for table in tables]
         raise Refused(
             f"These questions are in {len(tables):,} tables, whose scores cannot be added up. "
             f"Name one with --category: {some(names)}.",

@@ -14,6 +14,7 @@ from foreseal.schemas.frozen.scores import (
     WireRow,
 )
 from foreseal.schemas.results.boards import Move
+from foreseal.schemas.results.tables import key_of, table_names
 from foreseal.scoring.frozen.figures import STANDARD_FIGURES
 from foreseal.scoring.frozen.numbers import RELATIVE_WIS
 from foreseal.scoring.frozen.published import TOLERANCE
@@ -56,7 +57,7 @@ def numbers_moves(
     """Who moved in each table of two numbers boards. None is a board with no table."""
     old, new = (
         {
-            (table.name, table.category, table.type): {
+            key_of(table): {
                 row.forecaster: (row.rank, getattr(row, table.rank_by), *astuple(row)[2:])
                 for row in table.leaderboard
             }
@@ -64,8 +65,9 @@ def numbers_moves(
         }
         for board in (before, after)
     )
+    names = table_names(new, old)
     return tuple(
-        replace(move, table=key[0])
+        replace(move, table=names[key])
         for key in {**new, **old}
         for move in _moves(old.get(key, {}), new.get(key, {}))
     )

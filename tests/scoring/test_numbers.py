@@ -11,7 +11,7 @@ from pytest import approx
 import foreseal
 from foreseal.intake.quantities import HUB_LEVELS
 from foreseal.scoring.frozen import numbers
-from support import by_name, forging
+from support import by_name, day, forging
 from support.panels import OPENS, number_panel
 
 SEATS = {"ada": [[210, 224, 241]]}
@@ -150,3 +150,25 @@ def test_large_figures_verify_within_a_relative_tolerance(run, factor, passes):
     forging.reseal(folder, key, json.dumps(scores).encode())
     result = run("verify", folder, "--key", key.public, status=int(not passes))
     assert passes or "leaderboard[ada].wis" in result.output
+
+
+def test_two_tables_that_would_share_a_name_are_told_apart(ledger):
+    for id, table in {"a": {"unit": "seats"}, "b": {"category": "seats"}}.items():
+        foreseal.question(ledger, id, type="number", levels=[0.5], opens=day(1), **table)
+        foreseal.forecast(ledger, id, "ada", [10])
+        foreseal.forecast(ledger, id, "ben", [20])
+    ledger.clock.to(9)
+    foreseal.resolve(ledger, "a", 18, known=day(9))
+    foreseal.resolve(ledger, "b", 12, known=day(9))
+    foreseal.seal(ledger, "first")
+    foreseal.correct_resolution(ledger, "b", outcome=19, reason="Invented")
+    rows = foreseal.rescore_numbers(ledger, "first").rows()
+    assert [(r["table"], r["forecaster"], r["published_rank"], r["rank"]) for r in rows] == [
+        ("seats (2)", "ben", 1, 1),
+        ("seats (2)", "ada", 2, 2),
+        ("seats", "ben", 2, 1),
+        ("seats", "ada", 1, 2),
+    ]
+    with pytest.raises(foreseal.Refused, match=r"'seats \(2\)', 'seats'"):
+        foreseal.uncertainty(ledger)
+    assert foreseal.compare(ledger, "ada", "ben", category="seats (2)").difference == 8 - 2
