@@ -29,7 +29,7 @@ def correction(name: str, function: str, help: str, *parameters: options.Decorat
     @options.flag("--dry-run", help="Show whose rank would move, and record nothing.")
     @prints_table
     def command(ledger: foreseal.Ledger, output: Output, **rest: Any) -> None:
-        from foreseal.report.terminal.boards import corrected_view
+        from foreseal.report.terminal.moves import corrected_view
 
         given = {key: value for key, value in rest.items() if value is not None}
         output.show(getattr(foreseal, function)(ledger, **given), corrected_view)

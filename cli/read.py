@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import click
 
@@ -12,11 +13,12 @@ import foreseal
 from foreseal.cli import options
 from foreseal.cli.output import Output, notify, prints_table, say
 
-_PLOT_NUMBERS = "--plot draws the numbers board. Give --board numbers."
+BoardName = Literal["accuracy", "numbers", "reasoning"]
+_RESCORERS = {"accuracy": "rescore", "numbers": "rescore_numbers", "reasoning": "rescore_reasoning"}
 
 board = click.option(
     "--board",
-    type=click.Choice(["accuracy", "numbers", "reasoning"]),
+    type=click.Choice(get_args(BoardName)),
     help="numbers scores quantiles, and reasoning is how judges rated the answers. Default: "
     "accuracy, or numbers where only that has questions.",
 )
@@ -28,10 +30,37 @@ def plot(what: str) -> options.Decorator:
     return click.option("--plot", type=options.PATH, metavar="FILE", help=help)
 
 
-def _usual_board(history: foreseal.History, as_of: str | None = None, **among: Any) -> str:
+def _usual_board(history: foreseal.History, as_of: str | None = None, **among: Any) -> BoardName:
     from foreseal.ledger.read.boards import only_numbers
 
     return "numbers" if only_numbers(history.as_of(as_of).state, **among) else "accuracy"
+
+
+def _board_for(
+    history: foreseal.History, scope: dict[str, Any], supposed: dict[str, Any]
+) -> BoardName:
+    """The usual board, or for a what-if, one that it can change."""
+    changed = {
+        _usual_board(history, **scope | {"question": id}) for id in supposed.get("outcomes", ())
+    }
+    if "baseline" in supposed or changed == {"numbers"}:
+        return "numbers"
+    return _usual_board(history, **scope)
+
+
+def _view_of(board: BoardName) -> Callable[[Any, int | None], Any]:
+    """What shows a board in the terminal. The others are not loaded."""
+    if board == "reasoning":
+        from foreseal.report.terminal.reasoning import reasoning_view
+
+        return reasoning_view
+    if board == "numbers":
+        from foreseal.report.terminal.numbers import numbers_view
+
+        return numbers_view
+    from foreseal.report.terminal.boards import board_view
+
+    return board_view
 
 
 def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -73,7 +102,7 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 def score(
     source: Path,
     output: Output,
-    board: str | None,
+    board: BoardName | None,
     figures: tuple[str, ...],
     plot: Path | None,
     addresses: bool,
@@ -85,55 +114,41 @@ def score(
     --without, --outcome, --ignore and the rules from --zone on ask "what if?". They need no key
     and record nothing, and the board says that it is unofficial.
     """
-    view = {name: supposed.pop(name) for name in ("as_of", "question", "category", "resolved")}
+    scope = {name: supposed.pop(name) for name in ("as_of", "question", "category", "resolved")}
+    supposed = {name: value for name, value in supposed.items() if value or value == ""}
     history = foreseal.load(source)
-
-    def show(result: Any, view: Any) -> None:
-        from foreseal.report.terminal.people import private_view
-
-        if addresses:
-            result, view = foreseal.with_addresses(history, result), partial(private_view, view)
-        output.show(result, view)
-
+    board = board or _board_for(history, scope, supposed)
     if round and board != "reasoning":
         raise click.UsageError("--round is for the reasoning board. Give --board reasoning.")
-    if board == "reasoning":
-        from foreseal.report.terminal.reasoning import reasoning_view
-
-        if figures or any(supposed.values()):
-            raise click.UsageError("--figure and the what-if options are for the accuracy board.")
-        if plot:
-            raise click.UsageError(_PLOT_NUMBERS)
-        show(foreseal.score_reasoning(history, round=round, **view), reasoning_view)
-        return
-    from foreseal.report.terminal.boards import board_view, what_if_view
-    from foreseal.report.terminal.numbers import numbers_view
-
-    # A what-if is shown on a board that it can change.
-    views = [view, *(view | {"question": question} for question in supposed["outcomes"])]
-    usual = [_usual_board(history, **each) for each in views]
-    only = supposed["baseline"] or usual[0] == "numbers" or set(usual[1:]) == {"numbers"}
-    numbers = board == "numbers" or bool(board is None and only)
-    if numbers and figures:
+    if board == "reasoning" and (figures or supposed):
+        raise click.UsageError("--figure and the what-if options are for the accuracy board.")
+    if board == "numbers" and figures:
         raise click.UsageError(
             "--figure is for the accuracy board. --csv has every figure of this one."
         )
-    if plot and not numbers:
-        raise click.UsageError(_PLOT_NUMBERS)
-    if any(supposed.values()):
-        found = foreseal.what_if(
-            history, figures=figures, board="numbers" if numbers else "accuracy", **view, **supposed
-        )
-        if plot:
-            foreseal.plot_numbers(found, plot)
-        show(found, partial(what_if_view, numbers_view if numbers else board_view))
-    elif numbers:
-        scored = foreseal.score_numbers(history, **view)
-        if plot:
-            foreseal.plot_numbers(scored, plot)
-        show(scored, numbers_view)
+    if plot and board != "numbers":
+        raise click.UsageError("--plot draws the numbers board. Give --board numbers.")
+
+    found: Any
+    view = _view_of(board)
+    if board == "reasoning":
+        found = foreseal.score_reasoning(history, round=round, **scope)
+    elif supposed:
+        from foreseal.report.terminal.boards import what_if_view
+
+        found = foreseal.what_if(history, figures=figures, board=board, **scope, **supposed)
+        view = partial(what_if_view, view)
+    elif board == "numbers":
+        found = foreseal.score_numbers(history, **scope)
     else:
-        show(foreseal.score(history, figures=figures, **view), board_view)
+        found = foreseal.score(history, figures=figures, **scope)
+    if plot:
+        foreseal.plot_numbers(found, plot)
+    if addresses:
+        from foreseal.report.terminal.people import private_view
+
+        found, view = foreseal.with_addresses(history, found), partial(private_view, view)
+    output.show(found, view)
 
 
 @click.command()
@@ -141,30 +156,23 @@ def score(
 @click.argument("seal")
 @board
 @prints_table
-def rescore(source: Path, seal: str, board: str | None, output: Output) -> None:
+def rescore(source: Path, seal: str, board: BoardName | None, output: Output) -> None:
     """Score a seal's forecasts again, under today's decisions.
 
     It takes the forecasts exactly as sealed, and every resolution and correction to date, and
     shows who moved against the published board and why.
     """
+    from foreseal.report.terminal.moves import rescore_view
+
     history = foreseal.load(source)
-    if board == "reasoning":
-        from foreseal.report.terminal.reasoning import reasoning_rescore_view
-
-        output.show(foreseal.rescore_reasoning(history, seal), reasoning_rescore_view)
-    elif (board or _usual_board(history)) == "numbers":
-        from foreseal.report.terminal.numbers import numbers_rescore_view
-
-        output.show(foreseal.rescore_numbers(history, seal), numbers_rescore_view)
-    else:
-        from foreseal.report.terminal.boards import rescore_view
-
-        output.show(foreseal.rescore(history, seal), rescore_view)
-        asked = history.state.questions.values()
-        if board is None and any(q.quantity and q.quantity.levels for q in asked):
-            moves = foreseal.rescore_numbers(history, seal).moves
-            if changed := sum(move.rank_before != move.rank_after for move in moves):
-                notify(f"Ranks that move on the numbers board: {changed:,}. Add --board numbers.")
+    shown = board or _usual_board(history)
+    found = getattr(foreseal, _RESCORERS[shown])(history, seal)
+    output.show(found, partial(rescore_view, _view_of(shown)))
+    quantiles = any(q.quantity and q.quantity.levels for q in history.state.questions.values())
+    if board is None and shown == "accuracy" and quantiles:
+        moves = foreseal.rescore_numbers(history, seal).moves
+        if changed := sum(move.rank_before != move.rank_after for move in moves):
+            notify(f"Ranks that move on the numbers board: {changed:,}. Add --board numbers.")
 
 
 _scope = options.together(options.as_of, click.option("--category", help="This category alone."))
@@ -262,17 +270,18 @@ def standing(
     **rest: Any,
 ) -> None:
     """Show the forecasts that stand on a question, or one person's."""
-    from foreseal.report.terminal.days import standing_view
-    from foreseal.report.terminal.people import held_view
-
     if rest["question"] is None and (plot or forecaster is None):
         raise click.UsageError(
             "--plot needs a QUESTION." if plot else "Give a QUESTION, or --forecaster."
         )
     history = foreseal.load(source)
     if forecaster is None:
+        from foreseal.report.terminal.days import standing_view
+
         show = partial(output.show, foreseal.standing(history, day=day, **rest), standing_view)
     else:
+        from foreseal.report.terminal.people import held_view
+
         held = foreseal.standing_of(history, forecaster, day=day, **rest)
         show, rest["forecasters"] = partial(output.show, held, held_view), [forecaster]
     if plot:
@@ -307,8 +316,8 @@ def explain(source: Path, forecaster: str, plot: Path | None, output: Output, **
 @prints_table
 def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
     """List the events."""
-    from foreseal.report.terminal.parts import ROWS
     from foreseal.report.words.events import log_lines
+    from foreseal.report.words.text import ROWS
 
     found = foreseal.log(
         source, last=ROWS if last is None and not output.whole else last, **filters

@@ -16,7 +16,8 @@ from foreseal.ledger.write.correcting import correct_resolution
 from foreseal.ledger.write.sealing import seal
 from foreseal.ledger.write.starting import init
 from foreseal.report.site.build import site
-from foreseal.report.terminal.boards import board_view, causes_view, moves_view
+from foreseal.report.terminal.boards import board_view
+from foreseal.report.terminal.moves import causes_view, moves_view
 from foreseal.report.terminal.numbers import numbers_view
 from foreseal.report.terminal.verification import verification_view
 from foreseal.schemas.errors import Refused

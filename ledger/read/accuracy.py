@@ -6,7 +6,6 @@ from functools import partial
 from msgspec import structs
 
 from foreseal.ledger.read.boards import Period, board_for_reader, rescored, scores_at, tournament_of
-from foreseal.ledger.read.reasoning import unread_in
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.results.boards import Board, Rescore
@@ -44,12 +43,19 @@ def rescore(source: SourceArg, seal: str) -> Rescore:
 
 def board_of(record: Record, among: Mask | None = None, more: Sequence[str] = ()) -> Board:
     """A record's accuracy board, on all questions or some, with any further figures."""
-    tournament, numbers = tournament_of(record), record.state.question_ids.numbers
+    tournament = tournament_of(record)
     table = ScoreTable(tournament, among, [*board_figures(tournament), *more])
-    unread = {row.answer for row in unread_in(record).answers if table.scored[numbers[row.on]]}
-    notice = f"Answers that are unread, and so neither a call nor a miss: {len(unread):,}."
     return structs.replace(
         Board.of(table.board()),
-        notices=(f"{notice} `foreseal unread` lists them.",) if unread else (),
+        notices=_unread_notice(record, table.scored) if record.state.judging.answers else (),
         known_by_cutoff=suspect_questions(tournament, table.scored),
     )
+
+
+def _unread_notice(record: Record, scored: Mask) -> tuple[str, ...]:
+    from foreseal.ledger.read.reasoning import unread_in
+
+    numbers = record.state.question_ids.numbers
+    unread = {row.answer for row in unread_in(record).answers if scored[numbers[row.on]]}
+    notice = f"Answers that are unread, and so neither a call nor a miss: {len(unread):,}."
+    return (f"{notice} `foreseal unread` lists them.",) if unread else ()

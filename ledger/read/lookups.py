@@ -1,33 +1,22 @@
-"""Looks inside a ledger or snapshot: one question's days, and the events themselves."""
+"""Looks up a question's days: who stood where, and how that scored."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import starmap
-from pathlib import Path
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
-from foreseal.intake.names import find_question, loose, unknown
+from foreseal.intake.names import find_question
 from foreseal.intake.times import parse_date
 from foreseal.intake.zones import starts_of_dates
 from foreseal.ledger.history import History
-from foreseal.ledger.log.hashing import PAGE
-from foreseal.ledger.read.accuracy import board_of
 from foreseal.ledger.read.boards import names_of, questions_among, tournament_of, windows_to_date
-from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
-from foreseal.ledger.storage.source import PathArg
-from foreseal.ledger.storage.store import Store
-from foreseal.schemas.arrays import Ints, Mask
-from foreseal.schemas.entries import EntryKind
+from foreseal.schemas.arrays import Mask
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
-from foreseal.schemas.frozen.events import Event, Forecaster, Question, named_in
-from foreseal.schemas.frozen.fields import type_of
-from foreseal.schemas.results.events import Explanation, Log, Logged, Standing
+from foreseal.schemas.frozen.events import Question
+from foreseal.schemas.results.events import Explanation, Standing
 from foreseal.schemas.results.statistics import Traces
-from foreseal.schemas.results.tabular import Tabular
 from foreseal.schemas.state import Record
 from foreseal.scoring.analysis.daily import days_of, standing_on, traces_of
 from foreseal.scoring.frozen.questions import Windows
@@ -36,7 +25,6 @@ from foreseal.scoring.frozen.tournament import Tournament
 
 # Days times options.
 MAX_EXPLAINED = 2_000_000
-_KINDS = EntryKind.__members__
 
 
 def traces(
@@ -113,6 +101,8 @@ def explain(
     source: SourceArg, question: str, forecaster: str, *, as_of: str | None = None
 ) -> Explanation:
     """One forecaster's score on one question, day by day, beside the crowd's."""
+    from foreseal.ledger.read.accuracy import board_of
+
     history = load(source)
     record = history.as_of(as_of)
     state = record.state
@@ -147,75 +137,6 @@ def explain(
     )
 
 
-def log(
-    source: SourceArg,
-    *,
-    type: str | None = None,
-    question: str | None = None,
-    forecaster: str | None = None,
-    last: int | None = None,
-) -> Log:
-    """The events, in order: all of them, or the `last` few, or those that fit the filters."""
-    history = load(source)
-    state, entries = history.state, history.entries
-    if type is not None and type not in EVENT_TYPES:
-        raise unknown("event type", type, EVENT_TYPES)
-    wanted = np.full(len(entries), True) if type is None else entries.kind == _KINDS.get(type, -1)
-    folded = [item for item in history.folded if type in (None, type_of(item[1]))]
-    if question is not None:
-        question = find_question(state, question).id
-        wanted &= entries.question == state.question_ids.numbers[question]
-        folded = [item for item in folded if named_in(item[1], Question) == question]
-    if forecaster is not None:
-        name = history.forecaster(forecaster)
-        wanted &= entries.forecaster == state.forecaster_ids.numbers[name]
-        folded = [item for item in folded if named_in(item[1], Forecaster) == name]
-    chosen = np.zeros(state.size, bool)
-    chosen[entries.index], chosen[[at for at, _ in folded]] = wanted, True
-    index = np.flatnonzero(chosen)
-    shown = index if last is None else index[max(len(index) - last, 0) :]
-    quantities = {id: asked.quantity for id, asked in state.questions.items() if asked.quantity}
-    return Log(with_changes(history, _events_at(history, shown)), len(index), quantities)
-
-
-def _events_at(history: History, index: Ints) -> Iterator[Logged]:
-    """The events at these ascending indexes. A hidden forecast has its values if the source has."""
-    events: dict[int, Event] = {}
-    for part in np.split(index, np.flatnonzero(np.diff(index // PAGE)) + 1):
-        if len(part):
-            page = history.page(int(part[0]) // PAGE)
-            lines = b"".join([page[row] + b"\n" for row in (part % PAGE).tolist()])
-            events |= zip(part.tolist(), decode_lines(lines) or (), strict=True)
-    return starmap(Logged, history.opened(events).items())
-
-
-class Alias(Struct, frozen=True):
-    """A pseudonym, and the private address behind it."""
-
-    pseudonym: str
-    address: str
-
-
-class Aliases(Tabular, frozen=True):
-    """A table of pseudonyms and their addresses."""
-
-    aliases: tuple[Alias, ...]
-    table = "aliases"
-
-
-def aliases(ledger: PathArg, name: str | None = None) -> Aliases:
-    """Every pseudonym with its e-mail address, or those in which `name` occurs."""
-    if Path(ledger).is_dir():
-        raise Refused(f"{ledger} is a folder. No snapshot holds addresses: give the ledger file.")
-    table = [row[::-1] for row in sorted(Store.open(Path(ledger)).aliases())]
-    found = tuple(Alias(*row) for row in table if any(loose(name or "") in cell for cell in row))
-    if name and not found:
-        raise Refused(
-            f"No pseudonym or address in {ledger} has {name!r} in it.", code="unknown-name"
-        )
-    return Aliases(found)
-
-
 def _timeline(
     record: Record, question: Question, until: int = 0
 ) -> tuple[Tournament, Windows, Timelines | None]:
@@ -227,8 +148,3 @@ def _timeline(
     tournament = tournament_of(structs.replace(record, entries=entries.take(np.flatnonzero(own))))
     windows = windows_to_date(tournament, among, until=until)
     return tournament, windows, next(tournament.timelines(among, windows=windows), None)
-
-
-def public_key(source: SourceArg) -> str:
-    """The verifier key in force: what a stranger passes to `verify`."""
-    return load(source).state.keys[-1]

@@ -1,13 +1,45 @@
-"""The e-mail addresses behind a board, which only a ledger file has."""
+"""The e-mail addresses behind pseudonyms and boards, which only a ledger file has."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
+from foreseal.intake.names import loose
 from foreseal.ledger.history import History
 from foreseal.ledger.replay import SourceArg, load
+from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.results.tabular import Tabular
+
+
+class Alias(Struct, frozen=True):
+    """A pseudonym, and the private address behind it."""
+
+    pseudonym: str
+    address: str
+
+
+class Aliases(Tabular, frozen=True):
+    """A table of pseudonyms and their addresses."""
+
+    aliases: tuple[Alias, ...]
+    table = "aliases"
+
+
+def aliases(ledger: PathArg, name: str | None = None) -> Aliases:
+    """Every pseudonym with its e-mail address, or those in which `name` occurs."""
+    if Path(ledger).is_dir():
+        raise Refused(f"{ledger} is a folder. No snapshot holds addresses: give the ledger file.")
+    table = [row[::-1] for row in sorted(Store.open(Path(ledger)).aliases())]
+    found = tuple(Alias(*row) for row in table if any(loose(name or "") in cell for cell in row))
+    if name and not found:
+        raise Refused(
+            f"No pseudonym or address in {ledger} has {name!r} in it.", code="unknown-name"
+        )
+    return Aliases(found)
 
 
 class PrivateBoard(Tabular, frozen=True):

@@ -26,7 +26,8 @@ from foreseal.schemas.frozen.scores import AnswerRow, WireReasoningBoard
 from foreseal.schemas.results import judging as results
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.state import Record, State
-from foreseal.scoring.analysis.contestants import contestant_rows, suspect_answers
+from foreseal.scoring.analysis.contestants import contestant_rows
+from foreseal.scoring.analysis.cutoffs import suspect_answers
 from foreseal.scoring.analysis.moves import reasoning_moves
 from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of, set_aside
 from foreseal.scoring.frozen.questions import questions_of

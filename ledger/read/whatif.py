@@ -59,7 +59,8 @@ def what_if(
         state.past_rules = [(0, state.rules)]
     for name, value in structs.asdict(state.rules).items():
         if rules.get(name) is not None or value != getattr(before, name):
-            supposed.append(f"{name.replace('_', '-')} is {rules.get(name) or value}")
+            said = rules.get(name) or ("none" if value is None else value)
+            supposed.append(f"{name.replace('_', '-')} is {said}")
 
     record = Record(state, official.entries, official.inputs_before)
     among = questions_among(state, question, category, resolved)

@@ -1,13 +1,13 @@
 """The numbers board in the terminal."""
 
-from foreseal.report.terminal.boards import rank_cell, rescored
+from foreseal.report.terminal.boards import rank_cell
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import wording
 from foreseal.report.words.text import amount, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.scores import NumberRow, NumberTable
-from foreseal.schemas.results.boards import NumbersBoard, NumbersRescore
-from foreseal.scoring.frozen.numbers import COVERAGES, RELATIVE_WIS
+from foreseal.schemas.results.boards import NumbersBoard
+from foreseal.scoring.frozen.numbers import COVERAGES
 
 
 def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
@@ -28,11 +28,6 @@ def numbers_view(board: NumbersBoard, limit: int | None = ROWS) -> View:
         wording.cutoffs(board.known_by_cutoff, label),
         *board.notices,
     )
-
-
-def numbers_rescore_view(rescore: NumbersRescore, limit: int | None = ROWS) -> View:
-    """A re-scored numbers board, with its moves and their causes."""
-    return rescored(rescore, numbers_view(rescore.board, limit), RELATIVE_WIS, limit)
 
 
 def _table_view(name: str, found: NumberTable, label: wording.Label, limit: int | None) -> View:

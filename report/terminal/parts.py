@@ -9,10 +9,9 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from foreseal.report.words.text import harmless
+from foreseal.report.words.text import ROWS as ROWS
+from foreseal.report.words.text import folded, harmless
 
-# How many rows a table shows unless asked for all.
-ROWS = 40
 _GAP, _NARROWEST = "  ", 4
 
 View = RenderableType
@@ -43,7 +42,10 @@ class Grid:
         widths = self._widths(options.max_width)
 
         def laid_out(row: Sequence[str], *, low: bool = False) -> Iterator[str]:
-            cells = [_folded(console, *each) for each in zip(row, widths, strict=True)]
+            cells = [
+                [part for text in cell.split("\n") for part in folded(text, width)]
+                for cell, width in zip(row, widths, strict=True)
+            ]
             height = max(map(len, cells))
             cells = [[""] * (height - len(cell)) * low + cell for cell in cells]
             for parts in zip_longest(*cells, fillvalue=""):
@@ -76,13 +78,6 @@ class Grid:
             while sum(widths) > room and (wide := [at for at in least if widths[at] > least[at]]):
                 widths[max(wide, key=widths.__getitem__)] -= 1
         return widths
-
-
-def _folded(console: Console, cell: str, width: int) -> list[str]:
-    parts = cell.split("\n")
-    if all(cell_len(part) <= width for part in parts):
-        return parts
-    return [part.plain.rstrip() for part in Text(cell).wrap(console, width, overflow="fold")]
 
 
 def table(

@@ -5,14 +5,14 @@ from itertools import chain
 
 from rich.padding import Padding
 
-from foreseal.report.terminal.boards import rank_cell, rescored
+from foreseal.report.terminal.boards import rank_cell
 from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
 from foreseal.report.words import reasoning_wording
 from foreseal.report.words.reasoning_wording import contestant_label
 from foreseal.report.words.text import MISSING, figure
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
-from foreseal.schemas.frozen.scores import OVERALL, AnswerRow, ControlRow, ReasoningRow
-from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
+from foreseal.schemas.frozen.scores import AnswerRow, ControlRow, ReasoningRow
+from foreseal.schemas.results.boards import ReasoningBoard
 from foreseal.schemas.results.judging import Transcript, Transcripts, Unread
 from foreseal.schemas.results.statistics import LEVEL
 
@@ -62,11 +62,6 @@ def leaderboard_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
     heads = ["#", "Contestant", "Overall", *map(_head, beside), *axes, "Answered"]
     grid = table(heads, map(cells, board.leaderboard[:limit]), words=[1, len(heads) - 1])
     return lines(grid, left_out(len(board.leaderboard), limit))
-
-
-def reasoning_rescore_view(rescore: ReasoningRescore, limit: int | None = ROWS) -> View:
-    """A re-scored reasoning board, with its moves and their causes."""
-    return rescored(rescore, reasoning_view(rescore.board, limit), OVERALL, limit)
 
 
 def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View:

@@ -4,8 +4,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from foreseal.report.words.text import duration
-from foreseal.report.words.wording import Label
+from foreseal.report.words.text import Label, duration
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.judging import Call

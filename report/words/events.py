@@ -6,11 +6,8 @@ from decimal import Decimal
 
 from msgspec import UNSET, structs, to_builtins
 
-from foreseal.intake.quantities import spelt
-from foreseal.report.terminal.parts import console, line
 from foreseal.report.words.changes import call_words, covered, differences, labelled
-from foreseal.report.words.text import harmless
-from foreseal.report.words.wording import Label
+from foreseal.report.words.text import Label, folded, harmless
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen import changes, events, judging
 from foreseal.schemas.frozen.fields import CERTAIN, Part, type_of
@@ -20,7 +17,6 @@ from foreseal.schemas.results.events import Changed, Log, Logged
 
 _VALUE = 40
 _WIDTH = 80
-_CONSOLE = console()
 
 
 def describe_logged(logged: Logged, quantity: Quantity | None = None, label: Label = str) -> str:
@@ -188,15 +184,8 @@ def log_lines(log: Log) -> Iterator[str]:
         event = logged.event
         start = f"{logged.index:>{width}} {event.recorded[:16]}Z {type_of(event):<10} "
         quantity = log.quantities.get(getattr(event, "question", ""))
-        words = _folded(harmless(describe_logged(logged, quantity)), _WIDTH - len(start))
+        words = folded(harmless(describe_logged(logged, quantity)), _WIDTH - len(start))
         yield start + ("\n" + " " * len(start)).join(words)
-
-
-def _folded(words: str, room: int) -> list[str]:
-    """Some scripts take two columns a character, which rich knows and textwrap does not."""
-    if words.isascii() and len(words) <= room:
-        return [words]
-    return [part.plain.rstrip() for part in line(words).wrap(_CONSOLE, room)]
 
 
 def _amended(change: changes.AmendForecaster) -> Iterator[str]:
@@ -239,6 +228,8 @@ def _numbers(ppb: tuple[int, ...]) -> str:
 def _values(forecast: events.Forecast, quantity: Quantity | None) -> list[str]:
     values = [Decimal(whole).scaleb(-(forecast.decimals or 0)) for whole in forecast.quantiles]
     if quantity and quantity.type == "date":
+        from foreseal.intake.quantities import spelt
+
         return [spelt(float(days), "date") for days in values]
     return [f"{value.normalize():f}" for value in values]
 

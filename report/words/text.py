@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain
 from math import floor, log10
@@ -15,7 +15,12 @@ from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.results.events import date_of
 from foreseal.schemas.results.tabular import Tabular, csv_text
 
+# Gives what a reader is to call an id.
+Label = Callable[[str], str]
+
 MISSING = "–"
+# How many rows are printed unless all are asked for.
+ROWS = 40
 
 _JOINERS = "\u200c\u200d"
 # Emoji that are newer than Python's tables, and flags that are spelt in tags, such as Scotland's.
@@ -61,6 +66,21 @@ def harmless(text: str, *, keep: str = "") -> str:
         for part in parts[::2]
     ]
     return "".join(parts)
+
+
+def folded(text: str, width: int) -> list[str]:
+    """Text in lines of a width. Some scripts take two a character, which textwrap ignores."""
+    if text.isascii() and len(text) <= width:
+        return [text]
+    from rich.cells import cell_len, chop_cells
+
+    rows = [""]
+    for word in re.findall(r"\s*\S+\s*", text):
+        if cell_len(rows[-1] + word.rstrip()) <= width:
+            rows[-1] += word
+        else:
+            rows += [word] if cell_len(word.rstrip()) <= width else chop_cells(word, width)
+    return [row.rstrip() for row in rows[not rows[0] :]] or [""]
 
 
 def duration(seconds: int) -> str:

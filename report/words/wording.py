@@ -1,20 +1,18 @@
 """The sentences that go with figures, in the terminal and on the site alike."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
 from foreseal.intake.names import loose
+from foreseal.report.words.text import Label as Label
 from foreseal.report.words.text import duration
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen.scores import CROWD, Disclosure, NumberTable, Tally
 from foreseal.schemas.results.boards import Board, ReasoningBoard
 from foreseal.scoring.frozen.figures import FIGURES
 from foreseal.scoring.frozen.numbers import MAX_RIVALS, RELATIVE_WIS
-
-# Gives what a reader is to call an id.
-Label = Callable[[str], str]
 
 
 def namesakes(names: Mapping[str, str], ids: Iterable[str]) -> set[str]:

@@ -10,7 +10,7 @@ from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.judging import Run
 
 if TYPE_CHECKING:
-    from foreseal.ledger.read.lookups import Aliases
+    from foreseal.ledger.read.people import Aliases
     from foreseal.ledger.write.importing import Imported
     from foreseal.report.terminal.parts import View
 
@@ -102,7 +102,7 @@ def understood_view(imported: "Imported", limit: int | None) -> "View":
     from foreseal.report.terminal.parts import lines, table
 
     if imported.rank_by:
-        from foreseal.report.terminal.boards import dry_moves_view
+        from foreseal.report.terminal.moves import dry_moves_view
 
         return lines(dry_moves_view(imported, limit), "")
     heads = list(imported.understood[0])

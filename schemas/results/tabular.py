@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
-from html import escape
 from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
@@ -102,6 +101,8 @@ class Tabular(Struct, frozen=True):
 
 
 def _tagged(tag: str, values: Iterable[Any]) -> str:
+    from html import escape
+
     def shown(value: Any) -> str:
         text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
         return escape(text if tag == "p" or len(text) <= _CELL else f"{text[:_CELL]}…")

@@ -10,34 +10,13 @@ from foreseal.schemas.frozen.replies import is_cut
 from foreseal.schemas.frozen.scores import NO_ROUND, WireReasoningBoard
 from foreseal.schemas.results.judging import ContestantRow, Served
 from foreseal.schemas.results.statistics import FEWEST_QUESTIONS
-from foreseal.schemas.state import Record, State
+from foreseal.schemas.state import Record
+from foreseal.scoring.analysis.cutoffs import model_of, suspect_answers
 from foreseal.scoring.analysis.intervals import intervals
 from foreseal.scoring.frozen.board import Terms
 from foreseal.scoring.frozen.panel import published
 
 _RESAMPLES = 2000
-
-
-def known_by_cutoff(state: State, forecaster: str, question: str) -> bool:
-    """Whether a question's outcome was known by the last day of a forecaster's training data."""
-    cutoff, known = state.forecasters[forecaster].cutoff, state.first_known.get(question)
-    return bool(cutoff and known and known[:10] <= cutoff)
-
-
-def suspect_answers(state: State) -> set[int]:
-    """The answers whose author may have been trained on the outcome of a question that they call.
-
-    A cutoff is that of a contestant's latest model, and says nothing of one that it had before.
-    """
-    judging = state.judging
-    latest = {a.forecaster: _model(a) for a in judging.answers.values() if _model(a)}
-    pairs = [*((at, answer.question) for at, answer in judging.answers.items()), *judging.readings]
-    return {
-        at
-        for at, question in pairs
-        if known_by_cutoff(state, (answer := judging.answers[at]).forecaster, question)
-        and _model(answer) in (None, latest.get(answer.forecaster))
-    }
 
 
 def contestant_rows(record: Record, board: WireReasoningBoard) -> tuple[ContestantRow, ...]:
@@ -75,17 +54,10 @@ def contestant_rows(record: Record, board: WireReasoningBoard) -> tuple[Contesta
     return tuple(row_of(name, own.get(name, {})) for name in {**own, **failed})
 
 
-def _model(answer: Answer) -> tuple[str, str | None] | None:
-    """A filter's refusal may name no model, and then tells nothing of which one is served."""
-    if not (asked := answer.asked) or (answer.refused and not asked.model):
-        return None
-    return asked.settings.model, asked.model
-
-
 def _served(answers: Iterable[Answer]) -> tuple[Served, ...]:
     found: dict[object, Served] = {}
     for answer in answers:
-        if (asked := answer.asked) and _model(answer):
+        if (asked := answer.asked) and model_of(answer):
             first = Served(asked.settings, asked.model, answer.round, answer.made)
             found.setdefault((asked.settings, asked.model or asked.settings.model), first)
     return tuple(found.values())
