@@ -1,1 +1,1 @@
-"""Results as files and frames for other programs: JSON, CSV, Parquet, SQLite and charts."""
+"""Results as files and frames for other programs: tables, and receipts for a mail merge."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from foreseal.report.terminal.parts import View, left_out, line, lines, table
-from foreseal.report.words.forecasts import UNCOUNTED, answered, percent
+from foreseal.report.words.forecasts import UNCOUNTED, after_question, percent
 from foreseal.report.words.text import MISSING
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.times import brief
@@ -40,7 +40,7 @@ def sent_words(sent: SentEntries, limit: int | None) -> Iterator[str]:
     for entry in sent.entries[:limit]:
         signed = "" if entry.signed else " The organiser entered it, before you joined."
         why = f" It does not count: {UNCOUNTED[entry.status]}." if entry.status in UNCOUNTED else ""
-        yield answered(entry.title or entry.question, entry.said)
+        yield after_question(entry.title or entry.question, entry.said)
         yield f"  Event {entry.index}, recorded {brief(entry.recorded)}.{signed}{why}"
     if more := left_out(len(sent.entries), limit):
         yield more

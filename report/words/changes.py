@@ -38,10 +38,15 @@ def covered(changed: Changed, label: Label) -> str:
     return f"{counts} by {some(people, 3)} on {some(changed.questions, 3)}"
 
 
-def call_words(call: Call) -> str:
+def shares(ppb: tuple[int, ...]) -> str:
+    """Probabilities in option order, as "0.7 0.3"."""
+    return " ".join(f"{part / CERTAIN:g}" for part in ppb)
+
+
+def reading_words(call: Call) -> str:
     """What an answer was read as saying, and who read it."""
-    shares = " ".join(f"{part / CERTAIN:g}" for part in call.ppb) or " ".join(call.quantiles)
-    said = shares or call.winner or ("refusal" if call.refusal else "no call")
+    figures = shares(call.ppb) or " ".join(call.quantiles)
+    said = figures or call.winner or ("refusal" if call.refusal else "no call")
     return f"{said}, read by {'code' if call.stated else call.reader or 'the maintainer'}"
 
 
@@ -59,5 +64,5 @@ def _value(name: str, value: Any, label: Label) -> str:
     if name == "floor":
         return f"{value / CERTAIN:g}"
     if isinstance(value, Call):
-        return call_words(value)
+        return reading_words(value)
     return " | ".join(value) if isinstance(value, tuple) else str(value)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec import UNSET, structs, to_builtins
 
-from foreseal.report.words.changes import call_words, covered, differences, labelled
+from foreseal.report.words.changes import covered, differences, labelled, reading_words, shares
 from foreseal.report.words.text import Label, folded, harmless
 from foreseal.schemas.errors import plural, some
 from foreseal.schemas.frozen import changes, events, judging
@@ -32,32 +32,13 @@ def describe_logged(logged: Logged, quantity: Quantity | None = None, label: Lab
 
 def heading(change: changes.Change | events.Resolution, changed: Changed, label: Label) -> str:
     """What was done and to whom, to stand before the values that changed."""
-    match change := labelled(change, label):
-        case events.Resolution():
-            return f"resolve {change.question} again"
-        case changes.ReplaceResolution():
-            return f"correct the resolution of {change.question}"
-        case changes.Reopen():
-            return f"reopen {change.question}"
-        case changes.AmendQuestion():
-            return f"amend {change.question}"
-        case changes.AddOption():
-            out_of = f", out of {change.out_of}" * bool(change.out_of)
-            return f"add the option {change.option} to {change.question}{out_of}"
-        case changes.RespellOption():
-            return f"respell an option of {change.question}"
-        case changes.AmendForecaster():
-            named = "" if change.name is UNSET else f", who {next(_amended(change))}"
-            return f"amend {change.forecaster}{named}"
-        case changes.ReplaceRules():
-            return "change the rules"
-        case changes.Exclude() | changes.Reinstate() if changed.entries:
-            return f"{describe_change(change)}: {covered(changed, label)}"
-        case judging.ReplaceReading():
-            return f"correct the reading of {change.forecaster} on {change.question}"
-        case judging.ReplaceRating():
-            return f"correct the rating by {change.judge} of {_answer(change)}"
-    return describe_change(change)
+    done, _ = _done_and_given(labelled(change, label))
+    return f"{done}: {covered(changed, label)}" if changed.entries else done
+
+
+def describe_change(change: changes.Change) -> str:
+    """A correction in a line of words, where the earlier values are not at hand."""
+    return ": ".join(filter(None, _done_and_given(change)))
 
 
 def describe(event: events.Event, quantity: Quantity | None = None) -> str:
@@ -82,15 +63,13 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
             return f"{event.id}: {event.title or asks}"
         case events.Forecast():
             said = (
-                _numbers(event.ppb)
-                or " ".join(_values(event, quantity))
-                or "hidden until the close"
+                shares(event.ppb) or " ".join(_values(event, quantity)) or "hidden until the close"
             )
             return f"{event.forecaster} on {event.question}: {said}{_made(event)}"
         case events.Withdrawal():
             return f"{event.forecaster} on {event.question}{_made(event)}"
         case events.Resolution():
-            return _outcome(event)
+            return f"{event.question} → {_outcome(event)}"
         case events.Seal():
             return f"{event.name}, under embargo" if event.embargo else event.name
         case judging.Answer():
@@ -102,61 +81,63 @@ def describe(event: events.Event, quantity: Quantity | None = None) -> str:
             return f"{event.name}: {' for '.join(filter(None, [posed or '', some(models)]))}"
         case judging.Attempt():
             whose = f"{event.reader} reading " * bool(event.reader) + event.forecaster
-            failure = f"failed ({event.status or event.failure})"
-            return f"{whose} on {event.question}: {failure}{_in_round(event)}"
+            return f"{whose} on {event.question}: {_failed(event)}{_in_round(event)}"
         case judging.Reading():
-            return _reading(event)
+            return f"{_answer(event)}: {reading_words(event.call)}"
         case judging.Judge():
             return f"{event.name} ({event.method.settings.model if event.method else 'outside'})"
         case judging.Rating():
             subject = f"control {event.control}" if event.control else _answer(event)
-            failure = f"failed ({event.status or event.failure})"
-            return f"{event.judge}: {subject}: {_marks(event.marks) if event.marks else failure}"
+            said = _marks(event.marks) if event.marks else _failed(event)
+            return f"{event.judge}: {subject}: {said}"
         case events.Correction():
             return f"{describe_change(event.change)}. Reason: {event.reason}"
-    return _fields(event)
+    return _fields(event, "recorded")
 
 
-def describe_change(change: changes.Change) -> str:
-    """What a correction changes, in a line of words."""
+def _done_and_given(change: changes.Change | events.Resolution) -> tuple[str, str]:
+    """What a correction does, and the new values that those words leave out."""
+    kind = type_of(change).replace("-", " ")
     match change:
+        case events.Resolution():
+            return f"resolve {change.question} again", _outcome(change)
         case changes.ReplaceResolution():
-            return _outcome(change)
+            return f"correct the resolution of {change.question}", _outcome(change)
+        case changes.Reopen():
+            return f"reopen {change.question}", ""
+        case changes.AmendQuestion():
+            return f"amend {change.question}", _fields(change, "question")
         case changes.AddOption():
-            return (
-                f"{change.question} gains the option {change.option}"
-                + f", from {change.out_of}" * bool(change.out_of)
-            )
+            out_of = f", out of {change.out_of}" * bool(change.out_of)
+            return f"add the option {change.option} to {change.question}{out_of}", ""
         case changes.RespellOption():
-            return f"{change.question}: the option {change.option} is now {change.to}"
+            return f"respell an option of {change.question}", f"{change.option} is now {change.to}"
         case changes.ReplaceRules():
-            return f"rules are now {_fields(change.rules)}"
+            return "change the rules", _fields(change.rules)
         case changes.Exclude(first, last) | changes.Reinstate(first, last):
             span = f"event {first}" if first == last else f"events {first} to {last}"
-            return f"{type_of(change)} {span}"
-        case changes.AmendQuestion():
-            return _fields(change)
-        case (
-            changes.ExcludeForecaster(name)
-            | changes.ReinstateForecaster(name)
-            | changes.Unmerge(name)
-        ):
-            return f"{type_of(change).replace('-', ' ')} {name}"
+            return f"{kind} {span}", ""
+        case changes.ExcludeForecaster() | changes.ReinstateForecaster() | changes.Unmerge():
+            return f"{kind} {change.forecaster}", ""
         case changes.AmendForecaster():
-            return f"{change.forecaster} {' and '.join(_amended(change))}"
+            # The name itself is a text, which may have been erased.
+            name = "a new display name" if change.name else "no display name"
+            who = "" if change.name is UNSET else f", who has {name}"
+            return f"amend {change.forecaster}{who}", _fields(change, "forecaster", "name")
         case changes.AdoptMethod():
-            return f"adopt scoring method {change.method}"
+            return f"adopt scoring method {change.method}", ""
         case changes.ResetClock():
-            return f"the events from {change.first} up to this one were dated too late"
+            return f"the events from {change.first} up to this one were dated too late", ""
         case changes.Merge():
-            return f"merge {change.forecaster} into {change.into}"
+            return f"merge {change.forecaster} into {change.into}", ""
         case judging.ReplaceReading():
-            return f"reading of {_reading(change)}"
+            return f"correct the reading of {_answer(change)}", reading_words(change.call)
         case judging.ReplaceRating():
-            return f"{change.judge}: {_answer(change)}: {_marks(change.marks)}"
+            done = f"correct the rating by {change.judge} of {_answer(change)}"
+            return done, _marks(change.marks)
         case judging.RetireJudge():
-            return f"{'retire' if change.retired else 'restore'} judge {change.judge}"
-    return f"{type_of(change).replace('-', ' ')}: {_fields(change)}"
+            return f"{'retire' if change.retired else 'restore'} judge {change.judge}", ""
+    return kind, _fields(change)
 
 
 def quantiles_words(forecast: events.Forecast, quantity: Quantity | None) -> str:
@@ -188,25 +169,19 @@ def log_lines(log: Log) -> Iterator[str]:
         yield start + ("\n" + " " * len(start)).join(words)
 
 
-def _amended(change: changes.AmendForecaster) -> Iterator[str]:
-    """The name itself is a text, which may have been erased."""
-    if change.name is not UNSET:
-        yield "has a new display name" if change.name else "has no display name"
-    if change.family is not UNSET:
-        yield f"is of the family {change.family}" if change.family else "has no family"
-    if change.cutoff is not UNSET:
-        yield f"has the training cutoff {change.cutoff}" if change.cutoff else "has no cutoff"
-    if change.unranked is not UNSET:
-        yield "is not ranked" if change.unranked else "is ranked"
-
-
 def _outcome(resolution: events.Resolution | changes.ReplaceResolution) -> str:
     outcome = "void" if resolution.outcome is None else resolution.outcome
-    return f"{resolution.question} → {outcome}, known {brief(resolution.known)}"
+    return f"{outcome}, known {brief(resolution.known)}"
 
 
-def _answer(about: judging.Rating | judging.ReplaceRating) -> str:
+def _answer(
+    about: judging.Rating | judging.ReplaceRating | judging.Reading | judging.ReplaceReading,
+) -> str:
     return f"{about.forecaster} on {about.question}"
+
+
+def _failed(event: judging.Attempt | judging.Rating) -> str:
+    return f"failed ({event.status or event.failure})"
 
 
 def _in_round(event: judging.Answer | judging.Attempt) -> str:
@@ -215,14 +190,6 @@ def _in_round(event: judging.Answer | judging.Attempt) -> str:
 
 def _marks(marks: judging.Marks) -> str:
     return "/".join(map(str, structs.astuple(marks)))
-
-
-def _reading(reading: judging.Reading | judging.ReplaceReading) -> str:
-    return f"{reading.forecaster} on {reading.question}: {call_words(reading.call)}"
-
-
-def _numbers(ppb: tuple[int, ...]) -> str:
-    return " ".join(f"{part / CERTAIN:g}" for part in ppb)
 
 
 def _values(forecast: events.Forecast, quantity: Quantity | None) -> list[str]:
@@ -238,10 +205,11 @@ def _made(entry: events.Forecast | events.Withdrawal | judging.Answer) -> str:
     return "" if entry.made[:16] == entry.recorded[:16] else f", made {entry.made[:16]}Z"
 
 
-def _fields(part: Part) -> str:
+def _fields(part: Part, *left_out: str) -> str:
+    """The fields that a line spells, with their values cut short."""
     shown = []
     for name, value in structs.asdict(part).items():
-        if name != "recorded" and name in to_builtins(part) and value is not UNSET:
+        if name not in left_out and name in to_builtins(part) and value is not UNSET:
             text = value if isinstance(value, str) else json.dumps(to_builtins(value))
             shown.append(f"{name} {text if len(text) <= _VALUE else text[:_VALUE] + '…'}")
     return ", ".join(shown)

@@ -49,10 +49,12 @@ def plain_words(event: Event, question: Question | None) -> str:
     if not isinstance(event, Entry):
         quantity = question.quantity if question else None
         return f"{type_of(event).capitalize()}: {describe(event, quantity)}"
-    return answered((question and question.title) or event.question, said_words(event, question))
+    return after_question(
+        (question and question.title) or event.question, said_words(event, question)
+    )
 
 
-def answered(question: str, said: str) -> str:
+def after_question(question: str, said: str) -> str:
     """A question's title or id, and then what was said of it."""
     asked = " ".join(question.split())
     return f"{asked}{'' if asked.endswith(('?', '.', ':')) else ':'} {said}"

@@ -63,9 +63,7 @@ class Quantity(Part, frozen=True):
     def open_ends(self) -> tuple[bool, bool]:
         """Whether there is a bin below the first edge, and one above the last."""
         low, high = self.range or (None, None)
-        return bool(self.edges) and low != self.edges[0], bool(self.edges) and high != self.edges[
-            -1
-        ]
+        return (low != self.edges[0], high != self.edges[-1]) if self.edges else (False, False)
 
     def bin_of(self, outcome: str) -> int | None:
         """The option in which an outcome falls, if any does. A bin includes its upper edge."""

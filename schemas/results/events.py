@@ -1,4 +1,4 @@
-"""What the commands that write, re-score and look things up give back."""
+"""What the commands that write and look things up give back."""
 
 from itertools import zip_longest
 from typing import Any

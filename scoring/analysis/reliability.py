@@ -35,7 +35,7 @@ _PARTS = 10**12
 _FEWEST_FOR_A_WORD = 5
 
 
-class Levels(Struct, frozen=True):
+class Points(Struct, frozen=True):
     """A row for each curve and distinct probability, in that order."""
 
     curve: Ints
@@ -45,8 +45,8 @@ class Levels(Struct, frozen=True):
     hits: Floats
 
 
-class Steps(Struct, frozen=True):
-    """A row for each level part of each curve, in order."""
+class Curves(Struct, frozen=True):
+    """A row for each step of each curve, in order."""
 
     curve: Ints
     low: Floats
@@ -55,7 +55,7 @@ class Steps(Struct, frozen=True):
     observed: Floats
 
 
-class Said(Struct, frozen=True):
+class Predictions(Struct, frozen=True):
     """Forecasts across, and the ways that each could turn out down."""
 
     p: Floats
@@ -113,20 +113,24 @@ def reliabilities(
     return _summarised(Sample.joined(samples), [*tournament.names, CROWD, POOLED], bins)
 
 
-def _options(s: Timelines, spells: Ints) -> Said:
+def _options(s: Timelines, spells: Ints) -> Predictions:
     """Each option's probability. To be surer is to lie further from 1/K."""
     p = s.p[:, spells]
-    return Said(p, np.arange(len(p))[:, None] == s.outcome[s.question[spells]], p - 1 / len(p))
+    return Predictions(
+        p, np.arange(len(p))[:, None] == s.outcome[s.question[spells]], p - 1 / len(p)
+    )
 
 
-def _calls(leftovers: Leftovers, s: Timelines, spells: Ints) -> Said:
+def _calls(leftovers: Leftovers, s: Timelines, spells: Ints) -> Predictions:
     """The favourite's probability, against the rest. It comes true as in winner accuracy."""
     p = as_named(leftovers, s, spells)
     stated, hit = p.max(axis=0), winner(p, s.outcome[s.question[spells]])
-    return Said(np.array([stated, 1 - stated]), np.array([hit, 1 - hit]), np.array([[1.0], [0.0]]))
+    return Predictions(
+        np.array([stated, 1 - stated]), np.array([hit, 1 - hit]), np.array([[1.0], [0.0]])
+    )
 
 
-def _sample(said: Said, question: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
+def _sample(said: Predictions, question: Ints, who: Ints, weight: Floats, bins: int) -> Sample:
     """Of two ways it takes the first; of more, each against the rest."""
     p, happened, surer = structs.astuple(said)
     starts = np.flatnonzero(opens := starts_of_runs(question, who))
@@ -164,21 +168,21 @@ def _summarised(sample: Sample, names: list[str], bins: int) -> dict[int, statis
     numbers, curve_of = np.flatnonzero(questions), np.cumsum(questions > 0) - 1
     distinct = np.unique(sample.parts)
     keys = curve_of[sample.who] * len(distinct) + np.searchsorted(distinct, sample.parts)
-    keys, (level,) = number_distinct(len(numbers) * len(distinct), keys)
+    keys, (point,) = number_distinct(len(numbers) * len(distinct), keys)
     curve, parts = keys // len(distinct), distinct[keys % len(distinct)]
-    levels = Levels(curve, parts / _PARTS, sum_by(level, sample.weight), sum_by(level, sample.hits))
+    points = Points(curve, parts / _PARTS, sum_by(point, sample.weight), sum_by(point, sample.hits))
 
-    squares = sum_by(level, sample.weight * sample.shared)
-    binned = _binned(levels, curve * bins + _bin_of(parts, bins), squares, len(numbers), bins)
-    steps = isotonic(levels)
+    squares = sum_by(point, sample.weight * sample.shared)
+    binned = _binned(points, curve * bins + _bin_of(parts, bins), squares, len(numbers), bins)
+    steps = isotonic(points)
     columns = steps.low, steps.high, steps.weight.astype(np.int64), steps.observed.round(12)
     every_step = tuple(map(statistics.Step, *(column.tolist() for column in columns)))
     rows = map(
         statistics.Reliability,
         [names[number] for number in numbers.tolist()],
         questions[numbers].tolist(),
-        sum_by(curve, levels.weight).astype(np.int64).tolist(),
-        *map(nullable, decomposed(levels, steps)),
+        sum_by(curve, points.weight).astype(np.int64).tolist(),
+        *map(nullable, decomposed(points, steps)),
         _confidence(sample, questions, numbers),
         (questions[numbers] < statistics.SMALL_SAMPLE).tolist(),
         [binned[at : at + bins] for at in range(0, len(binned), bins)],
@@ -192,7 +196,7 @@ def _bin_of(parts: Ints, bins: int) -> Ints:
 
 
 def _binned(
-    levels: Levels, cell: Ints, squares: Floats, curves: int, bins: int
+    points: Points, cell: Ints, squares: Floats, curves: int, bins: int
 ) -> tuple[statistics.Bin, ...]:
     """Every curve's bins, end to end, each with Wilson's interval.
 
@@ -202,7 +206,7 @@ def _binned(
     starts = np.flatnonzero(starts_of_runs(cell))
     weight, hits, said, squares = (
         np.add.reduceat(column, starts)
-        for column in (levels.weight, levels.hits, levels.weight * levels.p, squares)
+        for column in (points.weight, points.hits, points.weight * points.p, squares)
     )
     observed, pull = hits / weight, Z * Z * squares / weight**2
     centre = (observed + pull / 2) / (1 + pull)
@@ -236,33 +240,33 @@ def _confidence(sample: Sample, questions: Ints, numbers: Ints) -> list[statisti
     return words
 
 
-def isotonic(levels: Levels) -> Steps:
+def isotonic(points: Points) -> Curves:
     """For each curve, the rising steps nearest to the observed shares, by least squares."""
     from scipy.optimize import isotonic_regression
 
     # Lifting each curve above the one before lets one fit serve them all. Only the edges of the
     # steps are taken from it, since the lift costs their heights some digits.
-    lifted = levels.hits / levels.weight + 2.0 * levels.curve
-    edges = isotonic_regression(lifted, weights=levels.weight).blocks[:-1]
-    heights = np.add.reduceat(levels.hits, edges) / np.add.reduceat(levels.weight, edges)
-    edges = edges[starts_of_runs(levels.curve[edges], heights.view(np.int64))]
-    weight = np.add.reduceat(levels.weight, edges)
-    return Steps(
-        curve=levels.curve[edges],
-        low=levels.p[edges],
-        high=np.maximum.reduceat(levels.p, edges),
+    lifted = points.hits / points.weight + 2.0 * points.curve
+    edges = isotonic_regression(lifted, weights=points.weight).blocks[:-1]
+    heights = np.add.reduceat(points.hits, edges) / np.add.reduceat(points.weight, edges)
+    edges = edges[starts_of_runs(points.curve[edges], heights.view(np.int64))]
+    weight = np.add.reduceat(points.weight, edges)
+    return Curves(
+        curve=points.curve[edges],
+        low=points.p[edges],
+        high=np.maximum.reduceat(points.p, edges),
         weight=weight,
-        observed=np.add.reduceat(levels.hits, edges) / weight,
+        observed=np.add.reduceat(points.hits, edges) / weight,
     )
 
 
-def decomposed(levels: Levels, steps: Steps) -> tuple[Floats, Floats, Floats, Floats]:
+def decomposed(points: Points, steps: Curves) -> tuple[Floats, Floats, Floats, Floats]:
     """Each curve's Brier, miscalibration, discrimination and uncertainty, from 0 to 1."""
-    weight = sum_by(levels.curve, levels.weight)
-    errors = levels.hits * (1 - levels.p) ** 2 + (levels.weight - levels.hits) * levels.p**2
-    brier = sum_by(levels.curve, errors) / weight
+    weight = sum_by(points.curve, points.weight)
+    errors = points.hits * (1 - points.p) ** 2 + (points.weight - points.hits) * points.p**2
+    brier = sum_by(points.curve, errors) / weight
     left = steps.weight * steps.observed * (1 - steps.observed)
     recalibrated = sum_by(steps.curve, left) / weight
-    base_rate = sum_by(levels.curve, levels.hits) / weight
+    base_rate = sum_by(points.curve, points.hits) / weight
     uncertainty = base_rate * (1 - base_rate)
     return brier, brier - recalibrated, uncertainty - recalibrated, uncertainty

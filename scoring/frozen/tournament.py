@@ -27,7 +27,7 @@ DECIMALS = 14
 WINNER = "winner_accuracy"
 
 # Works out one block of questions. None where no forecast ever stood on them.
-Block = Callable[[], Timelines | None]
+LazyTimelines = Callable[[], Timelines | None]
 
 
 class Fault(Struct, frozen=True):
@@ -126,7 +126,7 @@ class Tournament:
         """Some measures of some entries, on the chosen questions."""
         return _measure(self._blocks(chosen, self.windows, counting), measures)
 
-    def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[Block]:
+    def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[LazyTimelines]:
         def stand(find: Callable[[], Spells]) -> Timelines | None:
             if not len((spells := find()).index):
                 return None
@@ -135,8 +135,8 @@ class Tournament:
         return [partial(stand, f) for f in spells_of(counting, self.questions, windows, chosen)]
 
 
-def _measure(blocks: list[Block], measures: dict[str, Measure]) -> Pairs:
-    def columns_of(block: Block) -> list[NDArray[Any]] | None:
+def _measure(blocks: list[LazyTimelines], measures: dict[str, Measure]) -> Pairs:
+    def columns_of(block: LazyTimelines) -> list[NDArray[Any]] | None:
         if not (s := block()):
             return None
         keys = s.questions[s.pair_question].astype(np.int32), s.pair_forecaster.astype(np.int32)
