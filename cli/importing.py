@@ -117,11 +117,12 @@ def imports(command: Command) -> Command:
 
 @click.group("import")
 def import_group() -> None:
-    """Record what is in CSV, Excel, Parquet or JSON files, or a zip file of one.
+    """Record what is in CSV, Excel, Parquet or JSON files.
 
-    FILE may be a folder of them, or - for standard input. What the ledger already has is dropped,
-    so an export that grows can be imported again and again. One bad row records nothing. With
-    --rejects the good rows go on, unless the bad one puts their unit or their dates in doubt.
+    FILE may be a zip file of one, a folder of them, or - for standard input. What the ledger
+    already has is dropped, so an export that grows can be imported again and again. One bad row
+    records nothing. With --rejects the good rows go on, unless the bad one puts their unit or
+    their dates in doubt.
     """
 
 

@@ -158,7 +158,10 @@ def withdraw(ledger: foreseal.Ledger, **rest: Any) -> None:
 )
 @click.option("--source", help="Where the outcome can be checked.")
 def resolve(ledger: foreseal.Ledger, **rest: Any) -> None:
-    """Record a question's outcome: an option, a number or date, or "void"."""
+    """Record a question's outcome.
+
+    OUTCOME is an option, a number or date, or "void".
+    """
     report(foreseal.resolve(ledger, **rest), "resolution")
 
 
