@@ -195,9 +195,9 @@ def _marks(marks: judging.Marks) -> str:
 def _values(forecast: events.Forecast, quantity: Quantity | None) -> list[str]:
     values = [Decimal(whole).scaleb(-(forecast.decimals or 0)) for whole in forecast.quantiles]
     if quantity and quantity.type == "date":
-        from foreseal.intake.quantities import spelt
+        from foreseal.intake.quantities import value_text
 
-        return [spelt(float(days), "date") for days in values]
+        return [value_text(float(days), "date") for days in values]
     return [f"{value.normalize():f}" for value in values]
 
 
