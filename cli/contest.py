@@ -112,7 +112,7 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
     --mapping on say how to read it. Each receipt is checked, and saved beside your key.
     """
     from foreseal.report.terminal.entrants import entrant_words, open_view, sent_count, sent_words
-    from foreseal.report.terminal.parts import ROWS
+    from foreseal.report.words.text import ROWS
 
     percent, mapping = rest["percent"], importing.mapping_from(rest)
     files, history, withdraw = (rest.pop(name) for name in ("files", "history", "withdraw"))

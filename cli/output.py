@@ -38,7 +38,8 @@ class Output(NamedTuple):
         if self.json or self.csv:
             self.write(result)
         else:
-            from foreseal.report.terminal.parts import ROWS, console
+            from foreseal.report.terminal.parts import console
+            from foreseal.report.words.text import ROWS
 
             console().print(view(result, None if self.all else ROWS), crop=False)
 

@@ -11,8 +11,7 @@ from matplotlib.figure import FigureBase
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.plots.drawing import COLOURS, Chart, drawing, people
 from foreseal.report.terminal.statistics import basis, caveat
-from foreseal.report.words.text import figure
-from foreseal.report.words.wording import Label
+from foreseal.report.words.text import Label, figure
 from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.scores import CROWD, POOLED
 from foreseal.schemas.results.statistics import Calibration, LevelShare, Reliability

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 from foreseal.ledger.storage.durable import replace
 from foreseal.ledger.storage.source import PathArg
-from foreseal.report.words.text import harmless
-from foreseal.report.words.wording import Label, labeller
+from foreseal.report.words.text import Label, harmless
+from foreseal.report.words.wording import labeller
 from foreseal.schemas.errors import Refused
 
 # A legend's marks, each with its words.

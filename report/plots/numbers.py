@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 
 from foreseal.ledger.storage.source import PathArg
 from foreseal.report.plots.drawing import COLOURS, Chart, drawing, label, people
-from foreseal.report.words.text import amount, harmless
-from foreseal.report.words.wording import Label
+from foreseal.report.words.text import Label, amount, harmless
 from foreseal.schemas.errors import Refused, plural
 from foreseal.schemas.frozen.scores import NumberRow, NumberTable
 from foreseal.schemas.results.boards import NumbersBoard, WhatIf

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.text import MISSING, amount, figure
+from foreseal.report.words.text import MISSING, ROWS, amount, figure
 from foreseal.schemas.results.boards import Board, Row, WhatIf
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 from foreseal.scoring.frozen.numbers import NUMBER_FIGURES, RELATIVE_WIS

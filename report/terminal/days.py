@@ -6,9 +6,9 @@ from textwrap import wrap
 
 from msgspec import structs
 
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.text import MISSING, amount, figure, quantile
+from foreseal.report.words.text import MISSING, ROWS, amount, figure, quantile
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.quantities import Quantity
 from foreseal.schemas.frozen.scores import CROWD

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from foreseal.report.terminal.boards import cell, rank_cell
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import wording
 from foreseal.report.words.events import describe_logged
+from foreseal.report.words.text import ROWS
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.fields import type_of
 from foreseal.schemas.frozen.judging import Rating, Reading

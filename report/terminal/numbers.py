@@ -1,9 +1,9 @@
 """The numbers board in the terminal."""
 
 from foreseal.report.terminal.boards import rank_cell
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.text import amount, figure
+from foreseal.report.words.text import ROWS, amount, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.scores import NumberRow, NumberTable
 from foreseal.schemas.results.boards import NumbersBoard

@@ -6,10 +6,10 @@ from itertools import chain
 from rich.padding import Padding
 
 from foreseal.report.terminal.boards import rank_cell
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import reasoning_wording
 from foreseal.report.words.reasoning_wording import contestant_label
-from foreseal.report.words.text import MISSING, figure
+from foreseal.report.words.text import MISSING, ROWS, figure
 from foreseal.schemas.frozen.judging import AXES, CONTROLS
 from foreseal.schemas.frozen.scores import AnswerRow, ControlRow, ReasoningRow
 from foreseal.schemas.results.boards import ReasoningBoard

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from foreseal.report.terminal.boards import cell, head, rank_cell
-from foreseal.report.terminal.parts import ROWS, View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, left_out, line, lines, table
 from foreseal.report.words import wording
-from foreseal.report.words.text import MISSING, amount, figure
+from foreseal.report.words.text import MISSING, ROWS, amount, figure
 from foreseal.schemas.errors import plural
 from foreseal.schemas.frozen.scores import CROWD, POOLED, Disclosure
 from foreseal.schemas.results import statistics

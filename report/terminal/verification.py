@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from rich.padding import Padding
 from rich.text import Text
 
-from foreseal.report.terminal.parts import ROWS, View, line, lines, table
+from foreseal.report.terminal.parts import View, line, lines, table
 from foreseal.report.words import wording
+from foreseal.report.words.text import ROWS
 from foreseal.schemas.errors import plural
 from foreseal.schemas.results.verification import Check, Verification
 

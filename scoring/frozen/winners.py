@@ -63,7 +63,9 @@ def namings_of(record: Record) -> Namings:
         if reading.call.named is not None:
             found[key] = Naming(reading.call.named, wins=True)
         elif reading.call.rest == "catch-all":
-            ppb, at = reading.call.ppb, catch_all(_options_when_read(state, reading))
+            ppb, options = reading.call.ppb, _options_when_read(state, reading)
+            catch_alls = (at for at, option in enumerate(options) if catch_all([option]) == 0)
+            at = max(catch_alls, key=ppb.__getitem__, default=None)
             if at is not None and max(ppb[:at] + ppb[at + 1 :]) * (len(ppb) + 1) >= sum(ppb):
                 found[key] = Naming(at, wins=False)
     return found

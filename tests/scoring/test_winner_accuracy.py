@@ -129,3 +129,15 @@ def test_an_old_snapshot_with_no_answers_is_scored_only_once(monkeypatch):
     monkeypatch.setattr(boards, "scores_of", lambda *_: pytest.fail("scored again"))
     folder = ROOT / "snapshots/election/corrected"
     assert foreseal.verify(folder).notices == foreseal.score(folder).notices == ()
+
+
+@pytest.mark.parametrize(
+    "call", [{"Durand": 0.6, "Other": 0}, {"Durand": 0.4, "Other": 0.1}, {"Durand": 0.4}]
+)
+def test_of_two_catch_alls_the_likelier_holds_the_leftover(ledger, call):
+    options = ["Durand", "Martin", "Other", "None of these"]
+    foreseal.question(ledger, "two", options=options, opens="2026-01-01")
+    foreseal.answer(ledger, "two", "heron", "Invented words.")
+    foreseal.reading(ledger, "two", "heron", call, quote="Invented")
+    foreseal.resolve(ledger, "two", "Durand", known="now")
+    assert foreseal.score(ledger).leaderboard[0].winner_accuracy == 1
