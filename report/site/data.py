@@ -25,8 +25,7 @@ from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.results.boards import Board, Row
 from foreseal.schemas.results.judging import Transcript
 from foreseal.schemas.results.statistics import Estimate, Reliability, Span, Traces
-from foreseal.scoring.analysis.contestants import known_by_cutoff
-from foreseal.scoring.analysis.cutoffs import suspect_questions
+from foreseal.scoring.analysis.cutoffs import known_by_cutoff, suspect_questions
 from foreseal.scoring.analysis.estimates import estimated_board
 from foreseal.scoring.analysis.reliability import reliabilities
 from foreseal.scoring.frozen.board import TIE_DECIMALS

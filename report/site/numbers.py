@@ -25,6 +25,7 @@ class TableView(NamedTuple):
     """A table of the numbers board, with its place. `number` counts from 1."""
 
     number: int
+    name: str
     table: NumberTable
 
     @property
@@ -63,7 +64,10 @@ class Numbers:
         shown = tournament.questions.resolved & tournament.questions.quantiles
         flagged = suspect_questions(tournament, shown)
         self.board = structs.replace(NumbersBoard.of(sealed), known_by_cutoff=flagged)
-        self.tables = [TableView(*each) for each in enumerate(sealed.tables, 1)]
+        self.tables = [
+            TableView(number, *named)
+            for number, named in enumerate(self.board.tables_by_name().items(), 1)
+        ]
         self.scored = any(table.leaderboard for table in sealed.tables)
         self.questions = sum(table.questions for table in sealed.tables)
 

@@ -104,9 +104,19 @@ const Sites = (() => {
     ];
   }
 
-  function tableName({ category, type, unit, scale }) {
-    const parts = [category, unit ?? (type === "date" && "days"), scale === "log" && "log scale"];
-    return parts.filter(Boolean).join(", ") || "numbers";
+  /** Table → its name. Of two that are spelt alike, one with a category keeps it, and the other gets a number. */
+  function tableNames(tables) {
+    const [names, taken] = [new Map(), new Set()];
+    for (const table of [...tables].sort((a, b) => !a.category - !b.category)) {
+      const { category, type, unit, scale } = table;
+      const parts = [category, unit ?? (type === "date" && "days"), scale === "log" && "log scale"];
+      const bare = parts.filter(Boolean).join(", ") || "numbers";
+      let name = bare;
+      for (let number = 2; taken.has(name); number++) name = `${bare} (${number})`;
+      names.set(table, name);
+      taken.add(name);
+    }
+    return names;
   }
 
   async function pageOf(site, name) {
@@ -158,8 +168,8 @@ const Sites = (() => {
       need(shown.length === own.length, `${name} has ${count(shown.length, "table")} of numbers, and should have ${own.length}.`);
       for (const [at, table] of own.entries()) {
         const [id, heading] = [`numbers-${first + at + 1}`, shown[at].querySelector("h3")];
-        const isNamed = heading && showsText(valueIn(heading), tableName(table));
-        need(isNamed && (!table.leaderboard.length || shown[at].querySelector(`[id="${id}"]`)), `${name} does not show the table “${tableName(table)}” under its name.`);
+        const isNamed = heading && showsText(valueIn(heading), job.tableNames.get(table));
+        need(isNamed && (!table.leaderboard.length || shown[at].querySelector(`[id="${id}"]`)), `${name} does not show the table “${job.tableNames.get(table)}” under its name.`);
         await compareBoard(job, name, id, table, numbersColumns);
       }
     }
@@ -274,7 +284,7 @@ const Sites = (() => {
     }));
     const counted = (numbers?.tables ?? []).flatMap((each) => {
       const { category, type, unit, scale } = each;
-      return withCrowd(each).map((row) => ({ table: tableName(each), category, type, unit, scale, ...row }));
+      return withCrowd(each).map((row) => ({ table: job.tableNames.get(each), category, type, unit, scale, ...row }));
     });
     const judged = (reasoning?.leaderboard ?? []).map(({ categories, ...row }) => ({
       ...row, ...Object.fromEntries(Object.entries(categories).map(([name, score]) => [`category(${name})`, score])),
@@ -312,7 +322,7 @@ const Sites = (() => {
   async function compare(site, log, { known, progress }) {
     const scores = parseObject(decode(log.scores, "scores.json"), "scores.json");
     expect(scores.format === 1, `scores.json has format ${scores.format}, which this page does not know.`);
-    const job = { site, log, known, progress, scores, skipped: [], unnamed: new Set() };
+    const job = { site, log, known, progress, scores, skipped: [], unnamed: new Set(), tableNames: tableNames(scores.numbers?.tables ?? []) };
     const checks = [await attempt("boards", () => compareBoards(job)), await attempt("downloads", () => compareDownloads(job))];
     if (job.unnamed.size) job.skipped.push(`${count(job.unnamed.size, "name")} that the snapshot does not publish`);
     return { checks, skipped: job.skipped };

@@ -222,3 +222,15 @@ def test_named_staff_on_the_numbers_board(ledger, clock, add_numbers, publish, r
     assert "Everyone with a score takes part without a rank" in page.text
     assert "A rank takes half" not in page.text
     assert "Ann bo not ranked" in [row[1] for row in page.rows]
+
+
+def test_tables_that_are_spelt_alike_are_told_apart_and_verify(ledger, clock, publish, reader):
+    for id, named in ("a", {"unit": "seats"}), ("b", {"category": "seats"}):
+        foreseal.question(ledger, id, opens=clock(), type="number", **named)
+        foreseal.forecast(ledger, id, "ada", [1, 2, 3])
+    clock.to(3)
+    for id in "ab":
+        foreseal.resolve(ledger, id, 2, known=clock())
+    site = publish(ledger)
+    assert "<bdi>seats (2)</bdi>" in Path("site/index.html").read_text("utf-8")
+    assert reader().check(site.key).startswith("Verified")
