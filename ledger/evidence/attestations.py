@@ -158,22 +158,26 @@ def seals(
 
 
 def seal_hashes(history: History) -> dict[str, str]:
-    """Name → the SHA-256 of that seal's SHA256SUMS, from one pass over the log."""
+    """Name → the SHA-256 of that seal's SHA256SUMS, from at most one pass over the log."""
     hashes: dict[str, str] = {}
-    full: list[str] = []
+    # The hashes of the event files that are full. A snapshot's were taken as it was replayed.
+    full = history.source.full_files() if isinstance(history.source, Snapshot) else []
     digest, done = hashlib.sha256(), 0
     page: list[bytes] = []
     for name, (index, seal) in history.state.seals.items():
+        last = index // FILE_EVENTS
+        done = max(done, min(last, len(full)) * FILE_EVENTS)
         while done <= index:
-            if done and done % FILE_EVENTS == 0:
-                full.append(digest.hexdigest())
-                digest = hashlib.sha256()
             if done % PAGE == 0:
                 page = history.page(done // PAGE)
+            if done % FILE_EVENTS == 0:
+                digest = hashlib.sha256()
             lines = page[done % PAGE :][: index + 1 - done]
             digest.update(b"\n".join([*lines, b""]))
             done += len(lines)
+            if done == (len(full) + 1) * FILE_EVENTS:
+                full.append(digest.hexdigest())
             advance("Hashing seals", done, history.state.size)
-        sums = sums_file([*full, digest.hexdigest()], seal.scores)
+        sums = sums_file([*full[:last], digest.hexdigest()], seal.scores)
         hashes[name] = hashlib.sha256(sums).hexdigest()
     return hashes

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal, Self
@@ -160,6 +160,11 @@ class Snapshot(Folder):
             index += block.count
             self.digests[block.part] = block.digest.hex()
             self.lengths[block.part] += block.count
+
+    def full_files(self) -> list[str]:
+        """The SHA-256 of each event file that `blocks` has read, while they are full."""
+        names = takewhile(lambda name: self.lengths[name] == FILE_EVENTS, self.event_files)
+        return [self.digests[name] for name in names]
 
     def page(self, number: int) -> bytes:
         """The lines of one page, from where `blocks` found them."""

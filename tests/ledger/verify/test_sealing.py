@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import foreseal
 from foreseal.ledger.evidence.attestations import seals
@@ -36,3 +37,20 @@ def test_the_longest_window_that_a_log_may_hold_verifies():
     foreseal.forecast(ledger, "q", "A", 0.5, made="1900-01-05")
     foreseal.resolve(ledger, "q", "Yes", known="now")
     assert foreseal.verify(foreseal.seal(ledger, "s").folder).claims.scored == 1
+
+
+def test_earlier_seals_hashes_are_found_in_a_log_of_several_files(ledger, monkeypatch):
+    for module in ("storage.snapshot", "evidence.attestations"):
+        monkeypatch.setattr(f"foreseal.ledger.{module}.FILE_EVENTS", 1024)
+    sealed = []
+    for number, rows in enumerate([5, 1014, 1, 2500, 9]):
+        lines = "".join(
+            f"q,ada,0.{n + 1:04},2026-03-01T00:00:00.{number}{n:04}\n" for n in range(rows)
+        )
+        Path("rows.csv").write_text(f"question,forecaster,probability,made\n{lines}")
+        ledger.clock.to(1, 1)
+        foreseal.import_forecasts(ledger, "rows.csv")
+        sealed.append(foreseal.seal(ledger, f"s{number}"))
+    assert sealed[1].events == 1024
+    for source in (ledger, sealed[-1].folder):
+        assert [row.sha256 for row in foreseal.seals(source).seals] == [s.sha256 for s in sealed]
