@@ -174,7 +174,7 @@ def _call(
     return results.ReadCall(
         question=reading.question,
         probabilities={name: p / total for name, p in zip(race.options, call.ppb, strict=False)},
-        winner=call.winner if call.named is None else race.options[call.named],
+        winner=call.winner_among(race.options),
         refusal=call.refusal,
         rest=call.rest,
         quote=texts.get(call.quote or ""),

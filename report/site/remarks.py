@@ -1,7 +1,8 @@
-"""What forecasters entered that no score shows: rationales, bare winners, uncounted forecasts."""
+"""What forecasters entered that no score shows: rationales, named winners, uncounted forecasts."""
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.frozen.fields import Text
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import stamp
-from foreseal.scoring.frozen.counting import Status, count_winners, readings_of
+from foreseal.scoring.frozen.counting import Status, count_calls, readings_of
 from foreseal.scoring.frozen.tournament import Tournament
 
 
@@ -43,13 +44,18 @@ def rationales(
 
 
 def named_winners(tournament: Tournament) -> dict[str, dict[str, str]]:
-    """Question → account → the winner that its answer named, where it gave no probability."""
-    record, found = tournament.record, defaultdict[str, dict[str, str]](dict)
-    named = [(r, r.call.winner) for r in readings_of(record) if r.call.winner is not None]
-    counts = count_winners(record, tournament.questions).counts if named else ()
-    for (reading, winner), does_count in zip(named, counts, strict=True):
-        if does_count:
-            found[reading.question][record.state.account(reading.forecaster)] = winner
+    """Question → account → the winner that its answer named, with probabilities or without."""
+    state, found = tournament.record.state, defaultdict[str, dict[str, str]](dict)
+    named = {
+        reading: winner
+        for reading in readings_of(tournament.record)
+        if (winner := reading.call.winner_among(state.questions[reading.question].options))
+    }
+    if not named:
+        return {}
+    counts = count_calls(state, tournament.questions, list(named), [()] * len(named)).counts
+    for reading, winner in compress(named.items(), counts):
+        found[reading.question][state.account(reading.forecaster)] = winner
     return dict(found)
 
 

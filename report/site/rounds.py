@@ -12,7 +12,7 @@ from foreseal.report.site.words import stem
 from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.scores import NO_ROUND, ReasoningRow, WireReasoningBoard
 from foreseal.schemas.results.boards import ReasoningBoard
-from foreseal.schemas.results.judging import ContestantRow, ReadCall, Spent, Transcript
+from foreseal.schemas.results.judging import ContestantRow, ReadCall, Served, Spent, Transcript
 
 # A table with a column for each round has the latest so many.
 COLUMNS = 12
@@ -59,12 +59,13 @@ class Rounds:
         )
         # Contestant → their row by round, in the order of the latest board that has them.
         self.rows: dict[str, dict[str, ReasoningRow]] = defaultdict(dict)
-        # What stands beside each contestant's latest row.
-        self.contestants: dict[str, ContestantRow] = {}
+        # Contestant → the models behind its name, up to the last round in which it answered.
+        self.models: dict[str, tuple[Served, ...]] = {}
         for name, board in reversed(self.boards.items()):
             for row in board.leaderboard:
                 self.rows[row.forecaster][name] = row
-            self.contestants = beside(board) | self.contestants
+            for own in board.contestants:
+                self.models[own.forecaster] = self.models.get(own.forecaster) or own.models
 
         # Question → contestant → round → the call, and the same by contestant first.
         self.on_question: dict[str, dict[str, dict[str, Called]]] = defaultdict(dict)

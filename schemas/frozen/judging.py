@@ -1,5 +1,6 @@
 """The events of an LLM benchmark."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
@@ -165,6 +166,10 @@ class Call(Part, frozen=True):
     yields: bool = False
     usage: Usage | None = None
     named: Index | None = None
+
+    def winner_among(self, options: Sequence[str]) -> str | None:
+        """The option that it names as the winner, with probabilities or without."""
+        return self.winner if self.named is None else options[self.named]
 
 
 class Reading(BaseEvent, frozen=True):

@@ -113,3 +113,41 @@ def test_flags_intervals_and_confidence_go_by_display_names(weekly, publish, rea
     owl = read("site/forecasters/owl.html")
     assert ["70–80%", "10", "70%", "70%"] in [row[:4] for row in owl.rows]
     assert ["q9 outcome: No", "70%", "70%"] in owl.rows
+
+
+def test_a_call_may_be_older_than_the_option_that_occurred(ledger, clock, publish, read):
+    foreseal.question(ledger, "mayor", options=["Durand", "Martin", "Other"], opens=clock())
+    foreseal.answer(ledger, "mayor", "owl", "FORECAST: Durand = 60%; Martin = 30%", round="week-1")
+    clock.to(3)
+    foreseal.add_option(ledger, "mayor", "Petit", out_of="Other", reason="Invented")
+    clock.to(5)
+    foreseal.resolve(ledger, "mayor", "Petit", known=day(5))
+    publish(ledger)
+    cell = "before that option most to Durand"
+    assert ["owl", cell] in read("site/questions/mayor.html").rows
+    assert ["mayor outcome: Petit", cell] in read("site/forecasters/owl.html").rows
+
+
+def test_a_model_that_failed_the_latest_round_keeps_its_history(ledger, clock, publish, read):
+    clock.to(1, 12)
+    foreseal.ask(ledger, {"owl": lambda _: "Yes.", "wren": lambda _: "No."}, round="week-1")
+    clock.to(2, 12)
+    foreseal.ask(ledger, {"owl": lambda _: "Yes.", "wren": lambda _: ""}, round="week-2", retries=0)
+    publish(ledger)
+    assert ["week-1 2026-03-01", "wren"] in [r[:2] for r in read("site/forecasters/wren.html").rows]
+
+
+def test_named_winners_are_listed_with_probabilities_or_without(ledger, clock, publish, read):
+    foreseal.question(ledger, "mayor", options=["Durand", "Martin", "Other"], opens=clock())
+    calls = {
+        "both": ({"Durand": 0.4}, "Durand"),
+        "figures": ({"Durand": 0.4}, None),
+        "winner": (None, "Martin"),
+    }
+    for name, (probabilities, winner) in calls.items():
+        foreseal.answer(ledger, "mayor", name, "Durand at 40%, or Martin.")
+        foreseal.reading(ledger, "mayor", name, probabilities, winner=winner)
+    publish(ledger)
+    rows = read("site/questions/mayor.html").rows
+    listed = rows[rows.index(["Forecaster", "Names as the winner"]) + 1 :]
+    assert [row for row in listed if len(row) == 2] == [["both", "Durand"], ["winner", "Martin"]]
