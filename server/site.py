@@ -9,7 +9,6 @@ from pathlib import Path
 from foreseal.schemas.state import State
 
 _log = logging.getLogger("foreseal")
-_MENU = b'<nav aria-label="Sections">'
 
 
 class LatestSite:
@@ -62,22 +61,14 @@ def _build(ledger: str, out: str, title: str) -> str | None:
     from foreseal.schemas.errors import ForesealError
 
     try:
-        if site(ledger, out, title=title or None).open_and_shown:
+        if site(ledger, out, title=title or None, entrant_page=True).open_and_shown:
             return (
                 "It has forecasts on open questions, which rivals could read. Seal again once "
                 "those have closed; `foreseal correct rules --reveal close` hides later ones."
             )
-        _link_back(Path(out))
     except (ForesealError, OSError) as error:
         return str(error)
     return None
-
-
-def _link_back(folder: Path) -> None:
-    """Starts each page's menu with a link to the entrant's page, which is just above the site."""
-    for page in folder.rglob("*.html"):
-        link = f'\n<a href="{"../" * len(page.relative_to(folder).parts)}">Your page</a>'
-        page.write_bytes(page.read_bytes().replace(_MENU, _MENU + link.encode(), 1))
 
 
 if __name__ == "__main__":

@@ -119,13 +119,15 @@ def site(
     moves: int | None = None,
     witnesses: Iterable[str] = (),
     timestamp_root: PathArg | None = None,
+    entrant_page: bool = False,
 ) -> Site:
     """Writes the site of a snapshot, or of a ledger's latest seal, if that verifies.
 
     An earlier site in `out` is replaced. `title` is by default the ledger's origin. The first
     `charts` forecasters get a calibration chart, and the latest `moves` corrections say who moved:
     by default 50, falling to 5 as a log grows. Timestamps and cosignatures are shown as checked
-    only against the `witnesses` and `timestamp_root` given here.
+    only against the `witnesses` and `timestamp_root` given here. With `entrant_page`, as under
+    `serve`, each menu starts with a link to the page just above the site.
     """
     if min(charts, moves or 0) < 0:
         raise Refused("--charts and --moves take a whole number from 0 up.")
@@ -141,6 +143,7 @@ def site(
             zipped.result()
         facts = {
             "site_title": title or history.state.genesis.origin,
+            "entrant_page": entrant_page,
             "verification": verification,
             "seal_hashes": hashes,
             "corrections": corrections_of(history, moves),
