@@ -30,6 +30,13 @@ def stated_numbers(text: str) -> Iterator[tuple[int, Extent]]:
             yield parse_probability(number, percent=bool(found[1])), found.span()
 
 
+def stated_within(text: str, quoted: Extent) -> set[int]:
+    """The probabilities in a quote, found in the whole answer so that 75% cannot become 5%."""
+    return {
+        p for p, (start, stop) in stated_numbers(text) if quoted[0] <= start and stop <= quoted[1]
+    }
+
+
 def locate(text: str, quote: str) -> Extent:
     """Where the words first are in the answer. Only the kind of white space may differ."""
     found = re.search(r"\s+".join(map(re.escape, quote.split())), text)

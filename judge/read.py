@@ -6,14 +6,14 @@ from typing import Literal, Unpack
 
 from msgspec import Struct, structs
 
-from foreseal.intake.calls import locate, named_beside, stated_numbers
+from foreseal.intake.calls import locate, named_beside, stated_numbers, stated_within
 from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge, shipped
 from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run
 from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.readings import add_stated
+from foreseal.ledger.prepare.readings import add_stated, stated_notices
 from foreseal.ledger.prepare.rounds import answers_in_round
 from foreseal.ledger.read.reasoning import unread
 from foreseal.ledger.replay import replay
@@ -109,7 +109,7 @@ def _jobs(
             passage = _Passage(at, texts[at], race, reader.name)
             jobs.append(reader.job(label, body, passage, failed, answer.round))
     erased = len(wanted) - stated - len(jobs)
-    notices = [f"Read by code: {plural(stated, 'stated call')}."] * bool(stated)
+    notices = [*stated_notices(stated)]
     if essays := sum(job.subject.race.kind == QuestionKind.free_text for job in jobs):
         notices.append(
             f"Read only for a refusal: {plural(essays, 'answer')} in free text. To read the races "
@@ -161,9 +161,7 @@ def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
         return Call(winner=race.options[picks[0]]), span
     if report.kind == "winner" or not named or len(named) < len(report.calls):
         raise Refused("the model named no option, or too many")
-    # Numbers are found in the whole answer, so that a quote cannot make 5% out of 75%.
-    quoted = {p for p, (a, b) in stated_numbers(text) if span[0] <= a and b <= span[1]}
-    cells = {}
+    quoted, cells = stated_within(text, span), {}
     for option, words in named.items():
         numbers = [ppb for ppb, _ in stated_numbers(str(words))]
         if len(numbers) != 1 or numbers[0] not in quoted:

@@ -7,8 +7,6 @@ never locked while a model thinks, and one commit serves every reply that came s
 import asyncio
 import logging
 import math
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -34,6 +32,7 @@ from foreseal.schemas.frozen.judging import Failure, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.replies import Completion
 from foreseal.schemas.frozen.times import from_datetime, stamp
+from foreseal.schemas.interrupts import on_interrupt
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.judging import Run, totals
 from foreseal.schemas.state import Charge, State, Task
@@ -212,7 +211,7 @@ class Runner(Generic[Subject]):
     ) -> tuple[int, int]:
         """Gives how many jobs were done and how many attempts failed, and adds to `problems`."""
         done = failed = ended = 0
-        with self._catching_interrupts(), ThreadPoolExecutor(1) as thread:
+        with on_interrupt(self._interrupt), ThreadPoolExecutor(1) as thread:
             calling = thread.submit(asyncio.run, self._call_all(jobs, interpret))
             try:
                 while not (calling.done() and self._arrived.empty()):
@@ -253,26 +252,14 @@ class Runner(Generic[Subject]):
             commit()
         return batch
 
-    @contextmanager
-    def _catching_interrupts(self) -> Iterator[None]:
-        """Ctrl-C must not land inside a commit, which holds replies that are paid for."""
-
-        def interrupt(*_: object) -> None:
-            if not self._interrupted:
-                logging.getLogger("foreseal").warning(
-                    "Finishing the calls in flight. Press Ctrl-C again to abandon them."
-                )
-            self._abandon_at = time.monotonic() + (0 if self._interrupted else _PATIENCE)
-            self._interrupted, self._stop_at = True, 0
-
-        in_main = threading.current_thread() is threading.main_thread()
-        signals = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-        before = {number: signal.signal(number, interrupt) for number in signals}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+    def _interrupt(self, *_: object) -> None:
+        """Starts no more calls. Ctrl-C must not land in a commit, whose replies are paid for."""
+        if not self._interrupted:
+            logging.getLogger("foreseal").warning(
+                "Finishing the calls in flight. Press Ctrl-C again to abandon them."
+            )
+        self._abandon_at = time.monotonic() + (0 if self._interrupted else _PATIENCE)
+        self._interrupted, self._stop_at = True, 0
 
     async def _call_all(
         self,

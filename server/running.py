@@ -2,12 +2,11 @@
 
 import asyncio
 import logging
-import signal
 import socket
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import uvicorn
@@ -15,6 +14,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from foreseal.ledger.writer import Ledger, LedgerArg, as_ledger
 from foreseal.schemas.errors import Refused
+from foreseal.schemas.interrupts import on_interrupt
 from foreseal.server.api import Api, refusal
 from foreseal.server.app import application
 from foreseal.server.limits import Limits
@@ -85,8 +85,7 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-@contextmanager
-def _stopping(server: uvicorn.Server, stop: threading.Event | None) -> Iterator[None]:
+def _stopping(server: uvicorn.Server, stop: threading.Event | None) -> AbstractContextManager[None]:
     """Uvicorn raises a signal again once it has finished, which here ends nothing more."""
 
     def end(*_: object) -> None:
@@ -94,13 +93,7 @@ def _stopping(server: uvicorn.Server, stop: threading.Event | None) -> Iterator[
 
     if stop:
         threading.Thread(target=lambda: end(stop.wait()), daemon=True).start()
-    main = threading.current_thread() is threading.main_thread()
-    before = {n: signal.signal(n, end) for n in (signal.SIGINT, signal.SIGTERM) if main}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return on_interrupt(end)
 
 
 class _Impatient(HttpToolsProtocol):

@@ -19,10 +19,10 @@ from foreseal.intake.numbers import parse_mark
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.forecasters import IdCase, NameMatcher
-from foreseal.ledger.prepare.readings import add_stated, find_answer
+from foreseal.ledger.prepare.readings import add_stated, find_answer, stated_notices
 from foreseal.ledger.prepare.rounds import add_round, check_by_hand, check_context, round_name
 from foreseal.ledger.prepare.timing import timing
-from foreseal.schemas.errors import Refused, plural
+from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.fields import MAX_TEXT
 from foreseal.schemas.frozen.judging import AXES, CONTROLS, Answer, Judge, Marks, Rating
 from foreseal.schemas.frozen.replies import parted
@@ -84,7 +84,7 @@ def add_answers(
     counts = tally if fresh else None
     duplicates = len(offered.keys() - rejected.keys()) - len(fresh)
     read = add_stated(draft, {at: o.text for at, (_, o) in enumerate(fresh.values(), first)})
-    notices = (f"Read by code: {plural(read, 'stated call')}.",) * bool(read)
+    notices = stated_notices(read)
     return Appended(
         first, len(fresh), duplicates, newcomers, (), lates, counts, rejected, notices=notices
     )

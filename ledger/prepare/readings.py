@@ -17,7 +17,7 @@ from foreseal.intake.quantities import value_text
 from foreseal.intake.review import Review
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.rounds import find_round
-from foreseal.schemas.errors import Refused, some
+from foreseal.schemas.errors import Refused, plural, some
 from foreseal.schemas.frozen.judging import Call, Reading
 from foreseal.schemas.frozen.replies import without_thoughts
 from foreseal.schemas.frozen.stated import completed, stated_call
@@ -31,7 +31,7 @@ class Read(Struct, frozen=True):
     words: str | None
 
     def kept(self, draft: Draft) -> Reading:
-        """The event, with its quote set aside in the draft."""
+        """The event, with its quote kept in the draft."""
         quote = self.words and draft.keep_text(self.words)
         return structs.replace(self.reading, call=structs.replace(self.reading.call, quote=quote))
 
@@ -72,6 +72,11 @@ def add_stated(draft: Draft, texts: Mapping[int, str]) -> int:
             found.append(Read(reading, stated[1]).kept(draft))
     draft.add(found)
     return len(found)
+
+
+def stated_notices(count: int) -> tuple[str, ...]:
+    """Says how many calls `add_stated` read, if it read any."""
+    return (f"Read by code: {plural(count, 'stated call')}.",) * bool(count)
 
 
 def add_readings(

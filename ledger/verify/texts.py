@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec import structs
 
-from foreseal.intake.calls import stated_numbers
+from foreseal.intake.calls import stated_within
 from foreseal.ledger.history import History
 from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.ledger.storage.snapshot import Snapshot
@@ -66,8 +66,7 @@ def _unstated(history: History, reading: Reading, texts: Mapping[str, str]) -> b
         return text is None
     if text is None or call.at is None or (quote := texts.get(call.quote or "")) is None:
         return True
-    stated = {p for p, (a, b) in stated_numbers(text) if call.at <= a and b <= call.at + len(quote)}
-    return stated.isdisjoint(call.ppb)
+    return stated_within(text, (call.at, call.at + len(quote))).isdisjoint(call.ppb)
 
 
 def _faults(history: History, texts: Mapping[str, str]) -> Iterator[tuple[int, str]]:

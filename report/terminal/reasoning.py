@@ -211,10 +211,7 @@ def _transcript(answer: Transcript) -> Iterator[View]:
     if any(asides.values()):
         yield line("Answer:", "dim")
     yield _indented("(The text is erased or withheld.)" if answer.text is None else answer.text)
-    if answer.cut:
-        yield line("The token limit cut this answer off.")
-    if answer.known_by_cutoff:
-        yield line(f"Flagged: the outcome was known by its training cutoff, {answer.cutoff}.")
+    yield from map(line, reasoning_wording.cautions(answer))
     for opinion in answer.opinions:
         marks = ", ".join(f"{axis} {getattr(opinion, axis)}" for axis in AXES)
         footnotes = (

@@ -115,6 +115,14 @@ def provenance(answer: Transcript) -> str:
     return ", ".join(fact for fact in facts if fact)
 
 
+def cautions(answer: Transcript) -> Iterator[str]:
+    """What must stand under an answer: that it was cut off, or may be from memory."""
+    if answer.cut:
+        yield "The token limit cut this answer off."
+    if answer.known_by_cutoff:
+        yield f"Flagged: the outcome was known by its training cutoff, {answer.cutoff}."
+
+
 def spent_words(spent: Spent) -> str:
     """What a model's calls took."""
     cost = "" if spent.cost is None else f", cost {spent.cost:.6g}"
