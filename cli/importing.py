@@ -101,12 +101,14 @@ def imports(command: Command) -> Command:
     def importing(
         ledger: foreseal.Ledger, files: tuple[str, ...], output: Output, **rest: Any
     ) -> None:
-        from foreseal.report.words.writes import imported_words, understood_view
+        from foreseal.report.words.writes import imported_words
 
         mapping, receipts = mapping_from(rest), rest.pop("receipts")
         imported = command(ledger, files, mapping=mapping, **rest)
         as_data = output.json or output.csv
         if as_data or (imported.dry_run and imported.understood):
+            from foreseal.report.terminal.imports import understood_view
+
             output.show(imported, understood_view)
         say(*imported_words(imported, rest["rejects"]), err=as_data)
         if not imported.dry_run:
@@ -207,6 +209,6 @@ def aliases(ledger: Path, name: str | None, output: Output) -> None:
 
     NAME is all or part of either. The addresses are in the ledger file only, never in a snapshot.
     """
-    from foreseal.report.words.writes import aliases_view
+    from foreseal.report.terminal.imports import aliases_view
 
     output.show(foreseal.aliases(ledger, name), aliases_view)

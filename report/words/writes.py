@@ -10,9 +10,7 @@ from foreseal.schemas.results.events import Appended
 from foreseal.schemas.results.judging import Run
 
 if TYPE_CHECKING:
-    from foreseal.ledger.read.people import Aliases
     from foreseal.ledger.write.importing import Imported
-    from foreseal.report.terminal.parts import View
 
 
 _ON_A_DRY_RUN = 100
@@ -58,7 +56,8 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
     return [*said, *a.notices]
 
 
-_CELL = 120
+# The most characters shown of a cell from a file.
+CELL = 120
 
 
 def imported_words(imported: "Imported", rejects: object) -> list[str]:
@@ -67,12 +66,12 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
     filtered = f", and left out {i.filtered:,}, filtered or not filled in" if i.filtered else ""
     said = [f"Read {plural(i.read, 'row')}{filtered}."]
     if i.filtered_by:
-        counts = [f"{value[:_CELL]} ({count:,})" for value, count in i.filtered_by.items()]
+        counts = [f"{value[:CELL]} ({count:,})" for value, count in i.filtered_by.items()]
         said.append(f"Left out by filters: {some(counts)}.")
     if i.unused_columns:
         said.append(f"Columns not used: {some(tuple(n[:40] for n in i.unused_columns))}.")
     if i.skipped_questions:
-        names = [repr(name[:_CELL]) for name in i.skipped_questions]
+        names = [repr(name[:CELL]) for name in i.skipped_questions]
         said.append(
             f"Left out, as no questions of this ledger: {some(names, 50 if i.dry_run else 10)}."
         )
@@ -95,31 +94,6 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
         said.append(f"{plural(len(i.problems), 'problem')}, whose rows {fate} {rejects}:")
         said += listed(i.problems, 10)
     return said
-
-
-def understood_view(imported: "Imported", limit: int | None) -> "View":
-    """The first rows of an import as they were understood, or whom its corrections would move."""
-    from foreseal.report.terminal.parts import lines, table
-
-    if imported.rank_by:
-        from foreseal.report.terminal.moves import dry_moves_view
-
-        return lines(dry_moves_view(imported, limit), "")
-    heads = list(imported.understood[0])
-    rows = ([cell[:_CELL] for cell in row.values()] for row in imported.understood)
-    grid = table(heads, rows, words=range(len(heads)))
-    return lines(f"The first {imported.kind}, as they were understood:", grid, "")
-
-
-def aliases_view(found: "Aliases", limit: int | None) -> "View":
-    """Pseudonyms beside their addresses."""
-    from foreseal.report.terminal.parts import left_out, lines, table
-
-    if not found.aliases:
-        return lines("No forecaster in this ledger has a pseudonym.")
-    rows = ((alias.pseudonym, alias.address) for alias in found.aliases[:limit])
-    grid = table(["Pseudonym", "Address"], rows, words=(0, 1))
-    return lines(grid, left_out(len(found.aliases), limit))
 
 
 def plan_words(run: Run, *, every: bool) -> list[str]:
