@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from foreseal.intake.names import checked_id, email_in, loose
 from foreseal.judge.client import PYTHON, Endpoint, Function
-from foreseal.judge.definition import ModelEntry, checked_prompt, load, shipped
+from foreseal.judge.definition import ModelEntry, checked_prompt, read_toml, shipped
 from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Refused
@@ -98,7 +98,7 @@ class ReadyModel(Struct, frozen=True):
 def ready_models(models: Models) -> list[ReadyModel]:
     """The contestants that a caller means."""
     if isinstance(models, str | PathLike):
-        listed = load(models, _ModelsFile)
+        listed = read_toml(models, _ModelsFile)
     elif isinstance(models, Mapping):
         listed = _ModelsFile([Model(name, function=each) for name, each in models.items()])
     else:

@@ -83,7 +83,7 @@ def load_judge(file: PathArg) -> Definition:
 
     A file with neither endpoint nor model defines an outside judge, whose ratings are imported.
     """
-    given = load(file, _JudgeFile)
+    given = read_toml(file, _JudgeFile)
     method = None
     if given.endpoint or given.model:
         prompt = given.prompt or shipped("rate.txt")
@@ -108,7 +108,7 @@ def checked_prompt(prompt: str, needed: Sequence[str], known: Sequence[str]) -> 
     return prompt
 
 
-def load(file: PathArg, kind: type[_File]) -> _File:
+def read_toml(file: PathArg, kind: type[_File]) -> _File:
     """Reads a TOML file, or a preset."""
     try:
         text = (

@@ -189,7 +189,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
     shared = {**_SHARED, **facts, "data": data, "columns": columns, "rows_for": Rows(data, links)}
     shared |= {"who": links.who, "competitor": links.competitor, "what": links.what}
     renderer, results = Renderer(folder, shared, _FILTERS | {"label": data.label}), data.results
-    total = len(data.races) + len(data.entrants)
+    total = len(data.races) + len(data.accounts)
 
     # A card can be linked to once it is written: corrections first, then answers.
     for name, title in _titles(data).items():
@@ -224,7 +224,7 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 
     corrected = bearing_on(facts["corrections"], "forecasters")
     for id in data.state.merges:
-        about = {"account": data.state.account(id), "corrected": corrected[id]}
+        about = {"into": data.state.account(id), "corrected": corrected[id]}
         renderer.write("merged.html", forecaster_page(id), data.names[id], **about)
 
     contestants = data.reasoning.leaderboard if data.reasoning else ()
@@ -233,20 +233,20 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
     for question, ids in data.flagged.items():
         for id in ids:
             flagged[id].append(question)
-    for done, entrant in enumerate(data.entrants, 1):
-        id = entrant.forecaster.id
-        chosen, counted = results.of_forecaster(entrant.number)
+    for done, account in enumerate(data.accounts, 1):
+        id = account.forecaster.id
+        of_options, of_quantiles = results.of_forecaster(account.number)
         renderer.write(
             "forecaster.html",
             forecaster_page(id),
             data.names[id],
-            entrant=entrant,
+            account=account,
             corrected=corrected[id],
             judged=judged.get(id),
-            results=chosen,
-            quantiles=counted,
-            reliability=data.calibration.get(entrant.number),
-            stated=data.confidence.get(entrant.number),
+            results=of_options,
+            quantiles=of_quantiles,
+            reliability=data.calibration.get(account.number),
+            stated=data.confidence.get(account.number),
             flagged=flagged[id],
             charted=done <= charted,
         )

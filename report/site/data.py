@@ -117,7 +117,7 @@ class QuestionView(NamedTuple):
         return spans[-1] if stood else None
 
 
-class ForecasterView(NamedTuple):
+class AccountView(NamedTuple):
     """An account that is scored under its own name. `entered` is when the log first had it."""
 
     number: int
@@ -292,7 +292,7 @@ class SiteData:
         return sorted(self.races, key=ease)
 
     @cached_property
-    def entrants(self) -> list[ForecasterView]:
+    def accounts(self) -> list[AccountView]:
         """Every account: in the order of the boards, then those without a score."""
         state, numbers = self.state, self.state.forecaster_ids.numbers
         merged = defaultdict(list)
@@ -301,7 +301,7 @@ class SiteData:
         rows = {p.row.forecaster: p for p in self.board_rows if p.number < self.tournament.crowd}
         answers, entered = _by("forecaster", self.answers), self._entered()
         return [
-            ForecasterView(
+            AccountView(
                 numbers[id],
                 state.forecasters[id],
                 rows.get(id),
@@ -323,9 +323,8 @@ class SiteData:
     def confidence(self) -> dict[int, Reliability]:
         """The calibration of final calls by stated confidence, for models and all who answered."""
         wanted = np.zeros(self.tournament.crowd, bool)
-        wanted[[e.number for e in self.entrants if e.answers or e.forecaster.kind == "model"]] = (
-            True
-        )
+        for account in self.accounts:
+            wanted[account.number] = bool(account.answers) or account.forecaster.kind == "model"
         if not wanted.any():
             return {}
         asked = self.tournament.questions.asked

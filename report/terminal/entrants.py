@@ -50,6 +50,5 @@ def sent_count(sent: SentEntries, who: str) -> str:
     """How many entries are new."""
     new = sum(entry.new for entry in sent.entries)
     old = len(sent.entries) - new
-    return f"Recorded for {who}: {plural(new, 'event')}." + f" Already standing: {old:,}." * bool(
-        old
-    )
+    standing = f" Already standing: {old:,}." if old else ""
+    return f"Recorded for {who}: {plural(new, 'event')}.{standing}"

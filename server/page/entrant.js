@@ -1,6 +1,6 @@
 // One entrant in the contest: the open questions, and what the log has of theirs.
 
-import { amend, namesakes, receiptsOf, signerOf } from "./accounts.js";
+import { amend, namesakes, receiptsOf, signerOf } from "./keyholders.js";
 import { call } from "./api.js";
 import { Contest } from "./contest.js";
 import { questionOf } from "./questions.js";
@@ -21,9 +21,9 @@ export class Entrant {
   // By question: the last entry that counts.
   latest = new Map();
 
-  /** Refused with `no-key` unless the account's key is in force. It keeps nothing. */
-  static async open(account) {
-    const entrant = Object.assign(new Entrant(), { account, contest: await Contest.open(account.log), signer: await signerOf(account.seed) });
+  /** Refused with `no-key` unless the keyholder's key is in force. It keeps nothing. */
+  static async open(keyholder) {
+    const entrant = Object.assign(new Entrant(), { keyholder, contest: await Contest.open(keyholder.log), signer: await signerOf(keyholder.seed) });
     await entrant.renew();
     return entrant;
   }
@@ -40,11 +40,11 @@ export class Entrant {
     this.receipts = receiptsOf(this.contest, this);
   }
 
-  /** Keeps the account in this browser, as the one of this entrant's that works. */
+  /** Keeps the keyholder in this browser, as the one of this entrant's that works. */
   keep(fields) {
-    const account = amend(this.account, { id: this.id, name: this.name, contest: this.contest.id, ...fields });
-    for (const each of namesakes(account)) amend(each, { replaced: each.seed !== account.seed });
-    return account;
+    const keyholder = amend(this.keyholder, { id: this.id, name: this.name, contest: this.contest.id, ...fields });
+    for (const each of namesakes(keyholder)) amend(each, { replaced: each.seed !== keyholder.seed });
+    return keyholder;
   }
 
   /** The forecast that stands on an open question, if one does. */

@@ -1,6 +1,6 @@
 // An entrant's receipts as one file, in the form that report/export/letters.py writes.
 
-import { label } from "./accounts.js";
+import { label } from "./keyholders.js";
 import { entryOf } from "./entrant.js";
 import { questionOf } from "./questions.js";
 import { UNCOUNTED, moment, saidWords } from "./words.js";

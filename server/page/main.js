@@ -1,6 +1,6 @@
 // Opens the page: takes any link from the address, finds who is here, and shows the view that the address names.
 
-import { amend, choose, current, join, joined, label, namesakes, unanswered } from "./accounts.js";
+import { amend, choose, current, join, joined, label, namesakes, unanswered } from "./keyholders.js";
 import { Refusal, call } from "./api.js";
 import { Contest, OtherContest } from "./contest.js";
 import { Entrant } from "./entrant.js";
@@ -79,10 +79,10 @@ function announce({ id, title }, words) {
   news.append(told);
 }
 
-function showTrouble(error, account) {
+function showTrouble(error, keyholder) {
   page.entrant = undefined;
   const isShutOut = error.code === "no-key";
-  if (isShutOut && account?.id) amend(account, { replaced: true });
+  if (isShutOut && keyholder?.id) amend(keyholder, { replaced: true });
   if (!(isShutOut || error instanceof OtherContest || error.code === "bad-invitation")) {
     return show([heading("The contest did not open"), h("p.dek", troubleWords(error)), h("p.actions", button("button", "Try again", () => start())), keptReceipts(error)]);
   }
@@ -90,7 +90,7 @@ function showTrouble(error, account) {
   call("v1/contest").then(entitle, () => {});
   const why = isShutOut ? "It stops working when you join again by a new invitation. Open your newer personal link. If you did not join again, tell the organiser at once." : error.message;
   const title = isShutOut ? "This personal link no longer works" : "This link does not work here";
-  show(outsideView(page, { title, why, except: account, more: keptReceipts(error) }));
+  show(outsideView(page, { title, why, except: keyholder, more: keptReceipts(error) }));
 }
 
 /** Whatever keeps someone out, they can still save the receipts that this browser has. */
@@ -110,7 +110,7 @@ async function renew() {
     renewed = Date.now();
     return page.entrant === entrant;
   } catch (error) {
-    if (page.entrant === entrant && (error.code === "no-key" || error instanceof OtherContest)) showTrouble(error, entrant.account);
+    if (page.entrant === entrant && (error.code === "no-key" || error instanceof OtherContest)) showTrouble(error, entrant.keyholder);
     return false;
   }
 }
@@ -183,7 +183,7 @@ function follow(link) {
 
 /** Finds who is here. With a fragment, it drops any link that waits, and goes there. */
 async function start(fragment) {
-  let account;
+  let keyholder;
   page.entrant = undefined;
   fill(news);
   try {
@@ -199,12 +199,12 @@ async function start(fragment) {
     const link = inThisTab.get("link") ?? (!current() && unanswered());
     if (link && !link.log) throw new Refusal({ code: "bad-invitation", message: NOT_WHOLE });
     if (link) return await (link.secret ? openInvitation(link) : openPersonal(link));
-    if ((account = current())) return await enter(await Entrant.open(account));
+    if ((keyholder = current())) return await enter(await Entrant.open(keyholder));
     const contest = await call("v1/contest");
     entitle(contest);
     show(outsideView(page, { more: contest.seal && h("p", h("a", { href: "site/index.html" }, "See the standings")) }));
   } catch (error) {
-    showTrouble(error, account);
+    showTrouble(error, keyholder);
   }
 }
 

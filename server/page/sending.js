@@ -1,7 +1,7 @@
 // Signs entries and sends them. What was signed stays in the outbox until the server settles it,
 // and is only ever sent again as the same bytes. A draft stays until its entry has a good receipt.
 
-import { randomHex } from "./accounts.js";
+import { randomHex } from "./keyholders.js";
 import { NoAnswer, Refusal, call } from "./api.js";
 import { entryOf } from "./entrant.js";
 import { alone } from "./storage.js";

@@ -1,6 +1,6 @@
 // The ways in: an invitation, a second person's link, and what to do without a link that works.
 
-import { join, label } from "./accounts.js";
+import { join, label } from "./keyholders.js";
 import { NoAnswer } from "./api.js";
 import { parseLink } from "./links.js";
 import { button, fill, h, heading, liveRegion, once, verdict } from "./parts.js";
@@ -55,7 +55,7 @@ export function otherPersonView(page, entrant, take) {
   return [
     heading("This link is someone else’s"),
     h("p.dek", "It is the personal link of ", h("bdi", label(entrant)), ", and this browser is in use by another entrant. Whichever you choose, nobody is removed from it."),
-    h("p.actions", switches(page, entrant.account), button("button.plain", ["Switch to ", h("bdi", label(entrant))], take)),
+    h("p.actions", switches(page, entrant.keyholder), button("button.plain", ["Switch to ", h("bdi", label(entrant))], take)),
   ];
 }
 

@@ -1,24 +1,24 @@
 // The personal link: saving it, being reminded to, and who else this browser holds a link for.
 
-import { amend, choose, forget, joined, label, namesakes } from "./accounts.js";
+import { amend, choose, forget, joined, label, namesakes } from "./keyholders.js";
 import { personalLink } from "./links.js";
 import { button, download, fill, h, heading, liveRegion, verdict } from "./parts.js";
 import { receiptsButton } from "./view-history.js";
 
-export const reminder = (account) =>
-  !account.saved && h("p.caution", h("a", { href: "#link" }, "Save your personal link"), ", so that you can get back in if this browser forgets you.");
+export const reminder = (keyholder) =>
+  !keyholder.saved && h("p.caution", h("a", { href: "#link" }, "Save your personal link"), ", so that you can get back in if this browser forgets you.");
 
-/** A button for each account but one, that goes on as it. */
+/** A button for each keyholder but one, that goes on as it. */
 export const switches = (page, except) =>
-  joined().filter(({ seed, replaced }) => seed !== except?.seed && !replaced).map((account) => button("button.plain", ["Go on as ", h("bdi", label(account))], () => {
-    choose(account);
+  joined().filter(({ seed, replaced }) => seed !== except?.seed && !replaced).map((keyholder) => button("button.plain", ["Go on as ", h("bdi", label(keyholder))], () => {
+    choose(keyholder);
     return page.start("#questions");
   }));
 
 export function linkView(page) {
   const { entrant } = page;
-  const { account, contest } = entrant;
-  const [link, result, others] = [personalLink(account), liveRegion(), switches(page, account)];
+  const { keyholder, contest } = entrant;
+  const [link, result, others] = [personalLink(keyholder), liveRegion(), switches(page, keyholder)];
   const box = Object.assign(h("textarea", { id: "personal", rows: 2, readonly: "", spellcheck: false }), { value: link });
   box.addEventListener("focus", () => box.select());
   box.addEventListener("copy", askIfSaved);
@@ -26,19 +26,19 @@ export function linkView(page) {
   const toQuestions = (name, words) => h(`a.${name}`, { href: "#questions" }, words);
 
   function saved(word, words) {
-    amend(account, { saved: true });
+    amend(keyholder, { saved: true });
     fill(result, verdict("good", word, words));
     fill(onward, toQuestions("button", "Go to the questions"));
   }
 
   function confirm() {
-    amend(account, { saved: true });
+    amend(keyholder, { saved: true });
     location.hash = "#questions";
   }
 
   // A link that was only copied is not yet anywhere safe.
   function askIfSaved() {
-    if (!account.saved) fill(onward, button("button", "I have saved it", confirm), toQuestions("button.plain", "Later"));
+    if (!keyholder.saved) fill(onward, button("button", "I have saved it", confirm), toQuestions("button.plain", "Later"));
   }
 
   async function copy() {
@@ -68,18 +68,18 @@ export function linkView(page) {
 
   const removal = liveRegion();
   async function remove() {
-    if (!account.saved) return fill(removal, verdict("open", "Not removed.", "This browser may have the only copy of your personal link. Save it first, above."));
+    if (!keyholder.saved) return fill(removal, verdict("open", "Not removed.", "This browser may have the only copy of your personal link. Save it first, above."));
     await entrant.receipts.clear();
     for (const shelf of [entrant.drafts, entrant.outbox]) shelf.clear();
-    namesakes(account).forEach(forget);
+    namesakes(keyholder).forEach(forget);
     await page.start("#questions");
   }
 
-  fill(onward, account.saved ? toQuestions("button", "Go to the questions") : toQuestions("button.plain", "Later"));
-  const saving = account.saved ? "button.plain" : "button";
+  fill(onward, keyholder.saved ? toQuestions("button", "Go to the questions") : toQuestions("button.plain", "Later"));
+  const saving = keyholder.saved ? "button.plain" : "button";
   return [
     h("p.kicker", "You are in, as ", h("bdi", label(entrant))),
-    heading(account.saved ? "Your personal link" : "Save your personal link"),
+    heading(keyholder.saved ? "Your personal link" : "Save your personal link"),
     h("p.dek", "There is no password. This link gets you back in, here or on any other device."),
     h("p.about", "Anyone who has it can forecast as you, so show it to nobody, not even the organiser. If you lose it, ask them for a new invitation."),
     h("label.unseen", { for: "personal" }, "Your personal link"),

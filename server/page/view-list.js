@@ -1,6 +1,6 @@
 // The open questions, soonest to close first, and which of them still want an answer.
 
-import { label } from "./accounts.js";
+import { label } from "./keyholders.js";
 import { fill, h, heading, questionAddress, rows, tell } from "./parts.js";
 import { correctionsBy } from "./questions.js";
 import { reminder } from "./view-link.js";
@@ -62,7 +62,7 @@ export function listView({ entrant }) {
     h("p.kicker", h("bdi", label(entrant))),
     heading("Open questions"),
     h("p.dek", progress),
-    reminder(entrant.account),
+    reminder(entrant.keyholder),
     filters,
     list,
     unsent.length > 0 && h("section", h("h2", "Closed before you sent what you typed"), rows(unsent, (draft) => h("li", titleLink(draft)))),

@@ -40,7 +40,7 @@ export function recordedView({ entrant, show }, question, { values, event, statu
     told,
     !next && values && h("p", "You have answered every open question."),
     h("p.actions", next && h("a.button", { href: questionAddress(next) }, "Next question"), toList(), button("button.plain", values ? "Change it" : "Forecast again", () => show())),
-    reminder(entrant.account),
+    reminder(entrant.keyholder),
   ];
 }
 
