@@ -1,7 +1,7 @@
 """What forecasters entered that no score shows: rationales, named winners, uncounted forecasts."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ import numpy as np
 from foreseal.ledger.history import History
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.frozen.fields import Text
+from foreseal.schemas.frozen.judging import Reading
 from foreseal.schemas.frozen.scores import Tally
 from foreseal.schemas.frozen.times import stamp
+from foreseal.schemas.state import State
 from foreseal.scoring.frozen.counting import Status, count_calls, readings_of
 from foreseal.scoring.frozen.tournament import Tournament
 
@@ -43,19 +45,21 @@ def rationales(
     return found
 
 
-def named_winners(tournament: Tournament) -> dict[str, dict[str, str]]:
-    """Question → account → the winner that its answer named, with probabilities or without."""
-    state, found = tournament.record.state, defaultdict[str, dict[str, str]](dict)
-    named = {
-        reading: winner
-        for reading in readings_of(tournament.record)
-        if (winner := reading.call.winner_among(state.questions[reading.question].options))
-    }
-    if not named:
+def counted_readings(tournament: Tournament) -> dict[tuple[int, str], Reading]:
+    """By answer and question. An answer that counts may be too late for a race that it calls."""
+    if not (readings := readings_of(tournament.record)):
         return {}
-    counts = count_calls(state, tournament.questions, list(named), [()] * len(named)).counts
-    for reading, winner in compress(named.items(), counts):
-        found[reading.question][state.account(reading.forecaster)] = winner
+    state, no_figures = tournament.record.state, [()] * len(readings)
+    counts = count_calls(state, tournament.questions, readings, no_figures).counts
+    return {(reading.answer, reading.question): reading for reading in compress(readings, counts)}
+
+
+def named_winners(state: State, readings: Iterable[Reading]) -> dict[str, dict[str, str]]:
+    """Question → account → the winner that its answer named, with probabilities or without."""
+    found = defaultdict[str, dict[str, str]](dict)
+    for reading in readings:
+        if winner := reading.call.winner_among(state.questions[reading.question].options):
+            found[reading.question][state.account(reading.forecaster)] = winner
     return dict(found)
 
 

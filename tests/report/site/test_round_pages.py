@@ -151,3 +151,16 @@ def test_named_winners_are_listed_with_probabilities_or_without(ledger, clock, p
     rows = read("site/questions/mayor.html").rows
     listed = rows[rows.index(["Forecaster", "Names as the winner"]) + 1 :]
     assert [row for row in listed if len(row) == 2] == [["both", "Durand"], ["winner", "Martin"]]
+
+
+def test_a_call_that_came_after_its_race_is_marked(ledger, clock, publish, read):
+    foreseal.question(ledger, "essay", options=[], opens=clock())
+    for round, share in [("week-1", "20%"), ("week-2", "99%")]:
+        foreseal.answer(ledger, "essay", "owl", f"Yes, at {share}.", round=round)
+        foreseal.reading(ledger, "essay", "owl", {"Yes": share}, on="q", round=round)
+        if round == "week-1":
+            clock.to(3)
+            foreseal.resolve(ledger, "q", "Yes", known=day(3))
+            clock.to(4)
+    publish(ledger)
+    assert ["owl", "20%", "99% not scored"] in read("site/questions/q.html").rows
