@@ -1,5 +1,12 @@
 import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
 from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from click.testing import CliRunner
@@ -7,7 +14,7 @@ from hypothesis import HealthCheck, settings
 
 import foreseal
 from foreseal.cli.main import cli
-from support import Clock, day
+from support import Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 
 settings.register_profile(
@@ -53,6 +60,27 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def forked():
+    """The path of a `foreseal` that starts at once. See support/forks.py."""
+    # A socket's path has to be short.
+    with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder}/socket")
+        listener.listen()
+        call = shlex.join([sys.executable, "-IS", forks.__file__, "call", address])
+        (command := Path(folder, "foreseal")).write_text(f'#!/bin/sh\nexec {call} "$@"\n')
+        command.chmod(0o700)
+        with subprocess.Popen(
+            [sys.executable, "-P", forks.__file__, "serve", str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        ):
+            listener.close()
+            yield command
 
 
 @pytest.fixture

@@ -24,10 +24,11 @@ def pages_with(language):
 
 
 @pages_with("sh")
-def test_shell_examples_run_in_order(page):
+def test_shell_examples_run_in_order(page, forked):
     # The shell does not stop when a command after "!" succeeds, though here that is a failure.
     script = re.sub(r"^! (.*)$", r"if \1; then exit 1; fi", "".join(blocks(page, "sh")), flags=re.M)
-    path = f"{Path(FORESEAL).parent}{os.pathsep}{os.environ['PATH']}"
+    command = Path(FORESEAL) if page.name == "README.md" else forked
+    path = f"{command.parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         [program("bash"), "-euo", "pipefail", "-xc", script],
         capture_output=True,

@@ -1,11 +1,13 @@
 """Fails, and then kills, a command at each call that changes a file. docs/custody.md has counts.
 
 strace counts each kind of call by itself, so a point is a kind and a number. `pytest -s` prints
-how many points each command has.
+how many points each command has. The installed command gives the points, and meets the middle one
+of each kind. Forks, which must have the same points, meet the rest.
 """
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -47,15 +49,15 @@ ADDED = {
 }
 
 
-def traced(command, *options):
-    """Runs the installed command under strace. Gives its result and the calls that it made."""
+def traced(runner, command, *options):
+    """Runs the installed or the forked command under strace. Gives its result and the calls that it made."""
     log = Path("../strace.log")
     # A name with ? may be one that this processor lacks.
     calls = ",".join(f"?{call}" for call in KIND_OF)
-    strace = [program("strace"), "-y", "-s0", "-o", log, "-e", f"trace={calls}", *options]
+    strace = [program("strace"), "-y", "-s0", "-o", str(log), "-e", f"trace={calls}", *options]
     result = subprocess.run(
-        [*strace, FORESEAL, *COMMANDS[command].split()],
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        [*(strace if runner == FORESEAL else []), runner, *COMMANDS[command].split()],
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "TRACER": shlex.join(strace)},
         capture_output=True,
         text=True,
     )
@@ -126,19 +128,25 @@ def start_again(run, monkeypatch):
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_fault_at_any_call_loses_nothing_and_a_repeat_finishes(
-    command, fault, start_again, run, files_holding
+    command, fault, start_again, run, files_holding, forked
 ):
     reset = start_again(command)
     before, acknowledged = kinds_of_events(), signed_checkpoints()
     after = before + ADDED[command]
-    result, calls = traced(command)
+    result, calls = traced(FORESEAL, command)
     assert result.returncode == 0, result.stderr
     found, outcomes = list(points(calls)), Counter()
     assert {KIND_OF[call] for call, _ in found} == set(KINDS)
+    reset()
+    assert list(points(traced(forked, command)[1])) == found
+    by_kind = [[point for point in found if KIND_OF[point[0]] == kind] for kind in KINDS]
+    middles = [each[len(each) // 2] for each in by_kind]
 
     for call, number in found:
         reset()
-        result, calls = traced(command, "-e", f"inject={call}:{FAULTS[fault]}:when={number}")
+        runner = FORESEAL if (call, number) in middles else forked
+        injection = f"inject={call}:{FAULTS[fault]}:when={number}"
+        result, calls = traced(runner, command, "-e", injection)
         where = f"{call} {number}: {result.stderr}"
         if fault == "kill":
             assert result.returncode == -signal.SIGKILL, where
