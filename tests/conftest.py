@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shlex
@@ -5,15 +6,18 @@ import socket
 import subprocess
 import sys
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import jinja2
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 import foreseal
 from foreseal.cli.main import cli
+from foreseal.schemas.cores import CORES
 from support import Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 
@@ -25,6 +29,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# As in the command: idle BLAS threads, and frequent looks for cycles, only cost time.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000, 50, 100)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait for disks and servers."""
+    return CORES + 1
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    """Compiling the templates takes longer than the rest of a small site."""
+    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    caching = partial(jinja2.Environment, bytecode_cache=cache)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("foreseal.report.site.renderer.Environment", caching)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +100,6 @@ def forked():
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         ):
             listener.close()
             yield command

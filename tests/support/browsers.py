@@ -55,8 +55,9 @@ def firefox(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
+    """Chromium without its own interface, which costs a second for each new context."""
     from playwright.sync_api import sync_playwright
 
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
