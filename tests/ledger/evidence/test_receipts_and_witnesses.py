@@ -9,7 +9,6 @@ import foreseal
 from foreseal.ledger.log.cosignatures import cosignature
 from foreseal.ledger.log.keys import WITNESS_KEY, PrivateKey
 from foreseal.ledger.storage.keyring import home, read_key
-from foreseal.ledger.storage.store import Store
 from foreseal.schemas.frozen.events import Forecaster
 from support import day, program
 from support.forging import take_over
@@ -56,7 +55,7 @@ def test_a_receipt_reads_little_of_a_ledger_and_outlives_a_rotation(ledger, monk
         draft.add([Forecaster(draft.recorded, f"f{n}", "person") for n in range(2500)])
     foreseal.rotate_key(ledger)
     with monkeypatch.context() as patch:
-        patch.delattr(Store, "blocks")
+        patch.delattr("foreseal.ledger.replay.blocks_of")
         issued = foreseal.receipts(ledger, [5, 1024, 2502])
         held = [next(issued)]
         foreseal.forecast(ledger, "q", "meanwhile", 0.5)

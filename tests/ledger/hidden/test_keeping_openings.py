@@ -54,7 +54,9 @@ def test_an_unchecked_row_of_a_source_replaces_no_opening(contest):
     foreseal.forecast(contest, "late", "ada", 0.3)
     foreseal.backup(contest, "safe.ledger")
     last = foreseal.forecast(contest, "late", "ada", 0.35).first
-    sql("safe.ledger", "INSERT INTO openings VALUES (?, ?)", last, b'{"index":%d,\n' % last)
+    *_, (_, true) = contest.store.openings(last)
+    assert (forged := true.replace(b"[350000000,650000000]", b"[650000000,350000000]")) != true
+    sql("safe.ledger", "INSERT INTO openings VALUES (?, ?)", last, forged)
     sql(contest, "DELETE FROM openings WHERE first = (SELECT min(first) FROM openings)")
     assert foreseal.restore(contest, source="safe.ledger").added_openings == 1
     assert foreseal.verify(contest)
@@ -65,8 +67,9 @@ def test_a_file_of_the_first_layout_takes_openings(contest, clock):
     foreseal.question(old, "q", opens="now")
     foreseal.backup(old, "safe.ledger")
     for path in ("old.ledger", "safe.ledger"):
-        for statement in ("DROP TABLE openings", "DROP TABLE erased", "PRAGMA user_version = 1"):
-            sql(path, statement)
+        for table in ("openings", "erased", "invitations"):
+            sql(path, f"DROP TABLE {table}")
+        sql(path, "PRAGMA user_version = 1")
     assert foreseal.verify("safe.ledger")
     foreseal.correct_rules(old, reveal="close", **WHY)
     foreseal.forecast(old, "q", "ada", 0.5)
