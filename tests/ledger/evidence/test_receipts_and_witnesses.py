@@ -55,7 +55,7 @@ def test_a_receipt_reads_little_of_a_ledger_and_outlives_a_rotation(ledger, monk
         draft.add([Forecaster(draft.recorded, f"f{n}", "person") for n in range(2500)])
     foreseal.rotate_key(ledger)
     with monkeypatch.context() as patch:
-        patch.delattr("foreseal.ledger.replay.blocks_of")
+        patch.delattr("foreseal.ledger.replay._Reader")
         issued = foreseal.receipts(ledger, [5, 1024, 2502])
         held = [next(issued)]
         foreseal.forecast(ledger, "q", "meanwhile", 0.5)
