@@ -88,6 +88,10 @@ def become_command(streams, words, folder, environment):
 
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
+    # The server's own objects remember what kind of file they had.
+    sys.stdin, sys.stdout, sys.stderr = (
+        os.fdopen(number, mode, 1, closefd=False) for number, mode in enumerate("rww")
+    )
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -138,7 +138,8 @@ def test_a_fault_at_any_call_loses_nothing_and_a_repeat_finishes(
     found, outcomes = list(points(calls)), Counter()
     assert {KIND_OF[call] for call, _ in found} == set(KINDS)
     reset()
-    assert list(points(traced(forked, command)[1])) == found
+    result, calls = traced(forked, command)
+    assert (result.returncode, list(points(calls))) == (0, found), result.stderr
     by_kind = [[point for point in found if KIND_OF[point[0]] == kind] for kind in KINDS]
     middles = [each[len(each) // 2] for each in by_kind]
 

@@ -29,13 +29,14 @@ pytestmark = pytest.mark.outside
 KEPT = sorted(sums.parent for sums in ROOT.glob(f"snapshots/*/*/{SUMS}"))
 UNUSED = Signer("").public
 # Each is put in the page's own folder field, and the verdict is read off the page.
-CHECK_ALL = """async (cases) => {
+CHECK_ALL = """async (sent) => {
   const [pin, folder, form] = ["pin", "folder", "snapshot"].map((id) => window[id]);
-  const said = [];
-  for (const { files, given } of JSON.parse(cases)) {
+  const [said, [contents, cases]] = [[], JSON.parse(sent)];
+  const bytes = contents.map((data) => Uint8Array.fromBase64(data));
+  for (const [files, given] of cases) {
     const chosen = new DataTransfer();
-    for (const [name, data] of Object.entries(files)) {
-      const file = new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], name);
+    for (const [name, number] of Object.entries(files)) {
+      const file = new File([bytes[number]], name);
       chosen.items.add(Object.defineProperty(file, "webkitRelativePath", { value: `x/${name}` }));
     }
     [pin.value, folder.files] = [given, chosen.files];
@@ -89,9 +90,15 @@ def files_in(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def case_of(copy, pin):
-    encoded = {name: base64.b64encode(data).decode() for name, data in copy.files.items()}
-    return {"files": encoded, "given": pin}
+def by_page(page, cases):
+    """The page's verdict and all its words, for each copy and pin. Equal files are sent once."""
+    numbers = {}
+    numbered = [
+        ({name: numbers.setdefault(data, len(numbers)) for name, data in copy.files.items()}, pin)
+        for copy, pin in cases
+    ]
+    contents = [base64.b64encode(data).decode() for data in numbers]
+    return page.evaluate(CHECK_ALL, json.dumps([contents, numbered]))
 
 
 def hold_together(page, folder, key, seed, only=""):
@@ -115,10 +122,10 @@ def hold_together(page, folder, key, seed, only=""):
         pins = [*history.state.keys, *hashes, own, own, ""]
         pins += [] if steps else [str(copy.forger.public), "0" * 64]
         for pin in [copy.random.choice(pins)] if steps else dict.fromkeys(pins):
-            cases.append(case_of(copy, pin))
+            cases.append((copy, pin))
             verdicts[f"{number}: {label}, with {pin!r}"] = by_command(copy.files, pin, label)
 
-    pairs, said = Counter(), page.evaluate(CHECK_ALL, json.dumps(cases))
+    pairs, said = Counter(), by_page(page, cases)
     passes = {"verified": "Verified.", "consistent": "Consistent, but tied to nothing."}
     for (label, (status, claimed)), (word, whole) in zip(verdicts.items(), said, strict=True):
         if status in passes:
@@ -132,7 +139,7 @@ def hold_together(page, folder, key, seed, only=""):
 
 @pytest.mark.parametrize("folder", KEPT, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_they_agree_on_edits_of_a_kept_snapshot(folder, visit):
-    foreseal.site(folder, "site")
+    foreseal.site(folder, "site", charts=0)
     # This is the key in force of every-event. In any other log it is a forger's.
     key = key_from(foreseal.load(folder).state.genesis.origin, "an invented key, number 2")
     pairs = hold_together(visit("verify.html"), folder, key, folder.name)
@@ -294,7 +301,7 @@ def test_they_agree_on_edits_of_signed_entries(hiding, clock, publish, visit, be
     copies = {label: Copy(files_in(folder), key, label) for label in cases}
     for label, (change, _) in cases.items():
         rewrite(copies[label], change)
-    said = page.evaluate(CHECK_ALL, json.dumps([case_of(copy, pin) for copy in copies.values()]))
+    said = by_page(page, [(copy, pin) for copy in copies.values()])
     for (label, (_, cause)), (word, whole) in zip(cases.items(), said, strict=True):
         # The edits leave the scores as they were, which may no longer be right.
         codes = {p.code for p in verified(copies[label].files, pin).problems} - {"wrong-scores"}
