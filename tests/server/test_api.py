@@ -317,7 +317,7 @@ def test_large_slow_and_idle_requests_are_ended(live, web):
         ]
         idle, head, body, large = pool.map(reply_to, requests)
     assert idle == b""
-    assert [reply.split()[1] for reply in (head, body, large)] == [b"408", b"408", b"413"]
+    assert [reply[9:12] for reply in (head, body, large)] == [b"408", b"408", b"413"]
     assert json.loads(body.partition(b"\r\n\r\n")[2])["code"] == "too-slow"
 
 

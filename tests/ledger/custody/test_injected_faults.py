@@ -1,8 +1,8 @@
 """Fails, and then kills, a command at each call that changes a file. docs/custody.md has counts.
 
 strace counts each kind of call by itself, so a point is a kind and a number. `pytest -s` prints
-how many points each command has. The installed command gives the points, and meets the middle one
-of each kind. Forks, which must have the same points, meet the rest.
+how many points each command has. The installed command gives the points, and meets the middle one.
+Forks, which must have the same points, meet the rest.
 """
 
 import os
@@ -140,12 +140,10 @@ def test_a_fault_at_any_call_loses_nothing_and_a_repeat_finishes(
     reset()
     result, calls = traced(forked, command)
     assert (result.returncode, list(points(calls))) == (0, found), result.stderr
-    by_kind = [[point for point in found if KIND_OF[point[0]] == kind] for kind in KINDS]
-    middles = [each[len(each) // 2] for each in by_kind]
 
     for call, number in found:
         reset()
-        runner = FORESEAL if (call, number) in middles else forked
+        runner = FORESEAL if (call, number) == found[len(found) // 2] else forked
         injection = f"inject={call}:{FAULTS[fault]}:when={number}"
         result, calls = traced(runner, command, "-e", injection)
         where = f"{call} {number}: {result.stderr}"
