@@ -50,7 +50,7 @@ ADDED = {
 
 
 def traced(runner, command, *options):
-    """Runs the installed or the forked command under strace. Gives its result and the calls that it made."""
+    """Runs the installed or the forked command under strace. Gives its result and its calls."""
     log = Path("../strace.log")
     # A name with ? may be one that this processor lacks.
     calls = ",".join(f"?{call}" for call in KIND_OF)

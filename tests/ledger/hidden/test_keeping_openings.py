@@ -55,7 +55,8 @@ def test_an_unchecked_row_of_a_source_replaces_no_opening(contest):
     foreseal.backup(contest, "safe.ledger")
     last = foreseal.forecast(contest, "late", "ada", 0.35).first
     *_, (_, true) = contest.store.openings(last)
-    assert (forged := true.replace(b"[350000000,650000000]", b"[650000000,350000000]")) != true
+    forged = true.replace(b"[350000000,650000000]", b"[650000000,350000000]")
+    assert forged != true
     sql("safe.ledger", "INSERT INTO openings VALUES (?, ?)", last, forged)
     sql(contest, "DELETE FROM openings WHERE first = (SELECT min(first) FROM openings)")
     assert foreseal.restore(contest, source="safe.ledger").added_openings == 1
