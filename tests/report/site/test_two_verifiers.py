@@ -32,13 +32,15 @@ UNUSED = Signer("").public
 CHECK_ALL = """async (sent) => {
   const [pin, folder, form] = ["pin", "folder", "snapshot"].map((id) => window[id]);
   const [said, [contents, cases]] = [[], JSON.parse(sent)];
-  const bytes = contents.map((data) => Uint8Array.fromBase64(data));
-  for (const [files, given] of cases) {
+  const files = contents.map(([name, data]) => {
+    const file = new File([Uint8Array.fromBase64(data)], name);
+    return Object.defineProperty(file, "webkitRelativePath", { value: `x/${name}` });
+  });
+  // Nobody looks, so nothing is drawn.
+  document.body.style.display = "none";
+  for (const [numbers, given] of cases) {
     const chosen = new DataTransfer();
-    for (const [name, number] of Object.entries(files)) {
-      const file = new File([bytes[number]], name);
-      chosen.items.add(Object.defineProperty(file, "webkitRelativePath", { value: `x/${name}` }));
-    }
+    for (const number of numbers) chosen.items.add(files[number]);
     [pin.value, folder.files] = [given, chosen.files];
     folder.dispatchEvent(new Event("input", { bubbles: true }));
     form.requestSubmit();
@@ -94,10 +96,10 @@ def by_page(page, cases):
     """The page's verdict and all its words, for each copy and pin. Equal files are sent once."""
     numbers = {}
     numbered = [
-        ({name: numbers.setdefault(data, len(numbers)) for name, data in copy.files.items()}, pin)
+        ([numbers.setdefault(file, len(numbers)) for file in copy.files.items()], pin)
         for copy, pin in cases
     ]
-    contents = [base64.b64encode(data).decode() for data in numbers]
+    contents = [(name, base64.b64encode(data).decode()) for name, data in numbers]
     return page.evaluate(CHECK_ALL, json.dumps([contents, numbered]))
 
 
