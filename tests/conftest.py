@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, settings
 
 import foreseal
 from foreseal.cli.main import cli
+from foreseal.ledger.storage import database
 from foreseal.schemas.cores import CORES
 from support import Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
@@ -47,6 +48,15 @@ def templates_compiled_once(tmp_path_factory):
     caching = partial(jinja2.Environment, bytecode_cache=cache)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("foreseal.report.site.renderer.Environment", caching)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """Only a power cut could tell. Commands that have a process of their own do sync."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        patch.setattr(database, "_SETTINGS", f"{database._SETTINGS} PRAGMA synchronous = OFF;")
         yield
 
 

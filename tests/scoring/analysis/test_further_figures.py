@@ -52,10 +52,12 @@ def naive_points(oracle):
 @pytest.mark.parametrize("seed", range(6))
 def test_points_agree_with_the_day_by_day_oracle(seed):
     ledger = random_tournament(seed)
-    expected = naive_points(Oracle(events_of(f"random-{seed}.ledger")))
+    oracle = Oracle(events_of(f"random-{seed}.ledger"))
+    expected = naive_points(oracle)
     board = foreseal.score(ledger, figures=POINTS)
     rows = list(filter(None, [*board.leaderboard, board.crowd]))
-    assert {row.forecaster for row in rows} == set(expected)
+    # Someone who only named winners is on the board, with no points.
+    assert {row.forecaster for row in rows} == set(oracle.board()) >= set(expected)
     for row in rows:
         found = [row.more[name] or 0 for name in POINTS]
         assert found == pytest.approx(expected[row.forecaster], abs=1e-9)
