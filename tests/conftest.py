@@ -30,9 +30,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-# As in the command: idle BLAS threads, and frequent looks for cycles, only cost time.
+# As in the command: idle BLAS threads only cost time.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-gc.set_threshold(200_000, 50, 100)
+
+
+def pytest_collection_finish():
+    """What has been imported stays, so it need not be searched for cycles again and again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(optionalhook=True)

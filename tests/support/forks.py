@@ -42,7 +42,10 @@ def serve(descriptor):
     sys.dont_write_bytecode = True
     listener = socket.socket(fileno=int(descriptor))
     # Standard input ends when the tests do, however they end.
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+    waiting = select.poll()
+    for each in (listener, sys.stdin):
+        waiting.register(each, select.POLLIN)
+    while sys.stdin.fileno() not in dict(waiting.poll()):
         with listener.accept()[0] as caller:
             streams = socket.recv_fds(caller, 1, 3)[1]
             caller.sendall(marshal.dumps(fork(streams, *marshal.load(caller.makefile("rb")))))
