@@ -1,13 +1,13 @@
 """`site`: a snapshot as static pages that load nothing from elsewhere and can check themselves."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import metadata
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup, escape
 from msgspec import Struct
 
 from foreseal.ledger.evidence.attestations import seal_hashes
@@ -17,24 +17,31 @@ from foreseal.ledger.storage.hosting import size_notices
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.verify.evidence import unchecked
 from foreseal.ledger.verify.signatures import ways_round
-from foreseal.report.site import charts, fans, numbers, words
+from foreseal.report.site import charts, fans, numbers, rounds, words
 from foreseal.report.site.categories import categories_of
 from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
+from foreseal.report.site.rows import Links, Rows
 from foreseal.report.site.signing import enrolments_of, replacements
-from foreseal.report.site.snapshot import known_to_verify_page, publish_snapshot, write_downloads
+from foreseal.report.site.snapshot import (
+    known_to_verify_page,
+    publish_snapshot,
+    write_tables,
+    write_zip,
+)
 from foreseal.report.site.words import forecaster_page, is_web_address, question_page
 from foreseal.report.terminal.statistics import caveat
 from foreseal.report.words import reasoning_wording, wording
 from foreseal.report.words.changes import differences
 from foreseal.report.words.events import heading
-from foreseal.report.words.text import MISSING, amount, duration, figure, harmless
+from foreseal.report.words.text import MISSING, amount, duration, figure
 from foreseal.schemas.errors import Refused, plural, some
-from foreseal.schemas.frozen.events import Erasure, Rotation, subject_of
+from foreseal.schemas.frozen.events import Erasure, QuestionKind, Rotation, subject_of
 from foreseal.schemas.frozen.judging import AXES
 from foreseal.schemas.frozen.quantities import level_name
+from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.progress import advance
 from foreseal.scoring.frozen.figures import FIGURES, STANDARD_FIGURES
 
@@ -61,6 +68,10 @@ _SHARED = {
     "AXES": AXES,
     "FIGURES": FIGURES,
     "MISSING": MISSING,
+    "NO_ROUND": NO_ROUND,
+    "bar": charts.bar,
+    "beside": rounds.beside,
+    "between": words.between,
     "caveat": caveat,
     "cell": words.figure_cell,
     "charts": charts,
@@ -79,7 +90,6 @@ _SHARED = {
     "ways_round": ways_round,
     "wording": wording,
 }
-_NAME, _TITLE = 60, 160
 
 
 class Site(Struct, frozen=True):
@@ -125,17 +135,20 @@ def site(
         raise Refused(f"{out} is within {path}, which must stay as it is. Name another: --out.")
     with replacing(out) as folder:
         history, verification = publish_snapshot(path, folder, witnesses, timestamp_root)
-        data = SiteData(history)
+        with ThreadPoolExecutor(1) as beside:
+            zipped = beside.submit(write_zip, folder)
+            hashes, data = seal_hashes(history), SiteData(history)
+            zipped.result()
         facts = {
             "site_title": title or history.state.genesis.origin,
             "verification": verification,
-            "seal_hashes": seal_hashes(history),
+            "seal_hashes": hashes,
             "corrections": corrections_of(history, moves),
             "erasures": [item for item in history.folded if isinstance(item[1], Erasure)],
             "enrolments": (enrolments := enrolments_of(history)),
             "replacements": replacements(enrolments),
             "rotations": [item for item in history.folded if isinstance(item[1], Rotation)],
-            "downloads": write_downloads(folder, data),
+            "downloads": write_tables(folder, data),
             "known": known_to_verify_page(),
             "project_url": project_url(),
         }
@@ -169,8 +182,10 @@ def project_url() -> str | None:
 def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted: int) -> int:
     """Writes every page, and counts them. The first `charted` forecasters get a chart."""
     columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
-    shared = {**_SHARED, **facts, **_cells(data), "data": data, "columns": columns}
-    renderer, results = Renderer(folder, shared, _FILTERS), data.results
+    links = Links(data)
+    shared = {**_SHARED, **facts, "data": data, "columns": columns, "rows_for": Rows(data, links)}
+    shared |= {"who": links.who, "competitor": links.competitor, "what": links.what}
+    renderer, results = Renderer(folder, shared, _FILTERS | {"label": data.label}), data.results
     total = len(data.races) + len(data.entrants)
 
     # A card can be linked to once it is written: corrections first, then answers.
@@ -180,12 +195,19 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
         if path != "index.html":
             renderer.write("numbers.html", path, "Numbers and dates, continued", tables=tables)
 
+    if data.rounds:
+        for name, board in data.rounds.boards.items():
+            title = "Reasoning" if board is data.reasoning else f"Reasoning in {name}"
+            renderer.write("reasoning.html", data.rounds.page(name), title, board=board)
+
     for category in categories_of(data):
         path = words.category_page(category.name)
         renderer.write("category.html", path, category.name, category=category)
 
     corrected = bearing_on(facts["corrections"], "questions")
-    for done, race in enumerate(data.races, 1):
+    # A race's calls may be in the answers to a question that is asked in words.
+    in_order = sorted(data.races, key=lambda race: race.question.kind != QuestionKind.free_text)
+    for done, race in enumerate(in_order, 1):
         rows_on = results.quantiles_on_question if race.of_quantiles else results.on_question
         renderer.write(
             "question.html",
@@ -204,8 +226,13 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 
     contestants = data.reasoning.leaderboard if data.reasoning else ()
     judged = {row.forecaster: row for row in contestants}
+    flagged = defaultdict(list)
+    for question, ids in data.flagged.items():
+        for id in ids:
+            flagged[id].append(question)
     for done, entrant in enumerate(data.entrants, 1):
         id = entrant.forecaster.id
+        chosen, counted = results.of_forecaster(entrant.number)
         renderer.write(
             "forecaster.html",
             forecaster_page(id),
@@ -213,9 +240,11 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
             entrant=entrant,
             corrected=corrected[id],
             judged=judged.get(id),
-            results=results.of_forecaster(entrant.number),
-            quantiles=results.quantiles_of_forecaster(entrant.number),
+            results=chosen,
+            quantiles=counted,
             reliability=data.calibration.get(entrant.number),
+            stated=data.confidence.get(entrant.number),
+            flagged=flagged[id],
             charted=done <= charted,
         )
         advance("Writing pages", len(data.races) + done, total)
@@ -225,7 +254,6 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
 def _titles(data: SiteData) -> dict[str, str]:
     return {
         "index": "Standings" if data.has_standings else "Sealed forecasts",
-        **({"reasoning": "Reasoning"} if data.reasoning else {}),
         "questions": "Questions",
         "forecasters": "Forecasters",
         "record": "The record",
@@ -233,49 +261,3 @@ def _titles(data: SiteData) -> dict[str, str]:
         "data": "Data",
         "verify": "Verify",
     }
-
-
-def _cells(data: SiteData) -> dict[str, Any]:
-    """Parts of table rows. Each is made once, however many of a site's million rows repeat it."""
-    state, ids = data.state, data.tournament.names
-    # Both their ids and their numbers.
-    unranked = {
-        key for at, id in enumerate(ids) if state.forecasters[id].unranked for key in (at, id)
-    }
-
-    def link(address: str, text: str, limit: int, id: str | None = None) -> Markup:
-        shown = harmless(words.clip(text, limit))
-        # A search finds a row by its id, even where the row shows only a name.
-        known_as = Markup(' data-id="{}"').format(harmless(id)) if id and id != shown else ""
-        return Markup('<a href="{}"{} dir="auto">{}</a>').format(address, known_as, shown)
-
-    @cache
-    def who(root: str, forecaster: str | int) -> Markup:
-        if forecaster == data.tournament.crowd:
-            return Markup("The crowd")
-        id = ids[forecaster] if isinstance(forecaster, int) else forecaster
-        named = link(root + forecaster_page(state.account(id)), data.names[id], _NAME, id)
-        if id in data.namesakes:
-            return named + Markup(" <small><bdi>{}</bdi></small>").format(harmless(id))
-        return named
-
-    @cache
-    def competitor(root: str, forecaster: str | int) -> Markup:
-        is_unranked = forecaster in unranked
-        return who(root, forecaster) + Markup(' <span class="tag">not ranked</span>') * is_unranked
-
-    @cache
-    def what(root: str, question: str | int) -> Markup:
-        number = question if isinstance(question, int) else state.question_ids.numbers[question]
-        race = data.races[number]
-        return link(root + question_page(race.question.id), race.title, _TITLE, race.question.id)
-
-    @cache
-    def lead(question: int) -> Markup:
-        race = data.races[question]
-        option = race.lead or race.outcome or MISSING
-        tag = "" if race.status == "resolved" else f' <span class="tag">{race.stage}</span>'
-        tag += " <small>tied</small>" * race.tied
-        return escape(harmless(words.clip(option, _NAME))) + Markup(tag)
-
-    return {"who": who, "competitor": competitor, "what": what, "lead": lead}

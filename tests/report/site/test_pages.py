@@ -4,30 +4,24 @@ import csv
 import os
 import zipfile
 from email.message import Message
+from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
+from markupsafe import escape
 
 import foreseal
 from foreseal.report.site import corrections
-from foreseal.report.site.words import percent
+from foreseal.report.site.rows import _figures
+from foreseal.report.site.words import figure_cell, percent
 from foreseal.schemas.frozen.events import Forecast, Forecaster, Question
 from foreseal.schemas.frozen.judging import Answer, Call
+from foreseal.scoring.frozen.board import nullable
 from support import day
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;</table>"
 AWKWARD = ["index", "Index", "CON", "con", "nul.txt", "../x", "a/b", "a-b", "a b", "é", "李", "."]
-
-
-def assert_links_lead_somewhere(read):
-    pages = {path.resolve(): read(path) for path in Path("site").rglob("*.html")}
-    for path, page in pages.items():
-        for link in map(urlsplit, page.links):
-            target = (path.parent / link.path).resolve() if link.path else path
-            assert not link.scheme and not link.netloc and not link.path.startswith("/")
-            assert target.is_file() and target.is_relative_to(Path("site").resolve()), link
-            assert not link.fragment or link.fragment in pages[target].ids, (path, link)
 
 
 def test_the_board_has_the_worked_values_and_the_crowd_in_its_place(worked, publish, read):
@@ -47,7 +41,7 @@ def test_the_board_has_the_worked_values_and_the_crowd_in_its_place(worked, publ
     assert head[2] == "Relative Brier total higher is better"
     column = head.index("Mean Brier lower is better")
     assert [row[column] for row in rows] == ["0.0114", "0.0002", "0.3050", "1.2136"]
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_question_and_a_forecaster_show_the_same_result(worked, publish, read):
@@ -111,7 +105,7 @@ def test_answers_come_with_ratings_reasons_and_the_judge(ledger, add_answers, pu
     assert read("site/reasoning.html").rows[1][:3] == ["1", "m1", "60.0"]
     for words in ("Be strict.", "strict is of one family (acme) with m1, m2"):
         assert words in read("site/method.html").text
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_question_without_options_shows_its_answers(ledger, publish, read):
@@ -153,7 +147,7 @@ def test_void_withdrawn_merged_and_excluded_are_shown_as_such(worked, clock, pub
     ]
     assert "Entered the log on 6 Mar 2026" in page.text and "scored here: C." in page.text
     assert "Excluded by a correction" in read(next(Path().glob("site/*/b_*"))).text
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
@@ -165,7 +159,7 @@ def test_a_correction_has_its_reason_and_who_moved(worked, publish, read):
     assert "Outcome from Yes to No" in page.text
     assert page.rows[1][:3] == ["B", "3 → 1", "▲ up 2"]
     assert page.rows[1][3].startswith("−0.9086 → +")
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkeypatch):
@@ -176,7 +170,7 @@ def test_who_moved_is_bounded_and_the_page_says_so(worked, publish, read, monkey
     monkeypatch.setattr(corrections, "scores_of", lambda r: scored.append(r) or scores_of(r))
     publish(worked)
     text = read("site/record.html").text
-    assert len(scored) == 10 and "the latest 5 of 7" in text and "Reason 0" in text
+    assert len(scored) == 6 and "the latest 5 of 7" in text and "Reason 0" in text
     foreseal.site("cup.ledger", "site", moves=7)
     assert "not worked out" in text and "not worked out" not in read("site/record.html").text
 
@@ -240,7 +234,7 @@ def test_any_id_gets_a_safe_file_of_its_own(ledger, publish, read):
     assert len({name.casefold() for name in names}) == len(ids)
     assert not {name.split(".")[0].casefold() for name in names} & {"index", "con", "nul", ""}
     assert all(name.isascii() and len(name) < 100 and name[0] != "_" for name in names)
-    assert_links_lead_somewhere(read)
+    read.assert_links_lead_somewhere()
 
 
 def test_long_lists_go_on_over_small_pages(ledger, clock, add_answers, publish, read):
@@ -302,3 +296,13 @@ def test_no_page_tells_a_reader_to_run_the_maintainers_commands(worked, add_answ
     for page in ("index", "reasoning", "method"):
         text = read(f"site/{page}.html").text
         assert "foreseal rate" not in text and "*" not in text, page
+
+
+def test_figures_that_share_their_words_read_as_they_would_alone():
+    dice = np.random.default_rng(0)
+    ties = np.arange(-40, 40) / 20_000, np.arange(201) / 200
+    near = [tie + gap for tie in ties for gap in (0, 1e-12, -1e-12, 1e-9, -1e-9)]
+    values = np.concatenate([*near, dice.uniform(-2, 2, 500), [np.nan]])
+    for words, decimals in (percent, 2), (partial(figure_cell, "relative_brier_mean"), 4):
+        alone = [f"<td>{escape(words(value))}" for value in nullable(values)]
+        assert _figures(values, words, decimals).tolist() == alone
