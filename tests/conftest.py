@@ -1,13 +1,25 @@
+import gc
 import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
 from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import jinja2
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 import foreseal
 from foreseal.cli.main import cli
-from support import Clock, day
+from foreseal.ledger.storage import database
+from foreseal.schemas.cores import CORES
+from support import Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 
 settings.register_profile(
@@ -18,6 +30,38 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# As in the command: idle BLAS threads only cost time.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    """What has been imported stays, so it need not be searched for cycles again and again."""
+    gc.freeze()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait for disks and servers."""
+    return CORES + 1
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    """Compiling the templates takes longer than the rest of a small site."""
+    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    caching = partial(jinja2.Environment, bytecode_cache=cache)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("foreseal.report.site.renderer.Environment", caching)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """Only a power cut could tell. Commands that have a process of their own do sync."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        patch.setattr(database, "_SETTINGS", f"{database._SETTINGS} PRAGMA synchronous = OFF;")
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +97,26 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def forked():
+    """The path of a `foreseal` that starts at once. See support/forks.py."""
+    # A socket's path has to be short.
+    with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder}/socket")
+        listener.listen()
+        call = shlex.join([sys.executable, "-IS", forks.__file__, "call", address])
+        (command := Path(folder, "foreseal")).write_text(f'#!/bin/sh\nexec {call} "$@"\n')
+        command.chmod(0o700)
+        with subprocess.Popen(
+            [sys.executable, "-P", forks.__file__, "serve", str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+        ):
+            listener.close()
+            yield command
 
 
 @pytest.fixture
