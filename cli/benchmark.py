@@ -31,17 +31,23 @@ def calls_models(noun: str) -> options.Decorator:
     seconds = functools.partial(click.option, type=click.FloatRange(0), metavar="SECONDS")
 
     def decorate(command: options.Command) -> options.Command:
-        @click.option("--workers", default=4, show_default=True, help="Calls at a time.")
-        @click.option("--retries", default=3, show_default=True, help="Further attempts at a call.")
-        @seconds("--timeout", default=300, show_default=True, help="For one whole call.")
-        @seconds("--deadline", help="Start no call after this long.")
-        @click.option("--budget", type=float, metavar="COST", help="Start no call past this cost.")
+        @click.option("--workers", default=4, show_default=True, help="Requests at a time.")
+        @click.option(
+            "--retries", default=3, show_default=True, help="Further attempts at a request."
+        )
+        @seconds("--timeout", default=300, show_default=True, help="For one whole request.")
+        @seconds("--deadline", help="Start no request after this long.")
+        @click.option(
+            "--budget", type=float, metavar="COST", help="Start no request past this cost."
+        )
         @click.option("--token-budget", type=int, metavar="N", help="Or past so many tokens.")
         @options.flag(
-            "--retry-failed", help="Pay again for calls whose failure is likely to repeat."
+            "--retry-failed", help="Pay again for requests whose failure is likely to repeat."
         )
         @options.flag("--json", help="Print JSON.")
-        @options.flag("--dry-run", help="Show the first prompt and the number of calls; send none.")
+        @options.flag(
+            "--dry-run", help="Show the first prompt and the number of requests; send none."
+        )
         @options.flag("--all", "every", help="With --dry-run, show every prompt.")
         @functools.wraps(command)
         def running(ledger: foreseal.Ledger, every: bool, json: bool, **rest: Any) -> None:
@@ -103,7 +109,7 @@ def rate(ledger: foreseal.Ledger, **rest: Any) -> object:
 @options.writes_ledger
 @click.argument("judge")
 @click.option("--question", metavar="ID", help="Read only the answers to this question.")
-@click.option("--on", metavar="ID", multiple=True, help="A race that those answers call.")
+@click.option("--on", metavar="ID", multiple=True, help="A question that those answers call.")
 @_round("Read only this round.")
 @calls_models("reading")
 def read(ledger: foreseal.Ledger, **rest: Any) -> object:
@@ -124,7 +130,7 @@ _call = options.together(
         "--winner", metavar="OPTION", help="It names this winner, with probabilities or not."
     ),
     options.flag("--refusal", help="It refuses. On its own question, that scores 0."),
-    options.flag("--no-call", help="It neither calls the race nor refuses."),
+    options.flag("--no-call", help="It neither makes a call nor refuses."),
     click.option("--quote", metavar="WORDS", help="Its words. Default: the numbers, or the name."),
     click.option("--on", metavar="ID", help="The question called, if not the one answered."),
     options.percent,

@@ -82,7 +82,7 @@ def receipt(
 
 @click.command("check-receipt")
 @click.argument("receipt", type=options.PATH)
-@click.option("--key", required=True, metavar="KEY", help="The maintainer's public key.")
+@click.option("--key", required=True, metavar="KEY", help="The organiser's public key.")
 @click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
     """Check a receipt, alone or against a snapshot."""
@@ -126,7 +126,7 @@ def witness_key(name: str | None) -> None:
 
 @click.command()
 @snapshot
-@click.option("--key", metavar="KEY", help="The maintainer's public key. Needed the first time.")
+@click.option("--key", metavar="KEY", help="The organiser's public key. Needed the first time.")
 def cosign(snapshot: Path, key: str | None) -> None:
     """Cosign a snapshot as a witness, unless it is a fork.
 
@@ -213,8 +213,8 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
 
 @click.command()
 @options.source
-@click.option("--key", metavar="KEY", help="The maintainer's public key.")
-@click.option("--sha256", metavar="HASH", help="The seal's hash, as the maintainer published it.")
+@click.option("--key", metavar="KEY", help="The organiser's public key.")
+@click.option("--sha256", metavar="HASH", help="The seal's hash, as the organiser published it.")
 @click.option("--since", type=options.PATH, help="An earlier snapshot that this one must extend.")
 @click.option(
     "--receipt", "receipts", multiple=True, type=options.PATH, help="A receipt that it must hold."
@@ -233,7 +233,7 @@ def seal(ledger: foreseal.Ledger, **rest: Any) -> None:
 def verify(source: Path, output: Output, **ties: Any) -> None:
     """Check a snapshot or ledger, and recompute its scores.
 
-    Take the key or the hash from the maintainer, not from the snapshot: a forger can re-sign
+    Take the key or the hash from the organiser, not from the snapshot: a forger can re-sign
     everything with another key. With nothing from outside, or under embargo, the exit status is 3.
     """
     from foreseal.report.terminal.verification import verification_view

@@ -110,7 +110,7 @@ def require_new(receipt: Path | None) -> None:
     "probabilities", metavar="PROBABILITY...", nargs=-1, required=True, callback=by_option
 )
 @made
-@click.option("--rationale", help="Why. It is published with the next snapshot, and can be erased.")
+@click.option("--rationale", help="Why. It is published when the forecast is, and can be erased.")
 @options.flag("--cdf", help="On bins: the numbers are the CDF at each edge.")
 @options.together(options.percent, options.normalise, options.late, options.id_case)
 @click.option(

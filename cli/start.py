@@ -38,7 +38,7 @@ def demo(folder: Path, serve: bool, port: int) -> None:
 @click.option(
     "--preset",
     type=click.Choice(["tournament", "benchmark"]),
-    help="Default: tournament. benchmark is for models asked once: it ranks by final_half_brier.",
+    help="Default: tournament. benchmark is for models: it ranks by final_half_brier.",
 )
 @options.rules
 @click.option("--recovery-key", type=options.PATH, help="The file to write the recovery key to.")

@@ -49,7 +49,7 @@ def run_demo(folder: PathArg = "foreseal-demo", *, start: datetime | None = None
     clock.go_to(election.VOTE, 6)
     sealed = seal(ledger, "before-vote", out=snapshots / "before-vote")
     (folder / "key.txt").write_text(f"{sealed.key}\n", encoding="utf-8")
-    tell.chapter("The maintainer seals before the vote", "and publishes a hash and a key:")
+    tell.chapter("The organiser seals before the vote", "and publishes a hash and a key:")
     tell.verbatim(f"  {sealed.sha256}", f"  {sealed.key}")
 
     election.declare(ledger, clock)

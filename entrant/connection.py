@@ -21,7 +21,7 @@ Reply = TypeVar("Reply")
 # Seconds before each further try. No request does harm by being sent twice.
 _PAUSES = (0.5, 2.0, 8.0)
 _BUSY = (408, 502, 503, 504)
-# A submission may wait this many seconds for a command of the maintainer's.
+# A submission may wait this many seconds for a command of the organiser's.
 _PATIENCE = 120
 # Seconds for which the server's time is carried forward.
 _FRESH = 30

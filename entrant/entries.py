@@ -1,4 +1,4 @@
-"""An entrant's typed values and files as entries, checked as the maintainer's would be."""
+"""An entrant's typed values and files as entries, checked as the organiser's would be."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -14,7 +14,7 @@ _STEADY = 86_400
 
 
 class CommitFailed(Exception):
-    """Nothing of a commit may be acknowledged. Its cause is for the maintainer alone."""
+    """Nothing of a commit may be acknowledged. Its cause is for the organiser alone."""
 
 
 class Queue:

@@ -82,7 +82,7 @@ def any_pause(monkeypatch):
 
 @pytest.fixture
 def become_stranger(tmp_path, monkeypatch):
-    """Call it to go on without the maintainer's keys."""
+    """Call it to go on without the organiser's keys."""
     return lambda: monkeypatch.setenv("FORESEAL_HOME", str(tmp_path / "stranger"))
 
 

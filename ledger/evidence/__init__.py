@@ -1,1 +1,1 @@
-"""Evidence from outside the maintainer: receipts, timestamps and witnesses."""
+"""Evidence from outside the organiser: receipts, timestamps and witnesses."""

@@ -100,7 +100,7 @@ class EvidenceChecker:
             return Token.open(data, checkpoint.text.encode()).read(self.roots)
         except Invalid as error:
             problem = Problem(error.summary, piece.place, "bad-evidence")
-            # A maintainer who lacks a witness's key may be handed a false line, and record it for
+            # An organiser who lacks a witness's key may be handed a false line, and record it for
             # ever in good faith. A token's text, though, is always checked before it is recorded.
             if piece.kind == "cosignature" and piece.place != CHECKPOINT:
                 self.notices.append(f"{problem}. It was not counted.")

@@ -96,7 +96,7 @@ def _require_one_history(memory: Path, signed: SignedLog, *, pinned: bool) -> No
         if not pinned:
             raise Refused(
                 f"You have not cosigned for {head.origin} before, and anyone can use that name. "
-                "Add --key with the key that its maintainer published."
+                "Add --key with the key that its organiser published."
             )
         return
     keys = (memory / "keys").read_text("utf-8").split("\n")

@@ -80,7 +80,7 @@ def require_plausible_reset(times: Ints, first: int, now: int, vouched: int) -> 
 
 
 def reset_notices(state: State, entries: Entries, first: int, now: int) -> Iterator[str]:
-    """What a reset of the clock says, and what it leaves for the maintainer to mend."""
+    """What a reset of the clock says, and what it leaves for the organiser to mend."""
     yield f"Dated too late: events {first} to {state.size - 1}."
     named, stamped = entries.take(entries.index >= first), stamp(now)
     questions = question_columns(state, list(state.questions), state.size)

@@ -95,7 +95,7 @@ class Draft:
         self.aliases: dict[str, str] = {}
         # Seal → the bytes of its scores.json, where the last event is a seal.
         self.scores: dict[str, bytes] = {}
-        # The e-mail addresses that the maintainer means to publish.
+        # The e-mail addresses that the organiser means to publish.
         self.public_addresses: Set[str] = frozenset()
         self._batches: list[Batch] = []
         self._entries: Iterable[Sequence[Entry]] = ()

@@ -130,7 +130,7 @@ def first_names(
 ) -> tuple[dict[int, str], list[str]]:
     """A form's names for those who never had one, by position in `ids`, and any notice.
 
-    So a form that is imported again undoes nothing that the maintainer has changed or erased.
+    So a form that is imported again undoes nothing that the organiser has changed or erased.
     """
     state, names, unfit = draft.state, dict[int, str](), 0
     for at, name in given.display_names.items():

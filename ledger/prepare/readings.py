@@ -1,4 +1,4 @@
-"""Prepares readings: of the calls that answers state, and those that the maintainer gives."""
+"""Prepares readings: of the calls that answers state, and those that the organiser gives."""
 
 from collections.abc import Iterable, Mapping
 
@@ -82,7 +82,7 @@ def stated_notices(count: int) -> tuple[str, ...]:
 def add_readings(
     draft: Draft, offered: Iterable[tuple[int, GivenReading]], review: Review, *, imported: bool
 ) -> Appended:
-    """Drafts the maintainer's readings, by row, that the ledger does not have."""
+    """Drafts the organiser's readings, by row, that the ledger does not have."""
     judging, fresh, duplicates = draft.state.judging, dict[tuple[int, str], Read](), 0
     for row, given in offered:
         with review.row(row):
@@ -110,7 +110,7 @@ def given_reading(
     probabilities: Probabilities | None,
     said: CallOptions,
 ) -> Read:
-    """The reading that the maintainer gives, if the answer's own words bear it out."""
+    """The reading that the organiser gives, if the answer's own words bear it out."""
     winner, refusal, quote = said.get("winner"), said.get("refusal", False), said.get("quote")
     if [probabilities is not None or bool(winner), refusal, said.get("no_call")].count(True) != 1:
         raise Refused("Give probabilities, --winner or both; or else --refusal, or --no-call.")

@@ -197,7 +197,7 @@ def method_notices(
 ) -> tuple[str, ...]:
     """What to say where the latest scoring method would change a record's figures.
 
-    A seal's reader is told only of a known fault, and a maintainer also how to adopt the method.
+    A seal's reader is told only of a known fault, and an organiser also how to adopt the method.
     """
     method = method_numbered(record.state.method)
     faults = [METHODS[number].fault for number in range(method.number, LATEST_METHOD)]
@@ -221,7 +221,7 @@ def method_notices(
         + f", which has a known fault: {words}" * bool(words)
         + f". Method {LATEST_METHOD} would change {whose}, {moved}."
     )
-    return (notice + " The maintainer can adopt it with `foreseal correct method`." * (not sealed),)
+    return (notice + " The organiser can adopt it with `foreseal correct method`." * (not sealed),)
 
 
 def tournament_of(record: Record, calendar: Calendar | None = None) -> Tournament:

@@ -64,7 +64,7 @@ def verify(
 ) -> Verification:
     """Checks a snapshot or ledger, and recomputes its scores. A failure is reported, not raised.
 
-    Give something from outside to tie it to: the maintainer's `key`, the seal's published `sha256`,
+    Give something from outside to tie it to: the organiser's `key`, the seal's published `sha256`,
     an earlier snapshot that it must extend, or `receipts`. Only then can the result be true.
 
     With `timestamp_root`, a certificate, some seal must have a token that chains to it. Of the

@@ -111,7 +111,7 @@ def maintainers_word(
     state = history.state
     if claims.scored:
         yield (
-            "Sealed before the outcome was known, by the maintainer's own clock: "
+            "Sealed before the outcome was known, by the organiser's own clock: "
             f"{claims.sealed_before_known:,} of {plural(claims.scored, 'scored forecast')}."
         )
     if rest := claims.scored - claims.vouched_before_known:

@@ -161,6 +161,6 @@ def _calendar_notices(tournament: Tournament) -> list[str]:
         )
     return [
         f"This machine's data for {zone} differ from the published calendar, first on {dates[0]}. "
-        "The published calendar was used, on the maintainer's word; `foreseal score` uses this "
+        "The published calendar was used, on the organiser's word; `foreseal score` uses this "
         "machine's, and shows whether that moves anyone."
     ]

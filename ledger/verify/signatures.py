@@ -138,13 +138,13 @@ def ways_round(signing: Signing) -> list[tuple[int, str]]:
         (signing.merged, "Scored together with an entrant's, by a merge of accounts"),
         (signing.read, "Unsigned, and read from an entrant's answer"),
         (signing.excluded, "Signed, and excluded by a correction"),
-        (signing.late, "Signed, and left out as late by the maintainer's times"),
+        (signing.late, "Signed, and left out as late by the organiser's times"),
         (signing.corrected_since, "Signed before a correction to the question"),
     ]
 
 
 def signing_unproved(signing: Signing) -> Iterator[str]:
-    """What they leave to the maintainer's word."""
+    """What they leave to the organiser's word."""
     yield (
         f"That each of {plural(signing.enrolled, 'entrant')} holds the key enrolled for them, and "
         "that all that they sent is here. An entrant can check both with their receipts."
@@ -154,7 +154,7 @@ def signing_unproved(signing: Signing) -> Iterator[str]:
             yield f"{which}: {_entries(count)}."
     if signing.replaced_keys:
         yield (
-            f"That new keys are their entrants' own: the maintainer replaced those of "
+            f"That new keys are their entrants' own: the organiser replaced those of "
             f"{some(signing.replaced_keys)}. They signed {_entries(signing.under_later_keys)}."
         )
 

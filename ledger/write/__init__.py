@@ -1,1 +1,1 @@
-"""What a maintainer records: a new ledger, forecasts, imports, corrections and seals."""
+"""What an organiser records: a new ledger, forecasts, imports, corrections and seals."""

@@ -25,13 +25,13 @@ from foreseal.schemas.progress import advance
 _README = """\
 # {name}
 
-A Foreseal snapshot of `{origin}`: {events:,} events, sealed {when} by the maintainer's clock.
+A Foreseal snapshot of `{origin}`: {events:,} events, sealed {when} by the organiser's clock.
 
 To check the log and recompute every score, run this here:
 
     foreseal verify . --key KEY
 
-Take KEY from the maintainer's own site or announcement. This folder says that it is
+Take KEY from the organiser's own site or announcement. This folder says that it is
 `{key}`,
 but a forger could say the same of another key.
 
@@ -40,7 +40,7 @@ Without Foreseal, you can check that the files are the sealed ones:
     sha256sum --check SHA256SUMS
     sha256sum SHA256SUMS
 
-The second command must print the hash that the maintainer published. This folder's is
+The second command must print the hash that the organiser published. This folder's is
 `{sha256}`.
 """
 

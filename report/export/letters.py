@@ -23,7 +23,7 @@ from foreseal.scoring.frozen.counting import Status
 
 _HOW_TO_CHECK = """\
 Keep this file. The words above are not signed; the proofs below are. To check them, give the
-maintainer's published key to: foreseal check-receipt FILE --key KEY
+organiser's published key to: foreseal check-receipt FILE --key KEY
 """
 _OPENINGS = b"\nUntil a seal opens them, these lines show what you said. Keep them to yourself.\n"
 

@@ -13,7 +13,7 @@ from foreseal.schemas.results.verification import Check, Verification
 
 _UNVERIFIED = {
     "consistent": "CONSISTENT, but tied to nothing: a forger could have re-signed all of this. Add "
-    "--key or --sha256 with a value from the maintainer, or --since an earlier snapshot.",
+    "--key or --sha256 with a value from the organiser, or --since an earlier snapshot.",
     "embargoed": "EMBARGOED: this folder commits to a log, and shows none of it. No forecast or "
     "score was checked. Keep it, and verify the full snapshot with --since this folder.",
 }
@@ -42,7 +42,7 @@ def verification_view(verification: Verification, limit: int | None = ROWS) -> V
         "",
         verdict,
         *_listed("Proved", verification.proved),
-        *_listed("Only the maintainer's word", [*verification.maintainers_word, grace]),
+        *_listed("Only the organiser's word", [*verification.maintainers_word, grace]),
         *verification.notices,
     )
 

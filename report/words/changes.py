@@ -48,7 +48,7 @@ def reading_words(call: Call) -> str:
     figures = shares(call.ppb) or " ".join(call.quantiles)
     said = figures or call.winner or ("refusal" if call.refusal else "no call")
     said += "" if call.named is None else f", naming option {call.named + 1}"
-    return f"{said}, read by {'code' if call.stated else call.reader or 'the maintainer'}"
+    return f"{said}, read by {'code' if call.stated else call.reader or 'the organiser'}"
 
 
 def _value(name: str, value: Any, label: Label) -> str:

@@ -28,7 +28,7 @@ _RESTS = {
 def reasoning_disclosures(board: ReasoningBoard, *, terminal: bool = True) -> list[str]:
     """What must stand under the board: who rated, when, with what conflicts and what agreement.
 
-    Only the `terminal` has asterisks, and a reader who can run the maintainer's commands.
+    Only the `terminal` has asterisks, and a reader who can run the organiser's commands.
     """
     tally = Tally(**board.counting)
     uncounted = wording.uncounted(tally)
@@ -92,7 +92,7 @@ def call_words(call: ReadCall) -> str:
         said = f"{call.winner}, with no probability"
     said = said or ("a refusal" if call.refusal else "no call")
     late = " after the outcome was known" if call.after_outcome else ""
-    reader = "code" if call.stated else call.reader or "the maintainer"
+    reader = "code" if call.stated else call.reader or "the organiser"
     aside = " Not scored, as the contestant's own forecast stands." * call.set_aside
     return f"{call.question}: {said}. Read by {reader}{late}.{aside}"
 

@@ -53,16 +53,16 @@ def counted(tally: Tally) -> str:
 
 
 def grace(disclosure: Disclosure | ReasoningBoard) -> str | None:
-    """What a ledger's grace leaves to the maintainer's word."""
+    """What a ledger's grace leaves to the organiser's word."""
     if disclosure.grace == "unlimited":
         return (
             "This is an archive, not pre-registered: its forecasts may have been recorded after "
-            "the outcome, and their times are the maintainer's word."
+            "the outcome, and their times are the organiser's word."
         )
     if disclosure.grace:
         return (
             f"Grace of {duration(disclosure.grace)}: a forecast may count from that long before "
-            "it entered the log, on the maintainer's word."
+            "it entered the log, on the organiser's word."
         )
     return None
 

@@ -145,7 +145,7 @@ class Attempt(BaseEvent, frozen=True):
 class Call(Part, frozen=True):
     """What an answer says will happen: figures, a winner alone, a refusal, or nothing.
 
-    Code read one that is `stated`, a judge one with a `reader`, and the maintainer any other.
+    Code read one that is `stated`, a judge one with a `reader`, and the organiser any other.
     `quote` starts at `at` in the answer. `rest` says where the probability went that the answer
     gave to no option. One that `yields` gives way to a forecast of the forecaster's own.
     `named` is the position in `ppb` of the winner that the answer names beside its probabilities.

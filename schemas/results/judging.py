@@ -21,7 +21,7 @@ class Opinion(JudgeMarks, frozen=True):
 
 
 class ReadCall(Struct, frozen=True, gc=False):
-    """A reading that stands. It is by code if `stated`, else by `reader` or the maintainer."""
+    """A reading that stands. It is by code if `stated`, else by `reader` or the organiser."""
 
     question: str
     probabilities: dict[str, float]

@@ -27,7 +27,7 @@ class Finding(Struct):
     detail: str = ""
     made: bool = True
     notices: list[str] = field(default_factory=list)
-    # What the check leaves to the maintainer's word.
+    # What the check leaves to the organiser's word.
     unproved: list[str] = field(default_factory=list)
     # Each one's cause and place.
     faults: list[tuple[str, str]] = field(default_factory=list)
@@ -72,7 +72,7 @@ class Cosignature(Struct, frozen=True):
 
 
 class SealEvidence(Struct, frozen=True):
-    """A seal, and what others have signed of it. `recorded` is by the maintainer's clock."""
+    """A seal, and what others have signed of it. `recorded` is by the organiser's clock."""
 
     name: str
     # How many events it covers, itself included.

@@ -1,4 +1,4 @@
-"""How much of a board rests on the maintainer's word."""
+"""How much of a board rests on the organiser's word."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""What entrants' signatures prove, and what a maintainer with the log's key still cannot do."""
+"""What entrants' signatures prove, and what an organiser with the log's key still cannot do."""
 
 import base64
 import json
@@ -51,7 +51,7 @@ def test_signed_entries_score_as_the_worked_example(worked, clock, reveal):
 
 
 def forgeries(lines, desk):
-    """Each edit of the lines that a maintainer might try, and the check that must catch it."""
+    """Each edit of the lines that an organiser might try, and the check that must catch it."""
     first, second = (
         at for at, line in enumerate(lines) if '"forecast"' in line and '"ada"' in line
     )

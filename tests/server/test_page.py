@@ -301,7 +301,7 @@ def test_receipts_hold_through_a_rotation_and_the_site_is_a_tap_away(cup, ada):
     ada.page.get_by_role("link", name="Your page").click()
     ada.page.wait_for_url(cup.url)
     ada.open(f"{cup.url}site/verify.html")
-    ada.type("The maintainer’s key", parse_link(ada.link).log)
+    ada.type("The organiser’s key", parse_link(ada.link).log)
     ada.type("The receipt", letter.read_text())
     said = ada.press("Check the receipt", then="Verified. That holds for 4 of the 4 proofs")
     assert "90% level: 3.5" in said

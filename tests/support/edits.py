@@ -219,7 +219,7 @@ def signed_edits():
 
 
 def reopen(copy, field, change):
-    """Changes an opening that has a field, and the commitment with it, as only a maintainer can."""
+    """Changes an opening that has a field, and the commitment with it, as only an organiser can."""
     lines = copy.lines(OPENINGS)
     having = [at for at, line in enumerate(lines) if field in json.loads(line)]
     for at in copy.random.sample(having, len(having))[:1]:
@@ -291,7 +291,7 @@ def opening_edits():
 
 
 def rewrite(copy, change):
-    """Changes the events before the seal, and signs everything again, as a maintainer could."""
+    """Changes the events before the seal, and signs everything again, as an organiser could."""
     *events, seal = map(json.loads, copy.lines(EVENTS))
     counted, before = b'"events": %d,', len(events)
     change(events)

@@ -1,4 +1,4 @@
-"""What a dishonest maintainer or a forger would do to a ledger or snapshot that a test made."""
+"""What a dishonest organiser or a forger would do to a ledger or snapshot that a test made."""
 
 import hashlib
 import shutil

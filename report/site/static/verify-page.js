@@ -18,7 +18,7 @@
   };
   const MARKS = { good: "✓ Passed", bad: "✗ Failed", open: "– Not made" };
   const UNTIED = "Consistent, but tied to nothing.";
-  const PASTE = "A forger could have signed all of this. Paste a key or a hash from the maintainer.";
+  const PASTE = "A forger could have signed all of this. Paste a key or a hash from the organiser.";
 
   const field = (id) => document.getElementById(id);
   const known = JSON.parse(field("against").dataset.known);
@@ -48,7 +48,7 @@
   function notShownBySignatures({ unsigned, replaced }) {
     return [
       "that each entrant holds the key enrolled for them, or that all that they sent is here and counts",
-      replaced && `who holds the ${count(replaced, "key")} that the maintainer enrolled in place of another`,
+      replaced && `who holds the ${count(replaced, "key")} that the organiser enrolled in place of another`,
       unsigned && `who made the ${count(unsigned, "unsigned entry").replace(/ys$/, "ies")}, of forecasters who had no key`,
     ].filter(Boolean).join("; ");
   }
@@ -124,7 +124,7 @@
     if (!key) {
       let why = unread ?? `The receipt is from ${origin}, and this log is ${log.genesis.origin}. Check it on that log’s site.`;
       if (log?.genesis.origin === origin) {
-        need(size > log.size, `The receipt is signed by a key that this log has never had. One of the two is not the maintainer’s. ${identity?.detail ?? ""}`);
+        need(size > log.size, `The receipt is signed by a key that this log has never had. One of the two is not the organiser’s. ${identity?.detail ?? ""}`);
         why = "The receipt is newer than this snapshot, and signed by another key. The key may have changed since: check it against a later snapshot.";
       }
       expect(job.pin.key && Receipts.signerAmong(receipt, [job.pin.key]), why);

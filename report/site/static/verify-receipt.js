@@ -54,7 +54,7 @@ const Receipts = (() => {
       const reached = await follow(proof, await leaf(line), BigInt(index), checkpoint.size);
       need(same(reached, checkpoint.root), "The proof does not lead from this event to the signed root.");
     } catch (error) {
-      throw error instanceof Failure ? new Failure(`This receipt is not as the maintainer signed it. ${error.message}`) : error;
+      throw error instanceof Failure ? new Failure(`This receipt is not as the organiser signed it. ${error.message}`) : error;
     }
   }
 
@@ -150,7 +150,7 @@ const Receipts = (() => {
       ["Their key", event.type === "enrolment" && event.key],
       ["Reason", event.reason],
       ["Made", event.made && moment(event.made)],
-      ["Recorded", `${moment(event.recorded)}, by the maintainer’s clock`],
+      ["Recorded", `${moment(event.recorded)}, by the organiser’s clock`],
     ].filter(([, words]) => words?.length);
   }
 

@@ -1,4 +1,4 @@
-"""Openings survive what a maintainer does, and a lost one does not end the contest."""
+"""Openings survive what an organiser does, and a lost one does not end the contest."""
 
 import sqlite3
 from contextlib import closing

@@ -62,7 +62,7 @@ def test_a_rating_and_a_reading_give_the_earlier_one(ledger, add_answers):
         reading = ReplaceReading(*about, Call(refusal=True))
         draft.add([Correction(draft.recorded, change, "A slip") for change in (rating, reading)])
     assert "m1 on q: specificity from 90 to 10. Reason" in logged(ledger)
-    assert "call from 0.8 0.2, read by the maintainer to refusal" in logged(ledger)
+    assert "call from 0.8 0.2, read by the organiser to refusal" in logged(ledger)
 
 
 def test_a_forecasters_earlier_family_is_given(ledger):

@@ -205,7 +205,7 @@ def test_they_agree_on_edits_of_hidden_forecasts(hiding, clock, publish, visit, 
 
 
 def forgeries(desk, spare):
-    """By label: what a maintainer does to the events, and the page's words for it, if it is wrong.
+    """By label: what an organiser does to the events, and the page's words for it, if it is wrong.
 
     `spare` has ada's replaced key.
     The last three events are ada's forecast on `mayor`, her withdrawal, and bo's forecast on it.
@@ -311,7 +311,7 @@ def test_they_agree_on_edits_of_signed_entries(hiding, clock, publish, visit, be
         assert bool(codes) == bool(cause), (label, codes)
         assert word == ("Failed." if cause else "Verified."), (label, whole)
         assert (cause or "keys made 7 signatures") in whole, (label, whole)
-    assert "who holds the 1 key that the maintainer enrolled in place of another" in said[0][1]
+    assert "who holds the 1 key that the organiser enrolled in place of another" in said[0][1]
     assert "who made the 10 unsigned entries" in said[0][1]
     pairs = hold_together(page, folder, key, "signed", only="nothing|openings|events.*, sign$")
     assert pairs["verified", "Verified."] >= 2

@@ -52,7 +52,7 @@ def test_a_receipt_survives_the_mail_but_not_a_change(worked, publish, reader):
         text.replace("\n", " \r\n"),
         textwrap.indent(text, "    "),
         wrapped,
-        re.sub("(?m)^", "> > ", f"Dear Ada,\n\n{wrapped}\n\nYours, the maintainer"),
+        re.sub("(?m)^", "> > ", f"Dear Ada,\n\n{wrapped}\n\nYours, the organiser"),
         text.replace("\n", "\n\n"),
     ):
         assert ada.check_receipt(pasted, built.key) == "Verified.", pasted
