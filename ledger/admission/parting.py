@@ -12,7 +12,7 @@ from msgspec import Struct
 from foreseal.ledger.admission.hidden import Matched, Openings, as_signed, matched
 from foreseal.schemas.arrays import Cells, Floats, Ints, Mask, offsets_of
 from foreseal.schemas.entries import Entries, EntryKind
-from foreseal.schemas.frozen.events import Entry, Event, Folded, Forecast, Withdrawal
+from foreseal.schemas.frozen.events import Entry, Event, Folded, Forecast, PlainForecast, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN
 from foreseal.schemas.frozen.openings import Opening
 from foreseal.schemas.frozen.quantities import MAX_VALUE, values_of
@@ -61,10 +61,11 @@ def parted(events: Sequence[Event], first: int, openings: Openings) -> Parted:
     others: Folded = []
     texts: dict[str, int] = {}
     kind, untimed = np.full(len(events), EntryKind.forecast, np.int8), np.zeros(len(events), bool)
-    # Most runs are plain forecasts throughout, and one quick pass shows it.
+    # Most runs are plain forecasts throughout. Their type shows it, or else one quick pass.
+    plain = len(events) and isinstance(events[0], PlainForecast)
     odd = [
         e
-        for e in events
+        for e in (() if plain else events)
         if type(e) is not Forecast
         or e.rationale
         or e.untimed

@@ -22,8 +22,14 @@ from foreseal.schemas.cores import CORES
 Result = TypeVar("Result")
 # Each time that the caller has done this many bytes itself, one more helper starts.
 WORTH_A_HELPER = 2 << 20
-# Else glibc hands a helper's memory back after each call, and it must be faulted in again.
-_SETTINGS = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], str(32 << 20))
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from handing memory back after each block, only to fault it in again.
+
+    It sets that threshold by the largest allocation that it has freed, up to 32 MiB.
+    """
+    bytes(31 << 20)
 
 
 class Helpers(Generic[Result]):
@@ -71,7 +77,7 @@ class _Helper:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             pipesize=1 << 20,
-            env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
         self._feeder, self._emptier = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._started = self._emptier.submit(_receive, self._process.stdout)
@@ -140,6 +146,7 @@ def _serve(module: str, name: str) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     function = getattr(import_module(module), name)
     gc.set_threshold(200_000)
+    keep_freed_memory()
     _send(sys.stdout.buffer, None)
     while True:
         _send(sys.stdout.buffer, function(*_receive(sys.stdin.buffer)))

@@ -39,7 +39,7 @@ def decoded(lines: bytes, first: int, pieces: Sequence[Piece]) -> Decoded:
                 wrong.append(Problem(cause, place_of(pieces, index), "inadmissible"))
             taken = stop
 
-    if (events := decode_lines(lines)) is not None:
+    if (events := decode_lines(lines, plain=True) or decode_lines(lines)) is not None:
         take(events, first)
         return Decoded(found, wrong)
     *whole, rest = lines.split(b"\n")

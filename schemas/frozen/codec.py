@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import get_args
+from typing import Any, get_args
 
 import msgspec
 
-from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.events import Event, PlainForecast
 from foreseal.schemas.frozen.fields import MAX_LINE
 
 EVENT_TYPES = tuple(str(kind.__struct_config__.tag) for kind in get_args(Event))
@@ -16,6 +16,7 @@ TOO_LONG = f"the line is longer than {MAX_LINE:,} bytes"
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+_plain: msgspec.json.Decoder[Any] = msgspec.json.Decoder(PlainForecast)
 
 
 def encode_lines(events: Sequence[Event]) -> bytes:
@@ -28,11 +29,14 @@ def line_of(event: Event) -> bytes:
     return _encoder.encode(event)
 
 
-def decode_lines(lines: bytes) -> list[Event] | None:
-    """The events on these lines, or None unless `decode_line` would pass every one of them."""
+def decode_lines(lines: bytes, *, plain: bool = False) -> list[Event] | None:
+    """The events on these lines, or None unless `decode_line` would pass every one of them.
+
+    With `plain`, each must be a `PlainForecast`, and is given as one.
+    """
     with suppress(*UNREADABLE):
         if not _has_long_line(lines):
-            events: list[Event] = _decoder.decode_lines(lines)
+            events: list[Event] = (_plain if plain else _decoder).decode_lines(lines)
             if encode_lines(events) == lines:
                 return events
     return None

@@ -24,6 +24,7 @@ from foreseal.schemas.frozen.fields import (
 from foreseal.schemas.frozen.judging import Answer, JudgingEvent
 from foreseal.schemas.frozen.quantities import Decimals, Quantity
 
+Commitment = Annotated[str, Meta(min_length=64, max_length=64)]
 ForecasterKind = Literal["person", "model", "aggregate"]
 
 
@@ -114,8 +115,21 @@ class Forecast(BaseEvent, frozen=True):
     untimed: bool = False
     quantiles: tuple[int, ...] = ()
     decimals: Decimals | None = None
-    commitment: Annotated[str, Meta(min_length=64, max_length=64)] | None = None
+    commitment: Commitment | None = None
     signature: EntrantSignature | None = None
+
+
+class PlainForecast(BaseEvent, frozen=True, tag="forecast"):
+    """A `Forecast` with only the usual fields, which is quicker to read. It refuses any other."""
+
+    question: str
+    forecaster: str
+    made: Time
+    ppb: tuple[Ppb, ...] = ()
+    commitment: Commitment | None = None
+
+    quantiles: ClassVar[tuple[int, ...]] = ()
+    decimals: ClassVar[None] = None
 
 
 class Withdrawal(BaseEvent, frozen=True):

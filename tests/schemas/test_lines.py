@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import jsonschema
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from foreseal.schemas.frozen import times
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
-from foreseal.schemas.frozen.events import Resolution
+from foreseal.schemas.frozen.events import Forecast, PlainForecast, Resolution
 from foreseal.schemas.frozen.fields import MAX_LINE
 from support import ROOT
 from support.generated import generated
@@ -123,3 +124,17 @@ def test_the_kept_snapshots_fit_the_json_schemas():
     for path in ROOT.glob("snapshots/**/scores.json"):
         scores.validate(json.loads(path.read_bytes()))
     assert not events.is_valid(json.loads(LINE.replace(b"[9,", b"[-9,")))
+
+
+def test_a_plain_forecast_is_a_forecast_with_fewer_fields():
+    every, fewer = (
+        {f.name: (f.type, f.default) for f in msgspec.structs.fields(kind)}
+        for kind in (Forecast, PlainForecast)
+    )
+    assert list(fewer.items()) == [item for item in every.items() if item[0] in fewer]
+    time = "2026-03-01T00:00:00.000000Z"
+    plain = Forecast(time, "q", "A", time, (1, 2))
+    assert decode_lines(encode_lines([plain]), plain=True)[0].ppb == (1, 2)
+    for name in every.keys() - fewer.keys():
+        line = encode_lines([plain]).replace(b"}", b',"%s":1}' % name.encode())
+        assert decode_lines(encode_lines([plain]) + line, plain=True) is None
