@@ -43,7 +43,10 @@ def refused_cleanly(words, *prefix, **options):
 
 
 @pytest.mark.parametrize("command", WRITES)
-def test_a_full_disk_records_nothing_and_a_repeat_succeeds(command, run):
+def test_a_full_disk_records_nothing_and_a_repeat_succeeds(command, run, monkeypatch):
+    # Python would keep a bytecode file that the limit had cut short.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
