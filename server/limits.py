@@ -34,18 +34,23 @@ class Allowance:
         self._most, self._seconds, self._used_up = most, seconds, used_up
         self._period, self._used = 0, Counter[str]()
 
-    def require(self, who: str) -> None:
-        """Refuses whoever has used their allowance up."""
+    def _catch_up(self) -> int:
+        """Starts afresh if a new period has begun. Gives the seconds left of the period."""
         period, passed = divmod(int(time.time()), self._seconds)
         if period != self._period:
             self._period, self._used = period, Counter()
+        return self._seconds - passed
+
+    def require(self, who: str) -> None:
+        """Refuses whoever has used their allowance up."""
+        left = self._catch_up()
         if self._used[who] >= self._most:
-            left = self._seconds - passed
             wait = f"{left} seconds" if left <= 120 else f"{left // 60 + 1:,} minutes"
             raise Refused(f"{self._used_up} Try again in {wait}.", code="too-many")
 
     def use(self, who: str, amount: int = 1) -> None:
         """Counts a use."""
+        self._catch_up()
         self._used[who] += amount
 
     def spend(self, who: str) -> None:
