@@ -1,6 +1,7 @@
 """The OpenAPI document, made from the operations and the types of their messages."""
 
 import inspect
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ _SIGNED_READ = {
 }
 
 
+@cache
 def document() -> dict[str, Any]:
     """The description of version 1 of the API."""
     types = [*dict.fromkeys(t for o in OPERATIONS for t in (o.takes, o.gives) if t), Refusal]
