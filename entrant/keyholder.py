@@ -61,7 +61,7 @@ class Keyholder:
         self.link = keys.chosen(own, forecaster)
         self._key = SigningKey(bytes.fromhex(self.link.key or ""))
         self._public = to_base64(bytes(self._key.verify_key))
-        self._terms = terms_of([line_of(self.server.genesis)])
+        self._terms = terms_of(self.server.genesis)
         self.saved = SavedReceipts(keys.folder_of(self.link.base, self._terms) / "receipts")
         self._id = ""
         self._name: str | None = None

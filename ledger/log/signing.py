@@ -13,13 +13,16 @@ from nacl.exceptions import BadSignatureError
 from foreseal.ledger.log.hashing import leaf_hashes
 from foreseal.ledger.log.keys import from_base64
 from foreseal.schemas.errors import Invalid
+from foreseal.schemas.frozen.codec import line_of
+from foreseal.schemas.frozen.events import Event
 
 _RECORDED = len('"recorded":"2030-01-31T23:59:59.000000Z",')
 _SIGNATURE_BYTES = 64
 
 
-def terms_of(lines: Iterable[bytes]) -> str:
-    """The hash that ties a signature to a genesis, and for an entry to its question's lines."""
+def terms_of(genesis: Event, versions: Iterable[tuple[int, Event]] = ()) -> str:
+    """The hash that ties a signature to a genesis, and for an entry to its question's versions."""
+    lines = map(line_of, [genesis, *(event for _, event in versions)])
     return hashlib.sha256(b"".join(leaf_hashes(lines))).hexdigest()
 
 

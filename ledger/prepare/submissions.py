@@ -17,7 +17,7 @@ from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.sent import Sent
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import line_of
-from foreseal.schemas.frozen.events import Entry, Event, Forecast, Withdrawal
+from foreseal.schemas.frozen.events import Entry, Forecast, Withdrawal
 from foreseal.schemas.frozen.fields import CERTAIN, Text, text_hash
 from foreseal.schemas.frozen.openings import Opening, signed_commitments
 from foreseal.schemas.frozen.times import NOT_A_TIME, brief, micros
@@ -59,14 +59,12 @@ def signed_entry(sent: Submission, recorded: str) -> SignedEntry:
     )
 
 
+_terms = lru_cache(1 << 14)(terms_of)
+
+
 def terms_in(state: State, question: str | None = None) -> str:
     """What a signature is tied to: the log, and for an entry its question as it now stands."""
     return _terms(state.genesis, state.versions[question] if question else ())
-
-
-@lru_cache(1 << 14)
-def _terms(genesis: Event, versions: tuple[tuple[int, Event], ...]) -> str:
-    return terms_of(map(line_of, [genesis, *(event for _, event in versions)]))
 
 
 def add_submissions(

@@ -17,7 +17,6 @@ from foreseal.schemas.arrays import Ints, starts_of_runs
 from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural, some
-from foreseal.schemas.frozen.codec import line_of
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.verification import Finding, Signing
 from foreseal.scoring.frozen.counting import Status
@@ -47,8 +46,7 @@ def _forged(history: History, rows: Ints) -> Iterator[int]:
 
     @cache
     def terms(question: int, count: int) -> str:
-        events = [state.genesis, *(event for _, event in versions[question][:count])]
-        return terms_of(map(line_of, events))
+        return terms_of(state.genesis, versions[question][:count])
 
     def check(page: Ints) -> list[int]:
         index, question, who = (
