@@ -19,7 +19,7 @@ import foreseal
 from foreseal.cli.main import cli
 from foreseal.ledger.storage import database
 from foreseal.schemas.cores import CORES
-from support import Clock, day, forks
+from support import WORKED, Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 
 settings.register_profile(
@@ -137,13 +137,7 @@ def ledger(clock):
 @pytest.fixture
 def worked(ledger, clock):
     """The worked example of docs/scoring.md: seven days, three forecasters, and Yes occurs."""
-    for number, name, yes in [
-        (1, "A", 0.9),
-        (1, "B", 0.25),
-        (4, "A", 0.95),
-        (4, "B", 0.2),
-        (6, "C", 0.99),
-    ]:
+    for number, name, yes in WORKED:
         clock.to(number, 9)
         foreseal.forecast(ledger, "q", name, yes)
     clock.to(8, 12)

@@ -9,7 +9,7 @@ import pytest
 
 import foreseal
 from foreseal.schemas.frozen.times import from_datetime, stamp
-from support import by_name, day
+from support import WORKED, by_name, day
 from support.entrants import Desk, Signer, spelt, yes
 from support.forging import EVENTS, reseal
 
@@ -33,13 +33,7 @@ def test_signed_entries_score_as_the_worked_example(worked, clock, reveal):
     signed = foreseal.init("signed.ledger", origin="example.org/signed", clock=clock, reveal=reveal)
     foreseal.question(signed, "q", opens=day(1))
     desk = Desk(signed)
-    for number, name, share in [
-        (1, "A", 0.9),
-        (1, "B", 0.25),
-        (4, "A", 0.95),
-        (4, "B", 0.2),
-        (6, "C", 0.99),
-    ]:
+    for number, name, share in WORKED:
         clock.to(number, 9)
         desk.send(name, "q", share, why="Why not.")
     folder = sealed(signed, clock)

@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 # The installed command, for tests that need a process of its own.
 FORESEAL = str(Path(sys.executable).with_name("foreseal"))
+# The worked example of docs/scoring.md: each forecast's day, forecaster and probability of Yes.
+WORKED = [(1, "A", 0.9), (1, "B", 0.25), (4, "A", 0.95), (4, "B", 0.2), (6, "C", 0.99)]
 
 
 def require(present, reason):
