@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +33,9 @@ from foreseal.ledger.storage.remembered import (
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
+from foreseal.schemas.arrays import Growing
 from foreseal.schemas.cores import CORES
-from foreseal.schemas.entries import Entries
+from foreseal.schemas.entries import GrowingEntries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
 from foreseal.schemas.frozen.fields import MAX_EVENTS
@@ -45,6 +46,8 @@ from foreseal.schemas.state import State
 SourceArg = History | PathArg
 # How many blocks may be decoded while the one before them is awaited.
 _AHEAD = 64
+# Room is set aside for up to this many events on a checkpoint's word, before it is checked.
+_TRUSTED = 1 << 24
 UNOPENED = "its question has closed, and its opening is missing"
 
 
@@ -83,8 +86,8 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
         note = source.note()
         claimed = Checkpoint.claimed_by(note)
 
-    log, size = _Reader(source, problems), min(claimed.size, MAX_EVENTS) if claimed else MAX_EVENTS
-    if not log.read(size):
+    log = _Reader(source, problems, claimed.size if claimed else 0)
+    if not log.read(min(claimed.size, MAX_EVENTS) if claimed else MAX_EVENTS):
         cause = f"reading stopped: the limit is {MAX_FAULTS:,} faults or {MAX_EVENTS:,} events"
         return None, [*problems, Problem(cause, source.place(log.size - 1), "wrong-root")]
     admitted, pages = log.finish(), log.pages
@@ -161,11 +164,16 @@ class _Reader:
     A block comes from the cache, or else is decoded on whichever core is free and then admitted.
     """
 
-    def __init__(self, source: Source, problems: list[Problem]) -> None:
+    def __init__(self, source: Source, problems: list[Problem], expected: int) -> None:
         self.size = 0
         self.state: State | None = None
         self.pages, self.reuse = Pages(), Reuse(Cache(source.path))
-        self._runs: list[Admitted] = []
+        self._entries, self._committed = (
+            GrowingEntries(min(expected, _TRUSTED)),
+            Growing(np.int64, 0),
+        )
+        self._folded: Folded = []
+        self._texts: dict[str, int] = {}
         # For admitted blocks: their hashes, and for the cache any name, result and time.
         self._unhashed = deque[tuple[Future[Hashed], tuple[str, Admitted, int] | None]]()
         self._source, self._problems, self._openings = source, problems, OpeningCutter(source)
@@ -189,12 +197,8 @@ class _Reader:
         """All that was admitted."""
         if left := self._openings.next():
             self._fail(self._faults_past_the_end(left))
-        runs, self._runs = self._runs, []
-        folded = [item for run in runs for item in run.folded]
-        texts = dict(chain.from_iterable(run.texts.items() for run in runs))
-        committed = np.concatenate([np.empty(0, np.int64), *(run.committed for run in runs)])
-        entries = Entries.join([run.entries for run in runs])
-        return Admitted(entries, folded, texts, {}, committed, {})
+        entries, committed = self._entries.entries(), self._committed.values
+        return Admitted(entries, self._folded, self._texts, {}, committed, {})
 
     def _faults_past_the_end(self, left: Piece) -> Iterator[Problem]:
         """The faults of openings that are left after the last event."""
@@ -239,17 +243,16 @@ class _Reader:
             for index, event in found.admitted.folded:
                 fold(self.state, index, event)
             self.state.size, self.state.recorded = size, found.recorded
-            self._runs.append(found.admitted)
+            self._gather(found.admitted)
             self._add_hashes(waiting=0)
             self.pages.add(found.hashes)
             self.reuse.events += size - self.size
         else:
             # Admission does not wait for the hashes, so a block's names are let go at once.
-            self._admit(found[1].result())
-            kept = None
-            if name and self.state and size > self.size and not self._problems:
+            runs, kept = list(self._admit(found[1].result())), None
+            if name and self.state and runs and not self._problems:
                 # With no fault, the block was one run.
-                kept = name, self._runs[-1], self.state.recorded
+                kept = name, runs[0], self.state.recorded
             self._unhashed.append((found[0], kept))
             self._add_hashes(waiting=_AHEAD)
         self.size = size
@@ -263,7 +266,7 @@ class _Reader:
                 name, admitted, recorded = kept
                 remember(self.reuse.cache, name, Remembered(admitted, hashes, recorded))
 
-    def _admit(self, block: Decoded) -> None:
+    def _admit(self, block: Decoded) -> Iterator[Admitted]:
         self._fail(block.wrong_openings)
         for found in block.found:
             if not isinstance(found, Parted):
@@ -271,9 +274,16 @@ class _Reader:
                 continue
             self._begin(found.others)
             if self.state:
-                self._runs.append(admitted := admit_parted(self.state, found))
+                self._gather(admitted := admit_parted(self.state, found))
                 faults = sorted(admitted.faults.items())
                 self._fail(Problem(c, self._source.place(at), "inadmissible") for at, c in faults)
+                yield admitted
+
+    def _gather(self, run: Admitted) -> None:
+        self._entries.add(run.entries)
+        self._committed.add(run.committed)
+        self._folded += run.folded
+        self._texts |= run.texts
 
     def _begin(self, folded: Folded) -> None:
         if folded and folded[0][0] == 0 and isinstance(genesis := folded[0][1], Genesis):

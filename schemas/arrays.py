@@ -3,13 +3,32 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 # Probabilities in parts per billion. Where there are quantiles among them, all are floats.
 Cells = NDArray[Any]
+
+
+class Growing:
+    """A column that is filled a part at a time, so that no part need be kept."""
+
+    def __init__(self, dtype: DTypeLike, expected: int) -> None:
+        """Room for the `expected` number of values costs no memory until it is filled."""
+        self._room = np.empty(expected, dtype)
+        self.values = self._room[:0]
+
+    def add(self, part: NDArray[Any]) -> None:
+        """Puts values at the end. A wider type widens the whole column."""
+        start, room = len(self.values), len(self._room)
+        stop, dtype = start + len(part), np.promote_types(self._room.dtype, part.dtype)
+        if stop > room or dtype != self._room.dtype:
+            self._room = np.empty(2 * stop if stop > room else room, dtype)
+            self._room[:start] = self.values
+        self._room[start:stop] = part
+        self.values = self._room[:stop]
 
 
 def offsets_of(widths: Ints) -> Ints:

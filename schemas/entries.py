@@ -4,13 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
-from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from foreseal.schemas.arrays import Cells, Ints, Mask, take_ragged
+from foreseal.schemas.arrays import Cells, Growing, Ints, Mask, take_ragged
 from foreseal.schemas.frozen.fields import CERTAIN, MAX_OPTIONS
 
 Fingerprints = NDArray[np.uint64]
@@ -76,7 +75,8 @@ class Entries(Struct, frozen=True):
     @property
     def hidden(self) -> Mask:
         """Which rows are hidden forecasts whose opening is not at hand."""
-        return np.asarray((self.kind == EntryKind.forecast) & (self.widths == 0))
+        empty = self.offsets[1:] == self.offsets[:-1]
+        return np.asarray(empty & (self.kind == EntryKind.forecast.value))
 
     def take(self, rows: Ints | Mask) -> "Entries":
         """A copy of these rows."""
@@ -92,19 +92,37 @@ class Entries(Struct, frozen=True):
         offsets = self.offsets[: stop + 1]
         return Entries(**columns, offsets=offsets, cells=self.cells[: offsets[-1]])
 
-    @classmethod
-    def join(cls, parts: Sequence["Entries"]) -> Self:
+    @staticmethod
+    def join(parts: Sequence["Entries"]) -> "Entries":
         """The parts' rows, end to end."""
-
-        def column(name: str, dtype: type) -> Any:
-            return np.concatenate([np.empty(0, dtype), *(getattr(part, name) for part in parts)])
-
-        columns = {name: column(name, dtype) for name, dtype in _COLUMNS.items()}
-        offsets, row = np.zeros(len(columns["index"]) + 1, np.int64), 0
+        whole = GrowingEntries(sum(map(len, parts)))
         for part in parts:
-            np.add(part.offsets[1:], offsets[row], out=offsets[row + 1 :][: len(part)])
-            row += len(part)
-        return cls(**columns, offsets=offsets, cells=column("cells", np.int32))
+            whole.add(part)
+        return whole.entries()
+
+
+class GrowingEntries:
+    """Entries that are gathered a part at a time."""
+
+    def __init__(self, expected: int) -> None:
+        self._columns = {name: Growing(dtype, expected) for name, dtype in _COLUMNS.items()}
+        self._offsets, self._cells = (
+            Growing(np.int64, expected + 1),
+            Growing(np.int32, 2 * expected),
+        )
+        self._offsets.add(np.zeros(1, np.int64))
+
+    def add(self, part: Entries) -> None:
+        """Puts rows at the end."""
+        for name, column in self._columns.items():
+            column.add(getattr(part, name))
+        self._offsets.add(part.offsets[1:] + len(self._cells.values))
+        self._cells.add(part.cells)
+
+    def entries(self) -> Entries:
+        """All the rows so far."""
+        columns = {name: column.values for name, column in self._columns.items()}
+        return Entries(**columns, offsets=self._offsets.values, cells=self._cells.values)
 
 
 def fingerprints(offsets: Ints, cells: Cells) -> Fingerprints:

@@ -14,12 +14,14 @@ from contextvars import ContextVar
 from functools import cache, cached_property
 from pathlib import Path
 
+from xxhash import xxh3_128
+
 from foreseal.ledger.storage import durable
 
 MAX_BYTES = 2 << 30
 # Less than this much of a log is quicker to read than to look up.
 WORTH_KEEPING = 1 << 17
-_CHECK_BYTES = 32
+_CHECK_BYTES = 16
 _LOADED = time.time()
 _wanted = ContextVar("wanted", default=True)
 
@@ -115,7 +117,8 @@ class Cache:
 
 
 def _check(name: str, value: bytes | memoryview) -> bytes:
-    running = hashlib.sha256(f"{name}\n".encode())
+    """It shows damage. No hash could show a forgery by someone who can write to the folder."""
+    running = xxh3_128(f"{name}\n".encode())
     running.update(value)
     return running.digest()
 

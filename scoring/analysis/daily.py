@@ -83,7 +83,7 @@ def traces_of(
     tournament: Tournament, windows: Windows, s: Timelines, wanted: Mask, limit: int | None
 ) -> Iterator[Traces]:
     """The questions of a block, each with the `limit` wanted forecasters who stood longest."""
-    state, stood = tournament.record.state, s.by_pair(s.spell_days)
+    state, stood = tournament.record.state, s.pair_days
     spells = np.searchsorted(s.pair, np.arange(len(stood) + 1))
     by_question = np.argsort(s.pair_question, kind="stable")
     bounds = np.searchsorted(s.pair_question[by_question], np.arange(len(s.questions) + 1))

@@ -63,7 +63,9 @@ class ScoreTable:
             scores = pairs.question, pairs.forecaster, pairs.values[measure]
             adjusted, group = without_difficulty(*scores, questions, tournament.crowd)
             pairs = structs.replace(pairs, values={**pairs.values, measure: adjusted}, group=group)
-        self.pairs = pairs
+        # Sums by forecaster would each make such a copy.
+        self.pairs, self._forecaster = pairs, pairs.forecaster.astype(np.intp)
+        self._answered = np.bincount(self._forecaster, minlength=tournament.crowd + 1)
 
     def terms(self, name: str) -> Terms:
         """What one figure is made of."""
@@ -76,8 +78,10 @@ class ScoreTable:
         missing = np.isnan(values)
         present = ~missing if missing.any() else slice(None)
         question, is_mean = pairs.question[present], figure.across in ("mean", "weighted mean")
-        who, slots = pairs.forecaster[present].astype(np.intp), self.tournament.crowd + 1
-        return Terms(slots, who, question, values[present], weight[question], is_mean)
+        alike = len(weight) and (weight == weight[0]).all()
+        weight = np.broadcast_to(weight[0], len(question)) if alike else weight[question]
+        who, slots = self._forecaster[present], self.tournament.crowd + 1
+        return Terms(slots, who, question, values[present], weight, is_mean)
 
     def ranking(self, name: str, terms: Terms) -> tuple[Ints, list[str], list[int | None]]:
         """Forecasters' numbers, names and ranks, in the order that a figure's terms give.
@@ -89,7 +93,7 @@ class ScoreTable:
         eligible[:crowd] &= self.tournament.competing
         if figure.adjusted:
             eligible &= self.pairs.group == 0
-        numbers = np.flatnonzero(np.bincount(self.pairs.forecaster)[:crowd])
+        numbers = np.flatnonzero(self._answered[:crowd])
         names = [names[number] for number in numbers.tolist()]
         order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
         ordered = [*(names[at] for at in order), CROWD]
@@ -120,13 +124,12 @@ class ScoreTable:
             totals = pool.map(lambda name: self.terms(name).combined(), figures)
             numbers, names, ranks = self.ranking(rules.rank_by, self.terms(rules.rank_by))
             shown = {n: nullable(total[numbers]) for n, total in zip(figures, totals, strict=True)}
-        answered = np.bincount(self.pairs.forecaster, minlength=self.tournament.crowd + 1)
         more = [name for name in figures if name not in STANDARD_FIGURES]
         columns: dict[str, Sequence[Any]] = {
             **shown,
             "rank": ranks,
             "forecaster": names,
-            "questions": answered[numbers].tolist(),
+            "questions": self._answered[numbers].tolist(),
             "more": [{name: shown[name][at] for name in more} for at in range(len(names))],
         }
         *rows, crowd = map(

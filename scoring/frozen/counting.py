@@ -48,7 +48,7 @@ class Counting(Struct, frozen=True):
     @property
     def counts(self) -> Mask:
         """Which entries count."""
-        counts: Mask = self.status == Status.counted
+        counts: Mask = self.status == Status.counted.value
         return counts
 
     def take(self, rows: Ints | Mask) -> "Counting":
@@ -71,7 +71,7 @@ class Counting(Struct, frozen=True):
 def effective_times(state: State, entries: Entries) -> Ints:
     """When entries take effect: at the claim, recording less grace or last seal, if later.
 
-    A forecaster who has enrolled gets no grace.
+    They must be in log order. A forecaster who has enrolled gets no grace.
     """
     graces = [NEVER if r.grace == "unlimited" else r.grace * SECOND for _, r in state.past_rules]
     effective = entries.recorded - _in_force(
@@ -90,11 +90,13 @@ def effective_times(state: State, entries: Entries) -> Ints:
     for reset in state.clock_resets:
         _, sealed, time = max(step for step in steps if step[0] < reset.index)
         insort(steps, (reset.index, sealed, min(time, reset.resumed)))
-    if state.seals and len(entries) and steps[1][0] < entries.index.max():
+    if state.seals:
         since, seals, times = map(list, zip(*steps, strict=True))
-        defined = state.question_ids.defined_at(entries.question)
-        existed = defined < _in_force(since, seals, entries.index)
-        np.maximum(effective, _in_force(since, times, entries.index), out=effective, where=existed)
+        later = slice(np.searchsorted(entries.index, since[1]), None)
+        index, sealed_out = entries.index[later], effective[later]
+        defined = state.question_ids.defined_at(entries.question[later])
+        existed = defined < _in_force(since, seals, index)
+        np.maximum(sealed_out, _in_force(since, times, index), out=sealed_out, where=existed)
     for reset in state.clock_resets:
         _resume(reset, entries, effective)
     return effective
@@ -135,8 +137,9 @@ def statuses(
 ) -> Ints:
     """The Status of entries in log order. `question` is each one's row in `questions`."""
     status = np.zeros(len(index), np.int8)
-    status[effective >= questions.closes[question]] = Status.after_close
-    status[effective >= questions.known[question]] = Status.after_known
+    late = np.flatnonzero(effective >= np.minimum(questions.closes, questions.known).take(question))
+    known = effective[late] >= questions.known[question[late]]
+    status[late] = np.where(known, Status.after_known, Status.after_close)
     status[excluded_events(state, index)] = Status.excluded
     if barred := state.excluded_forecasters:
         names = barred | {name for name in state.merges if state.account(name) in barred}
@@ -147,8 +150,8 @@ def statuses(
 
 def tally_of(kind: Ints, status: Ints) -> Tally:
     """Counts entries by their status, withdrawals aside."""
-    status = status[kind != EntryKind.withdrawal]
-    return Tally(**{each.name: int(np.count_nonzero(status == each)) for each in Status})
+    status = status[kind != EntryKind.withdrawal.value]
+    return Tally(**{each.name: int(np.count_nonzero(status == each.value)) for each in Status})
 
 
 def exclusions(state: State, index: Ints) -> Ints:
@@ -175,10 +178,11 @@ def excluded_events(state: State, index: Ints) -> Mask:
 
 
 def _in_force(since: list[int], values: list[int], index: Ints) -> Ints:
-    """For each index, the value of the last step that starts before it."""
+    """For each of some ascending indexes, the value of the last step that starts before it."""
     if len(values) == 1:
         return np.array(values)
-    return np.array(values)[np.searchsorted(since, index) - 1]
+    starts = np.searchsorted(index, since[1:], "right")
+    return np.repeat(values, np.diff(starts, prepend=0, append=len(index)))
 
 
 def count_forecasts(record: Record, questions: Questions) -> Counting:

@@ -33,7 +33,7 @@ def relative_brier(s: Timelines) -> Floats:
 
 def mean_brier(s: Timelines) -> Floats:
     """The mean daily Brier over the days with a standing forecast."""
-    return s.by_pair(s.brier * s.spell_days) / s.by_pair(s.spell_days)
+    return s.by_pair(s.brier * s.spell_days) / s.pair_days
 
 
 def final_half_brier(s: Timelines) -> Floats:
@@ -49,7 +49,7 @@ def winner_accuracy(s: Timelines) -> Floats:
 
 def coverage(s: Timelines) -> Floats:
     """The share of window days with a standing forecast."""
-    return s.by_pair(s.spell_days) / s.pair_window
+    return s.pair_days / s.pair_window
 
 
 def baseline(s: Timelines) -> Floats:

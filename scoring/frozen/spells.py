@@ -27,8 +27,9 @@ class Spells(Struct, frozen=True):
     questions: Ints
     question: Ints
     forecaster: Ints
-    # The forecast's index in the log.
-    index: Ints
+    # The forecast's row among the entries.
+    entries: Entries
+    row: Ints
     # Days from the first of the window: the spell is [start, stop).
     start: Ints
     stop: Ints
@@ -41,21 +42,24 @@ def spells_of(
 ) -> list[Callable[[], Spells]]:
     """For each block of the chosen questions, a function that finds its spells."""
     of_entry = counting.entries.question
-    wanted = counting.counts & (chosen & (questions.kind != QuestionKind.free_text))[of_entry]
+    chosen = chosen & (questions.kind != QuestionKind.free_text)
+    wanted = counting.counts & chosen.take(of_entry)
     if (hidden := wanted & counting.entries.hidden).any():
         raise Refused(
             f"The forecasts on {questions.ids[of_entry[hidden.argmax()]]!r} are hidden until the "
             "close. A later snapshot will have them; a restored ledger needs them from a backup.",
             code="hidden",
         )
-    sizes = np.bincount(of_entry[wanted], minlength=len(chosen))
+    # An entry that is not wanted is put on a question past the last, and so in a last block.
+    of_entry = np.where(wanted, of_entry, np.intp(len(chosen)))
+    sizes = np.bincount(of_entry, minlength=len(chosen) + 1)[:-1]
     blocks = _blocks(sizes, questions.width, questions.shapes())
 
-    block_of = np.full(len(chosen), len(blocks), np.min_scalar_type(max(len(blocks), 256)))
+    block_of = np.full(len(chosen) + 1, len(blocks), np.min_scalar_type(len(blocks)))
     position = np.zeros(len(chosen), np.int64)
     for number, block in enumerate(blocks):
         block_of[block], position[block] = number, np.arange(len(block))
-    by_block = np.argsort(np.where(wanted, block_of[of_entry], len(blocks)), kind="stable")
+    by_block = np.argsort(block_of.take(of_entry), kind="stable")
 
     def find(block: Ints, stop: int) -> Spells:
         rows = by_block[stop - sizes[block].sum() : stop]
@@ -65,7 +69,9 @@ def spells_of(
         vectors = partial(read, counting.entries, int(questions.width[block[0]]))
         if questions.splits:
             vectors = partial(_as_split, vectors, counting.entries, questions)
-        return _spells(counting, windows, block, rows, position[of_entry[rows]], vectors)
+        return _spells(
+            counting, windows, block, rows, position.take(counting.entries.question[rows]), vectors
+        )
 
     stops = np.cumsum([sizes[block].sum() for block in blocks]).tolist()
     return [partial(find, block, stop) for block, stop in zip(blocks, stops, strict=True)]
@@ -88,34 +94,36 @@ def _spells(
     question: Ints,
     vectors: Callable[[Ints], Floats],
 ) -> Spells:
-    entries = counting.entries
+    # The log's columns are read in its own order, which is several times quicker than in any other.
+    entries, account, days = counting.entries, counting.account[rows], windows.days[block]
+    start = windows.calendar.of(counting.effective[rows]) - windows.first[block][question]
+
     # Put each stream in order of `made`, then of the log.
     by_made = np.argsort(entries.made[rows], kind="stable")
-    account = counting.account[rows]
     stream = question * (int(account.max()) + 1) + account
     order = by_made[stable_order(stream[by_made])]
-    rows, question, account = rows[order], question[order], account[order]
-
-    days = windows.days[block][question]
-    start = windows.calendar.of(counting.effective[rows]) - windows.first[block][question]
-    np.clip(start, 0, days, out=start)
+    question = question[order]
+    stop = days[question]
+    start = np.minimum(np.maximum(start[order], 0), stop)
 
     # An entry stands until the first day on which any later entry of its stream is in effect.
     # Lifting each stream above the one before lets one running minimum serve them all.
     lift = np.cumsum(starts_of_runs(stream[order])) * (int(days.max()) + 1)
     soonest = np.minimum.accumulate((start + lift)[::-1])[::-1]
-    stop = days.copy()
-    np.minimum(soonest[1:] - lift[:-1], days[:-1], out=stop[:-1])
+    np.minimum(soonest[1:] - lift[:-1], stop[:-1], out=stop[:-1])
 
-    stands = np.flatnonzero((start < stop) & (entries.kind[rows] == EntryKind.forecast))
+    forecast = entries.kind[rows] == EntryKind.forecast.value
+    stands = np.flatnonzero((start < stop) & forecast[order])
+    order = order[stands]
     return Spells(
         questions=block,
         question=question[stands],
-        forecaster=account[stands],
-        index=entries.index[rows[stands]],
+        forecaster=account[order],
+        entries=entries,
+        row=rows[order],
         start=start[stands],
         stop=stop[stands],
-        p=vectors(rows[stands]),
+        p=vectors(rows[order]),
     )
 
 
@@ -131,9 +139,10 @@ def _dates(entries: Entries, width: int, rows: Ints) -> Floats:
 
 def _probabilities(entries: Entries, width: int, rows: Ints) -> Floats:
     """Scaled to add up to 1. An option that was added after the forecast is 0."""
-    option, first_cell = np.arange(width)[:, None], entries.offsets[rows]
+    option, first_cell = np.arange(width)[:, None], entries.offsets.take(rows)
     ppb = entries.cells.take(first_cell + option, mode="clip").astype(np.float64)
-    ppb[option >= entries.offsets[rows + 1] - first_cell] = 0
+    if (widths := entries.offsets[1:].take(rows) - first_cell).min(initial=width) < width:
+        ppb[option >= widths] = 0
     ppb /= ppb.sum(axis=0)
     return ppb
 

@@ -67,8 +67,8 @@ class Timelines:
         self.stretch_days = np.diff(cuts, append=cuts[-1])
         self.stretch_days[self._spare] = 0
 
-        self.in_crowd = members[spells.forecaster]
-        self.crowd_size = self.crowd_sum(np.ones(len(self.in_crowd)))
+        self.in_crowd = members.take(spells.forecaster)
+        self.crowd_size = self.crowd_sum(1.0)
         self._given = p = spells.p
         if self.kind == QuestionKind.quantiles:
             # A NaN would spoil the running sums of the questions after it.
@@ -83,17 +83,31 @@ class Timelines:
         self.in_crowd = np.append(self.in_crowd, np.zeros(len(crowded), bool))
         self.question = np.append(spells.question, self.stretch_question[crowded])
         self.forecaster = np.append(spells.forecaster, np.full(len(crowded), len(members)))
-        self.index = np.append(spells.index, np.full(len(crowded), -1))
+        self._entries, self._row = spells.entries, spells.row
         self.start = np.append(spells.start, since)
         self.stop = np.append(spells.stop, since + self.stretch_days[crowded])
         self.p = np.append(p, self.crowd[:, crowded], axis=1)
 
         opens_pair = starts_of_runs(self.question, self.forecaster)
-        self.pair = np.cumsum(opens_pair) - 1
-        self.pair_question = self.question[opens_pair]
-        self.pair_forecaster = self.forecaster[opens_pair]
-        self.pair_window: Floats = self.days[self.pair_question].astype(np.float64)
-        self.pair_scheduled: Floats = self.scheduled[self.pair_question].astype(np.float64)
+        self.pair, first = np.cumsum(opens_pair) - 1, np.flatnonzero(opens_pair)
+        self.pair_question, self.pair_forecaster = self.question[first], self.forecaster[first]
+        self.pair_window: Floats = self.days.astype(np.float64)[self.pair_question]
+
+    @cached_property
+    def index(self) -> Ints:
+        """The index in the log of each spell's forecast, and -1 for the crowd's."""
+        of_crowd = np.full(len(self.question) - len(self._row), -1)
+        return np.append(self._entries.index[self._row], of_crowd)
+
+    @cached_property
+    def pair_scheduled(self) -> Floats:
+        """How many days each pair's question was scheduled for."""
+        return self.scheduled.astype(np.float64)[self.pair_question]
+
+    @cached_property
+    def pair_days(self) -> Floats:
+        """On how many days each pair has a standing forecast."""
+        return self.by_pair(self.spell_days)
 
     @cached_property
     def spell_days(self) -> Ints:
@@ -145,7 +159,7 @@ class Timelines:
             total, values = total + self.crowd_sum(part), values - part
         return total
 
-    def crowd_sum(self, by_spell: Floats) -> Floats:
+    def crowd_sum(self, by_spell: Floats | float) -> Floats:
         """For each stretch, the sum of a value over the crowd's standing forecasts."""
         weights, stretches = by_spell * self.in_crowd, len(self.stretch_days)
         steps = sum_by(self._first, weights, stretches) - sum_by(self._stop, weights, stretches)
@@ -203,5 +217,6 @@ def brier(p: Floats, outcome: Ints, ordered: Mask) -> Floats:
 def winner(p: Floats, outcome: Ints) -> Floats:
     """1 if the favourite occurred, else 0. k tied favourites share 1/k."""
     favourites = p >= p.max(axis=0) - TIE
-    share: Floats = favourites[outcome, np.arange(len(outcome))] / favourites.sum(axis=0)
+    occurred = np.arange(len(p))[:, None] == outcome
+    share: Floats = (favourites & occurred).any(axis=0) / favourites.sum(axis=0)
     return share

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from foreseal.schemas.arrays import Floats, Ints, Mask
+from foreseal.schemas.arrays import Floats, Growing, Ints, Mask
 from foreseal.schemas.cores import CORES
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.scores import WireNumbersBoard, WireReasoningBoard
@@ -19,7 +19,7 @@ from foreseal.scoring.frozen.counting import Counting, count_forecasts
 from foreseal.scoring.frozen.days import Calendar, days_between
 from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, Measure
 from foreseal.scoring.frozen.questions import Questions, Windows, windows_of
-from foreseal.scoring.frozen.spells import Spells, spells_of
+from foreseal.scoring.frozen.spells import BLOCK_CELLS, Spells, spells_of
 from foreseal.scoring.frozen.timelines import Timelines
 
 # Rounding here makes a score that is 0 on paper exactly 0, however many are then added up.
@@ -128,7 +128,7 @@ class Tournament:
 
     def _blocks(self, chosen: Mask, windows: Windows, counting: Counting) -> list[LazyTimelines]:
         def stand(find: Callable[[], Spells]) -> Timelines | None:
-            if not len((spells := find()).index):
+            if not len((spells := find()).row):
                 return None
             return Timelines(spells, self.questions, windows, self.rules, self.members)
 
@@ -154,12 +154,14 @@ def pairs_of(
     blocks: Sequence[Callable[[], list[NDArray[Any]] | None]], measures: list[str]
 ) -> Pairs:
     """Works out and joins blocks, each of which gives its questions, forecasters and measures."""
+    # A block seldom has more pairs than it has forecasts of two options.
+    expected = len(blocks) * BLOCK_CELLS // 2 if len(blocks) > 1 else 0
+    kinds = (np.int32, np.int32, *[np.float64] * len(measures))
+    columns = [Growing(kind, expected) for kind in kinds]
     # Blocks share nothing and keep their order, so threads change no byte of the result.
     with ThreadPoolExecutor(CORES) as pool:
-        parts = list(filter(None, (pool.map if len(blocks) > 1 else map)(call, blocks)))
-    # Each column is let go as it is joined, so that only one is ever held twice.
-    question, forecaster, *values = (
-        np.concatenate([np.empty(0, kind), *(part.pop(0) for part in parts)])
-        for kind in (np.int32, np.int32, *[np.float64] * len(measures))
-    )
+        for parts in filter(None, (pool.map if len(blocks) > 1 else map)(call, blocks)):
+            for column, part in zip(columns, parts, strict=True):
+                column.add(part)
+    question, forecaster, *values = (column.values for column in columns)
     return Pairs(question, forecaster, dict(zip(measures, values, strict=True)))
