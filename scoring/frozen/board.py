@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import compress
 from typing import Any, Literal
 
@@ -63,9 +64,17 @@ class ScoreTable:
             scores = pairs.question, pairs.forecaster, pairs.values[measure]
             adjusted, group = without_difficulty(*scores, questions, tournament.crowd)
             pairs = structs.replace(pairs, values={**pairs.values, measure: adjusted}, group=group)
-        # Sums by forecaster would each make such a copy.
-        self.pairs, self._forecaster = pairs, pairs.forecaster.astype(np.intp)
-        self._answered = np.bincount(self._forecaster, minlength=tournament.crowd + 1)
+        self.pairs = pairs
+
+    @cached_property
+    def answered(self) -> Ints:
+        """By forecaster number: on how many questions there is a score."""
+        return np.bincount(self._forecaster, minlength=self.tournament.crowd + 1)
+
+    @cached_property
+    def _forecaster(self) -> Ints:
+        """Each sum by forecaster would make this copy."""
+        return self.pairs.forecaster.astype(np.intp)
 
     def terms(self, name: str) -> Terms:
         """What one figure is made of."""
@@ -93,7 +102,7 @@ class ScoreTable:
         eligible[:crowd] &= self.tournament.competing
         if figure.adjusted:
             eligible &= self.pairs.group == 0
-        numbers = np.flatnonzero(self._answered[:crowd])
+        numbers = np.flatnonzero(self.answered[:crowd])
         names = [names[number] for number in numbers.tolist()]
         order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
         ordered = [*(names[at] for at in order), CROWD]
@@ -129,7 +138,7 @@ class ScoreTable:
             **shown,
             "rank": ranks,
             "forecaster": names,
-            "questions": self._answered[numbers].tolist(),
+            "questions": self.answered[numbers].tolist(),
             "more": [{name: shown[name][at] for name in more} for at in range(len(names))],
         }
         *rows, crowd = map(
