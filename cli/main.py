@@ -4,35 +4,30 @@ import gc
 import os
 import sys
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import click
 
 import foreseal
-from foreseal.cli import (
-    benchmark,
-    check,
-    contest,
-    correct,
-    custody,
-    importing,
-    publish,
-    read,
-    record,
-    start,
-)
+from foreseal.cli import check, read
 from foreseal.cli.output import Bar, notify
 
-SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [start.demo, start.init, start.key],
-    "Record": [*record.COMMANDS, importing.import_group, importing.aliases, correct.correct],
-    "Let entrants forecast": contest.COMMANDS,
-    "Benchmark models": benchmark.COMMANDS,
-    "Seal and check": [check.seal, check.verify, *check.EVIDENCE],
-    "Read": [*read.COMMANDS, read.log],
-    "Publish": [publish.export, publish.site],
-    "Keep safe": [custody.backup, custody.restore, custody.rotate, custody.erase],
-}
+
+def sections() -> dict[str, list[click.Command]]:
+    """Every command, under the title of its section."""
+    from foreseal.cli import benchmark, contest, correct, custody, importing, publish, record, start
+
+    return {
+        "Start": [start.demo, start.init, start.key],
+        "Record": [*record.COMMANDS, importing.import_group, importing.aliases, correct.correct],
+        "Let entrants forecast": contest.COMMANDS,
+        "Benchmark models": benchmark.COMMANDS,
+        "Seal and check": [check.seal, check.verify, *check.EVIDENCE],
+        "Read": read.COMMANDS,
+        "Publish": [publish.export, publish.site],
+        "Keep safe": [custody.backup, custody.restore, custody.rotate, custody.erase],
+    }
 
 
 class Foreseal(click.Group):
@@ -54,9 +49,21 @@ class Foreseal(click.Group):
             notify(f"Error: {place}{error.strerror or error}. Mend that, then repeat the command.")
         raise SystemExit(1)
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """Loads every command, and gives their names."""
+        for command in chain(*sections().values()):
+            self.add_command(command)
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """The command with a name, if there is one."""
+        if cmd_name not in self.commands:
+            self.list_commands(ctx)
+        return super().get_command(ctx, cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Lists the commands under the title of each section."""
-        for title, commands in SECTIONS.items():
+        for title, commands in sections().items():
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<13}", c.get_short_help_str(61)) for c in commands])
 
@@ -64,7 +71,8 @@ class Foreseal(click.Group):
 @click.group(
     "foreseal",
     cls=Foreseal,
-    commands=[command for commands in SECTIONS.values() for command in commands],
+    # These are run all day, and so do not wait for the others to load.
+    commands=[check.verify, *read.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="foreseal")

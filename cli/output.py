@@ -38,10 +38,10 @@ class Output(NamedTuple):
         if self.json or self.csv:
             self.write(result)
         else:
-            from foreseal.report.terminal.parts import console
+            from foreseal.report.terminal.parts import show
             from foreseal.report.words.text import ROWS
 
-            console().print(view(result, None if self.all else ROWS), crop=False)
+            show(view(result, None if self.all else ROWS))
 
     def write(self, result: Tabular) -> None:
         """Prints a result as JSON or CSV."""
@@ -120,11 +120,10 @@ class Bar:
 
 
 def _start() -> Progress:
+    from rich.console import Console
     from rich.progress import Progress
 
-    from foreseal.report.terminal.parts import console
-
-    progress = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
+    progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
     progress.add_task("")
     progress.start()
     return progress

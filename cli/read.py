@@ -328,4 +328,4 @@ def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
         say(*log_lines(found))
 
 
-COMMANDS = [score, rescore, standing, explain, calibration, uncertainty, compare]
+COMMANDS = [score, rescore, standing, explain, calibration, uncertainty, compare, log]

@@ -19,7 +19,7 @@ from foreseal.ledger.storage.cache import afresh
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.storage.store import Store
-from foreseal.ledger.verify import evidence, signatures
+from foreseal.ledger.verify import evidence
 from foreseal.ledger.verify.files import check_definitions, check_files, check_tables
 from foreseal.ledger.verify.hidden import lost_openings, unopened, with_hidden
 from foreseal.ledger.verify.identity import Ties, check_identity, typed_hash
@@ -159,7 +159,9 @@ def _verify_whole(
             found["evidence"] = outside
             outside.faults += evidence.contradicted_resets(history, checker)
         if state.enrolments:
-            found["entrants"] = signatures.check_signatures(history)
+            from foreseal.ledger.verify.signatures import check_signatures
+
+            found["entrants"] = check_signatures(history)
     if found.failed:
         return found.result(origin=state.genesis.origin)
     return _verdict(found, history, tournament, seals, seal_hash)
@@ -187,6 +189,8 @@ def _verdict(
     unproved = [sentence for finding in found.values() for sentence in finding.unproved]
     proved = list(evidence.proved(claims, seals, signed=signed))
     if state.enrolments:
+        from foreseal.ledger.verify import signatures
+
         claims = structs.replace(claims, signing=(signing := signatures.signing_of(tournament)))
         proved.append(signatures.signing_proved(signing, claims.scored))
         unproved += signatures.signing_unproved(signing)

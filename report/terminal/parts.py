@@ -1,35 +1,58 @@
-"""What all terminal output is built from. Users' text passes through `harmless`, never markup."""
+"""What all terminal output is built from. Users' text passes through `harmless`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 
+import click
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, RenderableType
-from rich.segment import Segment
-from rich.style import Style
-from rich.text import Text
 
 from foreseal.report.words.text import ROWS as ROWS
 from foreseal.report.words.text import folded, harmless
 
 _GAP, _NARROWEST = "  ", 4
 
-View = RenderableType
+# Gives its lines for a width. Rich's console would take a fifteenth of a command's time to load.
+View = Callable[[int], Iterable[str]]
 
 
-def console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+def show(view: View, *, fold: bool = True) -> None:
+    """Prints a view as wide as the terminal. Its styles are dropped anywhere else."""
+    width = (shutil.get_terminal_size().columns or 80) if fold else sys.maxsize
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    click.echo("".join(f"{row}\n" for row in view(width)), nl=False, color=False if plain else None)
 
 
-def line(text: str = "", style: str = "") -> Text:
+def styled(text: str, style: str) -> str:
+    """Text in a style such as "bold red"."""
+    words = style.split()
+    flags = {word: True for word in words if word in ("bold", "dim")}
+    colour = next((word for word in words if word not in flags), None)
+    return (
+        click.style(text, colour, bold=flags.get("bold"), dim=flags.get("dim")) if style else text
+    )
+
+
+def line(text: str = "", style: str = "") -> View:
     """A paragraph of plain text."""
-    return Text(harmless(text), style)
+    return lambda width: (styled(row, style) for row in folded(harmless(text), width))
 
 
-def lines(*views: View | None) -> Group:
+def lines(*views: View | str | None) -> View:
     """The views that are there, one under another. A string is a paragraph."""
-    return Group(*(line(v) if isinstance(v, str) else v for v in views if v is not None))
+    shown = [line(view) if isinstance(view, str) else view for view in views if view is not None]
+    return lambda width: chain.from_iterable(view(width) for view in shown)
+
+
+def indented(view: View, margin: str) -> View:
+    """A view to the right of a margin, which is blank after the first line."""
+    blank = " " * len(click.unstyle(margin))
+    return lambda width: (
+        ((blank if number else margin) + row).rstrip()
+        for number, row in enumerate(view(max(width - len(blank), _NARROWEST)))
+    )
 
 
 class Grid:
@@ -38,8 +61,9 @@ class Grid:
     def __init__(self, heads: Sequence[str], rows: list[list[str]], words: Sequence[int]) -> None:
         self._heads, self._rows, self._words = heads, rows, words
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        widths = self._widths(options.max_width)
+    def __call__(self, room: int) -> Iterator[str]:
+        """Its lines, within a width."""
+        widths = self._widths(room)
 
         def laid_out(row: Sequence[str], *, low: bool = False) -> Iterator[str]:
             cells = [
@@ -54,13 +78,13 @@ class Grid:
                     part + pad if at in self._words else pad + part
                     for at, (part, pad) in enumerate(zip(parts, pads, strict=True))
                 )
-                yield _GAP.join(placed).rstrip() + "\n"
+                yield _GAP.join(placed).rstrip()
 
         if self._heads:
-            yield Segment("".join(laid_out(self._heads, low=True)), Style(bold=True))
-            rule = "-" if options.ascii_only else "─"
-            yield Segment(rule * (sum(widths) + len(_GAP) * (len(widths) - 1)) + "\n")
-        yield from (Segment(text) for row in self._rows for text in laid_out(row))
+            yield from (styled(text, "bold") for text in laid_out(self._heads, low=True))
+            rule = "─" if (sys.stdout.encoding or "utf").lower().startswith("utf") else "-"
+            yield rule * (sum(widths) + len(_GAP) * (len(widths) - 1))
+        yield from chain.from_iterable(map(laid_out, self._rows))
 
     def _widths(self, room: int) -> list[int]:
         """Columns of words give way, the widest first, and split a word only as a last resort."""

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from rich.padding import Padding
-
 from foreseal.report.terminal.boards import rank_cell
-from foreseal.report.terminal.parts import View, left_out, line, lines, table
+from foreseal.report.terminal.parts import View, indented, left_out, line, lines, table
 from foreseal.report.words import reasoning_wording
 from foreseal.report.words.reasoning_wording import contestant_label
 from foreseal.report.words.text import MISSING, ROWS, figure
@@ -36,7 +34,7 @@ def reasoning_view(board: ReasoningBoard, limit: int | None = ROWS) -> View:
         tables.append(_controls(board))
     tables += _spent(board, limit)
     return lines(
-        *chain.from_iterable((view, "") for view in tables),
+        *(lines(view, "") for view in tables),
         line(
             "Scores run from 0 to 100; higher is better. Ranked by the mean of categories.", "dim"
         ),
@@ -68,7 +66,7 @@ def transcripts_view(transcripts: Transcripts, limit: int | None = ROWS) -> View
     """Answers with their ratings and calls."""
     if not transcripts.answers:
         return lines("There is no such answer, among those that count.")
-    shown = chain.from_iterable(("", *_transcript(a)) for a in transcripts.answers[:limit])
+    shown = chain.from_iterable((line(), *_transcript(a)) for a in transcripts.answers[:limit])
     return lines(*list(shown)[1:], left_out(len(transcripts.answers), limit))
 
 
@@ -190,7 +188,7 @@ def _controls(board: ReasoningBoard) -> View:
 
 def _indented(text: str, style: str = "") -> View:
     body = lines(*(line(each, style) for each in text.expandtabs().splitlines()))
-    return Padding(body, (0, 0, 0, 4), expand=False)
+    return indented(body, " " * 4)
 
 
 def _transcript(answer: Transcript) -> Iterator[View]:

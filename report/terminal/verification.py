@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 
-from rich.padding import Padding
-from rich.text import Text
-
-from foreseal.report.terminal.parts import View, line, lines, table
+from foreseal.report.terminal.parts import View, indented, line, lines, styled, table
 from foreseal.report.words import wording
 from foreseal.report.words.text import ROWS
 from foreseal.schemas.errors import plural
@@ -25,7 +22,7 @@ _MARKS = {"passed": ("ok", "green"), "failed": ("FAIL", "bold red"), "not made":
 
 def verification_view(verification: Verification, limit: int | None = ROWS) -> View:
     """The checklist, then the verdict in plain words."""
-    checks = [view for check in verification.checks for view in _check(check, limit)]
+    checks = [_check(check, limit) for check in verification.checks]
     if verification.status == "failed":
         problems = plural(len(verification.problems), "problem")
         newer = any(problem.code == "newer-format" for problem in verification.problems)
@@ -52,17 +49,14 @@ def _listed(title: str, sentences: Iterable[str | None]) -> list[View]:
     return [line(f"{title}:", "bold"), table((), rows, words=[1])]
 
 
-def _check(check: Check, limit: int | None) -> list[View]:
+def _check(check: Check, limit: int | None) -> View:
     # One changed forecast moves many figures, and a few of them tell the story.
     causes, codes = {p.cause for p in check.problems}, {p.code for p in check.problems}
     few = len(causes) == 1 or "wrong-scores" in codes
     shown = len(check.problems) if limit is None else 3 if few else limit
     mark, style = _MARKS[check.result]
-    detail = line(f" ({check.detail})" if check.detail else "", "dim")
+    title = f"{check.name} ({check.detail})" if check.detail else check.name
     problems = [str(problem) for problem in check.problems[:shown]]
     if len(check.problems) > shown:
         problems.append(f"and {len(check.problems) - shown:,} more, which --all lists")
-    return [
-        Text.assemble(f"{check.number}. ", (f"{mark:<5}", style), check.name, detail),
-        *(Padding(line(problem), (0, 0, 0, 8), expand=False) for problem in problems),
-    ]
+    return indented(lines(title, *problems), f"{check.number}. {styled(f'{mark:<5}', style)}")

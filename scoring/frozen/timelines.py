@@ -68,7 +68,7 @@ class Timelines:
         self.stretch_days[self._spare] = 0
 
         self.in_crowd = members.take(spells.forecaster)
-        self.crowd_size = self.crowd_sum(1.0)
+        self.crowd_size = self.crowd_sum(np.ones(len(self.in_crowd)))
         self._given = p = spells.p
         if self.kind == QuestionKind.quantiles:
             # A NaN would spoil the running sums of the questions after it.
@@ -102,7 +102,7 @@ class Timelines:
     @cached_property
     def pair_scheduled(self) -> Floats:
         """How many days each pair's question was scheduled for."""
-        return self.scheduled.astype(np.float64)[self.pair_question]
+        return self.scheduled.astype(np.float64).take(self.pair_question)
 
     @cached_property
     def pair_days(self) -> Floats:
@@ -159,7 +159,7 @@ class Timelines:
             total, values = total + self.crowd_sum(part), values - part
         return total
 
-    def crowd_sum(self, by_spell: Floats | float) -> Floats:
+    def crowd_sum(self, by_spell: Floats) -> Floats:
         """For each stretch, the sum of a value over the crowd's standing forecasts."""
         weights, stretches = by_spell * self.in_crowd, len(self.stretch_days)
         steps = sum_by(self._first, weights, stretches) - sum_by(self._stop, weights, stretches)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from foreseal.cli.main import SECTIONS, cli
+from foreseal.cli.main import cli, sections
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.scores import Scores
 from foreseal.server.openapi import document
@@ -39,7 +39,7 @@ def _formatted(value):
 def command_reference():
     top = click.Context(cli, info_name="foreseal", terminal_width=88, **cli.context_settings)
     parts = ["# Commands", "Generated from `--help` by `make generated`.", _fenced(top)]
-    for title, commands in SECTIONS.items():
+    for title, commands in sections().items():
         parts += [f"## {title}", *(part for command in commands for part in _pages(command, top))]
     return "\n\n".join(parts) + "\n"
 
