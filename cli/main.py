@@ -93,6 +93,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A command is short and makes few cycles, so it can look for them much less often.
     gc.set_threshold(200_000, 50, 100)
+    # Threads that hash or feed a pipe need the interpreter briefly, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0002)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

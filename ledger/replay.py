@@ -38,7 +38,7 @@ from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import GrowingEntries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
-from foreseal.schemas.frozen.fields import MAX_EVENTS
+from foreseal.schemas.frozen.limits import MAX_EVENTS
 from foreseal.schemas.frozen.openings import index_of
 from foreseal.schemas.progress import advance
 from foreseal.schemas.state import State

@@ -15,7 +15,7 @@ from foreseal.intake.names import loose
 from foreseal.schemas.arrays import Ints, Mask, starts_of_runs
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import UNREADABLE
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 
 # The header is looked for in this many rows.
 TOP_ROWS = 50

@@ -27,14 +27,8 @@ from foreseal.schemas.frozen.events import (
     Rotation,
     named_in,
 )
-from foreseal.schemas.frozen.fields import (
-    MAX_EVENTS,
-    MAX_TEXT,
-    SALT_BYTES,
-    Text,
-    text_hash,
-    type_of,
-)
+from foreseal.schemas.frozen.fields import MAX_TEXT, SALT_BYTES, Text, text_hash, type_of
+from foreseal.schemas.frozen.limits import MAX_EVENTS
 from foreseal.schemas.frozen.openings import Opening
 from foreseal.schemas.frozen.times import stamp
 from foreseal.schemas.state import State

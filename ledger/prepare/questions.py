@@ -21,7 +21,7 @@ from foreseal.schemas.errors import Refused, some
 from foreseal.schemas.frozen.changes import ReplaceResolution
 from foreseal.schemas.frozen.codec import encode_lines
 from foreseal.schemas.frozen.events import Correction, Question, QuestionKind, Resolution
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import DAY, brief, micros, stamp
 from foreseal.schemas.results.events import Appended, Revised

@@ -7,8 +7,8 @@ import msgspec
 from foreseal.intake.names import checked_id, loose, unknown, without_address
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.fields import MAX_LINE
 from foreseal.schemas.frozen.judging import Contestant, Posed, Round
+from foreseal.schemas.frozen.limits import MAX_LINE
 from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.state import State
 

@@ -43,12 +43,17 @@ def log(
         name = history.forecaster(forecaster)
         wanted &= entries.forecaster == state.forecaster_ids.numbers[name]
         folded = [item for item in folded if named_in(item[1], Forecaster) == name]
-    chosen = np.zeros(state.size, bool)
-    chosen[entries.index], chosen[[at for at, _ in folded]] = wanted, True
-    index = np.flatnonzero(chosen)
-    shown = index if last is None else index[max(len(index) - last, 0) :]
+    parts = (
+        entries.index if wanted.all() else entries.index[wanted],
+        np.array([at for at, _ in folded], np.int64),
+    )
+
+    def end_of(index: Ints) -> Ints:
+        return index if last is None else index[max(len(index) - last, 0) :]
+
+    shown = end_of(np.sort(np.concatenate(list(map(end_of, parts)))))
     quantities = {id: asked.quantity for id, asked in state.questions.items() if asked.quantity}
-    return Log(with_changes(history, _events_at(history, shown)), len(index), quantities)
+    return Log(with_changes(history, _events_at(history, shown)), sum(map(len, parts)), quantities)
 
 
 def _events_at(history: History, index: Ints) -> Iterator[Logged]:

@@ -7,7 +7,7 @@ from itertools import chain, starmap
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.storage import blocks as cutting
 from foreseal.ledger.storage.database import Database
-from foreseal.schemas.frozen.fields import MAX_EVENTS
+from foreseal.schemas.frozen.limits import MAX_EVENTS
 
 _PART_EVENTS = 64 * PAGE
 

@@ -4,7 +4,6 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from foreseal.ledger.storage.blocks import head_start
-from foreseal.ledger.storage.chunks import Chunks
 from foreseal.ledger.storage.folder import Folder
 from foreseal.schemas.errors import ForesealError
 
@@ -14,6 +13,8 @@ def hashing_early(path: Path) -> AbstractContextManager[None]:
     try:
         if path.is_dir():
             return head_start(path, Folder(path).parts())
+        from foreseal.ledger.storage.chunks import Chunks
+
         (ledger := Chunks.open(path)).require_own_tables()
         return head_start(path, ledger.parts(ledger.stored()))
     except (ForesealError, OSError):

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from foreseal.ledger.storage import blocks
 from foreseal.schemas.errors import Invalid
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 
 
 class Folder:
@@ -77,12 +77,14 @@ class Folder:
     def blocks_in(self, name: str) -> Iterator[tuple[bytes, blocks.Again]]:
         """A file's whole lines, in blocks. It ends at a line that has no end."""
         with self._open_named(name) as file:
-            while lines := file.read(blocks.BLOCK_BYTES):
-                if not lines.endswith(b"\n"):
-                    lines += file.readline(MAX_LINE + 1)
-                yield lines, partial(self._read_at, name, file.tell() - len(lines), len(lines))
-                if not lines.endswith(b"\n"):
-                    break
+            start, lines = 0, b"\n"
+            while lines.endswith(b"\n"):
+                # Finding the block's end first spares a copy of all that comes before it.
+                stop = file.seek(start + blocks.BLOCK_BYTES - 1) + len(file.readline(MAX_LINE + 2))
+                file.seek(start)
+                if lines := file.read(stop - start):
+                    yield lines, partial(self._read_at, name, start, len(lines))
+                start += len(lines)
 
     def _read_at(self, name: str, offset: int, length: int) -> bytes:
         with self._open_named(name) as file:

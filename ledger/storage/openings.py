@@ -9,7 +9,7 @@ from typing import NamedTuple
 from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.storage.source import Source
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 from foreseal.schemas.frozen.openings import (
     Opening,
     commitments,

@@ -107,4 +107,4 @@ def _unpacked(column: _Column) -> NDArray[Any]:
         start = int(values[0])
         stop = start + column.step * column.length
         return np.arange(start, stop, column.step, dtype=values.dtype)
-    return values if column.step is None else np.broadcast_to(values, column.length)
+    return values if column.step is None else np.ndarray(column.length, values.dtype, values, 0, 0)

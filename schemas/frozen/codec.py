@@ -7,7 +7,7 @@ from typing import Any, get_args
 import msgspec
 
 from foreseal.schemas.frozen.events import Event, PlainForecast
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 
 EVENT_TYPES = tuple(str(kind.__struct_config__.tag) for kind in get_args(Event))
 TOO_LONG = f"the line is longer than {MAX_LINE:,} bytes"

@@ -11,8 +11,6 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, Struct
 
 FORMAT = 1
-MAX_EVENTS = 100_000_000
-MAX_LINE = 65_535
 CERTAIN = 1_000_000_000
 MAX_OPTIONS = 1000
 MAX_ID = 200

@@ -20,7 +20,7 @@ from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.verify import signatures
 from foreseal.schemas.frozen.changes import AdoptMethod
 from foreseal.schemas.frozen.events import Correction
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 from support import day
 from support.entrants import Desk
 from support.forging import EVENTS

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from foreseal.schemas.frozen import times
 from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
 from foreseal.schemas.frozen.events import Forecast, PlainForecast, Resolution
-from foreseal.schemas.frozen.fields import MAX_LINE
+from foreseal.schemas.frozen.limits import MAX_LINE
 from support import ROOT
 from support.generated import generated
 
