@@ -1,8 +1,8 @@
 """The read: every line is decoded, admitted and hashed, and the root must be the one signed."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,7 @@ from foreseal.ledger.log.hashing import Hashed, Pages, hashed, root_of
 from foreseal.ledger.log.keys import PublicKey
 from foreseal.ledger.log.offload import Helpers, keep_freed_memory
 from foreseal.ledger.storage import cache
+from foreseal.ledger.storage.blocks import Block
 from foreseal.ledger.storage.cache import Cache, Reuse
 from foreseal.ledger.storage.decoding import MAX_FAULTS, Decoded, decoded
 from foreseal.ledger.storage.openings import OpeningCutter, Piece, read_openings
@@ -127,7 +128,8 @@ def _noting_signature(source: Source, problems: list[Problem]) -> Iterator[None]
         problems.append(Problem(error.summary, source.place_of("note"), "bad-signature"))
 
 
-_Result = Remembered | tuple[Future[Hashed], Future[Decoded]]
+_Started = tuple[Future[Hashed], Future[Decoded]]
+_Result = Remembered | _Started
 
 
 class _Pending(NamedTuple):
@@ -145,6 +147,12 @@ class _Pending(NamedTuple):
 def _count(lines: bytes) -> int:
     """How many lines there are. It is three times as quick as `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))
+
+
+def _confirmed(block: Block, lines: bytes, hashes: Future[Hashed]) -> Hashed:
+    """A block's hashes, if its lines have not changed. Nothing of it is relied on before these."""
+    block.confirm(lines)
+    return hashes.result()
 
 
 def _in_turn(blocks: Iterator[_Pending]) -> Iterator[_Pending]:
@@ -183,8 +191,17 @@ class _Reader:
         keep_freed_memory()
         # Hashing is half of the work, or a quarter where there are openings to decode too.
         decoders = CORES - 1 if self._openings.next() else (CORES - 1) // 2
-        with Helpers(hashed, CORES // 2, 16) as hashing, Helpers(decoded, decoders, 3) as decoding:
-            for block in _in_turn(self._blocks(size, hashing, decoding)):
+        with (
+            Helpers(hashed, CORES // 2, 16) as hashing,
+            Helpers(decoded, decoders, 3) as decoding,
+            ThreadPoolExecutor(1) as confirming,
+        ):
+
+            def start(block: Block, lines: bytes, first: int, openings: list[Piece]) -> _Started:
+                hashes = confirming.submit(_confirmed, block, lines, hashing.call(lines, first))
+                return hashes, decoding.call(lines, first, openings)
+
+            for block in _in_turn(self._blocks(size, start)):
                 self._take(*block)
                 advance("Checking events", self.size, size)
                 if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
@@ -214,7 +231,7 @@ class _Reader:
             yield Problem(f"there is no event {found[0].index}", place, "inadmissible")
 
     def _blocks(
-        self, size: int, hashing: Helpers[Hashed], decoding: Helpers[Decoded]
+        self, size: int, start: Callable[[Block, bytes, int, list[Piece]], _Started]
     ) -> Iterator[_Pending]:
         """Finds each block in the cache, or starts on it. The key is empty with no cache."""
         first, key, counts = 0, "", dict[str, int]()
@@ -222,18 +239,17 @@ class _Reader:
             if not first and block.length >= cache.WORTH_KEEPING and self.reuse.cache.usable:
                 key, counts = cache.release().hex(), counts_in(self.reuse.cache)
             key = key and key_after(key, block)
-            lines = b"" if key in counts else block.lines()
+            lines = b"" if key in counts else block.again()
             block.count = _count(lines) if lines else counts[key]
             stop = first + block.count
             openings, name = self._openings.between(first, stop), None
             if key:
                 name = cache_name(key, block.count, openings)
                 self.reuse.ends.append((stop, key))
-            found: _Result | None = recall(self.reuse.cache, name) if name and not lines else None
-            if not found:
-                lines = lines or block.lines()
-                found = hashing.call(lines, first), decoding.call(lines, first, openings)
-            yield _Pending(stop, name, found)
+            found = recall(self.reuse.cache, name) if name and not lines else None
+            yield _Pending(
+                stop, name, found or start(block, lines or block.again(), first, openings)
+            )
             first = stop
 
     def _take(self, size: int, name: str | None, found: _Result) -> None:

@@ -16,7 +16,7 @@ from foreseal.schemas.cores import CORES
 from foreseal.schemas.errors import Invalid
 
 # Lines are handled about this many bytes at a time, which keeps few of their objects alive.
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 2 << 20
 
 # Reads a block's lines again.
 Again = Callable[[], bytes]
@@ -34,13 +34,12 @@ class Block:
         # How many lines it has. Whoever reads the log says, before asking for the next block.
         self.count = 0
 
-    def lines(self) -> bytes:
-        """The very lines that were hashed."""
+    def confirm(self, lines: bytes) -> None:
+        """Refuses lines that were read `again`, unless they are the very ones that were hashed."""
         running = self._before.copy()
-        running.update(lines := self.again())
+        running.update(lines)
         if running.digest() != self.digest:
             raise Invalid(f"{self.part} changed while it was being read. Try again.")
-        return lines
 
 
 def hashed_blocks(name: str, part: Part) -> Iterator[Block]:

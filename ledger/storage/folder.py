@@ -56,7 +56,11 @@ class Folder:
 
     def _stays_inside(self, name: str) -> bool:
         # Unlike Path.resolve, realpath does not raise on a loop of links.
-        return Path(os.path.realpath(self.path / name)).is_relative_to(os.path.realpath(self.path))
+        return Path(os.path.realpath(self.path / name)).is_relative_to(self._real_path)
+
+    @cached_property
+    def _real_path(self) -> str:
+        return os.path.realpath(self.path)
 
     def _open_named(self, name: str) -> BinaryIO:
         with self.naming(name):

@@ -125,14 +125,16 @@ def test_a_changed_byte_is_caught_though_size_and_date_are_the_same(folder, name
         assert verdict == foreseal.verify(folder, fresh=True)
 
 
-def test_bytes_that_change_after_they_were_hashed_are_not_used(folder):
+def test_bytes_that_change_after_they_were_hashed_are_not_used(folder, monkeypatch):
     shutil.rmtree(cache_folder())
     with hashing_early(folder):
-        hashed = list(blocks._started[folder].blocks())
+        early = blocks._started[folder]
+        monkeypatch.setattr(early, "blocks", list(early.blocks()).__iter__)
         (folder / EVENTS).write_bytes((folder / EVENTS).read_bytes().replace(b"user1", b"user9"))
-    with pytest.raises(foreseal.Invalid, match="changed while"):
-        [block.lines() for block in hashed]
+        with pytest.raises(foreseal.Invalid, match="changed while"):
+            foreseal.load(folder)
     assert not blocks._started
+    assert not any(b"user9" in path.read_bytes() for path in cache_folder().iterdir())
 
 
 def test_a_damaged_cache_gives_the_cold_path(folder):
