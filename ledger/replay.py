@@ -17,7 +17,7 @@ from foreseal.ledger.history import History, lacking
 from foreseal.ledger.log.checkpoint import Checkpoint
 from foreseal.ledger.log.hashing import Hashed, Pages, hashed, root_of
 from foreseal.ledger.log.keys import PublicKey
-from foreseal.ledger.log.offload import Helpers, keep_freed_memory
+from foreseal.ledger.log.offload import Helpers
 from foreseal.ledger.storage import cache
 from foreseal.ledger.storage.blocks import Block
 from foreseal.ledger.storage.cache import Cache, Reuse
@@ -35,12 +35,12 @@ from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
 from foreseal.schemas.arrays import Growing
-from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import GrowingEntries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
 from foreseal.schemas.frozen.limits import MAX_EVENTS
 from foreseal.schemas.frozen.openings import index_of
+from foreseal.schemas.machine import CORES
 from foreseal.schemas.progress import advance
 from foreseal.schemas.state import State
 
@@ -188,7 +188,6 @@ class _Reader:
 
     def read(self, size: int) -> bool:
         """Reads a log that claims `size` events. False if it had to stop."""
-        keep_freed_memory()
         # Hashing is half of the work, or a quarter where there are openings to decode too.
         decoders = CORES - 1 if self._openings.next() else (CORES - 1) // 2
         with (

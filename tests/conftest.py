@@ -18,7 +18,7 @@ from hypothesis import HealthCheck, settings
 import foreseal
 from foreseal.cli.main import cli
 from foreseal.ledger.storage import database
-from foreseal.schemas.cores import CORES
+from foreseal.schemas.machine import CORES
 from support import WORKED, Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 

@@ -17,19 +17,11 @@ from importlib import import_module
 from typing import Any, Generic, Self, TypeVar
 
 from foreseal.ledger.log.hashing import HASH_BYTES, Hashed, Pages, hashed
-from foreseal.schemas.cores import CORES
+from foreseal.schemas.machine import CORES, keep_freed_memory
 
 Result = TypeVar("Result")
 # Each time that the caller has done this many bytes itself, one more helper starts.
 WORTH_A_HELPER = 2 << 20
-
-
-def keep_freed_memory() -> None:
-    """Stops glibc from handing memory back after each block, only to fault it in again.
-
-    It sets that threshold by the largest allocation that it has freed, up to 32 MiB.
-    """
-    bytes(31 << 20)
 
 
 class Helpers(Generic[Result]):

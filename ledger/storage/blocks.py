@@ -12,8 +12,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from foreseal.schemas.cores import CORES
 from foreseal.schemas.errors import Invalid
+from foreseal.schemas.machine import CORES, keep_freed_memory
 
 # Lines are handled about this many bytes at a time, which keeps few of their objects alive.
 BLOCK_BYTES = 2 << 20
@@ -53,6 +53,7 @@ class Survey:
     """The blocks of some named parts, in order. It keeps their hashes, and none of their lines."""
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
+        keep_freed_memory()
         self.names, self.stopped = list(parts), False
         self._found = [SimpleQueue[Block | Exception | None]() for _ in parts]
         waiting = iter(list(zip(parts.items(), self._found, strict=True)))

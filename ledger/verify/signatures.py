@@ -14,9 +14,9 @@ from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
 from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.schemas.arrays import Ints, starts_of_runs
-from foreseal.schemas.cores import CORES
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural, some
+from foreseal.schemas.machine import CORES
 from foreseal.schemas.progress import advance
 from foreseal.schemas.results.verification import Finding, Signing
 from foreseal.scoring.frozen.counting import Status

@@ -11,8 +11,8 @@ import numpy as np
 from msgspec import Struct, structs
 
 from foreseal.schemas.arrays import Floats, Ints, Mask, sum_by
-from foreseal.schemas.cores import CORES
 from foreseal.schemas.frozen.scores import CROWD, Disclosure, WireBoard, WireRow
+from foreseal.schemas.machine import CORES
 from foreseal.scoring.frozen.counting import read_after_outcome
 from foreseal.scoring.frozen.difficulty import NO_GROUP, without_difficulty
 from foreseal.scoring.frozen.figures import NOT_OF_QUANTILES, STANDARD_FIGURES, Figure, figure_named

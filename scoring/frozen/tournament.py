@@ -11,9 +11,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from foreseal.schemas.arrays import Floats, Growing, Ints, Mask
-from foreseal.schemas.cores import CORES
 from foreseal.schemas.frozen.events import QuestionKind
 from foreseal.schemas.frozen.scores import WireNumbersBoard, WireReasoningBoard
+from foreseal.schemas.machine import CORES
 from foreseal.schemas.state import Record
 from foreseal.scoring.frozen.counting import Counting, count_forecasts
 from foreseal.scoring.frozen.days import Calendar, days_between
