@@ -43,6 +43,8 @@ Subject = TypeVar("Subject")
 _PATIENCE = 30
 _TICK = 0.02
 _COMMIT_EVERY = 0.15
+# Once a commit has taken this long, no request starts until it ends: a kill would lose the replies.
+_SLOW_COMMIT = 0.25
 # An endpoint is given up after this many jobs in a row end with nothing.
 _HOPELESS = 10
 _DOING = {"ask": "Asking", "rate": "Rating", "read": "Reading"}
@@ -152,7 +154,7 @@ class Runner(Generic[Subject]):
         # What the last commit saw, which has what others wrote meanwhile.
         self._state: State | None = None
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
-        self._abandon_at = math.inf
+        self._abandon_at = self._hold_at = math.inf
 
     def without_stored(
         self, jobs: Sequence[Job[Subject]], take: Callable[[Job[Subject]], bool]
@@ -240,9 +242,10 @@ class Runner(Generic[Subject]):
         def commit() -> None:
             batch.extend(self._arrived.get() for _ in range(self._arrived.qsize()))
             if batch:
+                self._hold_at = time.monotonic() + _SLOW_COMMIT
                 with self._ledger.writing() as draft:
                     record_all(draft, [result.record for _, result, _, _ in batch])
-                self._state = draft.state
+                self._state, self._hold_at = draft.state, math.inf
 
         try:
             commit()
@@ -293,8 +296,10 @@ class Runner(Generic[Subject]):
         job: Job[Subject],
         interpret: Callable[[Job[Subject], Reply], AttemptResult],
     ) -> None:
-        pace, to = self._pace, job.endpoint
+        pace, to, until = self._pace, job.endpoint, 0.0
         for number in range(pace.retries + 1):
+            while not (until <= time.monotonic() < self._hold_at or self._stopping(to)):
+                await asyncio.sleep(_TICK)
             if self._stopping(to):
                 return
             if job.asks and self._closed(job.asks):
@@ -322,8 +327,6 @@ class Runner(Generic[Subject]):
                 return
             pause = max(reply.retry_after, min(pace.backoff * 2 ** min(number, 20), 60))
             until = time.monotonic() + pause
-            while time.monotonic() < until and not self._stopping(to):
-                await asyncio.sleep(_TICK)
 
     def _charge(self, job: Job[Subject], reply: Reply) -> None:
         """Counts what a call took. A budget that the server gives no way to keep stops the run."""

@@ -1,0 +1,32 @@
+import threading
+import time
+
+import foreseal
+from foreseal.ledger.storage.database import locked
+from support import day
+
+
+def test_no_request_starts_while_replies_wait_for_the_ledger(ledger, monkeypatch):
+    monkeypatch.setattr("foreseal.judge.runner._SLOW_COMMIT", 0)
+    for number in range(39):
+        foreseal.question(ledger, f"q{number}", opens=day(1))
+    prompts, counts, held = [], [], threading.Event()
+
+    def another_write():
+        with locked(ledger.keyring.folder):
+            held.set()
+            # It goes on until no more requests come.
+            while counts[-1:] != [len(prompts)]:
+                counts.append(len(prompts))
+                time.sleep(0.3)
+
+    def wren(prompt):
+        prompts.append(prompt)
+        if len(prompts) == 1:
+            threading.Thread(target=another_write).start()
+            held.wait()
+        time.sleep(0.02)
+        return "An invented answer."
+
+    assert foreseal.ask(ledger, wren, workers=1).recorded == len(prompts) == 40
+    assert counts[-1] < 40
