@@ -14,6 +14,7 @@ from foreseal.judge.contestants import Models, ReadyModel, ready_models
 from foreseal.judge.rounds import Plan, settled
 from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run, record_all
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.prepare.rounds import round_name
 from foreseal.ledger.read.boards import questions_among
 from foreseal.ledger.writer import LedgerArg, as_ledger
@@ -75,7 +76,9 @@ def ask(
         answers = draft.state.judging.answers.values()
         served = {a.forecaster: a.asked.model for a in answers if a.asked and a.asked.model}
         interpret = partial(_interpret, None if accept_model_change else served)
-        return runner.run(jobs, interpret, [*plan.notices, *[_ASK_AGAIN] * all_answered])
+        return runner.run(
+            draft.state, jobs, interpret, [*plan.notices, *[_ASK_AGAIN] * all_answered]
+        )
 
 
 def _wanted(
@@ -89,7 +92,7 @@ def _wanted(
     named = {find_question(state, name).id for name in questions or state.questions}
     chosen = compress(state.questions.values(), questions_among(state, category=category))
     among = [question for question in chosen if question.id in named]
-    is_open = [q.id for q in among if q.opens <= now and state.status(q.id, now) == "open"]
+    is_open = [q.id for q in among if status_for_entry(state, q.id, now) == "open"]
     shut, told = len(among) - len(is_open), _contexts(state, context)
     notices = [f"Not asked, questions that are not open: {shut:,}."] * bool(shut)
     if context is not None and not any(told.values()):
@@ -129,7 +132,7 @@ def _jobs(draft: Draft, round: str | None, plan: Plan, dry_run: bool) -> list[Jo
                 label = f"{contestant.name} on {id}"
                 failure = last.failure if last else None
                 call = label, contestant.name, settings, endpoint, body
-                jobs.append(Job(*call, asking, failure, round, question))
+                jobs.append(Job(*call, asking, failure, round, id))
     return jobs
 
 

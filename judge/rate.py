@@ -56,7 +56,7 @@ def rate(
         ratings = [*judging.ratings.values(), *judging.controls.values()]
         models = {rating.model for rating in ratings if rating.judge == ready.name}
         interpret = partial(_interpret, ready.method, None if accept_model_change else models)
-        return runner.run(jobs, interpret, notices)
+        return runner.run(record.state, jobs, interpret, notices)
 
 
 def _jobs(

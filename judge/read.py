@@ -79,7 +79,7 @@ def read_calls(
         reader = ready_judge(ledger, judge, dry_run=dry_run)
         with ledger.writing(dry_run=dry_run) as draft:
             jobs, notices = _jobs(draft, reader, wanted)
-        return runner.run(jobs, _interpret, notices)
+        return runner.run(draft.state, jobs, _interpret, notices)
 
 
 def _jobs(

@@ -22,12 +22,12 @@ from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import add_answers
+from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import locked
 from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused, plural
-from foreseal.schemas.frozen.events import Question
 from foreseal.schemas.frozen.judging import Failure, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.replies import Completion
@@ -93,7 +93,7 @@ class Job(Struct, Generic[Subject], frozen=True):
     failed: Failure | None
     round: str | None
     # The question that it asks, which must still be open when a call starts.
-    asks: Question | None = None
+    asks: str | None = None
 
     def repeats(self, failure: Failure | None) -> bool:
         """Whether the same call would only buy the same failure again."""
@@ -151,8 +151,6 @@ class Runner(Generic[Subject]):
         self._cost, self._tokens, self._stored = Decimal(), 0, 0
         self._interrupted = False
         self._held_back = self._too_late = 0
-        # What the last commit saw, which has what others wrote meanwhile.
-        self._state: State | None = None
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
         self._abandon_at = self._hold_at = math.inf
 
@@ -169,12 +167,14 @@ class Runner(Generic[Subject]):
 
     def run(
         self,
+        state: State,
         jobs: Sequence[Job[Subject]],
         interpret: Callable[[Job[Subject], Reply], AttemptResult],
         notices: Sequence[str],
     ) -> Run:
         """Makes the calls, and commits their replies as they come."""
-        again = self._pace.retry_failed
+        # Each commit renews the state, which then has what others wrote meanwhile.
+        self._state, again = state, self._pace.retry_failed
         sent = [job for job in jobs if again or not job.repeats(job.failed)]
         problems = [
             Problem(f"{FAILURES[job.failed]} (not sent again)", job.label, "outside")
@@ -347,11 +347,9 @@ class Runner(Generic[Subject]):
                 cause += " (leave it out, or use --token-budget)" * (what == "cost")
                 self._given_up.setdefault(job.endpoint, cause)
 
-    def _closed(self, question: Question) -> bool:
+    def _closed(self, question: str) -> bool:
         now = stamp(from_datetime(self._ledger.clock()))
-        if self._state:
-            return self._state.status(question.id, now) != "open"
-        return bool(question.closes and question.closes <= now)
+        return status_for_entry(self._state, question, now) != "open"
 
     def _stopping(self, endpoint: object) -> bool:
         given_up = endpoint in self._given_up or None in self._given_up

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -18,7 +19,7 @@ from foreseal.report.site.words import forecaster_page
 from foreseal.schemas import messages
 from foreseal.schemas.errors import Code, ForesealError, Refused
 from foreseal.schemas.frozen.codec import UNREADABLE
-from foreseal.schemas.frozen.times import SECOND, from_datetime
+from foreseal.schemas.frozen.times import from_datetime
 from foreseal.server import reading
 from foreseal.server.limits import Allowance, Limits, network_of
 from foreseal.server.queue import CommitFailed, Queue
@@ -48,7 +49,6 @@ _UNAVAILABLE = (
     "If it goes on, tell the organiser."
 )
 _READ_COST = _RECEIPT_COST = 10
-_MINUTE = 60 * SECOND
 _log = logging.getLogger("foreseal")
 
 
@@ -66,7 +66,7 @@ class Api:
             limits.failures_a_minute, 60, "Too many requests from your address have failed."
         )
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
-        self._last_fault = "", 0
+        self._last_faults: dict[str, tuple[str, float]] = {}
 
     async def contest(self, _: Request, __: None) -> messages.Contest:
         """The log's checkpoint and keys, and the time by which entries are dated."""
@@ -101,7 +101,7 @@ class Api:
         latest = await self.queue.latest()
         authorization, host = (request.headers.get(name, "") for name in ("authorization", "host"))
         target = f"v1/entries?{query}" if query else "v1/entries"
-        forecaster = reading.reader(latest.state, authorization, host, target, arrived)
+        forecaster = reading.signer_of(latest.state, authorization, host, target, arrived)
         # One at a time, or an entrant could overrun their allowance, and take every thread.
         async with self._turns.setdefault(forecaster, asyncio.Lock()):
             self._reading.require(forecaster)
@@ -137,17 +137,19 @@ class Api:
         return answer
 
     def refusal_for(self, error: Exception) -> Response:
-        """The reply to an error. A fault of the server's own goes to its log, once a minute."""
+        """The reply to an error. A fault of the server's own is only logged."""
         if isinstance(error, Refused) and error.code in STATUSES.keys() - {"storage"}:
             return refusal(error)
-        cause = error.args[0] if isinstance(error, CommitFailed) else error
-        if (str(cause), minute := self._now() // _MINUTE) != self._last_fault:
-            expected = isinstance(cause, ForesealError | OSError)
-            _log.error(
-                "Entrants are being turned away: %s", cause, exc_info=None if expected else cause
-            )
-        self._last_fault = str(cause), minute
+        self.log_fault("Entrants are being turned away", error)
         return refusal(Refused(_UNAVAILABLE, code="storage"))
+
+    def log_fault(self, effect: str, error: Exception) -> None:
+        """Tells the organiser of a fault, once a minute while it lasts."""
+        cause = error.args[0] if isinstance(error, CommitFailed) else error
+        if (fault := (str(cause), time.monotonic() // 60)) != self._last_faults.get(effect):
+            expected = isinstance(cause, ForesealError | OSError)
+            _log.error("%s: %s", effect, cause, exc_info=None if expected else cause)
+        self._last_faults[effect] = fault
 
     async def _given(self, request: Request, operation: "Operation") -> Any:
         if operation.takes is None:

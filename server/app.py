@@ -59,7 +59,7 @@ def application(api: Api, site: LatestSite) -> Starlette:
             try:
                 await site.renew((await api.queue.latest()).state)
             except Exception as error:
-                api.refusal_for(error)
+                api.log_fault("A new seal would not be shown", error)
             await asyncio.sleep(_LOOK_EVERY)
 
     @asynccontextmanager

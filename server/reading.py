@@ -6,6 +6,7 @@ from itertools import groupby
 from foreseal.ledger.log.hashing import PAGE
 from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import is_signed, read_message
+from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.prepare.submissions import terms_in
 from foreseal.ledger.storage.source import opening_lines
 from foreseal.ledger.write.inviting import holder_of, name_of
@@ -26,7 +27,8 @@ from foreseal.schemas.messages import (
 from foreseal.schemas.state import State
 
 ENTRIES_AT_ONCE = 500
-_MINUTE = 60 * SECOND
+# How far from the server's time a read may have been signed.
+_FRESH = 60 * SECOND
 
 
 def contest(latest: Latest, now: int, title: str | None, seal: str | None) -> Contest:
@@ -41,10 +43,11 @@ def contest(latest: Latest, now: int, title: str | None, seal: str | None) -> Co
 def open_questions(state: State, now: int) -> Questions:
     """The questions that take a forecast, soonest to close first."""
     time = stamp(now)
-    found = [q for q in state.questions.values() if q.width and q.opens <= time]
-    found = [q for q in found if state.status(q.id, time) == "open"]
+    found = [q for q in state.questions.values() if status_for_entry(state, q.id, time) == "open"]
     found.sort(key=lambda question: (question.closes is None, question.closes))
-    return Questions(tuple(_posed(state, question.id, time) for question in found))
+    return Questions(
+        tuple(_posed(state, question.id, time) for question in found if question.width)
+    )
 
 
 def _posed(state: State, id: str, time: str) -> Posed:
@@ -59,7 +62,7 @@ def _posed(state: State, id: str, time: str) -> Posed:
     )
 
 
-def reader(state: State, authorization: str, host: str, target: str, now: int) -> str:
+def signer_of(state: State, authorization: str, host: str, target: str, now: int) -> str:
     """The forecaster whose key signed a read: of this contest, at this address, this minute."""
     try:
         scheme, key, time, signature = authorization.split(" ")
@@ -73,7 +76,7 @@ def reader(state: State, authorization: str, host: str, target: str, now: int) -
             "Send `Authorization: Foreseal KEY TIME SIGNATURE`.",
             code="bad-signature",
         )
-    if abs(micros(time) - now) > _MINUTE:
+    if abs(micros(time) - now) > _FRESH:
         raise Refused(
             f"The request was not signed within a minute of the server's time, {stamp(now)}. "
             "Sign it again.",
@@ -126,7 +129,7 @@ def _selected(
     rows = sorted(
         (row.effective, row.made, row.index, number)
         for number, stream, stop in streams
-        if state.status(ids[number], time) == "open"
+        if status_for_entry(state, ids[number], time) == "open"
         for row in stream[:stop]
     )
     found = [(index, number, who, effective) for effective, _, index, number in rows]

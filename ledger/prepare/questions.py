@@ -6,7 +6,7 @@ and undoes no correction.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -25,13 +25,20 @@ from foreseal.schemas.frozen.fields import MAX_LINE
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import DAY, brief, micros, stamp
 from foreseal.schemas.results.events import Appended, Revised
-from foreseal.schemas.state import State
+from foreseal.schemas.state import QuestionStatus, State
 
 _Fact = TypeVar("_Fact", Question, Resolution)
 _PERMANENT = ("options", "ordered", "quantity")
 _TIMES = ("opens", "closes", "known")
 # These change no score.
 _DESCRIPTIONS = ("title", "criteria", "category", "source")
+
+
+def status_for_entry(
+    state: State, question: str, time: str
+) -> QuestionStatus | Literal["upcoming"]:
+    """Where a question stands for whoever would answer it. Before it opens, it is not offered."""
+    return "upcoming" if state.questions[question].opens > time else state.status(question, time)
 
 
 def add_questions(

@@ -14,6 +14,7 @@ from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.prepare.sent import Sent
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import line_of
@@ -195,7 +196,7 @@ class _Screen:
 
     def _check_signed(self, sent: Submission, found: SignedEntry) -> None:
         state, asked = self._state, self._state.questions.get(sent.question)
-        if asked is None or asked.opens > self._draft.recorded:
+        if not asked or status_for_entry(state, asked.id, self._draft.recorded) == "upcoming":
             raise Refused(
                 f"No question {sent.question!r} is open here. Fetch the questions again.",
                 code="unknown-name",
@@ -220,8 +221,8 @@ class _Screen:
             )
 
     def _check_time(self, sent: Submission) -> None:
-        now, status = self._draft.recorded, self._state.status(sent.question, self._draft.recorded)
-        if status != "open":
+        now = self._draft.recorded
+        if (status := status_for_entry(self._state, sent.question, now)) != "open":
             closes = self._state.questions[sent.question].closes
             why = f"closed at {brief(closes)}" if closes and status == "closed" else "is decided"
             raise Refused(
