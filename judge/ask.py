@@ -12,7 +12,15 @@ from foreseal.intake.names import find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.contestants import Models, ReadyModel, ready_models
 from foreseal.judge.rounds import Plan, settled
-from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run, record_all
+from foreseal.judge.runner import (
+    AttemptResult,
+    Job,
+    PaceOptions,
+    Runner,
+    add_attempt,
+    only_run,
+    record_all,
+)
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.prepare.rounds import round_name
@@ -200,10 +208,7 @@ def _attempt(asking: _Asking, reply: Reply, failure: Failure, draft: Draft) -> N
         asking.question,
         asking.contestant.name,
         failure,
-        status=reply.status if failure == "status" else None,
         round=asking.round,
         asked=_asked(asking, reply.said, draft),
-        reply=draft.keep_text(reply.text) if reply.status else None,
-        usage=reply.said.usage,
     )
-    draft.add([attempt])
+    add_attempt(draft, attempt, reply)

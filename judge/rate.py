@@ -8,7 +8,7 @@ from msgspec import structs
 
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge
-from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run
+from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, add_attempt, only_run
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.rounds import answers_in_round
 from foreseal.ledger.replay import replay
@@ -111,12 +111,10 @@ def _interpret(
     method: JudgeMethod, models: set[str | None] | None, job: Job[Rating], reply: Reply
 ) -> AttemptResult:
     """`models` are those that the judge's ratings came from so far. None accepts any."""
-    blank = structs.replace(job.subject, usage=reply.said.usage)
-    protocol = prompts.protocol_of(method)
+    blank, protocol = job.subject, prompts.protocol_of(method)
 
     def failed(failure: Failure, problem: str | None = None) -> AttemptResult:
-        status = reply.status if failure == "status" else None
-        rating = structs.replace(blank, failure=failure, status=status)
+        rating = structs.replace(blank, failure=failure)
         return AttemptResult(partial(_record, method, rating, reply), failure, problem)
 
     if reply.status != 200 or reply.said.failure == "prompt-cut":
@@ -141,5 +139,4 @@ def _interpret(
 def _record(method: JudgeMethod, rating: Rating, reply: Reply, draft: Draft) -> None:
     if draft.state.judging.judges[rating.judge].method != method:
         raise Refused(f"{rating.judge!r} was registered anew meanwhile. Repeat the command.")
-    kept = draft.keep_text(reply.text) if reply.status else None
-    draft.add([structs.replace(rating, recorded=draft.recorded, reply=kept)])
+    add_attempt(draft, structs.replace(rating, recorded=draft.recorded), reply)

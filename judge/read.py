@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal, Unpack
+from typing import Literal, Unpack, get_args
 
 from msgspec import Struct, structs
 
@@ -10,7 +10,7 @@ from foreseal.intake.calls import locate, named_beside, stated_numbers, stated_w
 from foreseal.intake.names import find_option, find_question
 from foreseal.judge.client import Reply
 from foreseal.judge.definition import JudgeArg, ReadyJudge, ready_judge, shipped
-from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, only_run
+from foreseal.judge.runner import AttemptResult, Job, PaceOptions, Runner, add_attempt, only_run
 from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.readings import add_stated, stated_notices
@@ -27,6 +27,8 @@ from foreseal.schemas.frozen.stated import completed
 from foreseal.schemas.results.judging import Run
 from foreseal.scoring.frozen.counting import counted_answers
 
+_Kind = Literal["probabilities", "winner", "refusal", "unclear"]
+
 
 class _Named(Struct):
     option: str
@@ -34,7 +36,7 @@ class _Named(Struct):
 
 
 class _Report(Struct):
-    kind: Literal["probabilities", "winner", "refusal", "unclear"]
+    kind: _Kind
     quote: str = ""
     calls: list[_Named] = []
     winner: str | None = None
@@ -125,7 +127,7 @@ def _schema(race: Question) -> dict[str, object]:
     )
     return prompts.object_schema(
         quote={"type": "string", "maxLength": 600},
-        kind={"type": "string", "enum": ["probabilities", "winner", "refusal", "unclear"]},
+        kind={"type": "string", "enum": get_args(_Kind)},
         calls={"type": "array", "items": named, "maxItems": len(race.options) or 1},
         winner={"type": "string", "enum": [*race.options, ""]},
     )
@@ -191,11 +193,8 @@ def _attempt(job: Job[_Passage], reply: Reply, failure: Failure, draft: Draft) -
         passage.race.id,
         draft.state.judging.answers[passage.answer].forecaster,
         failure,
-        status=reply.status if failure == "status" else None,
         answer=passage.answer,
         reader=passage.reader,
         request=prompts.request_hash(job.body),
-        reply=draft.keep_text(reply.text) if reply.status else None,
-        usage=reply.said.usage,
     )
-    draft.add([attempt])
+    add_attempt(draft, attempt, reply)

@@ -15,7 +15,7 @@ from decimal import Decimal
 from queue import SimpleQueue
 from typing import Generic, TypedDict, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenAnswer
 from foreseal.intake.review import Review
@@ -28,7 +28,7 @@ from foreseal.ledger.storage.database import locked
 from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused, plural
-from foreseal.schemas.frozen.judging import Failure, Settings, Usage
+from foreseal.schemas.frozen.judging import Attempt, Failure, Rating, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.replies import Completion
 from foreseal.schemas.frozen.times import from_datetime, stamp
@@ -119,6 +119,13 @@ def record_all(draft: Draft, records: Sequence[Callable[[Draft], GivenAnswer | N
     """Drafts what some attempts came to. Answers cost far less together than one by one."""
     if answers := [answer for record in records if (answer := record(draft))]:
         add_answers(draft, dict(enumerate(answers)), Review())
+
+
+def add_attempt(draft: Draft, attempt: Attempt | Rating, reply: Reply) -> None:
+    """Drafts an attempt with its reply: the body if one came, the usage, and a status that failed."""
+    status = reply.status if attempt.failure == "status" else None
+    kept = draft.keep_text(reply.text) if reply.status else None
+    draft.add([structs.replace(attempt, status=status, reply=kept, usage=reply.said.usage)])
 
 
 @contextmanager
