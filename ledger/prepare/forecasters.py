@@ -47,6 +47,12 @@ class NameMatcher:
                 self._new.setdefault(name, len(self._known) + len(self._new))
             self.numbers[at] = self._new[name] if name in self._new else self._known[name]
 
+    def id_at(self, at: int) -> str:
+        """The id of the name at a position, or its problem as a refusal."""
+        if problem := self.problems.get(at):
+            raise Refused(problem.cause, code=problem.code)
+        return self.ids[at]
+
     @property
     def new_addresses(self) -> list[int]:
         """The numbers of the newcomers who were named by an e-mail address."""

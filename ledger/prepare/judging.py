@@ -53,9 +53,7 @@ def add_answers(
     posed: dict[str, dict[str, str]] = {}
     for at, (row, given) in enumerate(offered.items()):
         with review.row(row):
-            if problem := matcher.problems.get(at):
-                raise Refused(problem.cause, code=problem.code)
-            offer = _checked(draft, given, matcher.ids[at])
+            offer = _checked(draft, given, matcher.id_at(at))
             if name := offer.round:
                 offer = structs.replace(offer, round=spellings.setdefault(loose(name), name))
             key = offer.question, offer.forecaster, offer.round

@@ -105,9 +105,7 @@ def add_roster(
     people, erased = dict[str, GivenForecaster](), 0
     for at, (row, (typed, said)) in enumerate(offered.items()):
         with review.row(row):
-            if problem := matcher.problems.get(at):
-                raise Refused(problem.cause, code=problem.code)
-            id, given = matcher.ids[at], checked(said)
+            id, given = matcher.id_at(at), checked(said)
             require_same(draft, id, given)
             if given.name and draft.brings_back(given.name, id, typed):
                 given, erased = structs.replace(given, name=None), erased + 1
