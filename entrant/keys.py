@@ -18,10 +18,10 @@ from foreseal.schemas.errors import Refused, some
 _WHOSE = "&forecaster="
 
 
-def folder_of(base: str, log: str = "") -> Path:
+def folder_of(base: str, terms: str = "") -> Path:
     """Where this machine keeps what belongs to an address, or to one log that was served there."""
     address = file_stem(base.partition("//")[2].rstrip("/"))
-    return home() / "contests" / f"{address}-{_short(base)}" / log[:12]
+    return home() / "contests" / f"{address}-{_short(base)}" / terms[:12]
 
 
 def key_for(invitation: Link) -> Link:
@@ -31,9 +31,9 @@ def key_for(invitation: Link) -> Link:
     return parse_link(path.read_text("utf-8"))
 
 
-def keep(link: Link, log: str, forecaster: str) -> Path:
+def keep(link: Link, terms: str, forecaster: str) -> Path:
     """Saves a key in force as a forecaster's in a log, in place of any that it replaced."""
-    path = folder_of(link.base, log) / f"{file_stem(forecaster)}-{_short(forecaster)}.link"
+    path = folder_of(link.base, terms) / f"{file_stem(forecaster)}-{_short(forecaster)}.link"
     _save(path, f"{link}\n{_WHOSE}{quote(forecaster, safe='')}\n")
     return path
 

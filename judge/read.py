@@ -45,7 +45,7 @@ class _Report(Struct):
 class _Passage(Struct, frozen=True):
     answer: int
     text: str
-    race: Question
+    called: Question
     reader: str
 
 
@@ -64,7 +64,7 @@ def read_calls(
     The answers to `question` are read for the questions `on`, where those are given.
     """
     if on and not question:
-        raise Refused("--on needs --question, to say whose answers call those races.")
+        raise Refused("--on needs --question, to say whose answers call those questions.")
     ledger = as_ledger(ledger)
     runner = Runner[_Passage](ledger, "read", pace, dry_run=dry_run)
     with only_run(ledger, "read", dry_run=dry_run):
@@ -74,8 +74,8 @@ def read_calls(
             question and find_question(state, question).id,
             answers_in_round(state, round),
         )
-        races = dict.fromkeys(find_question(state, name).id for name in on)
-        wanted = [(at, race) for at in counted_answers(history.view()) for race in races]
+        targets = dict.fromkeys(find_question(state, name).id for name in on)
+        wanted = [(at, called) for at in counted_answers(history.view()) for called in targets]
         wanted = wanted if on else [(a.answer, a.on) for a in unread(history).answers]
         wanted = [w for w in wanted if w[0] in chosen and only in (None, answers[w[0]].question)]
         reader = ready_judge(ledger, judge, dry_run=dry_run)
@@ -96,40 +96,40 @@ def _jobs(
     last = {(a.answer, a.question, a.request): a.failure for a in judging.attempts}
     jobs = []
     for at, name in wanted:
-        answer, race = judging.answers[at], draft.state.questions[name]
+        answer, called = judging.answers[at], draft.state.questions[name]
         if at in texts and (at, name) not in draft.state.judging.readings:
             prompt = prompts.fill(
                 template,
-                question=prompts.question_text(wording_of(race)),
+                question=prompts.question_text(wording_of(called)),
                 answer=prompts.fenced(without_thoughts(texts[at]).strip()),
             )
             body = prompts.request_body(
-                method.settings, prompt, None, method.response_format, _schema(race)
+                method.settings, prompt, None, method.response_format, _schema(called)
             )
             failed = last.get((at, name, prompts.request_hash(body)))
             label = f"{answer.forecaster} on {name}"
-            passage = _Passage(at, texts[at], race, reader.name)
+            passage = _Passage(at, texts[at], called, reader.name)
             jobs.append(reader.job(label, body, passage, failed, answer.round))
     erased = len(wanted) - stated - len(jobs)
     notices = [*stated_notices(stated)]
-    if essays := sum(job.subject.race.kind == QuestionKind.free_text for job in jobs):
+    if essays := sum(job.subject.called.kind == QuestionKind.free_text for job in jobs):
         notices.append(
-            f"Read only for a refusal: {plural(essays, 'answer')} in free text. To read the races "
-            "that such answers call, give --question ID --on RACE."
+            f"Read only for a refusal: {plural(essays, 'answer')} in free text. To read the "
+            "questions that such answers call, give --question ID --on ID."
         )
     return jobs, notices + [f"Not sent, answers erased or withheld: {erased:,}."] * bool(erased)
 
 
-def _schema(race: Question) -> dict[str, object]:
+def _schema(called: Question) -> dict[str, object]:
     named = prompts.object_schema(
-        option={"type": "string", "enum": race.options or [""]},
+        option={"type": "string", "enum": called.options or [""]},
         probability={"type": "string", "maxLength": 20},
     )
     return prompts.object_schema(
         quote={"type": "string", "maxLength": 600},
         kind={"type": "string", "enum": get_args(_Kind)},
-        calls={"type": "array", "items": named, "maxItems": len(race.options) or 1},
-        winner={"type": "string", "enum": [*race.options, ""]},
+        calls={"type": "array", "items": named, "maxItems": len(called.options) or 1},
+        winner={"type": "string", "enum": [*called.options, ""]},
     )
 
 
@@ -145,22 +145,22 @@ def _interpret(job: Job[_Passage], reply: Reply) -> AttemptResult:
 
 
 def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
-    race, text = passage.race, without_thoughts(passage.text)
+    called, text = passage.called, without_thoughts(passage.text)
     # A question in words has no call to make. All that can be read of it is a refusal.
-    if race.kind == QuestionKind.free_text and report.kind != "refusal":
+    if called.kind == QuestionKind.free_text and report.kind != "refusal":
         return Call(), None
     if report.kind == "unclear":
         raise Refused("the model found no clear call")
     span = locate(text, report.quote)
     if report.kind == "refusal":
         return Call(refusal=True), span
-    if not race.options:
+    if not called.options:
         raise Refused("a model does not read quantiles; give them to `foreseal reading`")
-    named = {find_option(race, call.option): call.probability for call in report.calls}
-    winner = find_option(race, report.winner) if report.winner else None
+    named = {find_option(called, call.option): call.probability for call in report.calls}
+    winner = find_option(called, report.winner) if report.winner else None
     picks = [at for at in {*named, winner} if at is not None]
     if report.kind == "winner" and len(picks) == 1:
-        return Call(winner=race.options[picks[0]]), span
+        return Call(winner=called.options[picks[0]]), span
     if report.kind == "winner" or not named or len(named) < len(report.calls):
         raise Refused("the model named no option, or too many")
     quoted, cells = stated_within(text, span), {}
@@ -169,28 +169,28 @@ def _checked(passage: _Passage, report: _Report) -> tuple[Call, Extent | None]:
         if len(numbers) != 1 or numbers[0] not in quoted:
             raise Refused(f"the model's probability, {str(words)[:40]!r}, is not in its quote")
         cells[option] = numbers[0]
-    ppb, rest = completed(race.options, cells)
-    return Call(ppb, rest=rest, yields=True, named=named_beside(ppb, race.options, winner)), span
+    ppb, rest = completed(called.options, cells)
+    return Call(ppb, rest=rest, yields=True, named=named_beside(ppb, called.options, winner)), span
 
 
 def _record(passage: _Passage, call: Call, span: Extent | None, reply: Reply, draft: Draft) -> None:
-    judging, race = draft.state.judging, passage.race.id
+    judging, called = draft.state.judging, passage.called.id
     # A reading by hand may have got there first, and then it stands.
-    if (passage.answer, race) not in judging.readings:
+    if (passage.answer, called) not in judging.readings:
         if span:
             quote = draft.keep_text(passage.text[slice(*span)])
             call = structs.replace(call, quote=quote, at=span[0])
         kept = draft.keep_text(reply.text)
         call = structs.replace(call, reader=passage.reader, reply=kept, usage=reply.said.usage)
         forecaster = judging.answers[passage.answer].forecaster
-        draft.add([Reading(draft.recorded, passage.answer, race, forecaster, call)])
+        draft.add([Reading(draft.recorded, passage.answer, called, forecaster, call)])
 
 
 def _attempt(job: Job[_Passage], reply: Reply, failure: Failure, draft: Draft) -> None:
     passage = job.subject
     attempt = Attempt(
         draft.recorded,
-        passage.race.id,
+        passage.called.id,
         draft.state.judging.answers[passage.answer].forecaster,
         failure,
         answer=passage.answer,

@@ -122,7 +122,7 @@ def record_all(draft: Draft, records: Sequence[Callable[[Draft], GivenAnswer | N
 
 
 def add_attempt(draft: Draft, attempt: Attempt | Rating, reply: Reply) -> None:
-    """Drafts an attempt with its reply: the body if one came, the usage, and a status that failed."""
+    """Drafts an attempt with what its reply gave: any body and usage, and a status that failed."""
     status = reply.status if attempt.failure == "status" else None
     kept = draft.keep_text(reply.text) if reply.status else None
     draft.add([structs.replace(attempt, status=status, reply=kept, usage=reply.said.usage)])

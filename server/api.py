@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from foreseal.ledger.write.inviting import invitee
-from foreseal.ledger.write.receiving import Outcome
+from foreseal.ledger.write.receiving import Result
 from foreseal.ledger.writer import Ledger
 from foreseal.report.site.words import forecaster_page
 from foreseal.schemas import messages
@@ -86,11 +86,11 @@ class Api:
             invitee, latest.store, latest.state, sent.secret, self._now()
         )
 
-    async def join(self, _: Request, sent: messages.Application) -> Outcome | None:
+    async def join(self, _: Request, sent: messages.Application) -> Result | None:
         """Enrols a key. The same request again gets the same enrolment."""
         return await self.queue.send(sent)
 
-    async def submit(self, _: Request, sent: messages.Submission) -> Outcome | None:
+    async def submit(self, _: Request, sent: messages.Submission) -> Result | None:
         """Records a forecast or withdrawal. The same request again only gets its receipt again."""
         return await self.queue.send(sent)
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from foreseal.ledger.write.receiving import Latest, Outcome, Reception, Sending
+from foreseal.ledger.write.receiving import Latest, Reception, Result, Sending
 from foreseal.ledger.writer import Ledger
 from foreseal.server.limits import Allowance
 
@@ -18,17 +18,17 @@ class CommitFailed(Exception):
 
 
 class Queue:
-    """Hands what requests bring to the writer's thread, and each outcome back to its request."""
+    """Hands what requests bring to the writer's thread, and each result back to its request."""
 
     def __init__(self, ledger: Ledger, entries: Allowance) -> None:
         self._ledger, self._thread = ledger, ThreadPoolExecutor(1, "writer")
         self._reception = self._thread.submit(Reception, ledger, entries.spend).result()
-        self._waiting: list[tuple[Sending | None, asyncio.Future[Outcome | None]]] = []
+        self._waiting: list[tuple[Sending | None, asyncio.Future[Result | None]]] = []
         self._writing: asyncio.Task[None] | None = None
         self._started = ledger.clock().timestamp() - time.monotonic()
 
-    def send(self, sending: Sending | None) -> "asyncio.Future[Outcome | None]":
-        """The outcome of a sending, once its commit is durable. None only waits for a commit."""
+    def send(self, sending: Sending | None) -> "asyncio.Future[Result | None]":
+        """The result of a sending, once its commit is durable. None only waits for a commit."""
         self._waiting.append((sending, done := asyncio.get_running_loop().create_future()))
         self._writing = self._writing or asyncio.create_task(self._write())
         return done
@@ -52,18 +52,18 @@ class Queue:
             del self._waiting[: len(batch)]
             taking = self._thread.submit(self._take, [sending for sending, _ in batch if sending])
             try:
-                outcomes = iter(await asyncio.wrap_future(taking))
+                results = iter(await asyncio.wrap_future(taking))
             except Exception as error:
                 for done in (done for _, done in batch if not done.cancelled()):
                     done.set_exception(CommitFailed(error))
                 continue
             for sending, done in batch:
-                outcome = next(outcomes) if sending else None
+                result = next(results) if sending else None
                 if not done.cancelled():
-                    done.set_result(outcome)
+                    done.set_result(result)
         self._writing = None
 
-    def _take(self, sendings: list[Sending]) -> list[Outcome]:
+    def _take(self, sendings: list[Sending]) -> list[Result]:
         # A long pause casts no doubt on a clock that has been watched throughout it.
         drift = self._ledger.clock().timestamp() - time.monotonic() - self._started
         self._ledger.confirm_clock = abs(drift) < _STEADY

@@ -116,39 +116,42 @@ def given_reading(
         raise Refused("Give probabilities, --winner or both; or else --refusal, or --no-call.")
     index = find_answer(draft, question, forecaster, said.get("round"))
     answer = draft.state.judging.answers[index]
-    race = find_question(draft.state, said.get("on") or answer.question)
+    called = find_question(draft.state, said.get("on") or answer.question)
     if (whole := draft.stored.text(answer.text)) is None:
         raise Refused("The answer's text is erased or withheld, so it cannot be read.")
-    quantity = race.quantity if race.quantity and race.quantity.levels else None
+    quantity = called.quantity if called.quantity and called.quantity.levels else None
     if quantity and (winner or (probabilities is not None and not quote)):
         raise Refused(
-            f"{race.id!r} asks for quantiles. Give a value for each level, and the answer's "
+            f"{called.id!r} asks for quantiles. Give a value for each level, and the answer's "
             "words with --quote."
         )
     text = without_thoughts(whole)
     call, span = Call(refusal=refusal), locate(text, quote) if quote else None
-    picked = find_option(race, winner) if winner else None
-    if picked is not None and not span and race.options[picked] not in text:
+    picked = find_option(called, winner) if winner else None
+    if picked is not None and not span and called.options[picked] not in text:
         raise Refused(
-            f"The answer does not say {race.options[picked]!r}. Give its words with --quote."
+            f"The answer does not say {called.options[picked]!r}. Give its words with --quote."
         )
     if quantity and probabilities is not None:
-        values = sorted(forecast_cells(race, probabilities).items())
+        values = sorted(forecast_cells(called, probabilities).items())
         call = Call(quantiles=tuple(value_text(v, quantity.type) for _, v in values), yields=True)
     elif probabilities is not None:
-        cells = probability_cells(race, probabilities, percent=said.get("percent", False))
-        ppb, rest = completed(race.options, cells)
-        named = {race.options[at]: value for at, value in cells.items()}
-        if span and contradicts(text, span, named, race.options):
+        cells = probability_cells(called, probabilities, percent=said.get("percent", False))
+        ppb, rest = completed(called.options, cells)
+        named = {called.options[at]: value for at, value in cells.items()}
+        if span and contradicts(text, span, named, called.options):
             raise Refused(
                 f"The quote {text[slice(*span)][:80]!r} states other figures, or options. Give its "
                 "figures for the options that it names, or quote only the words of the call.",
                 code="conflict",
             )
-        call = Call(ppb, rest=rest, yields=True, named=named_beside(ppb, race.options, picked))
+        call = Call(ppb, rest=rest, yields=True, named=named_beside(ppb, called.options, picked))
         span = span or locate_numbers(text, list(cells.values()))
     elif picked is not None:
-        call, span = Call(winner=race.options[picked]), span or locate(text, race.options[picked])
+        call, span = (
+            Call(winner=called.options[picked]),
+            span or locate(text, called.options[picked]),
+        )
     call = structs.replace(call, at=span[0] if span else None)
-    reading = Reading(draft.recorded, index, race.id, answer.forecaster, call)
+    reading = Reading(draft.recorded, index, called.id, answer.forecaster, call)
     return Read(reading, whole[slice(*span)] if span else None)

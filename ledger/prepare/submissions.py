@@ -14,8 +14,8 @@ from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.log.keys import entrant_point
 from foreseal.ledger.log.signing import entry_message, is_signed, terms_of
 from foreseal.ledger.prepare.draft import Draft
+from foreseal.ledger.prepare.entry_index import EntryIndex
 from foreseal.ledger.prepare.questions import status_for_entry
-from foreseal.ledger.prepare.sent import Sent
 from foreseal.schemas.errors import Refused
 from foreseal.schemas.frozen.codec import line_of
 from foreseal.schemas.frozen.events import Entry, Forecast, Withdrawal
@@ -69,13 +69,13 @@ def terms_in(state: State, question: str | None = None) -> str:
 
 
 def add_submissions(
-    draft: Draft, offered: Mapping[int, Submission], sent: Sent, spend: Callable[[str], None]
+    draft: Draft, offered: Mapping[int, Submission], known: EntryIndex, spend: Callable[[str], None]
 ) -> dict[int, int | Refused]:
     """Drafts each sound entry. Gives, under its own key, its index or why it was refused.
 
     One that the log has already gives that index. `spend` refuses a forecaster who sent too many.
     """
-    screen, results = _Screen(draft, sent, spend), dict[int, int | Refused]()
+    screen, results = _Screen(draft, known, spend), dict[int, int | Refused]()
     taken, twins = dict[int, SignedEntry](), dict[int, int]()
     first_with: dict[Entry, int] = {}
     for at, submission in offered.items():
@@ -125,8 +125,8 @@ def _inadmissible(state: State, taken: Mapping[int, SignedEntry]) -> Iterator[tu
 class _Screen:
     """The checks of one commit. Until the signature holds, none tells more than is public."""
 
-    def __init__(self, draft: Draft, sent: Sent, spend: Callable[[str], None]) -> None:
-        self._draft, self._state, self._sent, self._spend = draft, draft.state, sent, spend
+    def __init__(self, draft: Draft, known: EntryIndex, spend: Callable[[str], None]) -> None:
+        self._draft, self._state, self._known, self._spend = draft, draft.state, known, spend
         # Of the entries that have passed: each stream's last `made`, and the rationales' hashes.
         self._made: dict[tuple[str, str], int] = {}
         self._texts: set[str] = set()
@@ -183,16 +183,16 @@ class _Screen:
                 return stream[at].index
         return None
 
-    def _as_signed(self, row: Sent.Row) -> int:
+    def _as_signed(self, row: EntryIndex.Row) -> int:
         """An entry's own `made`. A correction of the clock moves the one by which it is indexed."""
         moved = any(reset.first <= row.index < reset.index for reset in self._state.clock_resets)
         found = self._draft.stored.event(row.index) if moved else None
         return micros(found.made) if isinstance(found, Entry) else row.made
 
-    def _stream(self, entry: Entry) -> list[Sent.Row]:
+    def _stream(self, entry: Entry) -> list[EntryIndex.Row]:
         who = self._state.forecaster_ids.numbers.get(entry.forecaster)
         question = self._state.question_ids.numbers.get(entry.question, -1)
-        return [] if who is None else self._sent.by(who).get(question, [])
+        return [] if who is None else self._known.by(who).get(question, [])
 
     def _check_signed(self, sent: Submission, found: SignedEntry) -> None:
         state, asked = self._state, self._state.questions.get(sent.question)

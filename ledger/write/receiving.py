@@ -8,7 +8,7 @@ import numpy as np
 
 from foreseal.ledger.evidence.receipts import Issuer
 from foreseal.ledger.prepare.draft import Draft
-from foreseal.ledger.prepare.sent import Sent
+from foreseal.ledger.prepare.entry_index import EntryIndex
 from foreseal.ledger.prepare.submissions import add_submissions
 from foreseal.ledger.prepare.timing import statuses_of
 from foreseal.ledger.storage.store import Store
@@ -22,7 +22,7 @@ from foreseal.schemas.state import State
 from foreseal.scoring.frozen.counting import Status
 
 Sending = Application | Submission
-Outcome = Enrolled | Recorded | Refused
+Result = Enrolled | Recorded | Refused
 
 
 class Latest(NamedTuple):
@@ -31,7 +31,7 @@ class Latest(NamedTuple):
     store: Store
     note: bytes
     state: State
-    sent: Sent
+    known: EntryIndex
 
     def receipts(self, indexes: Sequence[int]) -> dict[int, str]:
         """The receipt of each of these events, checked."""
@@ -58,18 +58,18 @@ class Reception:
         """`spend` is told whose entry is about to be taken, and may refuse it."""
         self._ledger, self._spend = ledger, spend
         with ledger.writing() as draft:
-            sent = Sent(ledger.store, draft.state)
-        self.latest = Latest(ledger.store, ledger.head.note, ledger.head.state, sent)
+            known = EntryIndex(ledger.store, draft.state)
+        self.latest = Latest(ledger.store, ledger.head.note, ledger.head.state, known)
 
-    def take(self, sendings: Sequence[Sending]) -> list[Outcome]:
+    def take(self, sendings: Sequence[Sending]) -> list[Result]:
         """Commits all that is sound together. If it raises, nothing may be acknowledged."""
         store = self._ledger.store
         applications = {at: s for at, s in enumerate(sendings) if isinstance(s, Application)}
         submissions = {at: s for at, s in enumerate(sendings) if isinstance(s, Submission)}
         with self._ledger.writing() as draft:
-            sent = self._sent_in(draft.state)
+            known = self._index_for(draft.state)
             indexes = {at: _enrolled(draft, store, each) for at, each in applications.items()}
-            indexes |= add_submissions(draft, submissions, sent, self._spend)
+            indexes |= add_submissions(draft, submissions, known, self._spend)
         state = self._ledger.head.state
 
         entries, new = [], set()
@@ -77,17 +77,17 @@ class Reception:
             if isinstance(index := indexes[at], int):
                 question = state.question_ids.numbers[submission.question]
                 who = state.forecaster_ids.numbers[submission.forecaster]
-                stream = sent.by(who).setdefault(question, [])
+                stream = known.by(who).setdefault(question, [])
                 if (place := bisect_left(stream, (index,))) == len(stream):
-                    stream.append(Sent.Row(index, micros(submission.made), draft.now))
+                    stream.append(EntryIndex.Row(index, micros(submission.made), draft.now))
                     new.add(at)
                 entries.append((index, question, who, stream[place].effective))
-        self.latest = latest = Latest(store, self._ledger.head.note, state, sent)
+        self.latest = latest = Latest(store, self._ledger.head.note, state, known)
 
         receipts = latest.receipts([index for index in indexes.values() if isinstance(index, int)])
         statuses = latest.statuses(entries)
 
-        def outcome(at: int, sending: Sending) -> Outcome:
+        def result(at: int, sending: Sending) -> Result:
             if isinstance(index := indexes[at], Refused):
                 return index
             if isinstance(sending, Submission):
@@ -95,16 +95,16 @@ class Reception:
             id = state.key_owners[sending.key]
             return Enrolled(id, name_of(store, state, id), receipts[index])
 
-        return [outcome(at, sending) for at, sending in enumerate(sendings)]
+        return [result(at, sending) for at, sending in enumerate(sendings)]
 
-    def _sent_in(self, state: State) -> Sent:
+    def _index_for(self, state: State) -> EntryIndex:
         """The entries in memory, read again only if another writer has added or moved some."""
-        store, _, known, sent = self.latest
-        added = store.events(range(known.size, state.size))
-        moved = len(state.clock_resets) != len(known.clock_resets)
-        if moved or state.size < known.size or any(isinstance(e, Entry | None) for e in added):
-            return Sent(store, state)
-        return sent
+        store, _, before, known = self.latest
+        added = store.events(range(before.size, state.size))
+        moved = len(state.clock_resets) != len(before.clock_resets)
+        if moved or state.size < before.size or any(isinstance(e, Entry | None) for e in added):
+            return EntryIndex(store, state)
+        return known
 
 
 def _enrolled(draft: Draft, store: Store, application: Application) -> int | Refused:

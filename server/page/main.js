@@ -19,7 +19,7 @@ import { clipped, troubleWords } from "./words.js";
 const RETRY_EVERY = 10000;
 const STALE_AFTER = 60000;
 const [main, nav, news] = ["main", "nav", "#news"].map((part) => document.querySelector(part));
-const field = (id) => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 // What the views can use. `entrant` is there once someone is in.
 const page = { entrant: undefined, show, start, follow, renew, announce };
 let renewed = 0, lastQuestion;
@@ -35,7 +35,7 @@ const scoreView = ({ entrant }) => entrant.page ? [heading("Your score"), h("p.a
 const VIEWS = new Map([["#history", historyView], ["#link", linkView], ["#score", scoreView]]);
 
 function entitle({ title }) {
-  fill(field("contest"), title);
+  fill(byId("contest"), title);
 }
 
 /** Shows a view, or else the one that the address names, and puts the focus at its start. */
@@ -44,15 +44,15 @@ function show(view) {
   const id = askedFor();
   fill(main, view ?? (id ? questionView(page, id) : (VIEWS.get(location.hash) ?? listView)(page)));
   nav.hidden = !entrant;
-  fill(field("who"), entrant && ["You are forecasting as ", h("bdi", label(entrant)), ". Times are in this device’s time zone."]);
+  fill(byId("who"), entrant && ["You are forecasting as ", h("bdi", label(entrant)), ". Times are in this device’s time zone."]);
   if (entrant) {
-    field("score").href = entrant.page ?? "#score";
-    field("standings").href = entrant.contest.seal ? "site/index.html" : "#score";
+    byId("score").href = entrant.page ?? "#score";
+    byId("standings").href = entrant.contest.seal ? "site/index.html" : "#score";
   }
   const section = nav.querySelector(`[href="${VIEWS.has(location.hash) ? location.hash : "#questions"}"]`);
   for (const link of nav.children) link.ariaCurrent = link === section ? "page" : null;
   const title = main.querySelector("h1");
-  document.title = `${clipped(title.textContent, 100)} · ${field("contest").textContent}`;
+  document.title = `${clipped(title.textContent, 100)} · ${byId("contest").textContent}`;
   const cameFrom = lastQuestion && linkTo(new URL(questionAddress(lastQuestion), location).href);
   lastQuestion = id;
   scrollTo(0, 0);

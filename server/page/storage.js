@@ -25,12 +25,12 @@ export const alone = (name, task) => navigator.locks.request(named([name]), task
 /** Receipts, with more room than a shelf has. A log that was rewritten gives one index twice, so the line and the key tell them apart. */
 export function archive(...parts) {
   async function use(mode, act) {
-    const opening = indexedDB.open(named(parts));
-    opening.onupgradeneeded = () => opening.result.createObjectStore("records", { keyPath: ["index", "line", "key"] });
-    await new Promise((onsuccess, fail) => Object.assign(opening, { onsuccess, onerror: () => fail(opening.error) }));
-    const work = opening.result.transaction("records", mode);
+    const connecting = indexedDB.open(named(parts));
+    connecting.onupgradeneeded = () => connecting.result.createObjectStore("records", { keyPath: ["index", "line", "key"] });
+    await new Promise((onsuccess, fail) => Object.assign(connecting, { onsuccess, onerror: () => fail(connecting.error) }));
+    const work = connecting.result.transaction("records", mode);
     const request = act(work.objectStore("records"));
-    opening.result.close();
+    connecting.result.close();
     await new Promise((oncomplete, fail) => Object.assign(work, { oncomplete, onabort: () => fail(work.error) }));
     return request?.result;
   }

@@ -8,7 +8,7 @@ import { clipped, moment, saidWords, timeLeft } from "./words.js";
 
 const FEW = 8;
 // It lasts while the page is open, so coming back from a question finds the list as it was.
-const state = { search: "", unanswered: false };
+const state = { search: "", onlyLeft: false };
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const titleLink = ({ id, title }) => h("a.title", { href: questionAddress(id), dir: "auto" }, clipped(title.replace(/\s+/g, " "), 300));
@@ -32,15 +32,15 @@ export function listView({ entrant }) {
   const all = [...entrant.questions.values()];
   const left = all.filter(({ id }) => !entrant.standing(id)).length;
   const search = Object.assign(h("input", { type: "search", "aria-label": "Search the questions", placeholder: "Search" }), { value: state.search });
-  const unanswered = Object.assign(h("input", { type: "checkbox" }), { checked: state.unanswered });
+  const onlyLeft = Object.assign(h("input", { type: "checkbox" }), { checked: state.onlyLeft });
   const [found, list] = [h("p.hint", { role: "status" }), h("div")];
-  const filters = all.length > FEW && h("div", { role: "search" }, search, h("label.tick", unanswered, "Only those I have not answered"), found);
+  const filters = all.length > FEW && h("div", { role: "search" }, search, h("label.tick", onlyLeft, "Only those I have not answered"), found);
 
   function draw() {
     const words = folded(state.search).split(/\s+/);
     const matches = ({ id, title, category }) => {
       const text = folded(`${title} ${id} ${category ?? ""}`);
-      return !(state.unanswered && entrant.standing(id)) && words.every((word) => text.includes(word));
+      return !(state.onlyLeft && entrant.standing(id)) && words.every((word) => text.includes(word));
     };
     const chosen = filters ? all.filter(matches) : all;
     tell(found, chosen.length < all.length && `${Proofs.count(chosen.length, "question")} found.`);
@@ -49,7 +49,7 @@ export function listView({ entrant }) {
 
   if (filters) {
     filters.addEventListener("input", () => {
-      Object.assign(state, { search: search.value, unanswered: unanswered.checked, shown: undefined });
+      Object.assign(state, { search: search.value, onlyLeft: onlyLeft.checked, shown: undefined });
       draw();
     });
   }

@@ -9,7 +9,7 @@ from foreseal.schemas.arrays import stable_order
 from foreseal.schemas.state import State
 
 
-class Sent:
+class EntryIndex:
     """The `streams` index by forecaster. One thread adds to it, while any number read."""
 
     class Row(NamedTuple):
@@ -24,7 +24,7 @@ class Sent:
         self._streams = streams.take(stable_order(streams["forecaster"]))
         everyone = np.arange(len(state.forecasters) + 1)
         self._starts: list[int] = np.searchsorted(self._streams["forecaster"], everyone).tolist()
-        self._met: dict[int, dict[int, list[Sent.Row]]] = {}
+        self._met: dict[int, dict[int, list[EntryIndex.Row]]] = {}
 
     def by(self, forecaster: int) -> dict[int, list[Row]]:
         """A forecaster's entries by question. Both are known by their numbers."""
