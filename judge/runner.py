@@ -20,6 +20,7 @@ from msgspec import Struct, structs
 from foreseal.intake.given import GivenAnswer
 from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
+from foreseal.ledger.prepare.clock import commit_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import add_answers
 from foreseal.ledger.prepare.questions import status_for_entry
@@ -355,8 +356,8 @@ class Runner(Generic[Subject]):
                 self._given_up.setdefault(job.endpoint, cause)
 
     def _closed(self, question: str) -> bool:
-        now = stamp(from_datetime(self._ledger.clock()))
-        return status_for_entry(self._state, question, now) != "open"
+        now = commit_time(self._state, from_datetime(self._ledger.clock()), "keep the log's time")
+        return status_for_entry(self._state, question, stamp(now)) != "open"
 
     def _stopping(self, endpoint: object) -> bool:
         given_up = endpoint in self._given_up or None in self._given_up

@@ -1,5 +1,6 @@
 import threading
 import time
+from datetime import timedelta
 
 import foreseal
 from foreseal.ledger.storage.database import locked
@@ -30,3 +31,9 @@ def test_no_request_starts_while_replies_wait_for_the_ledger(ledger, monkeypatch
 
     assert foreseal.ask(ledger, wren, workers=1).recorded == len(prompts) == 40
     assert counts[-1] < 40
+
+
+def test_a_question_that_opens_now_is_asked_though_the_clock_is_just_behind_the_log(ledger, clock):
+    foreseal.question(ledger, "new", opens="now")
+    clock.now -= timedelta(minutes=1)
+    assert foreseal.ask(ledger, {"wren": lambda _: "Invented."}, questions=["new"]).recorded == 1
