@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from foreseal.intake.names import checked_id, email_in, loose
 from foreseal.judge.client import PYTHON, Endpoint, Function
-from foreseal.judge.definition import ModelEntry, checked_prompt, read_toml, shipped
+from foreseal.judge.definition import ModelEntry, checked_prompt, faults_in, read_toml, shipped
 from foreseal.ledger.admission.answers import wording_of
 from foreseal.ledger.storage.source import PathArg
 from foreseal.schemas.errors import Refused
@@ -99,13 +99,20 @@ def ready_models(models: Models) -> list[ReadyModel]:
     """The contestants that a caller means."""
     if isinstance(models, str | PathLike):
         listed = read_toml(models, _ModelsFile)
-    elif isinstance(models, Mapping):
-        listed = _ModelsFile([Model(name, function=each) for name, each in models.items()])
-    else:
-        listed = _ModelsFile(
-            list(map(_model, models if isinstance(models, Iterable) else [models]))
-        )
-    contestants = [_ready(model, listed) for model in listed.model]
+        with faults_in(models):
+            return _all_ready(listed)
+    if isinstance(models, Mapping):
+        models = [Model(name, function=each) for name, each in models.items()]
+    return _all_ready(
+        _ModelsFile(list(map(_model, models if isinstance(models, Iterable) else [models])))
+    )
+
+
+def _all_ready(listed: _ModelsFile) -> list[ReadyModel]:
+    contestants = []
+    for model in listed.model:
+        with faults_in(f"the model {model.name!r}"):
+            contestants.append(_ready(model, listed))
     if not 0 < len({loose(contestant.name) for contestant in contestants}) == len(contestants):
         raise Refused("Give one or more models, each with a name of its own.")
     return contestants
@@ -128,7 +135,7 @@ def _ready(model: Model, listed: _ModelsFile) -> ReadyModel:
     settings = None
     if model.function is not None:
         if model.endpoint or not callable(model.function):
-            raise Refused(f"{name!r}: function is a Python function, in place of an endpoint.")
+            raise Refused("function is a Python function, in place of an endpoint.")
         settings = Settings(PYTHON, checked_id(model.model or name, "model"))
     elif model.endpoint or model.model:
         settings = model.settings()
@@ -145,7 +152,7 @@ def _ready(model: Model, listed: _ModelsFile) -> ReadyModel:
         if found := given.get(tag) or given.get(tag.partition("-")[0].lower()):
             return found
         raise Refused(
-            f"{name!r} has the language {language!r}, and there is a {what} only for "
+            f"Its language is {language!r}, and there is a {what} only for "
             f"{', '.join(given)}. Give it a language from those, or a {what} in its own."
         )
 

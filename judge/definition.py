@@ -3,7 +3,8 @@
 import json
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -48,11 +49,11 @@ class ModelEntry(Struct, forbid_unknown_fields=True):
     def settings(self) -> Settings:
         """The settings that enter the ledger, checked."""
         if not self.endpoint or not self.model:
-            raise Refused(f"{self.name!r} needs both an endpoint and a model.")
+            raise Refused("Give both an endpoint and a model.")
         # A contestant may be held to a format, but a judge has a key for that.
         reserved = _RESERVED | {"response_format"}.intersection(self.__struct_fields__)
         if clash := reserved.intersection(self.extra):
-            raise Refused(f"{self.name!r}: extra may not set {', '.join(sorted(clash))}.")
+            raise Refused(f"extra may not set {', '.join(sorted(clash))}.")
         heat, limit = self.temperature, self.max_completion_tokens
         extra = self.extra | ({"max_completion_tokens": limit} if limit else {})
         return Settings(
@@ -84,6 +85,11 @@ def load_judge(file: PathArg) -> Definition:
     A file with neither endpoint nor model defines an outside judge, whose ratings are imported.
     """
     given = read_toml(file, _JudgeFile)
+    with faults_in(file):
+        return _judge(given)
+
+
+def _judge(given: _JudgeFile) -> Definition:
     method = None
     if given.endpoint or given.model:
         prompt = given.prompt or shipped("rate.txt")
@@ -96,6 +102,15 @@ def load_judge(file: PathArg) -> Definition:
     family = checked_id(given.family, "family") if given.family else None
     name = checked_id(given.name, "judge's name")
     return Definition(name, family, given.invented, method, given.key_env)
+
+
+@contextmanager
+def faults_in(place: object) -> Iterator[None]:
+    """Names a file or a model at the start of any refusal from the block."""
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(f"{place}: {refusal.summary}", code=refusal.code) from None
 
 
 def checked_prompt(prompt: str, needed: Sequence[str], known: Sequence[str]) -> str:
