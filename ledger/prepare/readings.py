@@ -20,8 +20,11 @@ from foreseal.ledger.prepare.rounds import find_round
 from foreseal.schemas.errors import Refused, plural, some
 from foreseal.schemas.frozen.judging import Call, Reading
 from foreseal.schemas.frozen.replies import without_thoughts
+from foreseal.schemas.frozen.scores import NO_ROUND
 from foreseal.schemas.frozen.stated import completed, stated_call
 from foreseal.schemas.results.events import Appended
+from foreseal.scoring.frozen.counting import count_calls
+from foreseal.scoring.frozen.questions import question_columns
 
 
 class Read(Struct, frozen=True):
@@ -46,7 +49,8 @@ def find_answer(draft: Draft, question: str, forecaster: str, round: str | None 
     state, answered = draft.state, draft.state.judging.answered
     id, name = find_question(state, question).id, draft.forecaster(forecaster)
     named = find_round(state, round or None)
-    rounds = [named] if named or (id, name, None) in answered else list(state.judging.rounds)
+    settled = named or (id, name, None) in answered
+    rounds = [None if named == NO_ROUND else named] if settled else list(state.judging.rounds)
     found = [each for each in rounds if (id, name, each) in answered]
     if not found:
         where = f" in round {named!r}" if named else ""
@@ -100,7 +104,11 @@ def add_readings(
             duplicates += old is not read.reading
     rejected = review.conclude()
     draft.add([read.kept(draft) for read in fresh.values()])
-    return Appended(draft.first, len(fresh), duplicates, rejected=rejected)
+    state, new = draft.state, (fresh[key].reading for key in sorted(fresh))
+    calls = [each for each in new if each.call.ppb or each.call.quantiles or each.call.winner]
+    questions = question_columns(state, list(state.questions), state.size)
+    tally = count_calls(state, questions, calls, [()] * len(calls)).tally() if calls else None
+    return Appended(draft.first, len(fresh), duplicates, forecasts=tally, rejected=rejected)
 
 
 def given_reading(
