@@ -168,7 +168,7 @@ def erase(ledger: foreseal.Ledger, dry_run: bool, **rest: Any) -> None:
             f"`foreseal seal {ledger.path} NAME` writes one again without them, under the same "
             "hash. Git history and other people's copies are beyond its reach."
         )
-    if done.aliases:
+    if done.aliases and not dry_run:
         notify(
             "Imports now leave out that address's rows. Remove them from your source files, and "
             "from any file of rejected rows, receipt or mail-merge list, too."

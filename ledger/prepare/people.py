@@ -99,8 +99,11 @@ def require_same(draft: Draft, id: str, given: GivenForecaster) -> None:
 
 def add_roster(
     draft: Draft, offered: Mapping[int, tuple[str, GivenForecaster]], review: Review, case: IdCase
-) -> Appended:
-    """Drafts a roster: by row, a forecaster as typed and what is said of them."""
+) -> tuple[Appended, dict[str, str]]:
+    """Drafts a roster: by row, a forecaster as typed and what is said of them.
+
+    It also gives the newcomers' display names, by id.
+    """
     matcher = NameMatcher(draft, [typed for typed, _ in offered.values()], case)
     people, erased = dict[str, GivenForecaster](), 0
     for at, (row, (typed, said)) in enumerate(offered.items()):
@@ -112,9 +115,11 @@ def add_roster(
             if people.setdefault(id, given) != given:
                 raise Refused("an earlier row says otherwise of this forecaster", code="conflict")
     rejected = review.conclude()
-    appended = settle(draft, {public_id(draft, id): given for id, given in people.items()})
+    people = {public_id(draft, id): given for id, given in people.items()}
+    appended = settle(draft, people)
+    names = {id: name for id in appended.new_forecasters if (name := people[id].name)}
     notices = (f"Left out, as erased: {plural(erased, 'name')}.",) * bool(erased)
-    return structs.replace(appended, rejected=rejected, notices=notices)
+    return structs.replace(appended, rejected=rejected, notices=notices), names
 
 
 def never_named(state: State, id: str) -> bool:

@@ -3,6 +3,8 @@
 from datetime import date
 from typing import Unpack
 
+from msgspec import structs
+
 from foreseal.intake.files.mapping import FORECASTERS
 from foreseal.intake.files.people import roster_in
 from foreseal.intake.files.rows import Rows
@@ -55,11 +57,14 @@ def import_forecasters(
     **options: Unpack[ImportOptions],
 ) -> Imported:
     """Takes a roster: defines its newcomers, and gives known forecasters the names that it has."""
+    names: dict[str, str] = {}
 
     def take(draft: Draft, rows: Rows) -> Appended:
-        return people.add_roster(draft, *roster_in(rows), id_case)
+        nonlocal names
+        appended, names = people.add_roster(draft, *roster_in(rows), id_case)
+        return appended
 
-    return run_import(FORECASTERS, take, ledger, files, **options)
+    return structs.replace(run_import(FORECASTERS, take, ledger, files, **options), names=names)
 
 
 def correct_forecaster(

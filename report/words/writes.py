@@ -1,6 +1,7 @@
 """Says what a write, an import or a run of calls to models did, or would do."""
 
 import json
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from foreseal.report.words import wording
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 _ON_A_DRY_RUN = 100
 
 
-def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> list[str]:
+def appended_words(
+    appended: Appended, noun: str, *, dry_run: bool = False, names: Mapping[str, str] = {}
+) -> list[str]:
     """What a write added, in plain sentences that need no table library."""
     a, most = appended, _ON_A_DRY_RUN if dry_run else 10
     where = f"event {a.first}" if a.added == 1 else f"events {a.first} to {a.first + a.added - 1}"
@@ -43,7 +46,9 @@ def appended_words(appended: Appended, noun: str, *, dry_run: bool = False) -> l
         said.append(f"Already in the ledger, or repeated: {plural(a.duplicates, noun)}.")
     if a.new_forecasters:
         newcomers = plural(len(a.new_forecasters), "new forecaster")
-        said.append(f"{newcomers}: {some(a.new_forecasters, most)}.")
+        # A named one has the id too, since it is new to whoever must type it.
+        labels = [wording.label_of(names, names, id) for id in a.new_forecasters]
+        said.append(f"{newcomers}: {some(labels, most)}.")
     if a.new_judges:
         said.append(f"{plural(len(a.new_judges), 'new judge')}: {some(a.new_judges)}.")
     if a.late:
@@ -75,7 +80,7 @@ def imported_words(imported: "Imported", rejects: object) -> list[str]:
         said.append(
             f"Left out, as no questions of this ledger: {some(names, 50 if i.dry_run else 10)}."
         )
-    said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run)
+    said += appended_words(i, i.kind.removesuffix("s"), dry_run=i.dry_run, names=i.names)
     if i.missing:
         said.append(
             f"Resolved in the ledger, and left so, but not in the files: {some(i.missing, 50)}."
