@@ -42,11 +42,14 @@ def invite(ledger: foreseal.Ledger, cancel: bool, output: Output, **rest: Any) -
     made = foreseal.invite(ledger, **rest)
     if output.json or output.csv:
         output.write(made)
-    for each in () if output.json or output.csv else made.invitations:
-        say(f"{each.address or each.forecaster or plural(each.places, 'place')}:", f"  {each.link}")
-    until = (f"until {brief(each.expires)}" for each in made.invitations)
-    told = f"Links work {next(until)}, and cannot be shown again." if made.invitations else None
-    return notify(told or "Everyone has joined.", *made.notices)
+    else:
+        for each in made.invitations:
+            whose = each.address or each.forecaster or plural(each.places, "place")
+            say(f"{whose}:", f"  {each.link}")
+    if not made.invitations:
+        return notify("Everyone has joined.")
+    until = brief(made.invitations[0].expires)
+    return notify(f"Links work until {until}, and cannot be shown again.", *made.notices)
 
 
 @click.command()
