@@ -41,8 +41,9 @@ const Receipts = (() => {
   function inLetter(pasted) {
     const [words, ...proofs] = pasted.split(HEADER);
     if (!proofs.length || !/^[\s>]*Receipt from /m.test(words)) return undefined;
-    const found = [...words.matchAll(/^[ \t>]*(\{"index":(\d+),[^]*?[\]\d][\s>]*\})/gm)];
-    return { proofs: proofs.map((proof) => HEADER + proof), openings: new Map(found.map(([, line, index]) => [Number(index), line])) };
+    // An id may hold a brace, so an opening runs to the last one before the next opening.
+    const found = words.split(/^[ \t>]*(?=\{"index":)/m).map((piece) => /^\{"index":(\d+),[^]*\}/.exec(piece)).filter(Boolean);
+    return { proofs: proofs.map((proof) => HEADER + proof), openings: new Map(found.map(([line, index]) => [Number(index), line])) };
   }
 
   const signerAmong = ({ checkpoint }, keys) => keys.find((key) => linesBy(checkpoint, key).length);
