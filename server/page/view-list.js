@@ -6,11 +6,11 @@ import { correctionsBy } from "./questions.js";
 import { reminder } from "./view-link.js";
 import { clipped, moment, saidWords, timeLeft } from "./words.js";
 
+const { folded } = Tables;
 const FEW = 8;
 // It lasts while the page is open, so coming back from a question finds the list as it was.
 const state = { search: "", onlyLeft: false };
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const titleLink = ({ id, title }) => h("a.title", { href: questionAddress(id), dir: "auto" }, clipped(title.replace(/\s+/g, " "), 300));
 
 function row(entrant, question) {

@@ -2,13 +2,14 @@
 // when it is first used, so that both always cover all of its rows.
 "use strict";
 
-(() => {
+const Tables = (() => {
   const SHOWN = 500;
   const WORTH_SEARCHING = 3;
   const collator = new Intl.Collator("en", { numeric: true });
   // Letters that Unicode does not take apart into a plain one and a mark.
   const LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
-  const plain = (text) =>
+  /** A text as a search compares it, with no case or accents. */
+  const folded = (text) =>
     text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^ -~]/g, (letter) => LETTERS[letter] ?? letter).trim();
 
   /** The rows whose name, id or words hold a text: exact names and ids first. Figures are not searched. */
@@ -16,8 +17,8 @@
     const [exact, others] = [[], []];
     for (const row of rows) {
       const link = row.querySelector("th a");
-      const names = [link?.textContent, link?.dataset.id].map((name) => plain(name ?? ""));
-      const texts = [...row.querySelectorAll("th, .words")].map((cell) => plain(cell.textContent));
+      const names = [link?.textContent, link?.dataset.id].map((name) => folded(name ?? ""));
+      const texts = [...row.querySelectorAll("th, .words")].map((cell) => folded(cell.textContent));
       if (names.includes(words)) exact.push(row);
       else if ([...names, ...texts].some((text) => text.includes(words))) others.push(row);
     }
@@ -76,7 +77,7 @@
       const whole = await (loading ??= load());
       // After a failed fetch, the next search or sort tries again.
       if (!whole) loading = undefined;
-      const words = plain(search.value);
+      const words = folded(search.value);
       const isAsWritten = !words && !order;
       const ordered = order ? sorted(whole ?? own, order) : (whole ?? own);
       const rows = isAsWritten ? own : words ? matching(ordered, words) : ordered;
@@ -112,4 +113,6 @@
   }
 
   for (const table of document.querySelectorAll(".list > .scroll > table")) enliven(table.closest(".list"));
+
+  return { folded };
 })();
