@@ -19,7 +19,7 @@ from foreseal.ledger.storage.source import PathArg
 from foreseal.ledger.write.judging import Definition, key_variable_file, register_judge
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Refused
-from foreseal.schemas.frozen.judging import Failure, JudgeMethod, ResponseFormat, Settings
+from foreseal.schemas.frozen.judging import Answer, Failure, JudgeMethod, ResponseFormat, Settings
 from foreseal.schemas.frozen.prompts import PROTOCOLS
 from foreseal.schemas.state import State
 
@@ -156,11 +156,11 @@ class ReadyJudge(Struct, frozen=True):
     endpoint: Endpoint
 
     def job(
-        self, label: str, body: bytes, subject: Subject, failed: Failure | None, round: str | None
+        self, label: str, body: bytes, subject: Subject, failed: Failure | None, answer: Answer
     ) -> Job[Subject]:
-        """One call to it."""
-        settings = self.method.settings
-        return Job(label, self.name, settings, self.endpoint, body, subject, failed, round)
+        """One call to it, about an answer."""
+        call = label, self.name, self.method.settings, self.endpoint, body
+        return Job(*call, subject, failed, answer.round, about=answer.text)
 
 
 def ready_judge(ledger: Ledger, judge: JudgeArg, *, dry_run: bool) -> ReadyJudge:

@@ -75,7 +75,7 @@ def _jobs(
         a, request = judging.answers[at], prompts.request_hash(body)
         blank = Rating("", at, a.question, a.forecaster, judge.name, control, request=request)
         label = f"control {control}" if control else f"{a.forecaster} on {a.question}"
-        return judge.job(label, body, blank, last.get((at, control, request)), a.round)
+        return judge.job(label, body, blank, last.get((at, control, request)), a)
 
     unrated = [at for at in open_to if not judging.rating_of(at, judge.name, None)]
     jobs = [found for at in unrated if (found := job(at, None))]

@@ -109,7 +109,7 @@ def _jobs(
             failed = last.get((at, name, prompts.request_hash(body)))
             label = f"{answer.forecaster} on {name}"
             passage = _Passage(at, texts[at], called, reader.name)
-            jobs.append(reader.job(label, body, passage, failed, answer.round))
+            jobs.append(reader.job(label, body, passage, failed, answer))
     erased = len(wanted) - stated - len(jobs)
     notices = [*stated_notices(stated)]
     if essays := sum(job.subject.called.kind == QuestionKind.free_text for job in jobs):
@@ -180,6 +180,10 @@ def _record(passage: _Passage, call: Call, span: Extent | None, reply: Reply, dr
         if span:
             quote = draft.keep_text(passage.text[slice(*span)])
             call = structs.replace(call, quote=quote, at=span[0])
+        if call.winner:
+            # The option may have been respelt since the request.
+            at = passage.called.options.index(call.winner)
+            call = structs.replace(call, winner=draft.state.questions[called].options[at])
         kept = draft.keep_text(reply.text)
         call = structs.replace(call, reader=passage.reader, reply=kept, usage=reply.said.usage)
         forecaster = judging.answers[passage.answer].forecaster

@@ -95,6 +95,8 @@ class Job(Struct, Generic[Subject], frozen=True):
     round: str | None
     # The question that it asks, which must still be open when a call starts.
     asks: str | None = None
+    # The hash of the answer that it is about. Once that is erased, nothing made of it is kept.
+    about: str | None = None
 
     def repeats(self, failure: Failure | None) -> bool:
         """Whether the same call would only buy the same failure again."""
@@ -158,7 +160,7 @@ class Runner(Generic[Subject]):
         self._charges: list[Charge] = []
         self._cost, self._tokens, self._stored = Decimal(), 0, 0
         self._interrupted = False
-        self._held_back = self._too_late = 0
+        self._held_back = self._too_late = self._erased = 0
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
         self._abandon_at = self._hold_at = math.inf
 
@@ -204,7 +206,10 @@ class Runner(Generic[Subject]):
         if self._too_late:
             late = plural(self._too_late, "call")
             notices = [*notices, f"Not sent, as the question closed during the run: {late}."]
-        needed = len(jobs) - self._too_late
+        if self._erased:
+            erased = plural(self._erased, "answer")
+            notices = [*notices, f"Left out, as erased during the run: {erased}."]
+        needed = len(jobs) - self._too_late - self._erased
         unmade = done + len(problems) < needed
         if not unmade:
             self._given_up.pop(None, None)
@@ -227,9 +232,12 @@ class Runner(Generic[Subject]):
                 while not (calling.done() and self._arrived.empty()):
                     wait([calling], _COMMIT_EVERY)
                     for job, _, problem, last in self._commit_arrived(calling):
+                        ended += last
+                        if job.about in self._state.erased:
+                            self._erased += last
+                            continue
                         done += not problem
                         failed += bool(problem)
-                        ended += last
                         if problem and last:
                             problems.append(Problem(problem, job.label, "outside"))
                     advance(_DOING[self._task], ended, len(jobs))
@@ -252,7 +260,10 @@ class Runner(Generic[Subject]):
             if batch:
                 self._hold_at = time.monotonic() + _SLOW_COMMIT
                 with self._ledger.writing() as draft:
-                    record_all(draft, [result.record for _, result, _, _ in batch])
+                    erased = draft.state.erased
+                    record_all(
+                        draft, [r.record for job, r, _, _ in batch if job.about not in erased]
+                    )
                 self._state, self._hold_at = draft.state, math.inf
 
         try:
@@ -312,6 +323,9 @@ class Runner(Generic[Subject]):
                 return
             if job.asks and self._closed(job.asks):
                 self._too_late += 1
+                return
+            if job.about in self._state.erased:
+                self._arrived.put((job, AttemptResult(lambda _: None), None, True))
                 return
             try:
                 reply = await send(job.body, pace.timeout)
