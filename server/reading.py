@@ -117,7 +117,7 @@ def _selected(
     state, ids, found = latest.state, list(latest.state.questions), []
     who, streams = state.forecaster_ids.numbers[forecaster], []
     # The writer may be adding questions and entries to these meanwhile.
-    for number, stream in list(latest.known.by(who).items()):
+    for number, stream in list(latest.sent.by(who).items()):
         if number < len(ids) and chosen.question in ("", ids[number]):
             streams.append((number, stream, bisect_left(stream, (state.size,))))
     if not chosen.latest:

@@ -31,7 +31,7 @@ class Latest(NamedTuple):
     store: Store
     note: bytes
     state: State
-    known: EntryIndex
+    sent: EntryIndex
 
     def receipts(self, indexes: Sequence[int]) -> dict[int, str]:
         """The receipt of each of these events, checked."""
