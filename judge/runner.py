@@ -15,20 +15,21 @@ from decimal import Decimal
 from queue import SimpleQueue
 from typing import Generic, TypedDict, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from foreseal.intake.given import GivenAnswer
 from foreseal.intake.review import Review
 from foreseal.judge.client import FAILURES, Endpoint, Function, Reply, Send
+from foreseal.ledger.prepare.clock import commit_time
 from foreseal.ledger.prepare.draft import Draft
 from foreseal.ledger.prepare.judging import add_answers
+from foreseal.ledger.prepare.questions import status_for_entry
 from foreseal.ledger.storage import durable
 from foreseal.ledger.storage.database import locked
 from foreseal.ledger.storage.keyring import home
 from foreseal.ledger.writer import Ledger
 from foreseal.schemas.errors import Problem, Refused, plural
-from foreseal.schemas.frozen.events import Question
-from foreseal.schemas.frozen.judging import Failure, Settings, Usage
+from foreseal.schemas.frozen.judging import Attempt, Failure, Rating, Settings, Usage
 from foreseal.schemas.frozen.prompts import request_hash
 from foreseal.schemas.frozen.replies import Completion
 from foreseal.schemas.frozen.times import from_datetime, stamp
@@ -43,6 +44,8 @@ Subject = TypeVar("Subject")
 _PATIENCE = 30
 _TICK = 0.02
 _COMMIT_EVERY = 0.15
+# Once a commit has taken this long, no request starts until it ends: a kill would lose the replies.
+_SLOW_COMMIT = 0.25
 # An endpoint is given up after this many jobs in a row end with nothing.
 _HOPELESS = 10
 _DOING = {"ask": "Asking", "rate": "Rating", "read": "Reading"}
@@ -91,7 +94,9 @@ class Job(Struct, Generic[Subject], frozen=True):
     failed: Failure | None
     round: str | None
     # The question that it asks, which must still be open when a call starts.
-    asks: Question | None = None
+    asks: str | None = None
+    # The hash of the answer that it is about. Once that is erased, nothing made of it is kept.
+    about: str | None = None
 
     def repeats(self, failure: Failure | None) -> bool:
         """Whether the same call would only buy the same failure again."""
@@ -117,6 +122,13 @@ def record_all(draft: Draft, records: Sequence[Callable[[Draft], GivenAnswer | N
     """Drafts what some attempts came to. Answers cost far less together than one by one."""
     if answers := [answer for record in records if (answer := record(draft))]:
         add_answers(draft, dict(enumerate(answers)), Review())
+
+
+def add_attempt(draft: Draft, attempt: Attempt | Rating, reply: Reply) -> None:
+    """Drafts an attempt with what its reply gave: any body and usage, and a status that failed."""
+    status = reply.status if attempt.failure == "status" else None
+    kept = draft.keep_text(reply.text) if reply.status else None
+    draft.add([structs.replace(attempt, status=status, reply=kept, usage=reply.said.usage)])
 
 
 @contextmanager
@@ -148,11 +160,9 @@ class Runner(Generic[Subject]):
         self._charges: list[Charge] = []
         self._cost, self._tokens, self._stored = Decimal(), 0, 0
         self._interrupted = False
-        self._held_back = self._too_late = 0
-        # What the last commit saw, which has what others wrote meanwhile.
-        self._state: State | None = None
+        self._held_back = self._too_late = self._erased = 0
         self._stop_at = math.inf if pace.deadline is None else time.monotonic() + pace.deadline
-        self._abandon_at = math.inf
+        self._abandon_at = self._hold_at = math.inf
 
     def without_stored(
         self, jobs: Sequence[Job[Subject]], take: Callable[[Job[Subject]], bool]
@@ -167,12 +177,14 @@ class Runner(Generic[Subject]):
 
     def run(
         self,
+        state: State,
         jobs: Sequence[Job[Subject]],
         interpret: Callable[[Job[Subject], Reply], AttemptResult],
         notices: Sequence[str],
     ) -> Run:
         """Makes the calls, and commits their replies as they come."""
-        again = self._pace.retry_failed
+        # Each commit renews the state, which then has what others wrote meanwhile.
+        self._state, again = state, self._pace.retry_failed
         sent = [job for job in jobs if again or not job.repeats(job.failed)]
         problems = [
             Problem(f"{FAILURES[job.failed]} (not sent again)", job.label, "outside")
@@ -194,7 +206,10 @@ class Runner(Generic[Subject]):
         if self._too_late:
             late = plural(self._too_late, "call")
             notices = [*notices, f"Not sent, as the question closed during the run: {late}."]
-        needed = len(jobs) - self._too_late
+        if self._erased:
+            erased = plural(self._erased, "answer")
+            notices = [*notices, f"Left out, as erased during the run: {erased}."]
+        needed = len(jobs) - self._too_late - self._erased
         unmade = done + len(problems) < needed
         if not unmade:
             self._given_up.pop(None, None)
@@ -217,9 +232,12 @@ class Runner(Generic[Subject]):
                 while not (calling.done() and self._arrived.empty()):
                     wait([calling], _COMMIT_EVERY)
                     for job, _, problem, last in self._commit_arrived(calling):
+                        ended += last
+                        if job.about in self._state.erased:
+                            self._erased += last
+                            continue
                         done += not problem
                         failed += bool(problem)
-                        ended += last
                         if problem and last:
                             problems.append(Problem(problem, job.label, "outside"))
                     advance(_DOING[self._task], ended, len(jobs))
@@ -240,9 +258,13 @@ class Runner(Generic[Subject]):
         def commit() -> None:
             batch.extend(self._arrived.get() for _ in range(self._arrived.qsize()))
             if batch:
+                self._hold_at = time.monotonic() + _SLOW_COMMIT
                 with self._ledger.writing() as draft:
-                    record_all(draft, [result.record for _, result, _, _ in batch])
-                self._state = draft.state
+                    erased = draft.state.erased
+                    record_all(
+                        draft, [r.record for job, r, _, _ in batch if job.about not in erased]
+                    )
+                self._state, self._hold_at = draft.state, math.inf
 
         try:
             commit()
@@ -293,12 +315,17 @@ class Runner(Generic[Subject]):
         job: Job[Subject],
         interpret: Callable[[Job[Subject], Reply], AttemptResult],
     ) -> None:
-        pace, to = self._pace, job.endpoint
+        pace, to, until = self._pace, job.endpoint, 0.0
         for number in range(pace.retries + 1):
+            while not (until <= time.monotonic() < self._hold_at or self._stopping(to)):
+                await asyncio.sleep(_TICK)
             if self._stopping(to):
                 return
             if job.asks and self._closed(job.asks):
                 self._too_late += 1
+                return
+            if job.about in self._state.erased:
+                self._arrived.put((job, AttemptResult(lambda _: None), None, True))
                 return
             try:
                 reply = await send(job.body, pace.timeout)
@@ -322,8 +349,6 @@ class Runner(Generic[Subject]):
                 return
             pause = max(reply.retry_after, min(pace.backoff * 2 ** min(number, 20), 60))
             until = time.monotonic() + pause
-            while time.monotonic() < until and not self._stopping(to):
-                await asyncio.sleep(_TICK)
 
     def _charge(self, job: Job[Subject], reply: Reply) -> None:
         """Counts what a call took. A budget that the server gives no way to keep stops the run."""
@@ -344,11 +369,9 @@ class Runner(Generic[Subject]):
                 cause += " (leave it out, or use --token-budget)" * (what == "cost")
                 self._given_up.setdefault(job.endpoint, cause)
 
-    def _closed(self, question: Question) -> bool:
-        now = stamp(from_datetime(self._ledger.clock()))
-        if self._state:
-            return self._state.status(question.id, now) != "open"
-        return bool(question.closes and question.closes <= now)
+    def _closed(self, question: str) -> bool:
+        now = commit_time(self._state, from_datetime(self._ledger.clock()), "keep the log's time")
+        return status_for_entry(self._state, question, stamp(now)) != "open"
 
     def _stopping(self, endpoint: object) -> bool:
         given_up = endpoint in self._given_up or None in self._given_up
