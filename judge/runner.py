@@ -197,14 +197,14 @@ class Runner(Generic[Subject]):
                 f"Taken from the changed model's stored replies: {self._stored:,}.",
             ]
         if problems:
-            notices = [*notices, _NOT_AGAIN.format(plural(len(problems), "call"))]
+            notices = [*notices, _NOT_AGAIN.format(plural(len(problems), "request"))]
         if self._dry_run:
             requests = tuple((job.endpoint.url, job.body.decode()) for job in sent)
             return Run(len(sent), notices=tuple(notices), requests=requests)
         self._held_back = len(problems)
         done, failed = self._commit_all(sent, interpret, problems)
         if self._too_late:
-            late = plural(self._too_late, "call")
+            late = plural(self._too_late, "request")
             notices = [*notices, f"Not sent, as the question closed during the run: {late}."]
         if self._erased:
             erased = plural(self._erased, "answer")
@@ -278,7 +278,7 @@ class Runner(Generic[Subject]):
         """Starts no more calls. Ctrl-C must not land in a commit, whose replies are paid for."""
         if not self._interrupted:
             logging.getLogger("foreseal").warning(
-                "Finishing the calls in flight. Press Ctrl-C again to abandon them."
+                "Finishing the requests in flight. Press Ctrl-C again to abandon them."
             )
         self._abandon_at = time.monotonic() + (0 if self._interrupted else _PATIENCE)
         self._interrupted, self._stop_at = True, 0

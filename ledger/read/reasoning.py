@@ -29,7 +29,13 @@ from foreseal.schemas.state import Charge, Record, State
 from foreseal.scoring.analysis.contestants import contestant_rows
 from foreseal.scoring.analysis.cutoffs import suspect_answers
 from foreseal.scoring.analysis.moves import reasoning_moves
-from foreseal.scoring.frozen.counting import counted_answers, once_known, readings_of, set_aside
+from foreseal.scoring.frozen.counting import (
+    count_calls,
+    counted_answers,
+    once_known,
+    readings_of,
+    set_aside,
+)
 from foreseal.scoring.frozen.questions import questions_of
 from foreseal.scoring.methods import method_numbered
 
@@ -98,10 +104,12 @@ def transcripts(
         name = state.account(history.forecaster(forecaster, state))
         rows = [row for row in rows if row.forecaster == name]
     texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
-    calls, aside = defaultdict(list), set_aside(record, questions_of(record))
-    for reading in readings_of(record):
+    questions, readings = questions_of(record), readings_of(record)
+    calls, aside = defaultdict(list), set_aside(record, questions)
+    counts = count_calls(state, questions, readings, [()] * len(readings)).counts.tolist()
+    for reading, counted in zip(readings, counts, strict=True):
         key = reading.answer, reading.question
-        calls[reading.answer].append(_call(state, reading, texts, key in aside))
+        calls[reading.answer].append(_call(state, reading, texts, key in aside, not counted))
     suspect = suspect_answers(state)
     return results.Transcripts(
         tuple(_transcript(state, r, calls[r.answer], texts, r.answer in suspect) for r in rows)
@@ -167,7 +175,7 @@ def _reasons(reply: str) -> str | None:
 
 
 def _call(
-    state: State, reading: Reading, texts: Mapping[str, str], aside: bool
+    state: State, reading: Reading, texts: Mapping[str, str], aside: bool, late: bool
 ) -> results.ReadCall:
     call, race = reading.call, state.questions[reading.question]
     total, levels = sum(call.ppb), race.quantity.levels if race.quantity else ()
@@ -183,6 +191,7 @@ def _call(
         quantiles=dict(zip(map(level_name, levels), call.quantiles, strict=False)),
         stated=call.stated,
         set_aside=aside,
+        late=late,
     )
 
 

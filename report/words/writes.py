@@ -108,7 +108,9 @@ def plan_words(run: Run, *, every: bool) -> list[str]:
         settings = json.loads(body)
         prompt = "\n\n".join(message["content"] for message in settings.pop("messages"))
         said += [f"POST {url}", json.dumps(settings, ensure_ascii=False), "", prompt, ""]
-    total = f"Dry run: it would make {plural(run.planned, 'call')}. Nothing was sent or recorded."
+    total = (
+        f"Dry run: it would make {plural(run.planned, 'request')}. Nothing was sent or recorded."
+    )
     return [*said, *run.notices, total]
 
 
@@ -128,7 +130,7 @@ def trouble_words(run: Run) -> list[str]:
         said.append("Repeat the command to go on. What is recorded is not asked for again.")
     if run.held_back:
         said.append(
-            f"Held back: {plural(run.held_back, 'call')}, which a plain repeat does not send. "
+            f"Held back: {plural(run.held_back, 'request')}, which a plain repeat does not send. "
             "Mend the cause above, or pay for another try with --retry-failed."
         )
     return said

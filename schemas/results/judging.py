@@ -36,6 +36,8 @@ class ReadCall(Struct, frozen=True, gc=False):
     stated: bool
     # Whether it gives way to a forecast of the forecaster's own, and so is not scored.
     set_aside: bool
+    # Whether its answer came after the close or the outcome of the question that it calls.
+    late: bool
 
 
 class Transcript(Struct, frozen=True, gc=False):

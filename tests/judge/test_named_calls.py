@@ -136,7 +136,7 @@ def test_a_repeat_is_advised_only_if_it_would_send_something(ledger, server):
     runs = [foreseal.ask(ledger, models, workers=1, retries=0) for _ in range(2)]
     said = [" ".join(trouble_words(run)) for run in runs]
     assert ["Repeat the command" in words for words in said] == [True, False]
-    assert all("Held back: 1 call" in words for words in said)
+    assert all("Held back: 1 request" in words for words in said)
     assert "heron on q" in runs[1]._repr_html_()
 
 
@@ -151,4 +151,4 @@ def test_a_question_that_closes_during_a_run_is_not_asked(ledger):
 
     run = foreseal.ask(ledger, slow, round="1", workers=1)
     assert (len(prompts), run.complete, run.stopped) == (1, True, None)
-    assert run.notices == ("Not sent, as the question closed during the run: 1 call.",)
+    assert run.notices == ("Not sent, as the question closed during the run: 1 request.",)

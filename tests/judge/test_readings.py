@@ -22,3 +22,5 @@ def test_a_reading_says_when_its_call_came_too_late_to_count(ledger, clock, run,
     foreseal.answer(ledger, "q", "wren", SAID)
     said = run("reading", ledger.path, "q", "wren", *call, "--on", on).stdout
     assert ("Kept, but not counted: 1 after the close." in said) == (on == "ferry")
+    shown = " ".join(run("answers", ledger.path).stdout.split())
+    assert ("Not scored, as the answer came after" in shown) == (on == "ferry")
