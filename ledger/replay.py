@@ -34,7 +34,7 @@ from foreseal.ledger.storage.remembered import (
 from foreseal.ledger.storage.snapshot import Snapshot
 from foreseal.ledger.storage.source import PathArg, Source
 from foreseal.ledger.storage.store import Store
-from foreseal.schemas.arrays import Growing
+from foreseal.schemas.arrays import Growing, count_lines
 from foreseal.schemas.entries import GrowingEntries
 from foreseal.schemas.errors import Invalid, Problem, plural
 from foreseal.schemas.frozen.events import Folded, Genesis
@@ -144,11 +144,6 @@ class _Pending(NamedTuple):
         return isinstance(self.found, Remembered) or self.found[1].done()
 
 
-def _count(lines: bytes) -> int:
-    """How many lines there are. It is three times as quick as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))
-
-
 def _confirmed(block: Block, lines: bytes, hashes: Future[Hashed]) -> Hashed:
     """A block's hashes, if its lines have not changed. Nothing of it is relied on before these."""
     block.confirm(lines)
@@ -239,7 +234,7 @@ class _Reader:
                 key, counts = cache.release().hex(), counts_in(self.reuse.cache)
             key = key and key_after(key, block)
             lines = b"" if key in counts else block.again()
-            block.count = _count(lines) if lines else counts[key]
+            block.count = count_lines(lines) if lines else counts[key]
             stop = first + block.count
             openings, name = self._openings.between(first, stop), None
             if key:

@@ -84,3 +84,8 @@ def number_distinct(limit: int, *columns: Ints) -> tuple[Ints, list[Ints]]:
         seen[values] = True
         distinct, ranks = np.flatnonzero(seen), (np.cumsum(seen) - 1)[values]
     return distinct, np.split(ranks, np.cumsum([len(column) for column in columns[:-1]]))
+
+
+def count_lines(lines: bytes) -> int:
+    """How many newlines there are. It is several times as quick as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))

@@ -7,6 +7,7 @@ while it is still loading the rest.
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -56,21 +57,27 @@ class Survey:
         keep_freed_memory()
         self.names, self.stopped = list(parts), False
         self._found = [SimpleQueue[Block | Exception | None]() for _ in parts]
-        waiting = iter(list(zip(parts.items(), self._found, strict=True)))
+        self._waiting = iter(list(zip(parts.items(), self._found, strict=True)))
         # One core is the reader's.
         for _ in range(min(len(parts), max(CORES - 1, 1))):
-            Thread(target=self._hash, args=[waiting], daemon=True).start()
+            Thread(target=self._hash, args=[self._waiting], daemon=True).start()
 
     def blocks(self) -> Iterator[Block]:
         """Each block, once it is hashed."""
         try:
             for found in self._found:
-                while item := found.get():
+                while item := self._next_in(found):
                     if isinstance(item, Exception):
                         raise item
                     yield item
         finally:
             self.stopped = True
+
+    def _next_in(self, found: SimpleQueue[Block | Exception | None]) -> Block | Exception | None:
+        """Rather than wait, the reader hashes a part that no thread has begun."""
+        if found.empty():
+            self._hash(islice(self._waiting, 1))
+        return found.get()
 
     def _hash(self, waiting: Iterator[tuple[tuple[str, Part], SimpleQueue[Any]]]) -> None:
         for (name, part), found in waiting:

@@ -17,10 +17,9 @@ from foreseal.schemas.errors import ForesealError, Invalid, Refused
 # How long a writer waits for the ones before it, in seconds.
 PATIENCE = 600
 REBUILD = "`foreseal restore NEW --from COPY` rebuilds it from a backup or a snapshot."
-# Until a transaction outgrows the cache, it does not hold up readers.
 _SETTINGS = """
 PRAGMA trusted_schema = OFF; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;
-PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;
+PRAGMA secure_delete = ON;
 """
 _connections = count()
 
@@ -130,6 +129,8 @@ class Database:
     @contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[None]:
         """Holds the write lock. An older layout is migrated with the write, or not at all."""
+        # Until a transaction outgrows the cache, it does not hold up readers. It only slows a read.
+        self.run("PRAGMA cache_size = -32000")
         self.run("BEGIN IMMEDIATE")
         try:
             if (layout := self.layout()) < layouts.LATEST_LAYOUT:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.storage.source import Source
+from foreseal.schemas.arrays import count_lines
 from foreseal.schemas.errors import Problem
 from foreseal.schemas.frozen.limits import MAX_LINE
 from foreseal.schemas.frozen.openings import (
@@ -41,9 +42,9 @@ class OpeningCutter:
             end = len(lines)
             if span_of(lines)[1] >= stop:
                 end = _start_of_first(lines, stop)
-            count = lines.count(b"\n", 0, end)
-            if end:
-                taken.append(Piece(name, number, lines[:end]))
+            count = count_lines(head := lines[:end])
+            if head:
+                taken.append(Piece(name, number, head))
             self._left, room = Piece(name, number + count, lines[end:]), room - count
             # Only the last piece may end within a line: the cache knows them by their joined bytes.
             if end < len(lines) or not lines.endswith(b"\n") or end > count * MAX_LINE:

@@ -14,6 +14,7 @@ from foreseal.ledger.storage.snapshot import (
     parse_sums,
 )
 from foreseal.ledger.storage.store import Store
+from foreseal.schemas.arrays import count_lines
 from foreseal.schemas.errors import Invalid, plural, some
 from foreseal.schemas.results.verification import Finding
 
@@ -60,7 +61,7 @@ def check_tables(store: Store) -> Finding:
     """Checks that the events view shows the lines that replay reads, under their own indexes."""
     end = 0
     for first, number, lines in store.chunks():
-        held = lines.count(b"\n")
+        held = count_lines(lines)
         if (first, number) != (end, held) or lines[-1:] != b"\n" or end % PAGE + held > PAGE:
             place = f"{store.place_of('events')}, row {first}"
             return Finding().fail("the row is not numbered as its lines are", place)
