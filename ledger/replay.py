@@ -26,7 +26,7 @@ from foreseal.ledger.storage.openings import OpeningCutter, Piece, read_openings
 from foreseal.ledger.storage.remembered import (
     Remembered,
     cache_name,
-    counts_in,
+    count_in,
     key_after,
     recall,
     remember,
@@ -228,13 +228,14 @@ class _Reader:
         self, size: int, start: Callable[[Block, bytes, int, list[Piece]], _Started]
     ) -> Iterator[_Pending]:
         """Finds each block in the cache, or starts on it. The key is empty with no cache."""
-        first, key, counts = 0, "", dict[str, int]()
+        first, key = 0, ""
         for block in self._source.blocks(size):
             if not first and block.length >= cache.WORTH_KEEPING and self.reuse.cache.usable:
-                key, counts = cache.release().hex(), counts_in(self.reuse.cache)
+                key = cache.release().hex()
             key = key and key_after(key, block)
-            lines = b"" if key in counts else block.again()
-            block.count = count_lines(lines) if lines else counts[key]
+            known = count_in(self.reuse.cache, key) if key else 0
+            lines = b"" if known else block.again()
+            block.count = known or count_lines(lines)
             stop = first + block.count
             openings, name = self._openings.between(first, stop), None
             if key:

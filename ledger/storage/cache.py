@@ -8,10 +8,12 @@ import hashlib
 import os
 import secrets
 import time
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from xxhash import xxh3_128
@@ -81,11 +83,15 @@ class Cache:
         """Whether it may be used."""
         return self._folder is not None
 
+    def names(self, start: str) -> Iterator[str]:
+        """The names with this start that had values when it was first asked."""
+        later = (self._names[at] for at in range(bisect_left(self._names, start), len(self._names)))
+        return takewhile(lambda name: name.startswith(start), later)
+
     @cached_property
-    def names(self) -> list[str]:
-        """The names that had values when it was first asked."""
+    def _names(self) -> list[str]:
         with suppress(OSError):
-            return os.listdir(self._folder) if self._folder else []  # noqa: PTH208
+            return sorted(os.listdir(self._folder)) if self._folder else []  # noqa: PTH208
         return []
 
     def get(self, name: str) -> memoryview | None:
@@ -133,9 +139,8 @@ class Reuse:
 
     def passed(self, check: str) -> int:
         """How many of the log's first events have passed a check on this machine."""
-        known = set(self.cache.names)
         for size, key in reversed(self.ends):
-            if (name := f"{key}-{check}") in known and self.cache.get(name) is not None:
+            if self.cache.get(f"{key}-{check}") is not None:
                 self.events = max(self.events, size)
                 return size
         return 0

@@ -46,7 +46,7 @@ class _Kept(Struct, array_like=True):
     recorded: int
 
 
-_NAMED = re.compile(r"([0-9a-f]{64})-([0-9]+)-[0-9a-f]{8}")
+_NAMED = re.compile(r"[0-9a-f]{64}-([0-9]+)-[0-9a-f]{8}")
 _decoder = msgspec.msgpack.Decoder(_Kept)
 
 
@@ -64,10 +64,10 @@ def cache_name(key: str, count: int, openings: Sequence[Piece]) -> str:
     return f"{_start(key, count)}-{running.hexdigest()}"
 
 
-def counts_in(cache: Cache) -> dict[str, int]:
-    """For the key of each log that the cache knows, how many lines its last block has."""
-    found = filter(None, map(_NAMED.match, cache.names))
-    return {m[1]: int(m[2]) for m in found if m[0] == _start(m[1], int(m[2]))}
+def count_in(cache: Cache, key: str) -> int:
+    """How many lines the last block of a log has, or 0 if the cache does not know that log."""
+    found = filter(None, map(_NAMED.match, cache.names(key)))
+    return next((int(m[1]) for m in found if m[0] == _start(key, int(m[1]))), 0)
 
 
 def _start(key: str, count: int) -> str:

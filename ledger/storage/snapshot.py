@@ -72,7 +72,7 @@ def parse_sums(data: bytes) -> dict[str, str]:
         raise Invalid("it must list the event files and scores.json, each line with its newline")
     names = [*map(event_file, range(len(lines) - 1)), SCORES]
     for number, (line, name) in enumerate(zip(lines, names, strict=True), 1):
-        if not re.fullmatch(rb"[0-9a-f]{64}  " + re.escape(name.encode()), line):
+        if not re.match(rb"[0-9a-f]{64}  ", line) or line[66:] != name.encode():
             raise Invalid(f"line {number} is not a SHA-256, two spaces and {name}")
     return {name: line[:64].decode() for line, name in zip(lines, names, strict=True)}
 
