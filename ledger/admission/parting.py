@@ -96,7 +96,7 @@ def parted(events: Sequence[Event], first: int, openings: Openings) -> Parted:
         signed = np.array([event.signature is not None for event in rows])
         openings = as_signed(openings, index[signed])
     hidden = Matched(rows, index[:0], {}, {})
-    if openings.found or [event for event in rows if event.commitment]:
+    if len(openings.found) or [event for event in rows if event.commitment]:
         hidden = matched(rows, index, openings)
 
     values = hidden.values
