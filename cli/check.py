@@ -85,7 +85,10 @@ def receipt(
 @click.option("--key", required=True, metavar="KEY", help="The organiser's public key.")
 @click.option("--against", type=options.PATH, help="A later snapshot that must hold the event.")
 def check_receipt(receipt: Path, key: str, against: Path | None) -> None:
-    """Check a receipt, alone or against a snapshot."""
+    """Check a receipt, alone or against a snapshot.
+
+    RECEIPT is a file, or a folder of .tlog-proof files.
+    """
     from foreseal.ledger.evidence.receipts import newer_words
     from foreseal.report.words.receipts import checked_words
 

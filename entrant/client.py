@@ -164,7 +164,9 @@ class Entrant:
                 return self._questions, find_question(self._questions, typed)
         state = self._holder.open_questions()
         self._questions = self._questions or state
-        return state, find_question(state, typed, "only an open question takes forecasts")
+        return state, find_question(
+            state, typed, "only an open question takes forecasts, and it may have closed"
+        )
 
     def _standing(self, question: str = "", *, receipts: bool = False) -> dict[str, Entered]:
         chosen = Selection(question=question, latest=True, receipts=receipts)

@@ -133,6 +133,8 @@ def unknown(what: str, typed: str, names: Iterable[str], remedy: str = "") -> Re
         hint = f"use one of {', '.join(map(repr, known))}"
     else:
         hint = ""
+    if close and remedy:
+        hint, remedy = f"{hint} If not: {remedy}", ""
     return Refused(
         "; ".join(filter(None, [f"there is no {what} {typed[:MAX_ID]!r}", hint, remedy])),
         code="unknown-name",

@@ -181,6 +181,11 @@ def ready_judge(ledger: Ledger, judge: JudgeArg, *, dry_run: bool) -> ReadyJudge
 def _definition(state: State, judge: JudgeArg) -> Definition:
     if isinstance(judge, Definition):
         return judge
+    if callable(judge):
+        raise Refused(
+            "A judge cannot be a Python function. Give its endpoint in a judge file, or record its "
+            "marks with `import_ratings`."
+        )
     known = judge_named(state, judge) if isinstance(judge, str) else None
     if not known and (
         judge in JUDGE_PRESETS or Path(judge).suffix == ".toml" or Path(judge).is_file()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -94,7 +95,7 @@ def check_receipt(receipt: ReceiptArg, *, key: str, against: SourceArg | None = 
 def check_receipts(
     receipt: ReceiptArg, *, key: str, against: SourceArg | None = None
 ) -> list[Receipt]:
-    """As `check_receipt`, and gives every receipt in the file. Some may be `newer` than the log."""
+    """As `check_receipt`, and gives all in a file or folder. Some may be `newer` than the log."""
     pinned = str(typed_key(key, "--key"))
     if against is None:
         return open_receipts(receipt, [pinned])
@@ -105,13 +106,19 @@ def check_receipts(
 
 
 def open_receipts(given: ReceiptArg, keys: list[str]) -> list[Receipt]:
-    """The receipts in a file, if one of these keys signed each.
+    """The receipts in a file or a folder of them, if one of these keys signed each.
 
     An opening is in a file beside its receipt, or on a line before the proofs of a letter.
     """
     beside = given.opening if isinstance(given, Receipt) else None
     if isinstance(given, Receipt | bytes):
         data, name = bytes(given), "The receipt"
+    elif Path(given).is_dir():
+        if not (files := sorted(filter(Path.is_file, Path(given).glob("*.tlog-proof")))):
+            raise Refused(f"{given} has no .tlog-proof file. Name a receipt.", code="not-found")
+        return sorted(
+            (r for file in files for r in open_receipts(file, keys)), key=attrgetter("index")
+        )
     else:
         data, name = _start_of(Path(given)), str(given)
         if (path := _opening_path(Path(given))).exists():

@@ -36,11 +36,11 @@ def label_of(names: Mapping[str, str], alike: Container[str], id: str) -> str:
 
 
 def uncounted(tally: Tally) -> str | None:
-    """The forecasts that do not count, such as "3 after the close, 1 excluded by a correction"."""
+    """The forecasts that do not count, such as "3 after the close, 1 excluded"."""
     causes = (
         (tally.after_close, "after the close"),
         (tally.after_known, "after the outcome was known"),
-        (tally.excluded, "excluded by a correction"),
+        (tally.excluded, "excluded"),
     )
     return ", ".join(f"{number:,} {cause}" for number, cause in causes if number) or None
 
