@@ -10,22 +10,27 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 # Probabilities in parts per billion. Where there are quantiles among them, all are floats.
 Cells = NDArray[Any]
+# A growing column never has room for more than this many times what it holds.
+_STEP = 32
 
 
 class Growing:
     """A column that is filled a part at a time, so that no part need be kept."""
 
     def __init__(self, dtype: DTypeLike, expected: int) -> None:
-        """Room for the `expected` number of values costs no memory until it is filled."""
-        self._room = np.empty(expected, dtype)
-        self.values = self._room[:0]
+        """If `expected` is right, few values are moved. If it is wrong, little room is wasted."""
+        self._expected = expected
+        self.values = self._room = np.empty(0, dtype)
 
     def add(self, part: NDArray[Any]) -> None:
         """Puts values at the end. A wider type widens the whole column."""
-        start, room = len(self.values), len(self._room)
-        stop, dtype = start + len(part), np.promote_types(self._room.dtype, part.dtype)
-        if stop > room or dtype != self._room.dtype:
-            self._room = np.empty(2 * stop if stop > room else room, dtype)
+        start, stop = len(self.values), len(self.values) + len(part)
+        dtype = np.promote_types(self.values.dtype, part.dtype)
+        if stop > len(self._room) or dtype != self.values.dtype:
+            room = self._expected if stop <= self._expected else 2 * stop
+            while room > _STEP * stop:
+                room //= _STEP
+            self._room = np.empty(room, dtype)
             self._room[:start] = self.values
         self._room[start:stop] = part
         self.values = self._room[:stop]

@@ -106,10 +106,8 @@ class GrowingEntries:
 
     def __init__(self, expected: int) -> None:
         self._columns = {name: Growing(dtype, expected) for name, dtype in _COLUMNS.items()}
-        self._offsets, self._cells = (
-            Growing(np.int64, expected + 1),
-            Growing(np.int32, 2 * expected),
-        )
+        self._offsets = Growing(np.int64, expected + 1)
+        self._cells = Growing(np.int32, 2 * expected)
         self._offsets.add(np.zeros(1, np.int64))
 
     def add(self, part: Entries) -> None:
