@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
+from typing import Any
 
 import click
 from rich.cells import cell_len
@@ -13,6 +14,7 @@ from foreseal.report.words.text import ROWS as ROWS
 from foreseal.report.words.text import folded, harmless
 
 _GAP, _NARROWEST = "  ", 4
+_WEIGHTS: dict[str, dict[str, Any]] = {"bold": {"bold": True}, "dim": {"dim": True}}
 
 # Gives its lines for a width. Rich's console would take a fifteenth of a command's time to load.
 View = Callable[[int], Iterable[str]]
@@ -27,17 +29,16 @@ def show(view: View, *, fold: bool = True) -> None:
 
 def styled(text: str, style: str) -> str:
     """Text in a style such as "bold red"."""
-    words = style.split()
-    flags = {word: True for word in words if word in ("bold", "dim")}
-    colour = next((word for word in words if word not in flags), None)
-    return (
-        click.style(text, colour, bold=flags.get("bold"), dim=flags.get("dim")) if style else text
-    )
+    for word in style.split():
+        text = click.style(text, **_WEIGHTS.get(word, {"fg": word}))
+    return text
 
 
 def line(text: str = "", style: str = "") -> View:
     """A paragraph of plain text."""
-    return lambda width: (styled(row, style) for row in folded(harmless(text), width))
+    # Folding would search a text of spaces alone from each of them in turn.
+    shown = harmless(text).rstrip()
+    return lambda width: (styled(row, style) for row in folded(shown, width))
 
 
 def lines(*views: View | str | None) -> View:

@@ -1,16 +1,21 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from rich.cells import cell_len
 
 import foreseal
 from foreseal.cli import output as progress
+from foreseal.cli.main import cli, sections
+from foreseal.report.terminal import parts
 from foreseal.report.words.text import figure
+from foreseal.schemas.frozen.fields import MAX_TEXT
 from support import day
 
 LONG = "A forecaster with a very long name indeed, 予測者, and then some more words"
@@ -56,6 +61,34 @@ def test_tables_fit_80_columns_whole_and_users_text_stays_text(awkward, run):
         assert "\u202e" not in shown
     assert "[bold]Markup[/bold] :smile:" in run("standing", awkward, "five").stdout
     assert "+229.1667" in run("score", awkward).stdout
+
+
+def in_terminal(*words, **env):
+    """What a command prints where click keeps styles."""
+    env = {"NO_COLOR": None, "TERM": "xterm"} | env
+    return CliRunner().invoke(cli, list(map(str, words)), color=True, env=env).stdout
+
+
+def test_a_terminal_gets_styles_and_no_other_control_and_a_pipe_gets_none(awkward, run):
+    for command, *rest in TABLES:
+        shown, plain = in_terminal(command, awkward, *rest), run(command, awkward, *rest).stdout
+        assert re.sub(r"\x1b\[[0-9]+m", "", shown) == plain
+        assert "\x1b" not in plain
+    assert "1. \x1b[32mok" in in_terminal("verify", awkward)
+    assert "\x1b[32m\x1b[1mVERIFIED" in in_terminal("verify", awkward)
+    for env in ({"NO_COLOR": "1"}, {"TERM": "dumb"}):
+        assert in_terminal("verify", awkward, **env) == run("verify", awkward).stdout
+
+
+def test_a_users_own_style_codes_are_spelt_out_in_a_paragraph_and_a_table():
+    red = "\x1b[31m"
+    view = parts.lines(red, parts.indented(parts.line(red), "> "), parts.table([], [[red]]))
+    assert list(view(80)) == [r"\x1b[31m", r"> \x1b[31m", r"\x1b[31m"]
+
+
+def test_the_longest_text_may_be_all_spaces():
+    """Were it searched for words from each space in turn, this would take hours."""
+    assert list(parts.line(" " * MAX_TEXT)(80)) == [""]
 
 
 def test_every_table_is_also_json_and_csv(awkward, run):
@@ -129,6 +162,25 @@ def test_help_loads_no_heavy_library():
     script = "import sys, foreseal.cli.main; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"numpy", "msgspec", "polars", "rich", "cryptography", "sqlite3"}
+
+
+def test_commands_that_read_load_no_others_and_the_rest_load_when_named():
+    script = """
+import sys
+from click.testing import CliRunner
+from foreseal.cli.main import cli
+for name in ("score", "log", "verify", "improt", "erase"):
+    result = CliRunner().invoke(cli, [name, "--help"])
+    print(result.exit_code, "foreseal.cli.custody" in sys.modules, "'import'" in result.stderr)
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert said == ["0 False False"] * 3 + ["2 True True", "0 True False"]
+
+
+def test_every_command_is_in_one_section(run):
+    listed = [command.name for commands in sections().values() for command in commands]
+    assert sorted(listed) == cli.list_commands(None)
+    assert re.findall(r"^  ([a-z][a-z-]*)  ", run("--help").stdout, re.MULTILINE) == listed
 
 
 def test_long_work_shows_progress_on_stderr(worked, capsys, monkeypatch):
