@@ -47,8 +47,8 @@ from foreseal.schemas.state import State
 SourceArg = History | PathArg
 # How many blocks may be decoded while the one before them is awaited.
 _AHEAD = 64
-# Room is set aside for up to this many events on a checkpoint's word, before it is checked.
-_TRUSTED = 1 << 24
+# A checkpoint is not yet checked when room is made, so no more events than this are expected.
+_MOST_EXPECTED = 1 << 24
 UNOPENED = "its question has closed, and its opening is missing"
 
 
@@ -171,10 +171,8 @@ class _Reader:
         self.size = 0
         self.state: State | None = None
         self.pages, self.reuse = Pages(), Reuse(Cache(source.path))
-        self._entries, self._committed = (
-            GrowingEntries(min(expected, _TRUSTED)),
-            Growing(np.int64, 0),
-        )
+        self._entries = GrowingEntries(min(expected, _MOST_EXPECTED))
+        self._committed = Growing(np.int64, 0)
         self._folded: Folded = []
         self._texts: dict[str, int] = {}
         # For admitted blocks: their hashes, and for the cache any name, result and time.
@@ -185,10 +183,11 @@ class _Reader:
         """Reads a log that claims `size` events. False if it had to stop."""
         # Hashing is half of the work, or a quarter where there are openings to decode too.
         decoders = CORES - 1 if self._openings.next() else (CORES - 1) // 2
+        # The helpers end first, so that after an error nothing waits for their hashes.
         with (
+            ThreadPoolExecutor(1) as confirming,
             Helpers(hashed, CORES // 2, 16) as hashing,
             Helpers(decoded, decoders, 3) as decoding,
-            ThreadPoolExecutor(1) as confirming,
         ):
 
             def start(block: Block, lines: bytes, first: int, openings: list[Piece]) -> _Started:
@@ -199,6 +198,8 @@ class _Reader:
                 self._take(*block)
                 advance("Checking events", self.size, size)
                 if len(self._problems) >= MAX_FAULTS or self.size > MAX_EVENTS:
+                    # Faults in bytes that changed meanwhile are not the log's.
+                    self._add_hashes(waiting=0)
                     return False
             self._add_hashes(waiting=0)
         self.reuse.cache.trim()
@@ -249,13 +250,14 @@ class _Reader:
 
     def _take(self, size: int, name: str | None, found: _Result) -> None:
         if isinstance(found, Remembered):
+            # It fits the state only if the blocks before it are the ones that its key covers.
+            self._add_hashes(waiting=0)
             self._begin(found.admitted.folded)
             assert self.state
             for index, event in found.admitted.folded:
                 fold(self.state, index, event)
             self.state.size, self.state.recorded = size, found.recorded
             self._gather(found.admitted)
-            self._add_hashes(waiting=0)
             self.pages.add(found.hashes)
             self.reuse.events += size - self.size
         else:

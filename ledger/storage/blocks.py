@@ -7,7 +7,6 @@ while it is still loading the rest.
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -50,45 +49,54 @@ def hashed_blocks(name: str, part: Part) -> Iterator[Block]:
         yield Block(name, running, lines, again)
 
 
+# A part's blocks, then any error, then None.
+_Found = SimpleQueue[Block | Exception | None]
+
+
 class Survey:
     """The blocks of some named parts, in order. It keeps their hashes, and none of their lines."""
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
         keep_freed_memory()
         self.names, self.stopped = list(parts), False
-        self._found = [SimpleQueue[Block | Exception | None]() for _ in parts]
+        self._found = [_Found() for _ in parts]
         self._waiting = iter(list(zip(parts.items(), self._found, strict=True)))
-        # One core is the reader's.
+        # One core is the reader's. Each other takes all the steps that it can get.
         for _ in range(min(len(parts), max(CORES - 1, 1))):
-            Thread(target=self._hash, args=[self._waiting], daemon=True).start()
+            Thread(target=all, args=[self._hashing()], daemon=True).start()
 
     def blocks(self) -> Iterator[Block]:
         """Each block, once it is hashed."""
+        own = self._hashing()
         try:
             for found in self._found:
-                while item := self._next_in(found):
+                while item := _next_in(found, own):
                     if isinstance(item, Exception):
                         raise item
                     yield item
         finally:
             self.stopped = True
 
-    def _next_in(self, found: SimpleQueue[Block | Exception | None]) -> Block | Exception | None:
-        """Rather than wait, the reader hashes a part that no thread has begun."""
-        if found.empty():
-            self._hash(islice(self._waiting, 1))
-        return found.get()
-
-    def _hash(self, waiting: Iterator[tuple[tuple[str, Part], SimpleQueue[Any]]]) -> None:
-        for (name, part), found in waiting:
+    def _hashing(self) -> Iterator[bool]:
+        """Hashes the parts that nobody has begun. It gives True after each block and each part."""
+        for (name, part), found in self._waiting:
             try:
                 for block in hashed_blocks(name, part):
                     if self.stopped:
                         return
                     found.put(block)
+                    yield True
             except Exception as error:
                 found.put(error)
             found.put(None)
+            yield True
+
+
+def _next_in(found: _Found, hashing: Iterator[bool]) -> Block | Exception | None:
+    """Rather than wait, the reader hashes too: a block at a time, since a part may be endless."""
+    while found.empty() and next(hashing, False):
+        pass
+    return found.get()
 
 
 _started: dict[Path, Survey] = {}

@@ -3,6 +3,10 @@
 import os
 import random
 import shutil
+import signal
+import threading
+import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,10 +14,10 @@ import msgspec
 import pytest
 
 import foreseal
-from foreseal.ledger.log import offload
+from foreseal.ledger.log import hashing, offload
 from foreseal.ledger.replay import replay
 from foreseal.ledger.storage import blocks, cache, database
-from foreseal.ledger.storage.cache import afresh, cache_folder
+from foreseal.ledger.storage.cache import Cache, afresh, cache_folder
 from foreseal.ledger.storage.early import hashing_early
 from foreseal.ledger.storage.openings import OpeningCutter
 from foreseal.ledger.storage.snapshot import Snapshot
@@ -137,6 +141,61 @@ def test_bytes_that_change_after_they_were_hashed_are_not_used(folder, monkeypat
     assert not any(b"user9" in path.read_bytes() for path in cache_folder().iterdir())
 
 
+@pytest.mark.parametrize("junk", [b"?", b"\n"], ids=["no genesis", "too many faults"])
+def test_a_block_that_changed_is_named_before_anything_rests_on_it(folder, monkeypatch, junk):
+    first, _ = next(Snapshot(folder).blocks_in(EVENTS))
+    (cache_folder() / min(Cache(folder).names(foreseal.load(folder).reuse.ends[0][1]))).unlink()
+    confirm = blocks.Block.confirm
+    # The other thread is slow, so the reader has gone on by then.
+    monkeypatch.setattr(blocks.Block, "confirm", lambda *w: time.sleep(0.05) or confirm(*w))
+    with hashing_early(folder):
+        early = blocks._started[folder]
+        monkeypatch.setattr(early, "blocks", list(early.blocks()).__iter__)
+        with (folder / EVENTS).open("r+b") as file:
+            file.write(junk * (len(first) - 1))
+        with pytest.raises(foreseal.Invalid, match="changed while"):
+            foreseal.load(folder)
+
+
+def test_a_false_checkpoint_takes_no_room_for_the_events_that_it_claims(folder, monkeypatch):
+    monkeypatch.setattr(blocks, "keep_freed_memory", lambda: None)
+    note = (folder / "checkpoint").read_bytes()
+    (folder / "checkpoint").write_bytes(note.replace(b"\n84\n", b"\n99999999\n"))
+    tracemalloc.start()
+    try:
+        with pytest.raises(foreseal.Invalid, match="covers 99,999,999"):
+            foreseal.load(folder)
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_reader_hashes_a_later_part_only_while_it_would_wait(monkeypatch):
+    begun, go, given, done = (threading.Event() for _ in range(4))
+    hashed = []
+
+    def slow():
+        begun.set()
+        go.wait(5)
+        yield b"first\n", bytes
+        given.set()
+        done.wait(5)
+
+    def long():
+        for number in range(100):
+            go.set()
+            given.wait(5)
+            hashed.append(number)
+            yield b"later\n", bytes
+
+    monkeypatch.setattr(blocks, "CORES", 2)
+    found = blocks.Survey({"slow": slow, "long": long, "empty": tuple}).blocks()
+    begun.wait(5)
+    assert (next(found).part, hashed) == ("slow", [0])
+    done.set()
+    assert [block.part for block in found] == ["long"] * 100
+
+
 def test_a_damaged_cache_gives_the_cold_path(folder):
     expected, dice = cold(folder), random.Random(0)
 
@@ -224,6 +283,38 @@ def test_helpers_give_the_same_as_one_process(folder, monkeypatch, dies):
     monkeypatch.setattr("foreseal.ledger.replay.CORES", 2)
     assert cold(folder) == expected
     assert all(calls[:2])
+
+
+def test_an_interrupted_read_waits_for_no_helper_and_leaves_none(folder, monkeypatch):
+    start, processes, before = offload._Helper.__init__, [], set(threading.enumerate())
+
+    def stalled(helper, function):
+        start(helper, function)
+        helper._started.result()
+        helper._process.send_signal(signal.SIGSTOP)
+        processes.append(helper._process)
+
+    def only_to_hash(function, most, backlog):
+        return offload.Helpers(function, most * (function is hashing.hashed), backlog)
+
+    def interrupt(_, done, total):
+        if done > total // 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(offload._Helper, "__init__", stalled)
+    monkeypatch.setattr(offload, "WORTH_A_HELPER", 0)
+    monkeypatch.setattr("foreseal.ledger.replay.CORES", 2)
+    monkeypatch.setattr("foreseal.ledger.replay.Helpers", only_to_hash)
+    # It only keeps a failure from hanging.
+    (rescue := threading.Timer(10, lambda: [each.kill() for each in processes])).start()
+    with afresh(), foreseal.on_progress(interrupt), pytest.raises(KeyboardInterrupt):
+        foreseal.load(folder)
+    waited = not rescue.is_alive()
+    rescue.cancel()
+    rescue.join()
+    assert not waited
+    assert [each.poll() for each in processes] == [-signal.SIGKILL]
+    assert all(thread.daemon for thread in set(threading.enumerate()) - before)
 
 
 def test_signatures_are_checked_once_and_a_forged_one_is_never_passed(ledger, monkeypatch):
