@@ -1,6 +1,7 @@
 """The `foreseal` command. Only click is imported until a command runs, so --help is quick."""
 
 import gc
+import io
 import os
 import sys
 from contextlib import closing
@@ -93,8 +94,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A command is short and makes few cycles, so it can look for them much less often.
     gc.set_threshold(200_000, 50, 100)
-    # Threads that hash or feed a pipe need the interpreter briefly, and would wait 5 ms each time.
-    sys.setswitchinterval(0.0002)
+    if isinstance(raw := sys.stdout.buffer, io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that a full disk cut short would pass for a whole one.
+        sys.stdout = io.TextIOWrapper(
+            io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True
+        )
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import functools
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ def writes_ledger(command: Command) -> Command:
 def _start_reading(context: click.Context, _: click.Parameter, source: Path) -> Path:
     from foreseal.ledger.storage.early import hashing_early
 
+    # Threads that hash or feed a pipe need the interpreter briefly, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0002)
     context.with_resource(hashing_early(source))
     return source
 

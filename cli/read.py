@@ -162,17 +162,21 @@ def rescore(source: Path, seal: str, board: BoardName | None, output: Output) ->
     It takes the forecasts exactly as sealed, and every resolution and correction to date, and
     shows who moved against the published board and why.
     """
+    from foreseal.ledger.read.boards import moved_on
     from foreseal.report.terminal.moves import rescore_view
 
     history = foreseal.load(source)
     shown = board or _usual_board(history)
     found = getattr(foreseal, _RESCORERS[shown])(history, seal)
     output.show(found, partial(rescore_view, _view_of(shown)))
-    quantiles = any(q.quantity and q.quantity.levels for q in history.state.questions.values())
-    if board is None and shown == "accuracy" and quantiles:
-        moves = foreseal.rescore_numbers(history, seal).moves
-        if changed := sum(move.rank_before != move.rank_after for move in moves):
-            notify(f"Ranks that move on the numbers board: {changed:,}. Add --board numbers.")
+    state = history.state
+    others = {
+        "numbers": any(q.quantity and q.quantity.levels for q in state.questions.values()),
+        "reasoning": state.judging.answers,
+    }
+    for other in () if board else (name for name in others if others[name] and name != shown):
+        if moves := getattr(foreseal, _RESCORERS[other])(history, seal).moves:
+            notify(f"{moved_on(other, moves)} Add --board {other}.")
 
 
 _scope = options.together(options.as_of, click.option("--category", help="This category alone."))

@@ -49,7 +49,7 @@ SourceArg = History | PathArg
 _AHEAD = 64
 # A checkpoint is not yet checked when room is made, so no more events than this are expected.
 _MOST_EXPECTED = 1 << 24
-UNOPENED = "its question has closed, and its opening is missing"
+NO_OPENING = "its question has closed, and its opening is missing"
 
 
 def load(source: SourceArg) -> History:
@@ -111,7 +111,7 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
 
     if isinstance(source, Snapshot) and not problems:
         for index in lacking(log.state, admitted.entries, log.size - 1)[:MAX_FAULTS].tolist():
-            problems.append(Problem(UNOPENED, source.place(index), "inadmissible"))
+            problems.append(Problem(NO_OPENING, source.place(index), "inadmissible"))
 
     # The key that the log ends with must have signed that checkpoint.
     if claimed:

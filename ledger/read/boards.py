@@ -1,6 +1,6 @@
 """What all boards of a ledger or snapshot share: their questions, notices, seals and moves."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, compress
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from foreseal.ledger.history import History
 from foreseal.ledger.read.changes import with_changes
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
-from foreseal.schemas.errors import Invalid, Refused, some
+from foreseal.schemas.errors import Invalid, Refused, plural, some
 from foreseal.schemas.frozen.codec import UNREADABLE
 from foreseal.schemas.frozen.events import EvidenceEvent, Forecaster, Question, Resolution, Seal
 from foreseal.schemas.frozen.judging import Answer, Attempt, Round
@@ -28,6 +28,7 @@ from foreseal.schemas.results.tables import question_tables
 from foreseal.schemas.state import Record, State
 from foreseal.scoring.analysis.moves import moves_by_board
 from foreseal.scoring.frozen.days import Calendar
+from foreseal.scoring.frozen.numbers import RELATIVE_WIS
 from foreseal.scoring.frozen.published import differences, encode_scores, published_scores
 from foreseal.scoring.frozen.questions import Windows, questions_of, windows_of
 from foreseal.scoring.frozen.tournament import Tournament
@@ -95,17 +96,28 @@ def rescored(
     return structs.replace(board, names=names), moved, causes, later_inputs, steps
 
 
-def moves_under(history: History, state: State, first: str | None = None) -> dict[str, Any]:
-    """What a dry run reports of a draft's decisions: its `moves`, `rank_by` and `names`.
+def moves_under(
+    history: History, state: State, notices: Iterable[str], first: str | None = None
+) -> dict[str, Any]:
+    """What a dry run reports of a draft's decisions: its `moves`, `rank_by`, `names` and `notices`.
 
-    They are of a board on which anyone moves: the one ranked by `first`, if that does.
+    The moves are of a board on which anyone moves: the one ranked by `first`, if that does.
     """
     before = history.view()
     moved = moves_by_board(scores_of(before), scores_of(Record(state, before.entries, state.size)))
     still = OVERALL if state.judging.answers else state.rules.rank_by
     figure = first if first and first in moved else next(iter(moved), still)
-    moves = moved.get(figure, ())
-    return {"rank_by": figure, "moves": moves, "names": names_of(history, state, moves)}
+    moves, boards = moved.pop(figure, ()), {RELATIVE_WIS: "numbers", OVERALL: "reasoning"}
+    others = (moved_on(boards.get(name, "accuracy"), moved[name]) for name in moved)
+    names = names_of(history, state, moves)
+    return {"rank_by": figure, "moves": moves, "names": names, "notices": (*others, *notices)}
+
+
+def moved_on(board: str, moves: Sequence[Move]) -> str:
+    """What to say of a board that moves, and is not the one shown."""
+    whose = plural(len({move.forecaster for move in moves}), "forecaster")
+    ranks = len({move.forecaster for move in moves if move.rank_before != move.rank_after})
+    return f"On the {board} board, scores move for {whose}, and ranks for {ranks:,}."
 
 
 def _since_seal(history: History, seal: str) -> tuple[tuple[Logged, ...], int]:

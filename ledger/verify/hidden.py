@@ -7,7 +7,7 @@ from msgspec import structs
 
 from foreseal.ledger.admission.hidden import revealed_at
 from foreseal.ledger.history import History, lacking
-from foreseal.ledger.replay import UNOPENED
+from foreseal.ledger.replay import NO_OPENING
 from foreseal.ledger.storage.decoding import MAX_FAULTS
 from foreseal.schemas.entries import EntryKind
 from foreseal.schemas.errors import plural
@@ -27,7 +27,7 @@ def lost_openings(history: History) -> list[tuple[str, str]]:
     seal = max(index for index, _ in history.state.seals.values())
     lost = lacking(history.refolded(seal + 1)[0], history.entries.before(seal), seal)
     lost = np.intersect1d(lost, lacking(history.state, history.entries, seal))
-    return [(UNOPENED, history.source.place(index)) for index in lost[:MAX_FAULTS].tolist()]
+    return [(NO_OPENING, history.source.place(index)) for index in lost[:MAX_FAULTS].tolist()]
 
 
 def with_hidden(claims: Claims, history: History, tournament: Tournament) -> Claims:

@@ -62,7 +62,7 @@ def correct(
         if not dry_run:
             return Corrected(draft.first, True, tally, notices=notices)
         history, state = replay(ledger.store), draft.state
-    return Corrected(None, True, tally, notices=notices, **moves_under(history, state, first))
+    return Corrected(None, True, tally, **moves_under(history, state, notices, first))
 
 
 def _consequences(draft: Draft, change: changes.Change) -> Iterator[str]:

@@ -167,7 +167,8 @@ def import_resolutions(
         offered, review, as_of = resolutions_in(rows, state, draft.recorded)
         appended = add_resolutions(draft, offered, review, reason=why, as_of=as_of)
         if correct and options.get("dry_run"):
-            more.update(moves_under(replay(opened.store), draft.state))
+            more.update(moves_under(replay(opened.store), draft.state, appended.notices))
+            return structs.replace(appended, notices=more.pop("notices"))
         return appended
 
     return structs.replace(run_import(mappings.RESOLUTIONS, take, opened, files, **options), **more)

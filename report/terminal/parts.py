@@ -36,9 +36,7 @@ def styled(text: str, style: str) -> str:
 
 def line(text: str = "", style: str = "") -> View:
     """A paragraph of plain text."""
-    # Folding would search a text of spaces alone from each of them in turn.
-    shown = harmless(text).rstrip()
-    return lambda width: (styled(row, style) for row in folded(shown, width))
+    return lambda width: (styled(row, style) for row in folded(harmless(text), width))
 
 
 def lines(*views: View | str | None) -> View:

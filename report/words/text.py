@@ -70,6 +70,8 @@ def harmless(text: str, *, keep: str = "") -> str:
 
 def folded(text: str, width: int) -> list[str]:
     """Text in lines of a width. Some scripts take two a character, which textwrap ignores."""
+    # A text of spaces alone would be searched from each of them in turn.
+    text = text.rstrip()
     if text.isascii() and len(text) <= width:
         return [text]
     from rich.cells import cell_len, chop_cells

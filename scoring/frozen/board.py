@@ -67,7 +67,7 @@ class ScoreTable:
         self.pairs = pairs
 
     @cached_property
-    def answered(self) -> Ints:
+    def scored_on(self) -> Ints:
         """By forecaster number: on how many questions there is a score."""
         return np.bincount(self._forecaster, minlength=self.tournament.crowd + 1)
 
@@ -102,7 +102,7 @@ class ScoreTable:
         eligible[:crowd] &= self.tournament.competing
         if figure.adjusted:
             eligible &= self.pairs.group == 0
-        numbers = np.flatnonzero(self.answered[:crowd])
+        numbers = np.flatnonzero(self.scored_on[:crowd])
         names = [names[number] for number in numbers.tolist()]
         order, ranks = rank(terms.combined()[numbers], names, eligible[numbers], figure.better)
         ordered = [*(names[at] for at in order), CROWD]
@@ -138,7 +138,7 @@ class ScoreTable:
             **shown,
             "rank": ranks,
             "forecaster": names,
-            "questions": self.answered[numbers].tolist(),
+            "questions": self.scored_on[numbers].tolist(),
             "more": [{name: shown[name][at] for name in more} for at in range(len(names))],
         }
         *rows, crowd = map(

@@ -115,7 +115,7 @@ def _measured(tournament: Tournament, find: Callable[[], Spells]) -> list[NDArra
 def _table(scores: NumberScores) -> NumberTable:
     tournament, pairs = scores.tournament, scores.pairs
     state, crowd = tournament.record.state, tournament.crowd
-    answered = scores.answered
+    answered = scores.scored_on
     numbers = np.flatnonzero(answered[:crowd])
     names = [tournament.names[number] for number in numbers.tolist()]
     columns = {name: scores.terms(name).combined()[np.append(numbers, crowd)] for name in _MEASURES}

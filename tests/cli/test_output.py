@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -197,3 +198,22 @@ def test_long_work_shows_progress_on_stderr(worked, capsys, monkeypatch):
 def test_an_empty_board_keeps_its_columns(ledger, run):
     assert run("score", ledger.path, "--csv").stdout.startswith("rank,forecaster,questions,")
     assert "mean_brier" in foreseal.score(ledger).to_polars().columns
+
+
+def test_output_that_a_full_disk_cuts_short_is_an_error_though_unbuffered(worked):
+    with Path("log.json").open("wb") as out:
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-uBc",
+                "from foreseal.cli.main import main; main()",
+                "log",
+                worked.path,
+                "--json",
+            ],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
+        )
+    assert done.returncode
+    assert b"Error: File too large" in done.stderr
