@@ -282,7 +282,8 @@ class Rows(Struct):
 
     def release(self, *names: str) -> None:
         """Frees these columns' text, which in a large import is most of the memory in use."""
-        self.frame = self.frame.drop(names, strict=False)
+        # `drop` would first copy the others, to line up their chunks.
+        self.frame = pl.DataFrame([cells for cells in self.frame if cells.name not in names])
 
 
 def by_question(values: Iterable[int], question: Ints, dtype: type = bool) -> NDArray[Any]:
