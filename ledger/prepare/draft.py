@@ -202,7 +202,7 @@ class Draft:
         for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])
             chunks.append((first + start, stop - start, lines))
-            if decode_lines(lines) is None:
+            if not (decode_lines(lines, plain=True) or decode_lines(lines)):
                 raise _refusal(cause for _, cause in map(decode_line, split_lines(lines)) if cause)
         if (admitted := admit(self.state, events, openings)).faults:
             raise _refusal(cause for _, cause in sorted(admitted.faults.items()))
