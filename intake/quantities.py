@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from itertools import groupby, pairwise
 from math import isfinite, nan
 from typing import Literal, TypeAlias
@@ -191,7 +192,7 @@ def bin_names(quantity: Quantity) -> list[str]:
 def find_level(quantity: Quantity, typed: Number) -> int:
     """The position of a level, which may be written as 0.1, 10% or q0.1."""
     with suppress(Refused, ValueError):
-        return quantity.levels.index(_level(typed))
+        return quantity.levels.index(_level(str(typed)))
     levels = some(list(map(level_name, quantity.levels)), 25)
     raise Refused(
         f"there is no level {str(typed)[:80]!r}; the levels are {levels}, and "
@@ -239,9 +240,10 @@ def _items(values: ValuesArg) -> Sequence[ValueArg | None]:
     return items
 
 
-def _level(typed: object) -> int:
+@lru_cache(maxsize=4096)
+def _level(typed: str) -> int:
     """To seven places, which is what survives in a 32-bit float."""
-    return round(parse_probability(str(typed).strip().lstrip("qQ")), -2)
+    return round(parse_probability(typed.strip().lstrip("qQ")), -2)
 
 
 def _levels(levels: ValuesArg) -> tuple[int, ...]:
@@ -249,7 +251,7 @@ def _levels(levels: ValuesArg) -> tuple[int, ...]:
         hub = levels.strip().lower() == "hub"
         levels = HUB_LEVELS if hub else re.sub(r",\s*(?=0?\.|\d+%)", "|", levels)
     try:
-        return tuple(sorted({_level(item) for item in _items(levels)}))
+        return tuple(sorted({_level(str(item)) for item in _items(levels)}))
     except Refused as refusal:
         cause = (
             f"levels are written as {USUAL_LEVELS} or 10%|50%|90%: {refusal.summary.split(';')[0]}"

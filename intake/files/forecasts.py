@@ -223,9 +223,12 @@ def _named_options(
         except Refused as refusal:
             return refusal.summary
 
-    # Questions that ask the same share one look-up of each text.
+    # Questions with the same options or levels share one look-up of each text.
     firsts: dict[object, int] = {}
-    asks = ((q.options, q.quantity, *former.get(q.id, {}).items()) for q in questions)
+    asks = (
+        (q.options, q.quantity and q.quantity.levels, *former.get(q.id, {}).items())
+        for q in questions
+    )
     alike = [firsts.setdefault(asked, number) for number, asked in enumerate(asks)]
     forms, form = np.unique([*alike, -1], return_inverse=True)
     count = len(texts)
