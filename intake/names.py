@@ -21,6 +21,7 @@ AT_SIGNS = str.maketrans("＠﹫", "@@")
 
 _EMAIL = re.compile(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)*\.(xn--[a-z0-9]+|[^\W\d_]{2,})(?![^\W_])")
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_LEADING_ZEROS = re.compile(r"0(?<![\d.,]0)0*(?=\d)")
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 # 1 and 0 are not among the words, since in a cell they may be an option's number.
 _TRUTH = _WORDS | {"y": True, "t": True, "1": True, "n": False, "f": False, "0": False}
@@ -45,7 +46,7 @@ def loose(text: str) -> str:
 
 def spelling_key(name: str) -> str:
     """What an id shares with itself once a spreadsheet has taken the 007 in it for the number 7."""
-    return re.sub(r"(?<![\d.,])0+(?=\d)", "", name.casefold())
+    return _LEADING_ZEROS.sub("", name.casefold())
 
 
 def is_yes_no(options: Sequence[str]) -> bool:
