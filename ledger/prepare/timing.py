@@ -60,17 +60,16 @@ def _refuse_sealed_out(
 
 def tally_on(draft: Draft, questions: Iterable[str]) -> Tally:
     """How many earlier forecasts and read calls on these questions count, under the draft."""
-    state = draft.state
-    numbers = [state.question_ids.numbers[question] for question in questions]
-    found = draft.stored.streams(numbers)
+    state, ids = draft.state, list(questions)
+    found = draft.stored.streams([state.question_ids.numbers[id] for id in ids])
     columns = (found[name] for name in ("index", "question", "forecaster", "effective"))
     kind, status = stream_kinds(found), statuses_of(state, *columns)
-    if state.judging.readings:
+    wanted, every = set(ids), state.judging.readings
+    if readings := {key: every[key] for key in every if key[1] in wanted}:
+        state = structs.replace(state, judging=structs.replace(state.judging, readings=readings))
         record = Record(state, Entries.join([]), state.size)
         calls = count_forecasts(record, questions_of(record))
-        own = np.isin(calls.entries.question, numbers)
-        kind = np.append(kind, calls.entries.kind[own])
-        status = np.append(status, calls.status[own])
+        kind, status = np.append(kind, calls.entries.kind), np.append(status, calls.status)
     return tally_of(kind, status)
 
 
