@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from msgspec import structs
@@ -18,11 +18,11 @@ from foreseal.ledger.read.boards import (
 from foreseal.ledger.replay import SourceArg, load
 from foreseal.schemas.arrays import Mask
 from foreseal.schemas.frozen.events import QuestionKind
-from foreseal.schemas.frozen.judging import Reading, Usage
+from foreseal.schemas.frozen.judging import Answer, Reading, Usage
 from foreseal.schemas.frozen.prompts import RatingReply
 from foreseal.schemas.frozen.quantities import level_name
 from foreseal.schemas.frozen.replies import completion_in, content_of, is_cut
-from foreseal.schemas.frozen.scores import AnswerRow, WireReasoningBoard
+from foreseal.schemas.frozen.scores import NO_ROUND, AnswerRow, WireReasoningBoard
 from foreseal.schemas.results import judging as results
 from foreseal.schemas.results.boards import ReasoningBoard, ReasoningRescore
 from foreseal.schemas.state import Charge, Record, State
@@ -92,20 +92,39 @@ def transcripts(
     record = history.as_of(as_of)
     state = record.state
     board = _sealable(record, among := questions_among(state, question), round)
-    earlier = (_sealable(record, among, name) for name in (() if round else board.rounds[:-1]))
+    alone = _each_alone(record, () if round else board.rounds[:-1])
+    earlier = (_sealable(own, among, name) for name, own in alone.items())
     rows = [row for each in (*earlier, board) for row in each.answers]
     if forecaster is not None:
         name = state.account(history.forecaster(forecaster, state))
         rows = [row for row in rows if row.forecaster == name]
     texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
-    calls, aside = defaultdict(list), set_aside(record, questions_of(record))
+    calls: dict[int, list[results.ReadCall]] = {row.answer: [] for row in rows}
+    aside = set_aside(record, questions_of(record))
     for reading in readings_of(record):
-        key = reading.answer, reading.question
-        calls[reading.answer].append(_call(state, reading, texts, key in aside))
+        if reading.answer in calls:
+            key = reading.answer, reading.question
+            calls[reading.answer].append(_call(state, reading, texts, key in aside))
     suspect = suspect_answers(state)
     return results.Transcripts(
         tuple(_transcript(state, r, calls[r.answer], texts, r.answer in suspect) for r in rows)
     )
+
+
+def _each_alone(record: Record, rounds: Sequence[str]) -> dict[str, Record]:
+    """For each round, the record without the others' answers, which bear on none of its rows."""
+    state, judging = record.state, record.state.judging
+    answers: dict[str, dict[int, Answer]] = defaultdict(dict)
+    readings: dict[str, dict[tuple[int, str], Reading]] = defaultdict(dict)
+    for at, answer in judging.answers.items():
+        answers[answer.round or NO_ROUND][at] = answer
+    for key, reading in judging.readings.items():
+        readings[judging.answers[reading.answer].round or NO_ROUND][key] = reading
+    return {
+        name: structs.replace(record, state=structs.replace(state, judging=own))
+        for name in rounds
+        for own in [structs.replace(judging, answers=answers[name], readings=readings[name])]
+    }
 
 
 def _transcript(
@@ -159,7 +178,7 @@ def _by_round(state: State) -> list[Charge]:
 
 
 def _reasons(reply: str) -> str | None:
-    verdict = content_of(completion_in(reply), RatingReply)
+    verdict = content_of(completion_in(reply), RatingReply) if reply else None
     if (reasons := verdict.reasons if isinstance(verdict, RatingReply) else None) is None:
         return None
     words = reasons if isinstance(reasons, str) else json.dumps(reasons, ensure_ascii=False)

@@ -31,7 +31,7 @@ def contestant_rows(record: Record, board: WireReasoningBoard) -> tuple[Contesta
     )
     history = defaultdict(list)
     for at, answer in judging.answers.items():
-        if at < record.inputs_before:
+        if answer.asked and at < record.inputs_before:
             history[state.account(answer.forecaster)].append((at, answer))
     bounds, suspect = _intervals(board), suspect_answers(state)
 

@@ -23,6 +23,8 @@ def suspect_answers(state: State) -> set[int]:
 
     A cutoff is that of a contestant's latest model, and says nothing of one that it had before.
     """
+    if not any(forecaster.cutoff for forecaster in state.forecasters.values()):
+        return set()
     judging = state.judging
     latest = {a.forecaster: model_of(a) for a in judging.answers.values() if model_of(a)}
     pairs = [*((at, answer.question) for at, answer in judging.answers.items()), *judging.readings]
