@@ -24,7 +24,7 @@ from foreseal.intake.files.mapping import FORECASTS, QUESTIONS, TIMES, ImportKin
 from foreseal.intake.files.rejects import unguarded
 from foreseal.intake.files.rows import Places, Rows
 from foreseal.intake.files.sheet import ROW, RowLabels, Sheet, is_too_sparse, too_sparse
-from foreseal.intake.files.together import batches, read_together
+from foreseal.intake.files.together import batches, end_to_end, read_together
 from foreseal.intake.files.workbook import OLD_EXCEL, ZIP, read_workbook
 from foreseal.schemas.arrays import offsets_of
 from foreseal.schemas.errors import Refused, plural
@@ -88,7 +88,7 @@ def read_tables(
     def mapped(batch: list[Table]) -> list[tuple[Sheet, Mapped]]:
         read = partial(_read_table, name=kind.name, mapping=mapping, wanted=wanted)
         joined = len(batch) > 1 and read_together(list(map(str, batch)), mapping, wanted)
-        each = [joined] if joined else [unguarded(read(table)) for table in batch]
+        each = [joined] if joined else end_to_end([unguarded(read(t)) for t in batch])
         return [(sheet, apply_mapping(sheet, kind, mapping)) for sheet in each]
 
     spare, seen = [], pl.Series(dtype=pl.UInt64)

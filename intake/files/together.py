@@ -1,12 +1,14 @@
-"""Reads many small CSV files as a few large ones. A hub's season is over a thousand."""
+"""Reads many small CSV or Parquet files as a few large ones. A hub's season is over a thousand."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 from msgspec import structs
 
 from foreseal.intake.files.delimited import as_utf8, read_delimited
@@ -17,10 +19,14 @@ from foreseal.schemas.errors import Refused
 _Table = TypeVar("_Table")
 _BATCH_BYTES = 1 << 24
 _HEADER_BYTES = 1 << 12
+# Stands for the first line of every Parquet file. No line can be this.
+_PARQUET = b"\nParquet\n"
+# About how many times larger a Parquet file's rows are as text.
+_UNPACKED = 16
 
 
 def batches(tables: Sequence[_Table], mapping: Mapping) -> list[list[_Table]]:
-    """The tables in order, with CSV files that have the same first line side by side."""
+    """The tables in order. Parquet files go side by side, as do CSV files with one first line."""
     found: list[list[_Table]] = []
     last, size = b"", 0
     for table in tables:
@@ -31,6 +37,8 @@ def batches(tables: Sequence[_Table], mapping: Mapping) -> list[list[_Table]]:
                 if (path := Path(table)).suffix.lower() == ".csv" and path.is_file():
                     with path.open("rb") as file:
                         header, length = file.readline(_HEADER_BYTES), path.stat().st_size
+                elif path.suffix.lower() == ".parquet" and path.is_file():
+                    header, length = _PARQUET, _UNPACKED * path.stat().st_size
         if header.endswith(b"\n") and header == last and (size := size + length) < _BATCH_BYTES:
             found[-1].append(table)
         else:
@@ -41,6 +49,8 @@ def batches(tables: Sequence[_Table], mapping: Mapping) -> list[list[_Table]]:
 
 def read_together(paths: list[str], mapping: Mapping, wanted: Collection[str]) -> Sheet | None:
     """One sheet of a batch's rows, if each is one whole line. Others must be read one by one."""
+    if paths[0].lower().endswith(".parquet"):
+        return None
     pieces: list[bytes | memoryview] = []
     counts = []
     with suppress(OSError, Refused):
@@ -68,3 +78,17 @@ def read_together(paths: list[str], mapping: Mapping, wanted: Collection[str]) -
             )
         return structs.replace(sheet, parts=files)
     return None
+
+
+def end_to_end(sheets: list[Sheet]) -> Iterator[Sheet]:
+    """Sheets that were read one by one, with each run that has one header as one, to map once."""
+
+    def form(sheet: Sheet) -> object:
+        odd = sheet.ragged or sheet.outer or sheet.unread or REJECTED[0] in sheet.header
+        return object() if odd else (sheet.header, sheet.labels.first)
+
+    for _, run in groupby(sheets, form):
+        first, *others = files = list(run)
+        if others:
+            first = structs.replace(first, cells=pl.concat([f.cells for f in files]), parts=files)
+        yield first

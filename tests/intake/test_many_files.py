@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import foreseal
@@ -31,8 +32,10 @@ def random_file(dice, number):
     return "\n".join(lines) + dice.choice(["", "\n"])
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_short_cuts_change_nothing(cup, take, monkeypatch, seed):
+@pytest.mark.parametrize(
+    ("seed", "parquet"), [*((seed, False) for seed in range(8)), (0, True), (2, True)]
+)
+def test_short_cuts_change_nothing(cup, take, monkeypatch, seed, parquet):
     dice = random.Random(seed)
     asked = "".join(f"n-r{n},2026-03-01,5%|10%|25%|50%|75%|90%|95%\n" for n in range(4))
     take("question,opens,levels\n" + asked, "questions")
@@ -42,6 +45,11 @@ def test_short_cuts_change_nothing(cup, take, monkeypatch, seed):
             f"in/{number % 2}/{number}.csv",
             "\ufeff" * (seed > 5) + text.replace("\n", "\r\n" if seed > 3 else "\n"),
         )
+    for at, path in enumerate(sorted(Path("in").glob("*/*.csv")) if parquet else ()):
+        frame = pl.read_csv(path, infer_schema=False)
+        frame = frame.select(reversed(frame.columns)) if at == 3 else frame
+        frame.write_parquet(path.with_suffix(".parquet"))
+        path.unlink()
     who = "{folder}-{file}-{who}" + "-{row}" * (seed == 2)
     mapping = foreseal.Mapping(columns={"question": "n-{race}", "forecaster": who})
 
