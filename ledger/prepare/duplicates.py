@@ -111,6 +111,8 @@ def sent_early(state: State, known: Streams, due: Offered) -> Mask:
 
     An entry is the row of the next deadline only: a later round may go back to its numbers.
     """
+    if not known["untimed"].any():
+        return np.zeros(len(due.made), bool)
     how, streams = exclusions(state, known["index"]), _stream_keys(due)
     previous = np.append(due.made, NOT_A_TIME)[_latest(streams, due.made, streams, due.made)]
     sent = untimed_since(known[how != Excluded.with_import], due)
