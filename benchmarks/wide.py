@@ -64,10 +64,32 @@ def answers(n):
     text = pl.format(
         "{} says of {}. {}", "forecaster", "question", pl.lit("Invented words. " * 400)
     )
-    pairs.with_columns(made=pl.lit("2024-02-01"), text=text).write_csv("answers.csv")
+    return rated(pairs, made=pl.lit("2024-02-01"), text=text)
+
+
+def rated(keys, **answer):
+    """Seconds to import an answer and a rating for each row."""
+    keys.with_columns(**answer).write_csv("answers.csv")
     axes = dict.fromkeys(["specificity", "grounding", "calibration"], pl.int_range(pl.len()) % 101)
-    pairs.with_columns(judge=pl.lit("invented"), **axes).write_csv("ratings.csv")
+    keys.with_columns(judge=pl.lit("invented"), **axes).write_csv("ratings.csv")
     return sum(foreseal("import", k, LEDGER, f"{k}.csv").seconds for k in ("answers", "ratings"))
+
+
+def rounds(n):
+    """Ten models answer 500 questions in each round, with a stated call, and are rated."""
+    imported(Shape(1000, 500, 10))
+    rows = [(f"q{i % 500}", f"model{i // 500 % 10}", i // 5000) for i in range(100_000 // n)]
+    keys = pl.DataFrame(rows, ["question", "forecaster", "round"], orient="row")
+    text = pl.format("Invented words.\nFORECAST: Yes = {}%", pl.int_range(pl.len()) % 99 + 1)
+    made = pl.date(2024, 2, pl.col("round") + 1)
+    return rated(keys, made=made, text=text)
+
+
+def names(n):
+    write_tournament(Shape(300_000 // n, 100, 50_000 // n))
+    named = pl.format("Invented {}", "forecaster")
+    pl.read_csv("forecasts.csv").with_columns(forecaster_name=named).write_csv("forecasts.csv")
+    return import_afresh(LEDGER).seconds
 
 
 # Each fills big.ledger at 1/n of its full size, and gives the seconds that took.
@@ -79,6 +101,8 @@ SHAPES = {
     "corrections": corrections,
     "seals": seals,
     "answers": answers,
+    "rounds": rounds,
+    "names": names,
 }
 SNAPSHOT = "snapshots/final"
 COMMANDS = {
