@@ -22,6 +22,7 @@ from foreseal.scoring.frozen.counting import effective_times
 
 EMPTY_DIGEST = bytes(32)
 _FLUSH_AT = 1 << 20
+_INDEXES = msgspec.json.Decoder(list[int])
 
 
 class Indexer:
@@ -64,15 +65,18 @@ class Indexer:
 def digest_of(rows: list[tuple[bytes, bytes]], digest: bytes = EMPTY_DIGEST) -> bytes:
     """The digest of `folded` once it has gained these rows."""
     for indexes, lines in rows:
-        digest = hashlib.sha256(digest + hashlib.sha256(indexes).digest() + lines).digest()
+        hasher = hashlib.sha256(digest + hashlib.sha256(indexes).digest())
+        hasher.update(lines)
+        digest = hasher.digest()
     return digest
 
 
 def decode_folded(rows: list[tuple[bytes, bytes]]) -> Folded:
     """The events in rows of `folded`. It raises ValueError if they are damaged."""
-    indexes = [index for row, _ in rows for index in msgspec.json.decode(row, type=list[int])]
-    events = decode_lines(b"".join([lines for _, lines in rows])) or ()
-    return list(zip(indexes, events, strict=True))
+    folded: Folded = []
+    for indexes, lines in rows:
+        folded += zip(_INDEXES.decode(indexes), decode_lines(lines) or (), strict=True)
+    return folded
 
 
 def rebuild(store: Store, state: State, entries: Entries, folded: Folded, pages: Pages) -> bytes:
