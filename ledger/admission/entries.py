@@ -4,7 +4,7 @@ They change nothing in the state, and the state remembers the index at which eac
 forecaster and option appeared. So entries can be checked together, after the events among them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from operator import itemgetter
 
@@ -98,9 +98,11 @@ def outside(what: str, least: float, most: float) -> str:
     return f"{what} is outside {'-10¹⁵ to 10¹⁵' if least else '0 to 10¹⁵, as a log scale needs'}"
 
 
-def probability_faults(rows: Sequence[tuple[int, ...]], options: int) -> Iterator[tuple[int, str]]:
-    """`ppb_faults` for rows of probabilities on one question."""
-    return ppb_faults(*ragged(rows), np.full(len(rows), options))
+def probability_fault(ppb: tuple[int, ...], options: int) -> str | None:
+    """The first of `ppb_faults` for one row. Columns are slow, so they only name a fault."""
+    if len(ppb) == options and min(ppb) >= 0 and 0 < max(ppb) <= CERTAIN:
+        return None
+    return next(ppb_faults(*ragged([ppb]), np.array([options])))[1]
 
 
 def row_sums(offsets: Ints, values: Ints) -> Ints:

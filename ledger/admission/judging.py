@@ -5,7 +5,7 @@ from itertools import pairwise
 from msgspec import structs
 
 from foreseal.ledger.admission.answers import check_settings, failed_asking
-from foreseal.ledger.admission.entries import probability_faults
+from foreseal.ledger.admission.entries import probability_fault
 from foreseal.ledger.admission.fold import (
     Fold,
     known_question,
@@ -93,9 +93,8 @@ def _keep_reading(state: State, reading: Reading) -> None:
         _known_judge(state, call.reader)
     if call.winner is not None:
         require_option(question, call.winner)
-    if call.ppb:
-        for _, cause in probability_faults([call.ppb], len(question.options)):
-            require(False, cause)
+    if call.ppb and (cause := probability_fault(call.ppb, len(question.options))):
+        require(False, cause)
     if call.quantiles:
         _check_quantiles(question, call.quantiles)
     state.judging.readings[reading.answer, reading.question] = reading

@@ -21,6 +21,8 @@ def round_name(state: State, typed: str) -> str:
     name = without_address(checked_id(typed, "round's name"), "round's name")
     if name == NO_ROUND:
         raise Refused(f"{NO_ROUND} stands for the answers with no round; give another name")
+    if name in state.judging.rounds:
+        return name
     return next((known for known in state.judging.rounds if loose(known) == loose(name)), name)
 
 

@@ -263,11 +263,9 @@ def counted_answers(record: Record) -> list[int]:
 def readings_of(record: Record) -> list[Reading]:
     """The readings of the record's answers on the record's questions, in the answers' order."""
     readings, ids = record.state.judging.readings, record.state.question_ids
-    return [
-        readings[answer, question]
-        for answer, question in sorted(readings)
-        if max(answer, ids.defined[ids.numbers[question]]) < record.inputs_before
-    ]
+    before = record.inputs_before
+    later = {id for id, at in zip(ids.numbers, ids.defined, strict=True) if at >= before}
+    return [readings[key] for key in sorted(readings) if key[0] < before and key[1] not in later]
 
 
 def once_known(state: State, question: str, recorded: str) -> bool:
