@@ -6,6 +6,7 @@ and undoes no correction.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from foreseal.schemas.errors import Refused, some
 from foreseal.schemas.frozen.changes import ReplaceResolution
 from foreseal.schemas.frozen.codec import encode_lines
 from foreseal.schemas.frozen.events import Correction, Question, QuestionKind, Resolution
+from foreseal.schemas.frozen.fields import Rules
 from foreseal.schemas.frozen.limits import MAX_LINE
 from foreseal.schemas.frozen.quantities import Quantity, level_name
 from foreseal.schemas.frozen.times import DAY, brief, micros, stamp
@@ -175,9 +177,13 @@ def _reads_as(state: State, field: str, had: Any, value: Any) -> bool:
     """After the zone or the start of day is corrected, the same cell is another instant."""
     if had == value or field not in _TIMES or None in (had, value):
         return bool(had == value)
-    instant = np.array([micros(had)])
-    readings = (rereadings(then, state.rules, instant) for _, then in state.past_rules)
-    return any(stamp(int(time[0])) == value for pair in readings for time in pair)
+    return any(value in _reread(then, state.rules, had) for _, then in state.past_rules)
+
+
+# A hub's thousands of outcomes share a few times.
+@lru_cache(maxsize=256)
+def _reread(then: Rules, now: Rules, time: str) -> tuple[str, ...]:
+    return tuple(stamp(int(each[0])) for each in rereadings(then, now, np.array([micros(time)])))
 
 
 def _require_same(known: _Fact, new: _Fact, differing: list[str]) -> None:
