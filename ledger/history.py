@@ -178,8 +178,8 @@ class History:
     def names(self) -> dict[str, str]:
         """Each forecaster's latest display name, where its text is present and not erased."""
         ids = {f.name: f.id for f in self.state.forecasters.values() if f.name}
-        texts = (text for _, text in (self.source.texts() if ids else ()) if isinstance(text, Text))
-        return {ids[t.hash]: t.text for t in texts if t.hash in ids and t.intact and self.keeps(t)}
+        texts = (t for _, t in (self.source.texts(set(ids)) if ids else ()) if isinstance(t, Text))
+        return {ids[t.hash]: t.text for t in texts if t.intact and self.keeps(t)}
 
     def _leaves(self, number: int) -> list[bytes]:
         return leaf_hashes(self.page(number)) if number < len(self.pages.roots) else self.pages.tail

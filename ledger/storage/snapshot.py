@@ -3,7 +3,7 @@
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial
 from itertools import chain, groupby, takewhile
 from operator import itemgetter
@@ -50,7 +50,8 @@ MAX_SCORES = 1 << 28
 MAX_TOKEN = 48_000
 # JSON can spend six bytes on a character.
 _MAX_TEXT_LINE = 6 * MAX_TEXT + 200
-_NEWLINE = ord("\n")
+# Where the line of a text has its hash.
+_HASH = slice(9, 73)
 _texts = msgspec.json.Decoder(Text)
 
 
@@ -190,13 +191,14 @@ class Snapshot(Folder):
         events = f"{' to '.join(dict.fromkeys([files[0], files[-1]]))} and "
         return events * (part == "events") + CHECKPOINT
 
-    def texts(self) -> Iterator[tuple[str, Text | Problem]]:
+    def texts(self, among: Set[str] | None = None) -> Iterator[tuple[str, Text | Problem]]:
         """Each line of the files of texts with its place, or why it cannot be read."""
         for name in self.text_files:
             with self._open_named(name) as file:
                 for number, line in enumerate(iter(partial(file.readline, _MAX_TEXT_LINE), b""), 1):
-                    place = f"{name}, line {number}"
-                    yield place, _text(line, place)
+                    if among is None or line[_HASH].decode("latin-1") in among:
+                        place = f"{name}, line {number}"
+                        yield place, _text(line, place)
                     if not line.endswith(b"\n"):
                         break
 

@@ -1,7 +1,7 @@
 """What a ledger file and a snapshot folder have in common. Nothing read from one is trusted."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Protocol
@@ -38,8 +38,8 @@ class Source(Protocol):
     def place_of(self, part: Literal["events", "note"]) -> str:
         """Where a person would find all the events, or the checkpoint."""
 
-    def texts(self) -> Iterable[tuple[str, Text | Problem]]:
-        """Each text that is present, with its place, or why it cannot be read."""
+    def texts(self, among: Set[str] | None = None) -> Iterable[tuple[str, Text | Problem]]:
+        """Each text that is present, or has one of some hashes, with its place; or its fault."""
 
     def openings(self, first: int = 0) -> Iterator[tuple[str, bytes]]:
         """Blocks of openings, after their file or row. It may pass over those before `first`."""

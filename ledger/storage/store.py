@@ -1,8 +1,8 @@
 """Every query on a ledger file's tables. What they give is checked by whoever asks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import groupby
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -103,17 +103,24 @@ class Store(Chunks):
             "REPLACE INTO seals (name, checkpoint, scores) VALUES (?, ?, ?)", seal, note, scores
         )
 
-    def texts(self) -> Iterator[tuple[str, Text | Problem]]:
+    def texts(self, among: Set[str] | None = None) -> Iterator[tuple[str, Text | Problem]]:
         """Each text with its place, or why it cannot be read."""
-        after = 0
-        sql = "SELECT rowid, hash, salt, text FROM texts WHERE rowid > ? ORDER BY rowid LIMIT 256"
-        while rows := self.run(sql, after):
-            for after, *fields in rows:
-                place = f"{self.path}, table texts, row {after}"
-                try:
-                    yield place, msgspec.convert(dict(zip(Text.__struct_fields__, fields)), Text)  # noqa: B905
-                except msgspec.ValidationError as error:
-                    yield place, Problem(f"the row is not a text ({error})", place, "wrong-text")
+        for number, *fields in self._text_rows(among):
+            place = f"{self.path}, table texts, row {number}"
+            try:
+                yield place, msgspec.convert(dict(zip(Text.__struct_fields__, fields)), Text)  # noqa: B905
+            except msgspec.ValidationError as error:
+                yield place, Problem(f"the row is not a text ({error})", place, "wrong-text")
+
+    def _text_rows(self, among: Set[str] | None) -> Iterator[Any]:
+        sql, after = "SELECT rowid, hash, salt, text FROM texts WHERE", 0
+        if among is not None:
+            hashes = msgspec.json.encode(among).decode()
+            yield from self.run(f"{sql} hash IN (SELECT value FROM json_each(?))", hashes)
+            return
+        while rows := self.run(f"{sql} rowid > ? ORDER BY rowid LIMIT 256", after):
+            yield from rows
+            after = rows[-1][0]
 
     def text(self, digest: str) -> str | None:
         """The text with a hash, unless it is erased, withheld or damaged."""
