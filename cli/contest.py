@@ -40,7 +40,7 @@ def invite(ledger: foreseal.Ledger, cancel: bool, output: Output, **rest: Any) -
     if rest["url"] is None:
         raise click.MissingParameter(param_hint="'--url'", param_type="option")
     made = foreseal.invite(ledger, **rest)
-    if output.json or output.csv:
+    if output.as_data:
         output.write(made)
     else:
         for each in made.invitations:
@@ -145,7 +145,7 @@ def submit(base: str, forecaster: str | None, output: Output, **rest: Any) -> No
                 if withdraw
                 else me.submit(percent=percent, **rest)
             )
-    if output.json or output.csv:
+    if output.as_data:
         output.write(sent)
         return notify(*sent.notices)
     say(*sent_words(sent, None if output.all else ROWS), *[sent_count(sent, who)] * (not history))

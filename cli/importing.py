@@ -14,16 +14,6 @@ from foreseal.cli.check import hand_receipts, receipts_option
 from foreseal.cli.options import Command, flag
 from foreseal.cli.output import Output, prints_table, say
 
-
-def _pairs(name: str, metavar: str, help: str) -> options.Decorator:
-    def split(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> list[list[str]]:
-        if not all("=" in word for word in words):
-            raise click.BadParameter(f"write it as {metavar}.")
-        return [word.split("=", 1) for word in words]
-
-    return click.option(name, metavar=metavar, multiple=True, callback=split, help=help)
-
-
 mapping_options = options.together(
     click.option(
         "--mapping",
@@ -32,11 +22,13 @@ mapping_options = options.together(
         help="A TOML file with the options below, or fatebook, forecastbench, gjp, google-forms, "
         "hubverse or metaculus.",
     ),
-    _pairs("--column", "NAME=FROM", "Take a column from another, or build it: '{state}-{year}'."),
-    _pairs("--set", "NAME=VALUE", "Give every row this value."),
-    _pairs("--value", "NAME:OLD=NEW", "Translate a value, as in outcome:1=Yes."),
-    _pairs("--where", "COLUMN=VALUE", "Keep only these rows. Repeat it for more values."),
-    _pairs("--unless", "COLUMN=VALUE", "Leave out these rows."),
+    options.pairs(
+        "--column", "NAME=FROM", "Take a column from another, or build it: '{state}-{year}'."
+    ),
+    options.pairs("--set", "NAME=VALUE", "Give every row this value."),
+    options.pairs("--value", "NAME:OLD=NEW", "Translate a value, as in outcome:1=Yes."),
+    options.pairs("--where", "COLUMN=VALUE", "Keep only these rows. Repeat it for more values."),
+    options.pairs("--unless", "COLUMN=VALUE", "Leave out these rows."),
     flag("--skip-unknown", help="Leave out rows about questions that the ledger lacks."),
     click.option(
         "--across",
@@ -105,12 +97,11 @@ def imports(command: Command) -> Command:
 
         mapping, receipts = mapping_from(rest), rest.pop("receipts")
         imported = command(ledger, files, mapping=mapping, **rest)
-        as_data = output.json or output.csv
-        if as_data or (imported.dry_run and imported.understood):
+        if output.as_data or (imported.dry_run and imported.understood):
             from foreseal.report.terminal.imports import understood_view
 
             output.show(imported, understood_view)
-        say(*imported_words(imported, rest["rejects"]), err=as_data)
+        say(*imported_words(imported, rest["rejects"]), err=output.as_data)
         if not imported.dry_run:
             hand_receipts(ledger, imported, receipts)
 

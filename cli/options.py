@@ -26,6 +26,17 @@ def flag(*names: str, help: str) -> Decorator:
     return click.option(*names, is_flag=True, help=help)
 
 
+def pairs(name: str, metavar: str, help: str) -> Decorator:
+    """An option that may be repeated, and takes two things with = between them."""
+
+    def split(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> list[list[str]]:
+        if not all("=" in word for word in words):
+            raise click.BadParameter(f"write it as {metavar}.")
+        return [word.split("=", 1) for word in words]
+
+    return click.option(name, metavar=metavar, multiple=True, callback=split, help=help)
+
+
 def writes_ledger(command: Command) -> Command:
     """Adds the LEDGER argument and --confirm-clock, and passes the opened ledger first."""
 

@@ -29,13 +29,18 @@ class Output(NamedTuple):
     all: bool
 
     @property
+    def as_data(self) -> bool:
+        """Whether it is for a program to read."""
+        return self.json or self.csv
+
+    @property
     def whole(self) -> bool:
         """Whether every row is wanted."""
         return any(self)
 
     def show(self, result: Shown, view: Callable[[Shown, int | None], View]) -> None:
         """Prints a result as JSON or CSV if asked, and else through its view."""
-        if self.json or self.csv:
+        if self.as_data:
             self.write(result)
         else:
             from foreseal.report.terminal.parts import show

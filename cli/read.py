@@ -63,12 +63,6 @@ def _view_of(board: BoardName) -> Callable[[Any, int | None], Any]:
     return board_view
 
 
-def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as QUESTION=OUTCOME")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
 @click.command()
 @options.source
 @options.as_of
@@ -85,14 +79,7 @@ def _outcomes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
 @click.option("--round", metavar="NAME", help="Of the reasoning board. Default: the latest.")
 @click.option("--figure", "figures", multiple=True, help="Show a further figure too.")
 @click.option("--without", multiple=True, metavar="ID", help="What if this forecaster is left out?")
-@click.option(
-    "--outcome",
-    "outcomes",
-    multiple=True,
-    metavar="Q=O",
-    callback=_outcomes,
-    help="What if question Q has the outcome O?",
-)
+@options.pairs("--outcome", "Q=O", "What if question Q has the outcome O?")
 @click.option(
     "--ignore", multiple=True, type=int, metavar="INDEX", help="What if this correction is ignored?"
 )
@@ -115,6 +102,7 @@ def score(
     and record nothing, and the board says that it is unofficial.
     """
     scope = {name: supposed.pop(name) for name in ("as_of", "question", "category", "resolved")}
+    supposed["outcomes"] = dict(supposed.pop("outcome"))
     supposed = {name: value for name, value in supposed.items() if value or value == ""}
     history = foreseal.load(source)
     board = board or _board_for(history, scope, supposed)
@@ -326,7 +314,7 @@ def log(source: Path, output: Output, last: int | None, **filters: Any) -> None:
     found = foreseal.log(
         source, last=ROWS if last is None and not output.whole else last, **filters
     )
-    if output.json or output.csv:
+    if output.as_data:
         output.write(found)
     else:
         say(*log_lines(found))

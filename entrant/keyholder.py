@@ -93,7 +93,7 @@ class Keyholder:
 
     def open_questions(self) -> State:
         """The open questions, by the lines that a signature will be tied to."""
-        return self._state_of(self.server.ask("v1/questions", messages.Questions).questions)
+        return self._state_of(self.server.ask("v1/questions", messages.ServedQuestions).questions)
 
     def send(self, said: Said, state: State) -> Entered:
         """Signs an entry on its question as `state` has it, and sends it."""
@@ -161,7 +161,7 @@ class Keyholder:
     def _sign(self, message: bytes) -> str:
         return to_base64(self._key.sign(message).signature)
 
-    def _state_of(self, questions: Sequence[messages.Posed]) -> State:
+    def _state_of(self, questions: Sequence[messages.ServedQuestion]) -> State:
         versions = ([*map(self.server.event, posed.lines)] for posed in questions)
         return questions_from(self.server.genesis, versions)
 

@@ -102,7 +102,7 @@ class Contest(Struct, frozen=True):
     seal: str | None
 
 
-class Posed(Struct, frozen=True):
+class ServedQuestion(Struct, frozen=True):
     """A question. Only `lines`, its definition and corrections, are bound by a signature.
 
     `asked` and `terms` are what they come to. A forecast is public from the first seal after
@@ -117,10 +117,10 @@ class Posed(Struct, frozen=True):
     public_after: Literal["close", "now"]
 
 
-class Questions(Struct, frozen=True):
+class ServedQuestions(Struct, frozen=True):
     """The open questions, soonest to close first."""
 
-    questions: tuple[Posed, ...]
+    questions: tuple[ServedQuestion, ...]
 
 
 class Invitee(Struct, frozen=True):
@@ -170,7 +170,7 @@ class OwnEntries(Struct, frozen=True):
     forecaster: str
     name: str | None
     entries: tuple[OwnEntry, ...]
-    questions: tuple[Posed, ...]
+    questions: tuple[ServedQuestion, ...]
     more: bool
     page: str | None = None
 

@@ -74,7 +74,7 @@ class Api:
         seal = self._site.seal if self._site.shows(latest.state) else None
         return await asyncio.to_thread(reading.contest, latest, self._now(), self._title, seal)
 
-    async def questions(self, _: Request, __: None) -> messages.Questions:
+    async def questions(self, _: Request, __: None) -> messages.ServedQuestions:
         """The open questions, soonest to close first."""
         state = (await self.queue.latest()).state
         return await asyncio.to_thread(reading.open_questions, state, self._now())
@@ -188,7 +188,7 @@ class Operation(NamedTuple):
 
 OPERATIONS = [
     Operation("GET", "/v1/contest", None, messages.Contest, Api.contest),
-    Operation("GET", "/v1/questions", None, messages.Questions, Api.questions),
+    Operation("GET", "/v1/questions", None, messages.ServedQuestions, Api.questions),
     Operation("POST", "/v1/invitation", messages.Secret, messages.Invitee, Api.invitation),
     Operation("POST", "/v1/enrolments", messages.Application, messages.Enrolled, Api.join),
     Operation("POST", "/v1/entries", messages.Submission, messages.Recorded, Api.submit),

@@ -20,9 +20,9 @@ from foreseal.schemas.messages import (
     KeyEvent,
     OwnEntries,
     OwnEntry,
-    Posed,
-    Questions,
     Selection,
+    ServedQuestion,
+    ServedQuestions,
 )
 from foreseal.schemas.state import State
 
@@ -40,19 +40,19 @@ def contest(latest: Latest, now: int, title: str | None, seal: str | None) -> Co
     return Contest(origin, title or origin, stamp(now), latest.note.decode(), keys, hides, seal)
 
 
-def open_questions(state: State, now: int) -> Questions:
+def open_questions(state: State, now: int) -> ServedQuestions:
     """The questions that take a forecast, soonest to close first."""
     time = stamp(now)
     found = [q for q in state.questions.values() if status_for_entry(state, q.id, time) == "open"]
     found.sort(key=lambda question: (question.closes is None, question.closes))
-    return Questions(
-        tuple(_posed(state, question.id, time) for question in found if question.width)
+    return ServedQuestions(
+        tuple(_served(state, question.id, time) for question in found if question.width)
     )
 
 
-def _posed(state: State, id: str, time: str) -> Posed:
+def _served(state: State, id: str, time: str) -> ServedQuestion:
     resolution = state.resolutions.get(id)
-    return Posed(
+    return ServedQuestion(
         tuple(line_of(event).decode() for _, event in state.versions[id]),
         state.questions[id],
         terms_in(state, id),
@@ -105,7 +105,7 @@ def own_entries(latest: Latest, forecaster: str, chosen: Selection, now: int) ->
         line, status = line_of(event).decode(), statuses[index]
         entries.append(OwnEntry(index, line, opening, rationale, status, receipts.get(index)))
         asked[event.question] = None
-    questions = tuple(_posed(state, id, time) for id in asked)
+    questions = tuple(_served(state, id, time) for id in asked)
     name = name_of(store, state, forecaster)
     return OwnEntries(forecaster, name, tuple(entries), questions, len(found) > len(rows))
 

@@ -131,6 +131,10 @@ class Draft:
         """The pseudonym of an address, in the ledger or in this draft."""
         return self.aliases.get(address) or self.stored.pseudonym(address)
 
+    def addresses(self) -> dict[str, str]:
+        """Each pseudonym's address, in the ledger or in this draft."""
+        return {id: address for address, id in [*self.stored.aliases(), *self.aliases.items()]}
+
     def forecaster(self, typed: str) -> str:
         """The id that a user means. An e-mail address finds its pseudonym."""
         return find_forecaster(self.state, typed, self.pseudonym)

@@ -107,7 +107,7 @@ def add_readings(
     state, new = draft.state, (fresh[key].reading for key in sorted(fresh))
     calls = [each for each in new if each.call.ppb or each.call.quantiles or each.call.winner]
     questions = question_columns(state, list(state.questions), state.size)
-    tally = count_calls(state, questions, calls, [()] * len(calls)).tally() if calls else None
+    tally = count_calls(state, questions, calls).tally() if calls else None
     return Appended(draft.first, len(fresh), duplicates, forecasts=tally, rejected=rejected)
 
 

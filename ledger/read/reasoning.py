@@ -34,7 +34,7 @@ from foreseal.scoring.frozen.counting import (
     counted_answers,
     once_known,
     readings_of,
-    set_aside,
+    yielding,
 )
 from foreseal.scoring.frozen.questions import questions_of
 from foreseal.scoring.methods import method_numbered
@@ -107,11 +107,11 @@ def transcripts(
     texts = {digest: text.text for digest, text in history.texts().items()} if rows else {}
     calls: dict[int, list[results.ReadCall]] = {row.answer: [] for row in rows}
     questions, readings = questions_of(record), readings_of(record)
-    aside, readings = set_aside(record, questions), [r for r in readings if r.answer in calls]
-    counts = count_calls(state, questions, readings, [()] * len(readings)).counts.tolist()
+    yields, readings = yielding(record, questions), [r for r in readings if r.answer in calls]
+    counts = count_calls(state, questions, readings).counts.tolist()
     for reading, counted in zip(readings, counts, strict=True):
         key = reading.answer, reading.question
-        calls[reading.answer].append(_call(state, reading, texts, key in aside, not counted))
+        calls[reading.answer].append(_call(state, reading, texts, key in yields, not counted))
     suspect = suspect_answers(state)
     return results.Transcripts(
         tuple(_transcript(state, r, calls[r.answer], texts, r.answer in suspect) for r in rows)
@@ -193,7 +193,7 @@ def _reasons(reply: str) -> str | None:
 
 
 def _call(
-    state: State, reading: Reading, texts: Mapping[str, str], aside: bool, late: bool
+    state: State, reading: Reading, texts: Mapping[str, str], yields: bool, late: bool
 ) -> results.ReadCall:
     call, race = reading.call, state.questions[reading.question]
     total, levels = sum(call.ppb), race.quantity.levels if race.quantity else ()
@@ -208,7 +208,7 @@ def _call(
         after_outcome=once_known(state, reading.question, reading.recorded),
         quantiles=dict(zip(map(level_name, levels), call.quantiles, strict=False)),
         stated=call.stated,
-        set_aside=aside,
+        yields=yields,
         late=late,
     )
 

@@ -21,7 +21,7 @@ BLOCK_BYTES = 2 << 20
 # Reads a block's lines again.
 Again = Callable[[], bytes]
 # Reads one part of a log, such as an event file, as blocks of whole lines.
-Part = Callable[[], Iterator[tuple[bytes, Again]]]
+LogPart = Callable[[], Iterator[tuple[bytes, Again]]]
 
 
 class Block:
@@ -42,7 +42,7 @@ class Block:
             raise Invalid(f"{self.part} changed while it was being read. Try again.")
 
 
-def hashed_blocks(name: str, part: Part) -> Iterator[Block]:
+def hashed_blocks(name: str, part: LogPart) -> Iterator[Block]:
     """The blocks of one part, hashed on this thread."""
     running = hashlib.sha256()
     for lines, again in part():
@@ -56,7 +56,7 @@ _Found = SimpleQueue[Block | Exception | None]
 class Survey:
     """The blocks of some named parts, in order. It keeps their hashes, and none of their lines."""
 
-    def __init__(self, parts: Mapping[str, Part]) -> None:
+    def __init__(self, parts: Mapping[str, LogPart]) -> None:
         keep_freed_memory()
         self.names, self.stopped = list(parts), False
         self._found = [_Found() for _ in parts]
@@ -102,14 +102,14 @@ def _next_in(found: _Found, hashing: Iterator[bool]) -> Block | Exception | None
 _started: dict[Path, Survey] = {}
 
 
-def blocks_of(path: Path, parts: Mapping[str, Part]) -> Iterator[Block]:
+def blocks_of(path: Path, parts: Mapping[str, LogPart]) -> Iterator[Block]:
     """The blocks of a source's parts, from a survey that has a head start if there is one."""
     early = _started.pop(path, None)
     return (early if early and early.names == list(parts) else Survey(parts)).blocks()
 
 
 @contextmanager
-def head_start(path: Path, parts: Mapping[str, Part]) -> Iterator[None]:
+def head_start(path: Path, parts: Mapping[str, LogPart]) -> Iterator[None]:
     """Starts on a source's hashes, for the first replay of it within the block."""
     survey = _started[path] = Survey(parts)
     try:

@@ -26,7 +26,7 @@ class Chunks(Database):
         found = self.one("SELECT first + count FROM chunks ORDER BY first DESC LIMIT 1")
         return min(found, MAX_EVENTS) if isinstance(found, int) else 0
 
-    def parts(self, size: int) -> dict[str, cutting.Part]:
+    def parts(self, size: int) -> dict[str, cutting.LogPart]:
         """The first `size` events, in runs of pages that are to be read in blocks."""
         spans = ((at, min(at + _PART_EVENTS, size)) for at in range(0, size, _PART_EVENTS))
         return {

@@ -74,7 +74,7 @@ class Folder:
             raise Invalid(f"the file is {'not a plain file' if path.exists() else 'missing'}")
         return path.open("rb")
 
-    def parts(self) -> dict[str, blocks.Part]:
+    def parts(self) -> dict[str, blocks.LogPart]:
         """The event files, to be read in blocks."""
         return {name: partial(self.blocks_in, name) for name in self.event_files}
 

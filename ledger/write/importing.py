@@ -301,6 +301,6 @@ def _keep_private(ledger: Path, tables: Sequence[Table]) -> None:
 
 def _similar(draft: Draft, newcomers: Sequence[str]) -> tuple[tuple[str, str], ...]:
     """A pseudonym would hide a slip in an address, so the addresses are compared."""
-    address = {name: alias for alias, name in [*draft.stored.aliases(), *draft.aliases.items()]}
+    address = draft.addresses()
     new, everyone = newcomers, draft.state.forecasters
     return tuple(similar_names(*([address.get(n, n) for n in ids] for ids in (new, everyone))))

@@ -77,7 +77,7 @@ def invite(
         made = {secrets.token_hex(_SECRET_BYTES): each for each in invited}
         ledger.store.add_invitations((_hash(secret), each) for secret, each in made.items())
         state = draft.state
-        addresses = {id: alias for alias, id in [*ledger.store.aliases(), *draft.aliases.items()]}
+        addresses = draft.addresses()
         rows = tuple(
             Invitation(
                 id,

@@ -23,7 +23,7 @@ from foreseal.report.site.corrections import bearing_on, corrections_of
 from foreseal.report.site.data import SiteData
 from foreseal.report.site.folder import replacing
 from foreseal.report.site.renderer import Renderer
-from foreseal.report.site.rows import Links, Rows
+from foreseal.report.site.rows import Links, RowsHtml
 from foreseal.report.site.signing import enrolments_of, replacements
 from foreseal.report.site.snapshot import (
     known_to_verify_page,
@@ -186,7 +186,13 @@ def write_pages(folder: Path, data: SiteData, facts: Mapping[str, Any], charted:
     """Writes every page, and counts them. The first `charted` forecasters get a chart."""
     columns = list(dict.fromkeys([data.board.rank_by, *STANDARD_FIGURES]))
     links = Links(data)
-    shared = {**_SHARED, **facts, "data": data, "columns": columns, "rows_for": Rows(data, links)}
+    shared = {
+        **_SHARED,
+        **facts,
+        "data": data,
+        "columns": columns,
+        "rows_for": RowsHtml(data, links),
+    }
     shared |= {"who": links.who, "competitor": links.competitor, "what": links.what}
     renderer, results = Renderer(folder, shared, _FILTERS | {"label": data.label}), data.results
     total = len(data.races) + len(data.accounts)

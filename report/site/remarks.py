@@ -18,7 +18,7 @@ from foreseal.scoring.frozen.counting import Status, count_calls, readings_of
 from foreseal.scoring.frozen.tournament import Tournament
 
 
-class Rationale(NamedTuple):
+class Remark(NamedTuple):
     """The text that came with the forecast at an index."""
 
     at: int
@@ -30,7 +30,7 @@ class Rationale(NamedTuple):
 
 def rationales(
     history: History, tournament: Tournament, texts: Mapping[str, Text]
-) -> dict[int, list[Rationale]]:
+) -> dict[int, list[Remark]]:
     """By question number, the latest first. A question that has hidden forecasts has none."""
     counting, found = tournament.counting, defaultdict(list)
     entries, counts = counting.entries, counting.counts
@@ -41,16 +41,14 @@ def rationales(
         at, question = int(entries.index[row]), int(entries.question[row])
         if not tournament.hidden[question]:
             who, made = tournament.names[counting.account[row]], stamp(int(entries.made[row]))
-            found[question].append(Rationale(at, who, made, bool(counts[row]), held[at]))
+            found[question].append(Remark(at, who, made, bool(counts[row]), held[at]))
     return found
 
 
 def counted_readings(tournament: Tournament) -> dict[tuple[int, str], Reading]:
     """By answer and question. An answer that counts may be too late for a race that it calls."""
-    if not (readings := readings_of(tournament.record)):
-        return {}
-    state, no_figures = tournament.record.state, [()] * len(readings)
-    counts = count_calls(state, tournament.questions, readings, no_figures).counts
+    readings = readings_of(tournament.record)
+    counts = count_calls(tournament.record.state, tournament.questions, readings).counts
     return {(reading.answer, reading.question): reading for reading in compress(readings, counts)}
 
 

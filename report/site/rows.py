@@ -75,7 +75,7 @@ def _link(address: str, text: str, limit: int, id: str) -> Markup:
     return Markup(f'<a href="{escape(address)}"{known_as} dir="auto">{escape(shown)}</a>')
 
 
-class Rows:
+class RowsHtml:
     """The HTML of rows of `Results`, which are given by their numbers."""
 
     def __init__(self, data: SiteData, links: Links) -> None:

@@ -93,7 +93,7 @@ def call_words(call: ReadCall) -> str:
     said = said or ("a refusal" if call.refusal else "no call")
     late = " after the outcome was known" if call.after_outcome else ""
     reader = "code" if call.stated else call.reader or "the organiser"
-    aside = " Not scored, as the contestant's own forecast stands." * call.set_aside
+    aside = " Not scored, as the contestant's own forecast stands." * call.yields
     if call.late:
         aside = " Not scored, as the answer came after that question's close or outcome."
     return f"{call.question}: {said}. Read by {reader}{late}.{aside}"

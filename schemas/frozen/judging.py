@@ -30,7 +30,7 @@ Failure = Literal[
     "status", "timeout", "network", "no-reply", "empty", "cut", "invalid", "model-changed",
     "broken", "refused", "prompt-cut", "unclear",
 ]  # fmt: skip
-Status = Annotated[int, Meta(ge=100, le=999)]
+HttpStatus = Annotated[int, Meta(ge=100, le=999)]
 MAX_TOKENS = 1 << 40
 Tokens = Annotated[int, Meta(ge=0, lt=MAX_TOKENS)]
 
@@ -132,7 +132,7 @@ class Attempt(BaseEvent, frozen=True):
     question: Id
     forecaster: Id
     failure: Failure
-    status: Status | None = None
+    status: HttpStatus | None = None
     round: Id | None = None
     asked: Asked | None = None
     answer: Index | None = None
@@ -231,7 +231,7 @@ class Rating(BaseEvent, frozen=True):
     control: Control | None = None
     marks: Marks | None = None
     failure: Failure | None = None
-    status: Status | None = None
+    status: HttpStatus | None = None
     request: Sha256 | None = None
     reply: TextHash | None = None
     model: Id | None = None

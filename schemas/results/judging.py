@@ -35,7 +35,7 @@ class ReadCall(Struct, frozen=True, gc=False):
     quantiles: dict[str, str]
     stated: bool
     # Whether it gives way to a forecast of the forecaster's own, and so is not scored.
-    set_aside: bool
+    yields: bool
     # Whether its answer came after the close or the outcome of the question that it calls.
     late: bool
 

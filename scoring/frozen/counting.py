@@ -190,8 +190,8 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
     state, entries = record.state, record.entries
     effective = effective_times(state, entries)
     readings = [r for r in readings_of(record) if r.call.ppb or r.call.quantiles]
-    aside = set_aside(record, questions)
-    if readings := [r for r in readings if (r.answer, r.question) not in aside]:
+    yields = yielding(record, questions)
+    if readings := [r for r in readings if (r.answer, r.question) not in yields]:
         read = count_calls(state, questions, readings, [_figures(state, r) for r in readings])
         entries = Entries.join([entries, read.entries])
         order = np.argsort(entries.index, kind="stable")
@@ -199,7 +199,7 @@ def count_forecasts(record: Record, questions: Questions) -> Counting:
     return _count_entries(state, questions, entries, effective)
 
 
-def set_aside(record: Record, questions: Questions) -> set[tuple[int, str]]:
+def yielding(record: Record, questions: Questions) -> set[tuple[int, str]]:
     """The answer and question of each reading that yields to a forecast of the account's own."""
     return preceded(record, questions, [r for r in readings_of(record) if r.call.yields])
 
@@ -212,7 +212,7 @@ def preceded(record: Record, questions: Questions, readings: list[Reading]) -> s
     state, entries = record.state, record.entries
     if not (len(entries) and readings):
         return set()
-    calls = count_calls(state, questions, readings, [()] * len(readings))
+    calls = count_calls(state, questions, readings)
     own = _count_entries(state, questions, entries, effective_times(state, entries))
     rows = own.counts & (entries.kind == EntryKind.forecast) & np.isin(own.account, calls.account)
 
@@ -284,9 +284,13 @@ def read_after_outcome(record: Record, among: Mask) -> int:
 
 
 def count_calls(
-    state: State, questions: Questions, readings: list[Reading], figures: Sequence[Sequence[float]]
+    state: State,
+    questions: Questions,
+    readings: list[Reading],
+    figures: Sequence[Sequence[float]] = (),
 ) -> Counting:
-    """Readings in their answers' order, as forecasts with these figures."""
+    """Readings in their answers' order, as forecasts with these figures or with none."""
+    figures = figures or [()] * len(readings)
     answers = answer_entries(state, [reading.answer for reading in readings])
     kind = np.float64 if any(reading.call.quantiles for reading in readings) else np.int32
     calls = structs.replace(

@@ -119,7 +119,7 @@ def _as_misses(tournament: Tournament, chosen: Mask) -> Pairs:
     record, questions = tournament.record, tournament.questions
 
     def counted(readings: list[Reading]) -> Counting:
-        return count_calls(record.state, questions, readings, [()] * len(readings))
+        return count_calls(record.state, questions, readings)
 
     readings, races = readings_of(record), defaultdict(set)
     read = counted(readings)

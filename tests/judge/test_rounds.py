@@ -285,7 +285,7 @@ def test_a_reading_yields_to_the_models_own_forecast(ledger, clock, round, days,
     foreseal.answer(ledger, "q", "m", '{"probability": 0.2}', round=round)
     assert foreseal.standing(ledger, "q").forecasts[0].probabilities[0] == stands
     snapshot = foreseal.seal(ledger, "s").folder
-    assert foreseal.transcripts(snapshot).answers[0].calls[0].set_aside == (stands == 0.65)
+    assert foreseal.transcripts(snapshot).answers[0].calls[0].yields == (stands == 0.65)
 
 
 def test_a_forecast_backdated_after_the_outcome_sets_no_reading_aside(ledger, clock):
