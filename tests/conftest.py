@@ -18,6 +18,7 @@ from hypothesis import HealthCheck, settings
 import foreseal
 from foreseal.cli.main import cli
 from foreseal.ledger.storage import database
+from foreseal.report.site import renderer
 from foreseal.schemas.cores import CORES
 from support import WORKED, Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
@@ -49,9 +50,9 @@ def pytest_xdist_auto_num_workers():
 def templates_compiled_once(tmp_path_factory):
     """Compiling the templates takes longer than the rest of a small site."""
     cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-    caching = partial(jinja2.Environment, bytecode_cache=cache)
+    caching = partial(renderer._Environment, bytecode_cache=cache)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("foreseal.report.site.renderer.Environment", caching)
+        patch.setattr(renderer, "_Environment", caching)
         yield
 
 
