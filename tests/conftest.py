@@ -19,7 +19,7 @@ import foreseal
 from foreseal.cli.main import cli
 from foreseal.ledger.storage import database
 from foreseal.report.site import renderer
-from foreseal.schemas.cores import CORES
+from foreseal.schemas.machine import CORES
 from support import WORKED, Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
 
