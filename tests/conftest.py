@@ -6,11 +6,9 @@ import socket
 import subprocess
 import sys
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import jinja2
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -18,7 +16,6 @@ from hypothesis import HealthCheck, settings
 import foreseal
 from foreseal.cli.main import cli
 from foreseal.ledger.storage import database
-from foreseal.report.site import renderer
 from foreseal.schemas.machine import CORES
 from support import WORKED, Clock, day, forks
 from support.browsers import browser, firefox  # noqa: F401
@@ -38,6 +35,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 def pytest_collection_finish():
     """What has been imported stays, so it need not be searched for cycles again and again."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -47,13 +45,9 @@ def pytest_xdist_auto_num_workers():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def templates_compiled_once(tmp_path_factory):
-    """Compiling the templates takes longer than the rest of a small site."""
-    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-    caching = partial(renderer._Environment, bytecode_cache=cache)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(renderer, "_Environment", caching)
-        yield
+def compiled_templates(tmp_path_factory):
+    forks.keep_templates(folder := tmp_path_factory.mktemp("templates"))
+    return folder
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -101,7 +95,7 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def forked():
+def forked(compiled_templates):
     """The path of a `foreseal` that starts at once. See support/forks.py."""
     # A socket's path has to be short.
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
@@ -110,8 +104,9 @@ def forked():
         call = shlex.join([sys.executable, "-IS", forks.__file__, "call", address])
         (command := Path(folder, "foreseal")).write_text(f'#!/bin/sh\nexec {call} "$@"\n')
         command.chmod(0o700)
+        serve = forks.__file__, "serve", str(listener.fileno()), compiled_templates
         with subprocess.Popen(
-            [sys.executable, "-P", forks.__file__, "serve", str(listener.fileno())],
+            [sys.executable, "-P", *serve],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[listener.fileno()],

@@ -15,18 +15,44 @@ LIBRARIES = "matplotlib.backends.backend_agg", "polars", "scipy.optimize", "scip
 PR_SET_PTRACER, ANY = 0x59616D61, -1
 
 
-def call(address, *words):
+def ask(address, words, environment, streams):
+    """Has the server run a command in this folder, and gives its exit status."""
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(address)
-        socket.send_fds(server, [b"."], [0, 1, 2])
-        server.sendall(marshal.dumps((words, os.getcwd(), dict(os.environ))))  # noqa: PTH109
-        status = marshal.load(server.makefile("rb"))
-    if status < 0:
+        socket.send_fds(server, [b"."], streams)
+        server.sendall(marshal.dumps((words, os.getcwd(), dict(environment))))  # noqa: PTH109
+        return marshal.load(server.makefile("rb"))
+
+
+def call(address, *words):
+    if (status := ask(address, words, os.environ, [0, 1, 2])) < 0:
         os.kill(os.getpid(), -status)
     sys.exit(status)
 
 
-def serve(descriptor):
+def run(forked, words, environment):
+    """The exit status and errors of a command whose output fits in a pipe. It needs no stand-in."""
+    output, errors = os.pipe(), os.pipe()
+    status = ask(str(forked.with_name("socket")), words, environment, [0, output[1], errors[1]])
+    for end in (*output, errors[1]):
+        os.close(end)
+    with os.fdopen(errors[0]) as said:
+        return status, said.read()
+
+
+def keep_templates(folder):
+    """Has sites share compiled templates: compiling takes longer than the rest of a small site."""
+    from functools import partial
+
+    from jinja2 import FileSystemBytecodeCache
+
+    from foreseal.report.site import renderer
+
+    cache = FileSystemBytecodeCache(folder)
+    renderer._Environment = partial(renderer._Environment, bytecode_cache=cache)
+
+
+def serve(descriptor, templates):
     import gc
     import pkgutil
     import select
@@ -37,6 +63,7 @@ def serve(descriptor):
     modules = pkgutil.walk_packages(foreseal.__path__, "foreseal.")
     for name in [*(module.name for module in modules), *LIBRARIES]:
         import_module(name)
+    keep_templates(templates)
     gc.freeze()
     # A write of bytecode would count among the calls that a tracer sees.
     sys.dont_write_bytecode = True

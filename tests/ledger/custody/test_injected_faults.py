@@ -18,7 +18,7 @@ import pytest
 
 import foreseal
 from foreseal.ledger.log.checkpoint import Checkpoint
-from support import FORESEAL, program
+from support import FORESEAL, forks, program
 
 pytestmark = pytest.mark.outside
 
@@ -50,18 +50,18 @@ ADDED = {
 
 
 def traced(runner, command, *options):
-    """Runs the installed or the forked command under strace. Gives its result and its calls."""
+    """Runs the installed or the forked command under strace. Gives its status, errors and calls."""
     log = Path("../strace.log")
     # A name with ? may be one that this processor lacks.
     calls = ",".join(f"?{call}" for call in KIND_OF)
     strace = [program("strace"), "-y", "-s0", "-o", str(log), "-e", f"trace={calls}", *options]
-    result = subprocess.run(
-        [*(strace if runner == FORESEAL else []), runner, *COMMANDS[command].split()],
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "TRACER": shlex.join(strace)},
-        capture_output=True,
-        text=True,
-    )
-    return result, [line for line in log.read_text().splitlines() if re.match(r"\w+\(", line)]
+    words, env = COMMANDS[command].split(), os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    if runner == FORESEAL:
+        done = subprocess.run([*strace, runner, *words], env=env, capture_output=True, text=True)
+        status, errors = done.returncode, done.stderr
+    else:
+        status, errors = forks.run(runner, words, env | {"TRACER": shlex.join(strace)})
+    return status, errors, re.findall(r"^\w+\(.*", log.read_text(), re.M)
 
 
 def points(calls):
@@ -74,25 +74,32 @@ def points(calls):
             yield call, seen[call]
 
 
-def kinds_of_events():
+def verified():
+    """The history of the ledger, which must verify, if there is one."""
     if not Path("cup.ledger").exists():
-        return []
+        return None
     assert foreseal.verify("cup.ledger").status == "verified"
-    return [type(logged.event).__name__ for logged in foreseal.log("cup.ledger").events]
+    return foreseal.load("cup.ledger")
 
 
-def signed_checkpoints():
+def kinds_of_events(history):
+    return (
+        [type(logged.event).__name__ for logged in foreseal.log(history).events] if history else []
+    )
+
+
+def signed_checkpoints(history):
     """Every whole checkpoint on the disk, even in a scratch file."""
     files = [path for path in Path().rglob("*checkpoint*") if path.stat().st_size]
     notes = [path.read_bytes() for path in files]
-    if Path("cup.ledger").exists():
-        notes.append(foreseal.load("cup.ledger").note)
+    if history:
+        notes.append(history.note)
     return [Checkpoint.claimed_by(note) for note in notes]
 
 
-def check_finished(command, events):
-    assert kinds_of_events() == events
-    history, keyring = foreseal.load("cup.ledger"), foreseal.Ledger("cup.ledger").keyring
+def check_finished(command, history, events):
+    assert kinds_of_events(history) == events
+    keyring = foreseal.Ledger("cup.ledger").keyring
     assert keyring.last_signed() == history.checkpoint
     assert [str(key.public) for key in keyring.private_keys()] == history.state.keys[-1:]
     if command == "seal":
@@ -131,45 +138,46 @@ def test_a_fault_at_any_call_loses_nothing_and_a_repeat_finishes(
     command, fault, start_again, run, files_holding, forked
 ):
     reset = start_again(command)
-    before, acknowledged = kinds_of_events(), signed_checkpoints()
+    history = verified()
+    before, acknowledged = kinds_of_events(history), signed_checkpoints(history)
     after = before + ADDED[command]
-    result, calls = traced(FORESEAL, command)
-    assert result.returncode == 0, result.stderr
+    status, errors, calls = traced(FORESEAL, command)
+    assert status == 0, errors
     found, outcomes = list(points(calls)), Counter()
     assert {KIND_OF[call] for call, _ in found} == set(KINDS)
     reset()
-    result, calls = traced(forked, command)
-    assert (result.returncode, list(points(calls))) == (0, found), result.stderr
+    status, errors, calls = traced(forked, command)
+    assert (status, list(points(calls))) == (0, found), errors
 
     for call, number in found:
         reset()
         runner = FORESEAL if (call, number) == found[len(found) // 2] else forked
         injection = f"inject={call}:{FAULTS[fault]}:when={number}"
-        result, calls = traced(runner, command, "-e", injection)
-        where = f"{call} {number}: {result.stderr}"
+        status, errors, calls = traced(runner, command, "-e", injection)
+        where = f"{call} {number}: {errors}"
         if fault == "kill":
-            assert result.returncode == -signal.SIGKILL, where
+            assert status == -signal.SIGKILL, where
         else:
             assert sum("(INJECTED)" in line for line in calls) == 1, where
-            assert result.returncode == 0 or result.stderr.startswith("Error: "), where
-            assert "Traceback" not in result.stderr, where
+            assert status == 0 or errors.startswith("Error: "), where
+            assert "Traceback" not in errors, where
 
-        events, checkpoints = kinds_of_events(), signed_checkpoints()
+        history = verified()
+        events, checkpoints = kinds_of_events(history), signed_checkpoints(history)
         assert events in (before, after), where
         if Path("snapshots/one").exists():
             assert foreseal.verify("snapshots/one").status == "verified", where
-        if result.returncode == 0:
-            check_finished(command, after)
+        if status == 0:
+            check_finished(command, history, after)
         else:
             run(*COMMANDS[command].split())
-            check_finished(command, after)
+            check_finished(command, history := verified(), after)
             assert list(Path().rglob("*.partial*")) == [], where
             assert len(files_holding("PRIVATE+KEY")) == 2 + 2 * (command != "init"), where
-        final = foreseal.load("cup.ledger")
         for checkpoint in acknowledged + checkpoints:
-            assert final.tree.extends(checkpoint, final.checkpoint), where
+            assert history.tree.extends(checkpoint, history.checkpoint), where
         run("rotate", "cup.ledger", "--recovery-key", "offline.secret")
-        outcomes["went on" if result.returncode == 0 else "all" if events == after else "none"] += 1
+        outcomes["went on" if status == 0 else "all" if events == after else "none"] += 1
 
     kinds = Counter(KIND_OF[call] for call, _ in found)
     print(f"\n{command}, {fault}: {len(found)} points {dict(kinds)}; recorded {dict(outcomes)}")
