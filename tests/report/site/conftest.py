@@ -175,7 +175,15 @@ def hiding(clock):
     return made
 
 
-class Silent(SimpleHTTPRequestHandler):
+class Files(SimpleHTTPRequestHandler):
+    """Keeps its connections, and lets no browser keep a file: tests change them within a second."""
+
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def end_headers(self):
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
     def log_message(self, *_):
         pass
 
@@ -187,15 +195,13 @@ def visit(browser, tmp_path):
     The test fails if any page logs an error, or asks for anything outside that path. Only the
     verify page may ask in vain, since it looks for files that should not be there.
     """
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Silent, directory=tmp_path))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     base, contexts, faults = f"http://127.0.0.1:{server.server_port}/work/site/", [], []
 
-    def route(route):
-        if route.request.url.startswith(base) or urlsplit(route.request.url).scheme == "file":
-            return route.continue_()
-        faults.append(route.request.url)
-        return route.abort()
+    def asked(request):
+        if not request.url.startswith((base, "file:")):
+            faults.append(request.url)
 
     def logged(message):
         asked_in_vain = message.text.startswith("Failed to load resource")
@@ -205,7 +211,7 @@ def visit(browser, tmp_path):
 
     def visit(path="index.html", **options):
         contexts.append(browser.new_context(**options))
-        contexts[-1].route("**", route)
+        contexts[-1].on("request", asked)
         page = contexts[-1].new_page()
         page.on("console", logged)
         page.on("pageerror", lambda error: faults.append(str(error)))
