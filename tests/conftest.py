@@ -3,6 +3,7 @@ import json
 import os
 import shlex
 import socket
+import ssl
 import subprocess
 import sys
 from datetime import timedelta
@@ -32,6 +33,11 @@ settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """Firefox takes seconds to start. Its tests come first, so that one worker gets them all."""
+    items.sort(key=lambda item: "firefox" not in item.fixturenames)
+
+
 def pytest_collection_finish():
     """What has been imported stays, so it need not be searched for cycles again and again."""
     gc.freeze()
@@ -56,6 +62,14 @@ def no_waiting_for_the_disk():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", lambda descriptor: None)
         patch.setattr(database, "_SETTINGS", f"{database._SETTINGS} PRAGMA synchronous = OFF;")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_certificates():
+    """Each HTTP client would take 30 ms to load them, though every server here speaks plain HTTP."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
         yield
 
 
