@@ -67,7 +67,7 @@ def no_waiting_for_the_disk():
 
 @pytest.fixture(scope="session", autouse=True)
 def no_certificates():
-    """Each HTTP client would take 30 ms to load them, though every server here speaks plain HTTP."""
+    """Each HTTP client would load them, though every server here speaks plain HTTP."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
         yield
