@@ -3,14 +3,13 @@ import json
 import os
 import shlex
 import socket
+import ssl
 import subprocess
 import sys
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import jinja2
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -34,9 +33,15 @@ settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """Firefox takes seconds to start. Its tests come first, so that one worker gets them all."""
+    items.sort(key=lambda item: "firefox" not in item.fixturenames)
+
+
 def pytest_collection_finish():
     """What has been imported stays, so it need not be searched for cycles again and again."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -46,13 +51,9 @@ def pytest_xdist_auto_num_workers():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def templates_compiled_once(tmp_path_factory):
-    """Compiling the templates takes longer than the rest of a small site."""
-    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
-    caching = partial(jinja2.Environment, bytecode_cache=cache)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("foreseal.report.site.renderer.Environment", caching)
-        yield
+def compiled_templates(tmp_path_factory):
+    forks.keep_templates(folder := tmp_path_factory.mktemp("templates"))
+    return folder
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -61,6 +62,14 @@ def no_waiting_for_the_disk():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", lambda descriptor: None)
         patch.setattr(database, "_SETTINGS", f"{database._SETTINGS} PRAGMA synchronous = OFF;")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_certificates():
+    """Each HTTP client would load them, though every server here speaks plain HTTP."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
         yield
 
 
@@ -100,7 +109,7 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def forked():
+def forked(compiled_templates):
     """The path of a `foreseal` that starts at once. See support/forks.py."""
     # A socket's path has to be short.
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
@@ -109,8 +118,9 @@ def forked():
         call = shlex.join([sys.executable, "-IS", forks.__file__, "call", address])
         (command := Path(folder, "foreseal")).write_text(f'#!/bin/sh\nexec {call} "$@"\n')
         command.chmod(0o700)
+        serve = forks.__file__, "serve", str(listener.fileno()), compiled_templates
         with subprocess.Popen(
-            [sys.executable, "-P", forks.__file__, "serve", str(listener.fileno())],
+            [sys.executable, "-P", *serve],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[listener.fileno()],
