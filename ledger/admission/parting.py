@@ -134,7 +134,7 @@ def parted(events: Sequence[Event], first: int, openings: Openings) -> Parted:
 
 
 def ragged(
-    rows: Sequence[tuple[int, ...]], kind: str = "i", most: int = CERTAIN
+    rows: Sequence[Sequence[int]], kind: str = "i", most: int = CERTAIN
 ) -> tuple[Ints, Ints]:
     """The offsets and cells of rows of whole numbers. One too large to fit is just past `most`."""
     flat: list[int] = reduce(iadd, rows, [])

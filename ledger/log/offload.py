@@ -44,7 +44,7 @@ class Helpers(Generic[Result]):
         """The function's result for some lines, and any further arguments."""
         free = (helper for helper in self._helpers if helper.ready and helper.load < self._backlog)
         if helper := min(free, key=lambda helper: helper.load, default=None):
-            return helper.call((lines, *more))
+            return helper.call(lines, more)
         self._alone += len(lines)
         frozen = getattr(sys, "frozen", False) or not sys.executable
         if self._alone > WORTH_A_HELPER and len(self._helpers) < self._most and not frozen:
@@ -84,9 +84,10 @@ class _Helper:
             self._calls.popleft()
         return len(self._calls)
 
-    def call(self, arguments: tuple[object, ...]) -> Future[Any]:
-        self._feeder.submit(_send, self._process.stdin, arguments)
-        self._calls.append(self._emptier.submit(self._result, arguments))
+    def call(self, lines: bytes, more: tuple[object, ...]) -> Future[Any]:
+        # Pickling the lines would only copy them.
+        self._feeder.submit(_send, self._process.stdin, lines, pickle.dumps(more))
+        self._calls.append(self._emptier.submit(self._result, (lines, *more)))
         return self._calls[-1]
 
     def close(self) -> None:
@@ -98,20 +99,22 @@ class _Helper:
 
     def _result(self, arguments: tuple[object, ...]) -> Any:
         try:
-            return _receive(self._process.stdout)
+            return pickle.loads(_receive(self._process.stdout))
         except (EOFError, pickle.UnpicklingError):
             # The process has ended. If the function itself failed there, it does so again here.
             return self._function(*arguments)
 
 
-def _send(pipe: Any, value: object) -> None:
-    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    pipe.writelines([len(data).to_bytes(8), data])
+def _send(pipe: Any, *messages: bytes) -> None:
+    for message in messages:
+        pipe.writelines([len(message).to_bytes(8), message])
     pipe.flush()
 
 
-def _receive(pipe: Any) -> Any:
-    return pickle.loads(pipe.read(int.from_bytes(pipe.read(8))))
+def _receive(pipe: Any) -> bytes:
+    if len(length := pipe.read(8)) < 8:
+        raise EOFError
+    return bytes(pipe.read(int.from_bytes(length)))
 
 
 class Hasher(Helpers[Hashed]):
@@ -136,12 +139,16 @@ class Hasher(Helpers[Hashed]):
 
 def _serve(module: str, name: str) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if hasattr(os, "nice"):
+        # The caller is the slower of the two, so its other threads should interrupt this one.
+        os.nice(5)
     function = getattr(import_module(module), name)
     gc.set_threshold(200_000)
     keep_freed_memory()
-    _send(sys.stdout.buffer, None)
+    _send(sys.stdout.buffer, b"")
     while True:
-        _send(sys.stdout.buffer, function(*_receive(sys.stdin.buffer)))
+        lines, more = _receive(sys.stdin.buffer), pickle.loads(_receive(sys.stdin.buffer))
+        _send(sys.stdout.buffer, pickle.dumps(function(lines, *more), pickle.HIGHEST_PROTOCOL))
 
 
 if __name__ == "__main__":

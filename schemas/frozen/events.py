@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated, ClassVar, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from foreseal.schemas.frozen.changes import Change
 from foreseal.schemas.frozen.fields import (
@@ -125,7 +125,7 @@ class PlainForecast(BaseEvent, frozen=True, tag="forecast"):
     question: str
     forecaster: str
     made: Time
-    ppb: tuple[Ppb, ...] = ()
+    ppb: list[Ppb] = field(default_factory=list)
     commitment: Commitment | None = None
 
     quantiles: ClassVar[tuple[int, ...]] = ()

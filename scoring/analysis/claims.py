@@ -35,10 +35,11 @@ def claims_of(
     deadline, counts = np.minimum(questions.closes, known), np.zeros(4, np.int64)
     for counting in tournament.counting, count_winners(tournament.record, questions):
         entries, given = counting.entries, _given_at(state, folded, counting.entries)
-        scored = counting.counts & questions.resolved[entries.question]
-        scored &= entries.kind == EntryKind.forecast
-        late = entries.recorded >= deadline[entries.question]
-        in_time = [given < _reach(each, known)[entries.question] for each in (seals, outside)]
+        on = entries.question.astype(np.intp)
+        scored = counting.counts & questions.resolved.take(on)
+        scored &= entries.kind == EntryKind.forecast.value
+        late = entries.recorded >= deadline.take(on)
+        in_time = [given < _reach(each, known).take(on) for each in (seals, outside)]
         kinds = [scored, *in_time, late & (counting.effective < entries.recorded)]
         counts += [np.count_nonzero(scored & kind) for kind in kinds]
     scored_number, sealed, vouched, by_grace = counts.tolist()
@@ -93,7 +94,7 @@ def _after_outcome(state: State, folded: Folded) -> Folded:
     earliest = min(state.first_known.values(), default=None)
     late: Folded = []
     for index, event in folded:
-        if isinstance(event, Correction | Reading) and not is_rename(event):
+        if type(event) in (Correction, Reading) and not is_rename(event):
             subject = subject_of(event)
             question = getattr(subject, "question", None)
             known = state.first_known.get(question) if question else earliest

@@ -40,7 +40,9 @@ def encode_scores(scores: Scores) -> bytes:
 def _question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, ...]:
     questions = tournament.questions
     numbers = np.flatnonzero(questions.scored)
-    of_crowd = pairs.forecaster == tournament.crowd
+    of_crowd = np.flatnonzero(pairs.forecaster == tournament.crowd)
+    answered = np.bincount(pairs.question, minlength=len(questions.ids))
+    answered[pairs.question[of_crowd]] -= 1
 
     def crowd(measure: str) -> list[float | None]:
         column = np.full(len(questions.ids), np.nan)
@@ -54,7 +56,7 @@ def _question_rows(tournament: Tournament, pairs: Pairs) -> tuple[QuestionRow, .
             ids,
             [tournament.record.state.resolutions[question].outcome or "" for question in ids],
             tournament.windows.days[numbers].tolist(),
-            np.bincount(pairs.question[~of_crowd], minlength=len(questions.ids))[numbers].tolist(),
+            answered[numbers].tolist(),
             crowd("mean_brier"),
             crowd("final_half_brier"),
         )
