@@ -131,6 +131,10 @@ def test_a_plain_forecast_is_a_forecast_with_fewer_fields():
         {f.name: (f.type, f.default) for f in msgspec.structs.fields(kind)}
         for kind in (Forecast, PlainForecast)
     )
+    # A list is quicker to decode than a tuple, and is spelt the same.
+    assert fewer["ppb"][0] == list[every["ppb"][0].__args__[0]]
+    assert PlainForecast("", "", "", "").ppb == []
+    fewer["ppb"] = every["ppb"]
     assert list(fewer.items()) == [item for item in every.items() if item[0] in fewer]
     time = "2026-03-01T00:00:00.000000Z"
     plain = Forecast(time, "q", "A", time, (1, 2))
