@@ -138,7 +138,7 @@ def test_a_plain_forecast_is_a_forecast_with_fewer_fields():
     assert list(fewer.items()) == [item for item in every.items() if item[0] in fewer]
     time = "2026-03-01T00:00:00.000000Z"
     plain = Forecast(time, "q", "A", time, (1, 2))
-    assert decode_lines(encode_lines([plain]), plain=True)[0].ppb == (1, 2)
+    assert decode_lines(encode_lines([plain]), plain=True)[0].ppb == [1, 2]
     for name in every.keys() - fewer.keys():
         line = encode_lines([plain]).replace(b"}", b',"%s":1}' % name.encode())
         assert decode_lines(encode_lines([plain]) + line, plain=True) is None
