@@ -106,3 +106,9 @@ def main() -> None:
     finally:
         # Nor need Python look for them once more, as it ends.
         gc.freeze()
+
+
+# CPython maps its stack of frames 16 KiB at a time. Where a loop in an import calls across the end
+# of a piece, it maps and frees one on every turn, which can be a tenth of a command's time. A frame
+# this large gets a piece with room for all the calls under it.
+main.__code__ = main.__code__.replace(co_stacksize=1 << 16)
