@@ -132,7 +132,7 @@ def test_a_plain_forecast_is_a_forecast_with_fewer_fields():
         for kind in (Forecast, PlainForecast)
     )
     # A list is quicker to decode than a tuple, and is spelt the same.
-    assert fewer["ppb"][0] == list[every["ppb"][0].__args__[0]]
+    assert fewer["ppb"][0].__args__ == every["ppb"][0].__args__[:1]
     assert PlainForecast("", "", "", "").ppb == []
     fewer["ppb"] = every["ppb"]
     assert list(fewer.items()) == [item for item in every.items() if item[0] in fewer]

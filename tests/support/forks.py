@@ -11,6 +11,7 @@ import os
 import socket
 import sys
 
+FOLDERS = "cli", "demo", "entrant", "intake", "judge", "ledger", "report", "scoring", "server"
 LIBRARIES = "matplotlib.backends.backend_agg", "polars", "scipy.optimize", "scipy.special"
 PR_SET_PTRACER, ANY = 0x59616D61, -1
 
@@ -58,10 +59,12 @@ def serve(descriptor, templates):
     import select
     from importlib import import_module
 
-    import foreseal
-
-    modules = pkgutil.walk_packages(foreseal.__path__, "foreseal.")
-    for name in [*(module.name for module in modules), *LIBRARIES]:
+    # In an editable install, the package's own folder does not show the others.
+    for folder in FOLDERS:
+        package = import_module(f"foreseal.{folder}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    for name in LIBRARIES:
         import_module(name)
     keep_templates(templates)
     gc.freeze()
