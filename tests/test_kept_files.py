@@ -4,19 +4,22 @@ import hashlib
 import shutil
 from typing import get_args
 
+import msgspec
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import foreseal
 from foreseal.ledger.log.keys import LOG_KEY, PrivateKey
-from foreseal.schemas.frozen.changes import Change
-from foreseal.schemas.frozen.codec import EVENT_TYPES
+from foreseal.schemas.frozen.codec import decode_lines
+from foreseal.schemas.frozen.events import Event
+from foreseal.schemas.frozen.scores import Scores
 from support import ROOT
 
 ELECTION, EVERY = ROOT / "snapshots/election", ROOT / "snapshots/every-event"
 CLOCK, REGATTA = ROOT / "snapshots/clock", ROOT / "snapshots/regatta"
 ROUNDS, METHODS = ROOT / "snapshots/rounds", ROOT / "snapshots/methods"
 ENTRANTS, NAMED = ROOT / "snapshots/entrants", ROOT / "snapshots/named"
+RARER = ROOT / "snapshots/rarer"
 
 
 def key_of(folder):
@@ -40,15 +43,48 @@ def test_the_demos_snapshots_verify_and_each_extends_the_last():
     assert (moves[0].forecaster, moves[0].rank_before, moves[0].rank_after) == ("ada", 4, 1)
 
 
-def test_the_kept_snapshots_have_every_event_and_verify():
+def test_the_kept_snapshots_verify():
     assert foreseal.verify(CLOCK / "final", key=key_of(CLOCK)).claims.clock_resets
-    verification = foreseal.verify(EVERY / "final", key=key_of(EVERY))
-    assert verification, verification.problems
-    assert verification.sha256 == "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc"
-    rows = [row for kept in ROOT.glob("snapshots/*/final") for row in foreseal.log(kept).rows()]
-    assert {row["type"] for row in rows} == set(EVENT_TYPES)
-    kinds = {row["change"]["kind"] for row in rows if "change" in row}
-    assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
+    for folder, sha256 in {
+        EVERY: "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc",
+        RARER: "c4802b43045e8aeab871f0e68c5b9d27eb0eefce5c4b6591eb3a4962cacfd3b1",
+    }.items():
+        verification = foreseal.verify(folder / "final", key=key_of(folder))
+        assert verification, verification.problems
+        assert verification.sha256 == sha256
+
+
+def fields_allowed(kind):
+    """Each struct that a type may hold, alone and with each of its fields."""
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        yield kind, None
+        for field in msgspec.structs.fields(kind):
+            yield kind, field.name
+            yield from fields_allowed(field.type)
+    for inner in get_args(kind):
+        yield from fields_allowed(inner)
+
+
+def fields_used(value):
+    if isinstance(value, msgspec.Struct):
+        yield type(value), None
+        written = msgspec.to_builtins(value)
+        for name in value.__struct_fields__:
+            if name in written:
+                yield type(value), name
+                yield from fields_used(getattr(value, name))
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from fields_used(inner)
+
+
+def test_the_kept_snapshots_have_every_event_and_every_field():
+    kept = [decode_lines(path.read_bytes()) for path in ROOT.glob("snapshots/*/*/events/*")]
+    kept += [
+        msgspec.json.decode(path.read_bytes(), type=Scores)
+        for path in ROOT.glob("snapshots/*/*/scores.json")
+    ]
+    assert set(fields_used(kept)) == set(fields_allowed(Event | Scores))
 
 
 def test_the_kept_numbers_and_hidden_forecasts_verify():
