@@ -16,7 +16,7 @@ from foreseal.report.words.text import folded, harmless
 _GAP, _NARROWEST = "  ", 4
 _WEIGHTS: dict[str, dict[str, Any]] = {"bold": {"bold": True}, "dim": {"dim": True}}
 
-# Gives its lines for a width. Rich's console would take a fifteenth of a command's time to load.
+# Gives its lines for a width.
 View = Callable[[int], Iterable[str]]
 
 
