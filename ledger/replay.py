@@ -109,7 +109,7 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
     for index, cause in reset_faults(log.state, admitted.entries, admitted.folded):
         problems.append(Problem(cause, source.place(index), "inadmissible"))
 
-    if isinstance(source, Snapshot) and not problems:
+    if isinstance(source, Snapshot) and len(admitted.committed) and not problems:
         for index in lacking(log.state, admitted.entries, log.size - 1)[:MAX_FAULTS].tolist():
             problems.append(Problem(NO_OPENING, source.place(index), "inadmissible"))
 

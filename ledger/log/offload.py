@@ -21,7 +21,7 @@ from foreseal.schemas.machine import CORES, keep_freed_memory
 
 Result = TypeVar("Result")
 # Each time that the caller has done this many bytes itself, one more helper starts.
-WORTH_A_HELPER = 2 << 20
+WORTH_A_HELPER = 3 << 20
 
 
 class Helpers(Generic[Result]):
