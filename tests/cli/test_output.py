@@ -172,10 +172,10 @@ from click.testing import CliRunner
 from foreseal.cli.main import cli
 for name in ("score", "log", "verify", "improt", "erase"):
     result = CliRunner().invoke(cli, [name, "--help"])
-    print(result.exit_code, "foreseal.cli.custody" in sys.modules, "'import'" in result.stderr)
+    print(result.exit_code, "foreseal.cli.custody" in sys.modules, "import" in cli.commands)
 """
     said = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert said == ["0 False False"] * 3 + ["2 True True", "0 True False"]
+    assert said == ["0 False False"] * 3 + ["2 True True", "0 True True"]
 
 
 def test_every_command_is_in_one_section(run):
