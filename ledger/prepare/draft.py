@@ -17,7 +17,7 @@ from foreseal.ledger.log.keys import PrivateKey
 from foreseal.ledger.prepare.hiding import as_blocks, hide_forecasts
 from foreseal.schemas.entries import Streams
 from foreseal.schemas.errors import Problem, Refused, some
-from foreseal.schemas.frozen.codec import decode_line, decode_lines, encode_lines
+from foreseal.schemas.frozen.codec import decode_line, decode_quickly, encode_lines
 from foreseal.schemas.frozen.events import (
     Attestation,
     Entry,
@@ -200,7 +200,7 @@ class Draft:
         for start, stop in pairwise([0, *page_starts, len(events)]):
             lines = encode_lines(events[start:stop])
             chunks.append((first + start, stop - start, lines))
-            if not (decode_lines(lines, plain=True) or decode_lines(lines)):
+            if decode_quickly(lines) is None:
                 raise _refusal(cause for _, cause in map(decode_line, split_lines(lines)) if cause)
         if (admitted := admit(self.state, events, openings)).faults:
             raise _refusal(cause for _, cause in sorted(admitted.faults.items()))

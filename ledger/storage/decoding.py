@@ -9,7 +9,7 @@ from foreseal.ledger.admission.hidden import Openings
 from foreseal.ledger.admission.parting import Parted, parted
 from foreseal.ledger.storage.openings import Piece, place_of, read_openings
 from foreseal.schemas.errors import Problem
-from foreseal.schemas.frozen.codec import decode_line, decode_lines
+from foreseal.schemas.frozen.codec import decode_line, decode_quickly
 from foreseal.schemas.frozen.events import Event
 
 # Past this many faults, the rest of a log is not read.
@@ -39,7 +39,7 @@ def decoded(lines: bytes, first: int, pieces: Sequence[Piece]) -> Decoded:
                 wrong.append(Problem(cause, place_of(pieces, index), "inadmissible"))
             taken = stop
 
-    if (events := decode_lines(lines, plain=True) or decode_lines(lines)) is not None:
+    if (events := decode_quickly(lines)) is not None:
         take(events, first)
         return Decoded(found, wrong)
     *whole, rest = lines.split(b"\n")

@@ -42,6 +42,11 @@ def decode_lines(lines: bytes, *, plain: bool = False) -> list[Event] | None:
     return None
 
 
+def decode_quickly(lines: bytes) -> list[Event] | None:
+    """`decode_lines`, with `plain` where every line allows it."""
+    return decode_lines(lines, plain=True) or decode_lines(lines)
+
+
 def decode_line(line: bytes) -> tuple[Event | None, str | None]:
     """The event on a line without its newline, if there is one, and what is wrong with the line."""
     if len(line) > MAX_LINE:
