@@ -159,8 +159,7 @@ class SiteData:
         self.sample = sum(row.forecasters > 0 for row in self.scores.questions)
         texts = history.texts()
         self.rationales = remarks.rationales(history, self.tournament, texts)
-        self.counted_readings = remarks.counted_readings(self.tournament)
-        self.winners = remarks.named_winners(self.state, self.counted_readings.values())
+        self.winners = remarks.named_winners(self.state, remarks.counted_readings(self.tournament))
         self.tallies = remarks.tallies(self.tournament)
         people = self.state.forecasters
         self.display_names = {id: texts[f.name].text for id, f in people.items() if f.name in texts}

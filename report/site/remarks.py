@@ -45,11 +45,11 @@ def rationales(
     return found
 
 
-def counted_readings(tournament: Tournament) -> dict[tuple[int, str], Reading]:
-    """By answer and question. An answer that counts may be too late for a race that it calls."""
+def counted_readings(tournament: Tournament) -> list[Reading]:
+    """The readings that count. An answer that does may be too late for a race that it calls."""
     readings = readings_of(tournament.record)
     counts = count_calls(tournament.record.state, tournament.questions, readings).counts
-    return {(reading.answer, reading.question): reading for reading in compress(readings, counts)}
+    return list(compress(readings, counts))
 
 
 def named_winners(state: State, readings: Iterable[Reading]) -> dict[str, dict[str, str]]:
