@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -46,6 +46,14 @@ def _board_for(
     if "baseline" in supposed or changed == {"numbers"}:
         return "numbers"
     return _usual_board(history, **scope)
+
+
+def _further_boards(history: foreseal.History) -> Iterator[BoardName]:
+    """The boards that a log has beside the accuracy board."""
+    if any(q.quantity and q.quantity.levels for q in history.state.questions.values()):
+        yield "numbers"
+    if history.state.judging.answers:
+        yield "reasoning"
 
 
 def _view_of(board: BoardName) -> Callable[[Any, int | None], Any]:
@@ -157,13 +165,8 @@ def rescore(source: Path, seal: str, board: BoardName | None, output: Output) ->
     shown = board or _usual_board(history)
     found = getattr(foreseal, _RESCORERS[shown])(history, seal)
     output.show(found, partial(rescore_view, _view_of(shown)))
-    state = history.state
-    others = {
-        "numbers": any(q.quantity and q.quantity.levels for q in state.questions.values()),
-        "reasoning": state.judging.answers,
-    }
-    for other in () if board else (name for name in others if others[name] and name != shown):
-        if moves := getattr(foreseal, _RESCORERS[other])(history, seal).moves:
+    for other in () if board else _further_boards(history):
+        if other != shown and (moves := getattr(foreseal, _RESCORERS[other])(history, seal).moves):
             notify(f"{moved_on(other, moves)} Add --board {other}.")
 
 

@@ -109,7 +109,7 @@ def audit(source: Source) -> tuple[History | None, list[Problem]]:
     for index, cause in reset_faults(log.state, admitted.entries, admitted.folded):
         problems.append(Problem(cause, source.place(index), "inadmissible"))
 
-    if isinstance(source, Snapshot) and len(admitted.committed) and not problems:
+    if isinstance(source, Snapshot) and not problems:
         for index in lacking(log.state, admitted.entries, log.size - 1)[:MAX_FAULTS].tolist():
             problems.append(Problem(NO_OPENING, source.place(index), "inadmissible"))
 
@@ -262,7 +262,7 @@ class _Reader:
             self.reuse.events += size - self.size
         else:
             # Admission does not wait for the hashes, so a block's names are let go at once.
-            runs, kept = list(self._admit(found[1].result())), None
+            runs, kept = self._admit(found[1].result()), None
             if name and self.state and runs and not self._problems:
                 # With no fault, the block was one run.
                 kept = name, runs[0], self.state.recorded
@@ -279,8 +279,9 @@ class _Reader:
                 name, admitted, recorded = kept
                 remember(self.reuse.cache, name, Remembered(admitted, hashes, recorded))
 
-    def _admit(self, block: Decoded) -> Iterator[Admitted]:
+    def _admit(self, block: Decoded) -> list[Admitted]:
         self._fail(block.wrong_openings)
+        runs = []
         for found in block.found:
             if not isinstance(found, Parted):
                 self._fail([Problem(found[1], self._source.place(found[0]), "not-canonical")])
@@ -290,7 +291,8 @@ class _Reader:
                 self._gather(admitted := admit_parted(self.state, found))
                 faults = sorted(admitted.faults.items())
                 self._fail(Problem(c, self._source.place(at), "inadmissible") for at, c in faults)
-                yield admitted
+                runs.append(admitted)
+        return runs
 
     def _gather(self, run: Admitted) -> None:
         self._entries.add(run.entries)

@@ -117,15 +117,12 @@ def _calls(tournament: Tournament) -> Counting:
 def _as_misses(tournament: Tournament, chosen: Mask) -> Pairs:
     """A 0 for each race on which an answer that counts was read, or refused."""
     record, questions = tournament.record, tournament.questions
-
-    def counted(readings: list[Reading]) -> Counting:
-        return count_calls(record.state, questions, readings)
-
     readings, races = readings_of(record), defaultdict(set)
-    read = counted(readings)
+    read = count_calls(record.state, questions, readings)
     for reading in compress(readings, read.counts):
         races[record.state.judging.answers[reading.answer].question].add(reading.question)
-    both = Counting.joined(read, counted(list(_refusals(record, races))))
+    refused = count_calls(record.state, questions, list(_refusals(record, races)))
+    both = Counting.joined(read, refused)
     has_winner = chosen & np.isin(questions.kind, [QuestionKind.choice, QuestionKind.bins])
     rows = both.counts & has_winner[both.entries.question]
     return Pairs(both.entries.question[rows], both.account[rows], {WINNER: np.zeros(rows.sum())})
