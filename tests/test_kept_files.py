@@ -10,7 +10,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 import foreseal
 from foreseal.ledger.log.keys import LOG_KEY, PrivateKey
-from foreseal.schemas.frozen.codec import decode_lines
+from foreseal.schemas.frozen.changes import Change
+from foreseal.schemas.frozen.codec import EVENT_TYPES, decode_lines
 from foreseal.schemas.frozen.events import Event
 from foreseal.schemas.frozen.scores import Scores
 from support import ROOT
@@ -43,7 +44,7 @@ def test_the_demos_snapshots_verify_and_each_extends_the_last():
     assert (moves[0].forecaster, moves[0].rank_before, moves[0].rank_after) == ("ada", 4, 1)
 
 
-def test_the_kept_snapshots_verify():
+def test_the_kept_snapshots_have_every_event_and_verify():
     assert foreseal.verify(CLOCK / "final", key=key_of(CLOCK)).claims.clock_resets
     for folder, sha256 in {
         EVERY: "211acd7c26e612675acc7e5479bb6ff0079fe4e1c5832ce60def3ba31f5f5bcc",
@@ -52,6 +53,10 @@ def test_the_kept_snapshots_verify():
         verification = foreseal.verify(folder / "final", key=key_of(folder))
         assert verification, verification.problems
         assert verification.sha256 == sha256
+    rows = [row for kept in ROOT.glob("snapshots/*/final") for row in foreseal.log(kept).rows()]
+    assert {row["type"] for row in rows} == set(EVENT_TYPES)
+    kinds = {row["change"]["kind"] for row in rows if "change" in row}
+    assert kinds == {kind.__struct_config__.tag for kind in get_args(Change)}
 
 
 def fields_allowed(kind):
@@ -78,7 +83,7 @@ def fields_used(value):
             yield from fields_used(inner)
 
 
-def test_the_kept_snapshots_have_every_event_and_every_field():
+def test_the_kept_snapshots_have_every_field():
     kept = [decode_lines(path.read_bytes()) for path in ROOT.glob("snapshots/*/*/events/*")]
     kept += [
         msgspec.json.decode(path.read_bytes(), type=Scores)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 from rich.cells import cell_len
@@ -17,7 +18,7 @@ from foreseal.cli.main import cli, sections
 from foreseal.report.terminal import parts
 from foreseal.report.words.text import figure
 from foreseal.schemas.frozen.fields import MAX_TEXT
-from support import day
+from support import FORESEAL, day
 
 LONG = "A forecaster with a very long name indeed, 予測者, and then some more words"
 TABLES = [
@@ -176,6 +177,13 @@ for name in ("score", "log", "verify", "improt", "erase"):
 """
     said = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
     assert said == ["0 False False"] * 3 + ["2 True True", "0 True True"]
+
+
+def test_a_mistyped_command_is_offered_one_that_was_not_loaded():
+    plain = CliRunner().invoke(click.Group(commands=[click.Command("import")]), ["improt"])
+    done = subprocess.run([FORESEAL, "improt"], capture_output=True, text=True)
+    # Only a newer click offers any.
+    assert ("'import'" in done.stderr) == ("'import'" in plain.stderr)
 
 
 def test_every_command_is_in_one_section(run):

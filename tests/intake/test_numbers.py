@@ -323,7 +323,8 @@ def test_a_mixed_contest_shows_what_moves_on_the_numbers_board(cup, run):
     foreseal.seal(cup, "s")
     assert "tables" in run("score", cup.path, "--outcome", "guess=19", "--json").json
     foreseal.correct_resolution(cup, "guess", outcome=19, reason="A slip.")
-    assert "and ranks for 2" in run("rescore", cup.path, "s").stderr
+    moved = "numbers board, scores move for 2 forecasters, and ranks for 2"
+    assert moved in run("rescore", cup.path, "s").stderr
     with pytest.raises(foreseal.Refused, match="'numbers', '%'"):
         foreseal.compare(cup, "a", "b", figure="wis")
     assert foreseal.compare(cup, "a", "b", category="%").first_better == 1
